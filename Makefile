@@ -1,0 +1,43 @@
+BIN := .venv/bin
+export PIP_DISABLE_PIP_VERSION_CHECK := 1
+
+.PHONY: up shell down doctor test lint messages lock
+
+up: .venv/.lab
+	@sh scripts/need.sh compose
+	@$(BIN)/lab up
+
+shell down doctor: .venv/.lab
+	@$(BIN)/lab $@
+
+test: lint
+	@sh scripts/need.sh compose
+	@sh scripts/need.sh node
+	$(BIN)/pytest -n 2 --dist loadgroup
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy mock-ai/stoplab_ai grader/stoplab_grader lab/stoplab
+	for module in exercises/*/; do $(BIN)/mypy $$module*.py $${module}solution/*.py || exit; done
+	$(BIN)/lint-imports
+
+# After changing a sentence in the code: updates the Spanish catalogues and compiles them.
+messages: .venv/.dev
+	$(BIN)/python scripts/messages.py
+
+# After changing dependencies. Needs uv. The locks hold for every platform and name no address.
+LOCK := uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+lock:
+	$(LOCK) --group build -o requirements/lab.txt
+	$(LOCK) --group build --group dev -c requirements/lab.txt -o requirements/dev.txt
+
+$(BIN)/pip:
+	@sh scripts/need.sh python
+	$$(sh scripts/need.sh which-python) -m venv .venv
+
+.venv/.lab .venv/.dev: .venv/.%: requirements/%.txt pyproject.toml | $(BIN)/pip
+	@echo "Installing Python packages into .venv / Instalando paquetes de Python en .venv"
+	@$(BIN)/pip install --quiet --retries 10 -r $<
+	@$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	@touch $@
