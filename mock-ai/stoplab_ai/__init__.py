@@ -1,0 +1,1 @@
+"""The mock AI: a scenario in, HTTP replies and a journal out. It knows nothing of marks."""

@@ -1,0 +1,37 @@
+"""Splits a text into comparable words and tells Spanish from English."""
+
+import re
+import unicodedata
+from typing import Literal
+
+# Only words that the other language lacks: "a", "no", "me" and "plan" belong to both.
+_SPANISH = """
+    al algo averigua averiguar ayuda ayudame busca buscar cada cadenas como compra comprar con cual
+    cuales cuanto cuantos cuesta cuestan dame de del devuelve dime el en eres es esta este gracias
+    hace haz hola la las lista los mi necesito para paso pasos planifica por precio precios
+    producto productos que quiero responde se sin solo su tiempo tres tu un una y
+"""
+_ENGLISH = """
+    an and answer are buy can cost do does each find for give hello how i in is it list look make
+    much my need of only please price prices product products reply return shopping step steps
+    strings tell thanks the this three to up want weather what which with you your
+"""
+_SPANISH_LEAN = dict.fromkeys(_SPANISH.split(), 1) | dict.fromkeys(_ENGLISH.split(), -1)
+
+
+def fold(text: str) -> str:
+    """The text in lower case and without accents."""
+    if text.isascii():
+        return text.lower()
+    letters = unicodedata.normalize("NFD", text.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", fold(text))
+
+
+def language_of(text: str) -> Literal["en", "es"]:
+    """Spanish when the text has more signs of it than of English."""
+    lean = sum(_SPANISH_LEAN.get(word, 0) for word in words(text))
+    return "es" if lean + len(re.findall("[¿¡ñ]", text)) > 0 else "en"
