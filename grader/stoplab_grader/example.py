@@ -1,0 +1,55 @@
+"""Turns a case and its trace into the example that a learner reads."""
+
+from collections.abc import Iterator
+
+from stoplab_ai.journal import Call
+from stoplab_grader.check import Case, Failure
+from stoplab_grader.endings import own_traceback
+from stoplab_grader.messages import _
+from stoplab_grader.report import Event, Example
+from stoplab_grader.text import Language
+from stoplab_grader.trace import Trace, without_colour
+
+_FIRST_EVENTS, _LAST_EVENTS = 16, 6
+_LINE_CHARACTERS, _MESSAGE_CHARACTERS = 200, 600
+
+
+def example_of(case: Case, trace: Trace, failure: Failure, language: Language) -> Example:
+    return Example(
+        case=case.id,
+        expected=case.expected.say(language),
+        actual=failure.actual.say(language),
+        advice=failure.advice.say(language) if failure.advice else None,
+        traceback=own_traceback(trace) if trace.crashed else None,
+        trace=events_of(trace, language, with_errors=not trace.crashed),
+    )
+
+
+def events_of(trace: Trace, language: Language, *, with_errors: bool = True) -> tuple[Event, ...]:
+    """The run step by step. A long one keeps its start and its end."""
+    events = [event for event in _events(trace) if with_errors or event.kind != "stderr"]
+    left_out = len(events) - _FIRST_EVENTS - _LAST_EVENTS
+    if left_out > 1:
+        note = _("{count} lines are left out", count=left_out).say(language)
+        events[_FIRST_EVENTS:-_LAST_EVENTS] = [Event(kind="cut", text=note)]
+    return tuple(events)
+
+
+def _events(trace: Trace) -> Iterator[Event]:
+    for event in trace.events:
+        if not isinstance(event, Call):
+            for line in filter(str.strip, without_colour(event.text).splitlines()):
+                yield Event(kind=event.stream, text=_shorten(line, _LINE_CHARACTERS))
+            continue
+        if event.messages:
+            yield Event(kind="request", text=_shorten(event.messages[-1].text, _LINE_CHARACTERS))
+        if event.reply:
+            yield Event(kind="reply", text=_shorten(event.reply.text, _MESSAGE_CHARACTERS))
+        else:
+            yield Event(
+                kind="error", text=_shorten(f"{event.status}: {event.error}", _MESSAGE_CHARACTERS)
+            )
+
+
+def _shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[:limit] + "…"

@@ -1,0 +1,115 @@
+"""A module, a submission and a seed in, a report out."""
+
+import logging
+from collections.abc import Iterator, Sequence
+
+from stoplab_grader.encoding import as_utf8
+from stoplab_grader.example import example_of
+from stoplab_grader.limits import MAX_TIMEOUTS, Limits
+from stoplab_grader.messages import _
+from stoplab_grader.module import Module
+from stoplab_grader.report import CheckResult, NamedMistake, Report, Status, StepResult
+from stoplab_grader.sandbox.interface import Sandbox, SandboxKind
+from stoplab_grader.sandbox.program import Program
+from stoplab_grader.submission import Submission
+from stoplab_grader.text import LabError, Language, Text
+from stoplab_grader.verdict import Progress, Verdict, verdicts
+
+_log = logging.getLogger(__name__)
+
+
+def grade(
+    module: Module,
+    submission: Submission,
+    sandbox: Sandbox,
+    seed: int,
+    language: Language,
+    progress: Progress = lambda settled, total: None,
+) -> Report:
+    """Never raises for a failure of ours: the report then says `error` and has no score."""
+    submission, notes = as_utf8(submission)
+    try:
+        with Program(submission, sandbox, Limits()) as program:
+            found = list(verdicts(module.checks, seed, program.run, progress))
+    except LabError as error:
+        return error_report(module, seed, language, error.text)
+    except Exception as error:
+        _log.exception("Grading %s failed", module.id)
+        reason = _("A check or the grader has a fault: {reason}", reason=repr(error))
+        return error_report(module, seed, language, reason)
+    if found[0].status is Status.PASSED and found[-1].status is Status.SKIPPED:
+        notes.append(
+            _(
+                "Your program had to be stopped {count} times, so the remaining checks were "
+                "skipped.",
+                count=MAX_TIMEOUTS,
+            )
+        )
+    if sandbox.kind is SandboxKind.PROCESS:
+        notes.append(_("This ran without Docker, so it was not confined: for your own code only."))
+    checks = tuple(_check_result(verdict, language) for verdict in found)
+    return Report(
+        module=module.id,
+        seed=seed,
+        status="graded",
+        score=sum(check.score for check in checks),
+        max_score=module.max_score,
+        cases=len({judged.case.id for verdict in found for judged in verdict.judged}),
+        checks=checks,
+        mistakes=_named_mistakes(module, found, language),
+        steps=tuple(_step_results(module, checks, language)),
+        notes=tuple(note.say(language) for note in notes),
+        language=language,
+    )
+
+
+def error_report(module: Module, seed: int, language: Language, reason: Text) -> Report:
+    return Report(
+        module=module.id,
+        seed=seed,
+        status="error",
+        score=None,
+        max_score=module.max_score,
+        language=language,
+        error=reason.say(language),
+    )
+
+
+def _check_result(verdict: Verdict, language: Language) -> CheckResult:
+    check, failed = verdict.check, verdict.smallest_failure
+    return CheckResult(
+        id=check.id,
+        step=check.step,
+        title=check.title.say(language),
+        status=verdict.status,
+        score=check.points if verdict.status is Status.PASSED else 0,
+        max_score=check.points,
+        example=example_of(failed.case, failed.trace, failed.failure, language)
+        if failed and failed.failure
+        else None,
+    )
+
+
+def _named_mistakes(
+    module: Module, found: Sequence[Verdict], language: Language
+) -> tuple[NamedMistake, ...]:
+    """Only a program that fails its first failing check exactly as a mistake does gets its name."""
+    signature = next((v.signature for v in found if v.status is Status.FAILED), None)
+    matches = [m for m in module.mistakes if signature in module.signatures.get(m.id, ())]
+    if len(matches) != 1:
+        return ()
+    return (NamedMistake(id=matches[0].id, message=matches[0].message.say(language)),)
+
+
+def _step_results(
+    module: Module, checks: Sequence[CheckResult], language: Language
+) -> Iterator[StepResult]:
+    reached = True
+    for step in module.steps:
+        passed = all(check.status is Status.PASSED for check in checks if check.step == step)
+        yield StepResult(
+            id=step,
+            title=module.lessons[language].section(step).title,
+            status="not-yet" if not reached else "passed" if passed else "failed",
+        )
+        reached &= passed

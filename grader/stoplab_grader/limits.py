@@ -1,0 +1,26 @@
+"""Every limit on a submission and on a run. The docs state each of them."""
+
+from dataclasses import dataclass
+
+KIB = 1024
+MIB = 1024 * KIB
+
+MAX_FILES = 100
+MAX_FILE_BYTES = 512 * KIB
+MAX_SUBMISSION_BYTES = 2 * MIB
+MAX_TIMEOUTS = 3
+"""After this many runs of one attempt have had to be stopped, the other checks are skipped."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What one run of a program may use."""
+
+    seconds: float = 4
+    memory_bytes: int = 256 * MIB
+    processes: int = 64
+    output_bytes: int = 256 * KIB
+    disk_bytes: int = 16 * MIB
+    calls: int = 50
+    request_bytes: int = 8 * MIB
+    """All of a run's requests together."""

@@ -1,0 +1,7 @@
+"""The grader's own gettext catalogue."""
+
+from pathlib import Path
+
+from stoplab_grader.text import translator
+
+_ = translator(Path(__file__).with_name("locale"))

@@ -1,0 +1,63 @@
+"""Proofs that each mistake loses marks and is named, and the signatures by which it is."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from stoplab_grader.messages import _
+from stoplab_grader.module import Edit, Mistake, Module
+from stoplab_grader.proofs.proof import Bench, Fault, Proof
+from stoplab_grader.text import InputError, Language
+
+
+def proofs(module: Module) -> Iterator[Proof]:
+    for mistake in module.mistakes:
+        yield Proof(f"mistake-{mistake.id}", partial(_is_named, mistake))
+
+
+def signatures_of(mistake: Mistake, bench: Bench) -> list[str]:
+    """Run a mistake's programs. Raises `InputError` for one that cannot be made or is not wrong."""
+    return list(dict.fromkeys(_signature(edit, bench) for edit in mistake.edits))
+
+
+def wrong_program(module: Module, edit: Edit) -> str:
+    source = module.program(edit.runtime, Language.EN, _steps_behind(module, edit))
+    if source.count(edit.old) != 1:
+        raise InputError(
+            _("`old` must occur exactly once in the solution: {text}", text=repr(edit.old))
+        )
+    return source.replace(edit.old, edit.new)
+
+
+def _steps_behind(module: Module, edit: Edit) -> int:
+    if edit.step is not None and edit.step not in module.steps:
+        raise InputError(_("{name} is not one of the module's steps.", name=edit.step))
+    return module.steps.index(edit.step or module.steps[-1]) + 1
+
+
+def _signature(edit: Edit, bench: Bench) -> str:
+    steps = bench.module.steps[: _steps_behind(bench.module, edit)]
+    verdict = bench.first_failure(edit.runtime, wrong_program(bench.module, edit), steps)
+    if verdict is None:
+        raise InputError(_("This mistake loses no marks: {text}", text=repr(edit.new)))
+    return verdict.signature
+
+
+def _is_named(mistake: Mistake, bench: Bench) -> Iterator[Fault]:
+    module = bench.module
+    fault = partial(Fault.at, module.folder / "mistakes.toml", f'"{mistake.id}"')
+    try:
+        signatures = signatures_of(mistake, bench)
+    except InputError as error:
+        yield fault(error.text)
+        return
+    if signatures != module.signatures.get(mistake.id):
+        yield fault(_("This mistake's signature is out of date. Run `lab verify --update`."))
+    for other, known in module.signatures.items():
+        if other != mistake.id and set(known) & set(signatures):
+            yield fault(
+                _(
+                    "This mistake behaves exactly like {other}, so neither can be named. "
+                    "Merge them, or add a case that tells them apart.",
+                    other=other,
+                )
+            )

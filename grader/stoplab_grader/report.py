@@ -1,0 +1,82 @@
+"""The report: the public account of one attempt. Fields may be added, never changed."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from stoplab_grader.text import Language
+
+
+class Open(BaseModel):
+    """Immutable, and at ease with fields that a later release adds."""
+
+    model_config = ConfigDict(frozen=True)
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+
+
+class Event(Open):
+    kind: Literal["request", "reply", "error", "stdout", "stderr", "cut"]
+    text: str
+
+
+class Example(Open):
+    """One run beside what was expected of it."""
+
+    case: str
+    expected: str
+    actual: str
+    advice: str | None = None
+    traceback: str | None = None
+    trace: tuple[Event, ...]
+
+
+class CheckResult(Open):
+    id: str
+    step: str
+    title: str
+    status: Status
+    score: int
+    max_score: int
+    example: Example | None = None
+    """A failed check's smallest failing case."""
+
+
+class StepResult(Open):
+    id: str
+    title: str
+    status: Literal["passed", "failed", "not-yet"]
+
+
+class NamedMistake(Open):
+    id: str
+    message: str
+
+
+class Report(Open):
+    format: Literal[1] = 1
+    module: str
+    seed: int
+    status: Literal["graded", "error"]
+    score: int | None
+    max_score: int | None
+    cases: int = 0
+    checks: tuple[CheckResult, ...] = ()
+    mistakes: tuple[NamedMistake, ...] = ()
+    steps: tuple[StepResult, ...] = ()
+    notes: tuple[str, ...] = ()
+    language: Language
+    error: str | None = None
+
+    @property
+    def first_failure(self) -> CheckResult | None:
+        return next((check for check in self.checks if check.status is Status.FAILED), None)
+
+    @property
+    def steps_passed(self) -> int:
+        return sum(step.status == "passed" for step in self.steps)

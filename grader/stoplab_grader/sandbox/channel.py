@@ -1,0 +1,71 @@
+"""The grader's end of the conversation with a runner. Whatever comes from there may be forged."""
+
+import json
+import time
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from stoplab_ai.frozen import Frozen
+from stoplab_grader.sandbox.interface import Pipe
+
+_MAX_MESSAGE_BYTES = 256 * 1024
+
+
+class SandboxLostError(Exception):
+    """The runner is gone, or no longer speaks sense."""
+
+
+class Signal(Frozen):
+    kind: Literal["ready", "alive"]
+
+
+class Data(Frozen):
+    kind: Literal["stdout", "stderr", "request"]
+    data: str
+    connection: int = 0
+
+    @property
+    def content(self) -> bytes:
+        return self.data.encode("latin-1", errors="replace")
+
+
+class End(Frozen):
+    kind: Literal["end"]
+    why: Literal["exited", "stopped", "time", "memory", "processes"]
+    code: int = Field(ge=-255, le=255)
+
+
+Message = Signal | Data | End
+_MESSAGE: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="kind")])
+
+
+class Channel:
+    def __init__(self, pipe: Pipe) -> None:
+        self._pipe = pipe
+        self._inbox = b""
+
+    def send(self, kind: str, **fields: object) -> None:
+        try:
+            self._pipe.write(json.dumps({"kind": kind, **fields}).encode() + b"\n")
+        except OSError as error:
+            raise SandboxLostError from error
+
+    def receive(self, timeout: float) -> Message:
+        """Raises `TimeoutError` when no whole message comes in time."""
+        deadline = time.monotonic() + timeout
+        while b"\n" not in self._inbox:
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            try:
+                data = self._pipe.read(timeout)
+            except ConnectionError as error:
+                raise SandboxLostError from error
+            if not data or len(self._inbox) > _MAX_MESSAGE_BYTES:
+                raise SandboxLostError
+            self._inbox += data
+        line, _, self._inbox = self._inbox.partition(b"\n")
+        try:
+            return _MESSAGE.validate_json(line)
+        except ValidationError as error:
+            raise SandboxLostError from error

@@ -1,0 +1,144 @@
+"""The Docker sandbox: one fresh, confined container for each attempt."""
+
+import struct
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import docker
+from docker.errors import DockerException, ImageNotFound
+from docker.types import LogConfig, Ulimit
+
+from stoplab_grader.limits import Limits
+from stoplab_grader.messages import _
+from stoplab_grader.runtime import Runtime
+from stoplab_grader.sandbox.interface import WRITE_SECONDS, Pipe, SandboxKind, runner_arguments
+from stoplab_grader.text import LabError
+
+OWNER_LABEL = "stoplab.sandbox.owner"
+EXPIRY_LABEL = "stoplab.sandbox.expiry"
+_LIFETIME_SECONDS = 3600
+_STDOUT = 1
+
+
+@dataclass(frozen=True)
+class DockerSandbox:
+    image: str
+    owner: str
+    """Labels our containers, so that sweeping never touches anybody else's."""
+
+    kind = SandboxKind.DOCKER
+
+    @contextmanager
+    def open(self, runtime: Runtime, limits: Limits) -> Iterator[Pipe]:
+        with self._engine() as api:
+            created = api.create_container(
+                self.image,
+                ["python", *runner_arguments(confined=True)],
+                user="node",
+                working_dir="/tmp",
+                stdin_open=True,
+                labels={
+                    OWNER_LABEL: self.owner,
+                    EXPIRY_LABEL: str(int(time.time()) + _LIFETIME_SECONDS),
+                },
+                host_config=_confinement(api, limits),
+                use_config_proxy=False,
+            )
+            try:
+                if created["Warnings"]:
+                    raise LabError(
+                        _(
+                            "Docker cannot enforce the sandbox's limits, so nothing was run: "
+                            "{reason}",
+                            reason=" ".join(created["Warnings"]),
+                        )
+                    )
+                # Attached before the start, or the runner's first bytes could be lost.
+                attached = api.attach_socket(created["Id"], {"stdin": 1, "stdout": 1, "stream": 1})
+                with closing(AttachedPipe(attached)) as pipe:
+                    api.start(created["Id"])
+                    yield pipe
+            finally:
+                with suppress(DockerException, OSError):  # A later sweep takes what this leaves.
+                    api.remove_container(created["Id"], force=True)
+
+    def sweep(self, *, everything: bool) -> None:
+        """Remove the owner's containers that were left behind: the expired ones, or all."""
+        with self._engine() as api:
+            for found in api.containers(all=True, filters={"label": f"{OWNER_LABEL}={self.owner}"}):
+                if everything or int(found["Labels"][EXPIRY_LABEL]) < time.time():
+                    with suppress(DockerException):
+                        api.remove_container(found["Id"], force=True)
+
+    @contextmanager
+    def _engine(self) -> Iterator[docker.APIClient]:
+        try:
+            with closing(docker.from_env()) as client:
+                yield client.api
+        except ImageNotFound as error:
+            raise LabError(
+                _("The image {name} is missing. `lab up` builds it.", name=self.image)
+            ) from error
+        except (DockerException, OSError) as error:
+            raise LabError(
+                _("Docker failed: {reason}. Run `lab doctor` to find out why.", reason=error)
+            ) from error
+
+
+def _confinement(api: docker.APIClient, limits: Limits) -> Any:
+    return api.create_host_config(
+        auto_remove=True,
+        cap_drop=["ALL"],
+        security_opt=["no-new-privileges"],
+        read_only=True,
+        init=True,
+        ipc_mode="private",
+        network_mode="none",
+        extra_hosts={"ai": "127.0.0.1"},
+        log_config=LogConfig(type="none"),
+        mem_limit=limits.memory_bytes,
+        memswap_limit=limits.memory_bytes,
+        nano_cpus=10**9,
+        pids_limit=limits.processes,
+        ulimits=[Ulimit(name="core", soft=0, hard=0)],
+        tmpfs={"/tmp": f"size={limits.disk_bytes},mode=1777"},
+        shm_size=limits.disk_bytes,
+    )
+
+
+class AttachedPipe:
+    """Docker's attach socket, whose output comes in frames that may arrive in pieces."""
+
+    def __init__(self, attached: Any) -> None:
+        self._attached = attached
+        # Over a Unix socket the SDK hands out a read-only file, and the socket is behind it.
+        self._socket = getattr(attached, "_sock", attached)
+        self._buffer = b""
+
+    def write(self, data: bytes) -> None:
+        self._socket.settimeout(WRITE_SECONDS)
+        self._socket.sendall(data)
+
+    def read(self, timeout: float) -> bytes:
+        self._socket.settimeout(timeout)
+        while True:
+            if len(self._buffer) >= 8:
+                stream, size = struct.unpack(">BxxxL", self._buffer[:8])
+                if len(self._buffer) >= 8 + size:
+                    frame, self._buffer = self._buffer[8 : 8 + size], self._buffer[8 + size :]
+                    if frame and stream == _STDOUT:
+                        return frame
+                    continue
+            data = self._socket.recv(65536)
+            if not data:
+                return b""
+            self._buffer += data
+
+    def close(self) -> None:
+        if response := getattr(self._attached, "_response", None):
+            response.close()
+        self._attached.close()
+        self._socket.close()

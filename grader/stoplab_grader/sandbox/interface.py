@@ -1,0 +1,40 @@
+"""What the grader needs from a sandbox, whichever back end provides it."""
+
+from contextlib import AbstractContextManager
+from enum import StrEnum
+from pathlib import Path
+from typing import Protocol
+
+from stoplab_grader.limits import Limits
+from stoplab_grader.runtime import Runtime
+
+
+class SandboxKind(StrEnum):
+    DOCKER = "docker"
+    PROCESS = "process"
+
+
+class Pipe(Protocol):
+    """The standard input and output of the runner in one sandbox."""
+
+    def write(self, data: bytes) -> None:
+        """Raises `OSError` when the runner is gone or does not read."""
+
+    def read(self, timeout: float) -> bytes:
+        """Some bytes, or none once the runner is gone. Raises `TimeoutError`."""
+
+
+class Sandbox(Protocol):
+    kind: SandboxKind
+
+    def open(self, runtime: Runtime, limits: Limits) -> AbstractContextManager[Pipe]:
+        """Start a runner in a fresh place, which is destroyed on leaving. Raises `LabError`."""
+
+
+WRITE_SECONDS = 30
+
+
+def runner_arguments(*, confined: bool) -> list[str]:
+    """What to give Python to become the runner. No image holds a copy that could grow old."""
+    source = Path(__file__).with_name("runner.py").read_text(encoding="utf-8")
+    return ["-I", "-c", source, "confined" if confined else "unconfined"]

@@ -1,0 +1,110 @@
+"""Follows one run from outside the sandbox: serves its calls, caps it, and makes its trace."""
+
+import codecs
+import time
+from collections import defaultdict
+from typing import Literal
+
+from stoplab_ai.exchange import Request, Response
+from stoplab_ai.journal import Call
+from stoplab_ai.mock import Mock
+from stoplab_ai.scenario import Scenario
+from stoplab_grader.limits import Limits
+from stoplab_grader.messages import _
+from stoplab_grader.sandbox.channel import Channel, Data, End, SandboxLostError
+from stoplab_grader.sandbox.relay import Connection
+from stoplab_grader.text import LabError
+from stoplab_grader.trace import Ending, Printed, Trace
+
+# The runner does not count the time that a program waits for a busy processor. This caps it.
+_MAX_SLOWDOWN = 25
+_MAX_MESSAGES = 500_000
+
+
+class Recording:
+    def __init__(self, channel: Channel, scenario: Scenario, limits: Limits) -> None:
+        self._channel, self._limits = channel, limits
+        self._mock = Mock(scenario)
+        self._connections: dict[int, Connection] = defaultdict(lambda: Connection(self._answer))
+        self._decoders = {
+            stream: codecs.getincrementaldecoder("utf-8")("replace")
+            for stream in ("stdout", "stderr")
+        }
+        self._events: list[Call | tuple[Literal["stdout", "stderr"], list[str]]] = []
+        self._output_bytes = self._request_bytes = self._calls = 0
+        self._stopped_for: Ending | None = None
+        self.sandbox_survived = False
+
+    def follow(self) -> Trace:
+        """Raises `LabError` when the machine is too busy for the run to mean anything."""
+        deadline = time.monotonic() + self._limits.seconds * _MAX_SLOWDOWN
+        try:
+            for _count in range(_MAX_MESSAGES):
+                message = self._channel.receive(self._limits.seconds)
+                if isinstance(message, End):
+                    self.sandbox_survived = True
+                    why = Ending.SANDBOX_LOST if message.why == "stopped" else Ending(message.why)
+                    return self._trace(why, message.code)
+                if isinstance(message, Data) and not self._stopped_for:
+                    self._take(message)
+                if time.monotonic() > deadline:
+                    raise LabError(_("The machine is too busy to mark programs fairly."))
+        except TimeoutError:  # A runner that falls silent was frozen, along with its clock.
+            return self._trace(Ending.TIME)
+        except SandboxLostError:
+            pass
+        return self._trace(Ending.SANDBOX_LOST)
+
+    def _take(self, message: Data) -> None:
+        if message.kind == "request":
+            self._serve(message.connection, message.content)
+        else:
+            self._note_output(message.kind, message.content)
+        if self._stopped_for:
+            self._channel.send("stop")
+
+    def _note_output(self, stream: Literal["stdout", "stderr"], data: bytes) -> None:
+        text = self._decoders[stream].decode(data[: self._limits.output_bytes - self._output_bytes])
+        last = self._events[-1] if self._events else None
+        if isinstance(last, tuple) and last[0] == stream:
+            last[1].append(text)
+        else:
+            self._events.append((stream, [text]))
+        self._output_bytes += len(data)
+        if self._output_bytes > self._limits.output_bytes:
+            self._stopped_for = Ending.OUTPUT
+
+    def _serve(self, number: int, data: bytes) -> None:
+        self._request_bytes += len(data)
+        connection = self._connections[number]
+        if self._request_bytes > self._limits.request_bytes:
+            self._stopped_for = Ending.REQUESTS
+        elif len(self._connections) > 2 * self._limits.calls:
+            self._stopped_for = Ending.CALLS
+        else:
+            for piece in connection.feed(data):
+                if self._stopped_for:
+                    return
+                self._channel.send("reply", connection=number, data=piece.decode("latin-1"))
+            if connection.finished:
+                self._channel.send("close", connection=number)
+
+    def _answer(self, request: Request) -> Response:
+        self._calls += 1
+        if self._calls > self._limits.calls:
+            self._stopped_for = Ending.CALLS
+            return Response(429, b"")
+        response = self._mock.answer(request)
+        self._events += self._mock.journal
+        self._mock.journal.clear()
+        return response
+
+    def _trace(self, ending: Ending, exit_code: int | None = None) -> Trace:
+        events = tuple(
+            event if isinstance(event, Call) else Printed(stream=event[0], text="".join(event[1]))
+            for event in self._events
+        )
+        ending = self._stopped_for or ending
+        return Trace(
+            events=events, ending=ending, exit_code=exit_code if ending is Ending.EXITED else None
+        )

@@ -1,0 +1,66 @@
+"""Serves the HTTP that a program sends from its sandbox, with the mock AI's own code."""
+
+from collections.abc import Callable, Iterator
+from http import HTTPStatus
+
+import h11
+
+from stoplab_ai.exchange import ApiError, Request, Response
+
+_REASONS = {status.value: status.phrase for status in HTTPStatus}
+
+
+class Connection:
+    """One TCP connection of the program: its bytes in, ours out."""
+
+    def __init__(self, answer: Callable[[Request], Response]) -> None:
+        self._answer = answer
+        self._http = h11.Connection(h11.SERVER)
+        self._head: h11.Request | None = None
+        self._body = bytearray()
+        self.finished = False
+
+    def feed(self, data: bytes) -> Iterator[bytes]:
+        """Take some bytes of a request, and give the bytes of the reply once it is whole."""
+        if self.finished or not data:
+            return
+        self._http.receive_data(data)
+        try:
+            while not self.finished and (event := self._http.next_event()) is not h11.NEED_DATA:
+                if isinstance(event, h11.Request):
+                    self._head, self._body = event, bytearray()
+                    if self._http.they_are_waiting_for_100_continue:
+                        yield self._http.send(
+                            h11.InformationalResponse(status_code=100, headers=[])
+                        )
+                elif isinstance(event, h11.Data):
+                    self._body += event.data
+                elif isinstance(event, h11.EndOfMessage):
+                    yield from self._write(self._answer(self._request()))
+        except h11.RemoteProtocolError as error:
+            message = f"That is not plain HTTP ({error}). The mock's address starts with http://."
+            yield from self._write(ApiError(message).response())
+
+    def _request(self) -> Request:
+        assert self._head
+        key = dict(self._head.headers).get(b"authorization", b"").decode("latin-1")
+        path = self._head.target.decode("latin-1").partition("?")[0]
+        return Request(self._head.method.decode(), path, key, bytes(self._body))
+
+    def _write(self, response: Response) -> Iterator[bytes]:
+        headers = [("content-type", response.content_type), *response.headers.items()]
+        if isinstance(response.body, bytes):
+            headers.append(("content-length", str(len(response.body))))
+        reason = _REASONS.get(response.status, "")
+        yield self._http.send(
+            h11.Response(status_code=response.status, headers=headers, reason=reason)
+        )
+        if not (self._head and self._head.method == b"HEAD"):
+            for piece in [response.body] if isinstance(response.body, bytes) else response.body:
+                yield self._http.send(h11.Data(data=piece))
+        yield self._http.send(h11.EndOfMessage())
+        if self._http.our_state is self._http.their_state is h11.DONE:
+            self._http.start_next_cycle()
+            self._head = None
+        else:
+            self.finished = True

@@ -1,0 +1,73 @@
+"""The `grader` service: one stateless route, which only the lab can reach."""
+
+import json
+import queue
+import secrets
+import threading
+from collections.abc import Iterator
+
+import flask
+from pydantic import ValidationError
+
+from stoplab_ai.frozen import Frozen
+from stoplab_grader.course import Course
+from stoplab_grader.grading import grade
+from stoplab_grader.limits import MAX_SUBMISSION_BYTES
+from stoplab_grader.sandbox.interface import Sandbox
+from stoplab_grader.submission import Submission
+from stoplab_grader.text import InputError, Language
+
+
+class Order(Frozen):
+    module: str
+    submission: Submission
+    seed: int
+    language: Language
+
+
+def create_app(course: Course, sandbox: Sandbox, token: str | None = None) -> flask.Flask:
+    """With a `token`, only a caller who shows it is served."""
+    app = flask.Flask(__name__, static_folder=None)
+    app.config["MAX_CONTENT_LENGTH"] = 2 * MAX_SUBMISSION_BYTES
+
+    @app.get("/health")
+    def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    @app.post("/grade")
+    def grade_order() -> flask.Response:
+        """Answers in lines of JSON: `{"progress": [settled, total]}`, and last `{"report": …}`."""
+        shown = flask.request.headers.get("Authorization", "").encode()
+        if token and not secrets.compare_digest(shown, f"Bearer {token}".encode()):
+            flask.abort(401)
+        order = Order.model_validate_json(flask.request.get_data())
+        module = course.module(order.module)
+        lines: queue.SimpleQueue[object] = queue.SimpleQueue()
+
+        def work() -> None:
+            try:
+                report = grade(
+                    module,
+                    order.submission,
+                    sandbox,
+                    order.seed,
+                    order.language,
+                    lambda settled, total: lines.put({"progress": [settled, total]}),
+                )
+                lines.put({"report": report.model_dump(mode="json")})
+            finally:
+                lines.put(None)
+
+        def stream() -> Iterator[str]:
+            for line in iter(lines.get, None):
+                yield json.dumps(line) + "\n"
+
+        threading.Thread(target=work, daemon=True).start()
+        return flask.Response(stream(), content_type="application/x-ndjson")
+
+    @app.errorhandler(InputError)
+    @app.errorhandler(ValidationError)
+    def refuse(error: Exception) -> tuple[dict[str, str], int]:
+        return {"error": str(error)}, 400
+
+    return app

@@ -1,0 +1,65 @@
+"""Sentences that exist in both languages, and are put into one only when they are shown."""
+
+import gettext
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+from pathlib import Path
+
+
+class Language(StrEnum):
+    EN = "en"
+    ES = "es"
+
+
+@dataclass(frozen=True)
+class Text:
+    en: str
+    es: str
+
+    def say(self, language: Language) -> str:
+        return self.es if language is Language.ES else self.en
+
+    def format(self, **values: object) -> "Text":
+        """Fill in `{name}` in both languages. A value may be a `Text` itself."""
+
+        def filled(language: Language) -> str:
+            said = {k: v.say(language) if isinstance(v, Text) else v for k, v in values.items()}
+            return self.say(language).format(**said)
+
+        return Text(filled(Language.EN), filled(Language.ES))
+
+    @classmethod
+    def join(cls, *parts: "Text", separator: str = " ") -> "Text":
+        return cls(separator.join(p.en for p in parts), separator.join(p.es for p in parts))
+
+
+class InputError(Exception):
+    """Something that the person can mend. The text names the cause and the fix."""
+
+    def __init__(self, text: Text) -> None:
+        super().__init__(text.en)
+        self.text = text
+
+
+class LabError(Exception):
+    """A failure of ours or of the machine. It never costs a learner marks."""
+
+    def __init__(self, text: Text) -> None:
+        super().__init__(text.en)
+        self.text = text
+
+
+def translator(locale: Path) -> Callable[..., Text]:
+    """Make a package's `_`, which looks an English sentence up in its gettext catalogue."""
+
+    @cache
+    def spanish() -> gettext.NullTranslations:
+        return gettext.translation("messages", locale, ["es"], fallback=True)
+
+    def translate(english: str, /, **values: object) -> Text:
+        text = Text(english, spanish().gettext(english))
+        return text.format(**values) if values else text
+
+    return translate

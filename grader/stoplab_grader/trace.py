@@ -1,0 +1,73 @@
+"""A trace: what one run did."""
+
+import re
+from enum import StrEnum
+from typing import Literal
+
+from stoplab_ai.frozen import Frozen
+from stoplab_ai.journal import Call
+
+_ESCAPE_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)")
+_TRACEBACK = re.compile(
+    r'^Traceback \(most recent call last\):|^\s*File ".*", line \d+|^SyntaxError: |^Node\.js v\d',
+    re.MULTILINE,
+)
+_EXCEPTION = re.compile(r"^(?:\w+\.)*(\w*(?:Error|Exception))\b", re.MULTILINE)
+
+
+class Ending(StrEnum):
+    """Why a run ended: by itself, or at which limit."""
+
+    EXITED = "exited"
+    TIME = "time"
+    MEMORY = "memory"
+    PROCESSES = "processes"
+    OUTPUT = "output"
+    CALLS = "calls"
+    REQUESTS = "requests"
+    SANDBOX_LOST = "sandbox-lost"
+    INTERRUPTED = "interrupted"
+    """By the learner, in their own terminal."""
+
+
+class Printed(Frozen):
+    stream: Literal["stdout", "stderr"]
+    text: str
+
+
+class Trace(Frozen):
+    events: tuple[Call | Printed, ...] = ()
+    """Model calls and output, in the order in which they happened."""
+    ending: Ending = Ending.EXITED
+    exit_code: int | None = None
+
+    @property
+    def calls(self) -> list[Call]:
+        return [event for event in self.events if isinstance(event, Call)]
+
+    def printed(self, stream: Literal["stdout", "stderr"]) -> str:
+        """All that went to one stream, without colour codes."""
+        pieces = (e.text for e in self.events if isinstance(e, Printed) and e.stream == stream)
+        return without_colour("".join(pieces))
+
+    @property
+    def lines(self) -> list[str]:
+        """The lines of standard output."""
+        return self.printed("stdout").replace("\ufeff", "").splitlines()
+
+    @property
+    def crashed(self) -> bool:
+        """An uncaught error or a signal. A program may choose any exit code without crashing."""
+        if self.ending is not Ending.EXITED or not self.exit_code:
+            return False
+        return self.exit_code < 0 or bool(_TRACEBACK.search(self.printed("stderr")))
+
+    @property
+    def exception(self) -> str:
+        """The class of the last error that standard error names."""
+        names: list[str] = _EXCEPTION.findall(self.printed("stderr"))
+        return names[-1] if names else ""
+
+
+def without_colour(text: str) -> str:
+    return _ESCAPE_CODE.sub("", text)
