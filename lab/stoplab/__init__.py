@@ -1,0 +1,1 @@
+"""The lab: the `lab` command, the web app, people, attempts and workspaces."""

@@ -1,0 +1,3 @@
+from stoplab.cli.main import main
+
+main()

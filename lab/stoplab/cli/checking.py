@@ -1,0 +1,109 @@
+"""`lab check` and `lab watch`."""
+
+from gettext import gettext
+from pathlib import Path
+
+import click
+import watchfiles
+
+from stoplab.cli.desk import Desk, Target, file_argument, module_argument
+from stoplab.cli.report_view import show_report, status_of
+from stoplab.cli.status import ExitStatus
+from stoplab.messages import _
+from stoplab.settings import Settings
+from stoplab.views import AttemptView, NewAttempt
+from stoplab_grader.folder import read_submission
+from stoplab_grader.report import Report
+from stoplab_grader.submission import Submission
+from stoplab_grader.text import InputError, LabError, Text
+
+
+@click.command()
+@module_argument
+@file_argument
+@click.option("--all", "everything", is_flag=True, help=gettext("Show every check."))
+@click.option("--json", "as_json", is_flag=True, help=gettext("Print only the report, as JSON."))
+@click.pass_obj
+def check_command(
+    settings: Settings, module: str | None, file: str | None, everything: bool, as_json: bool
+) -> ExitStatus:
+    desk = Desk(settings)
+    target = desk.target(module, file)
+    report = _mark(desk, target, _read(desk, target))
+    if as_json:
+        click.echo(report.model_dump_json(ensure_ascii=True))
+    else:
+        _show(desk, target, report, everything=everything)
+    return status_of(report)
+
+
+@click.command()
+@module_argument
+@file_argument
+@click.pass_obj
+def watch_command(settings: Settings, module: str | None, file: str | None) -> None:
+    desk = Desk(settings)
+    folder: Path = desk.target(module, file).entry.parent
+    # Polling, because a save on a Windows or macOS host sends no event into the container. The
+    # first pause comes once the watch is set, so that a save during the first check is not missed.
+    saves = watchfiles.watch(folder, force_polling=True, yield_on_timeout=True, rust_timeout=300)
+    marked = None
+    for number, changes in enumerate(saves):
+        if number and not changes:
+            continue
+        try:
+            desk = Desk(settings)
+            target = desk.target(module, file)
+            if (submission := _read(desk, target)) == marked:
+                continue
+            report = _mark(desk, target, submission)
+            marked = submission
+            desk.out.console.clear()
+            _show(desk, target, report, everything=False)
+        except (InputError, LabError) as error:
+            marked = None
+            desk.out.say(error.text, "red")
+        desk.out.say()
+        desk.out.say(_("Waiting for you to save. Ctrl+C ends this."), "dim")
+
+
+def _read(desk: Desk, target: Target) -> Submission:
+    return read_submission(target.entry, leave_out=desk.modules.keys() - {target.module.id})
+
+
+def _mark(desk: Desk, target: Target, submission: Submission) -> Report:
+    with desk.out.progress(_("Sending your program")) as show:
+        return desk.client.check(
+            NewAttempt(module=target.module.id, submission=submission),
+            lambda attempt: show(_state_of(attempt), attempt.settled, attempt.total),
+        )
+
+
+def _state_of(attempt: AttemptView) -> Text:
+    if attempt.settled:
+        return _("Case {done} of {total}", done=attempt.settled, total=attempt.total)
+    if attempt.failed_tries:
+        return _("Marking failed on our side. Trying again")
+    return _("Your attempt is stored, and is about to be marked")
+
+
+def _show(desk: Desk, target: Target, report: Report, *, everything: bool) -> None:
+    out = desk.out
+    show_report(out, report, target.entry.name, target.replay, everything=everything)
+    passed = report.steps_passed
+    if report.status == "error":
+        out.say(_("Your attempt is stored, and is marked when the lab restarts."))
+    elif passed == len(report.steps):
+        out.say()
+        out.say(_("Full marks. Your agent knows when to stop."), "bold green")
+    elif passed > target.module.steps_passed:
+        out.say()
+        text = _(
+            "You have passed step {passed}! What you see above belongs to step {next}.",
+            passed=passed,
+            next=passed + 1,
+        )
+        out.say(text, "bold green")
+        out.commands((_("Read step {number}", number=passed + 1), "lab read"))
+    else:
+        out.commands((_("Get a hint"), "lab hint"))

@@ -1,0 +1,93 @@
+"""What a learner's commands start from: the lab, the module that they mean, and its program."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from gettext import gettext
+from pathlib import Path
+
+import click
+
+from stoplab.cli.terminal import Terminal
+from stoplab.messages import _
+from stoplab.settings import Settings
+from stoplab.views import CourseView, ModuleView
+from stoplab.workspace.client import Client, find_workspace
+from stoplab.workspace.project import main_file
+from stoplab_grader.folder import entry_at
+from stoplab_grader.runtime import Runtime
+from stoplab_grader.text import InputError
+
+module_argument = click.argument("module", required=False, metavar=gettext("[MODULE]"))
+file_argument = click.argument("file", required=False, metavar=gettext("[FILE]"))
+
+
+@dataclass(frozen=True)
+class Target:
+    module: ModuleView
+    entry: Path
+    replay: Callable[[str], str]
+    """Gives the command that replays a case with this same program."""
+
+
+class Desk:
+    def __init__(self, settings: Settings) -> None:
+        self.out = Terminal(settings.language)
+        self.client = Client(find_workspace(settings), settings.language)
+        self.project = self.client.workspace.project
+        self.course = self.client.call(CourseView, "GET", "/modules")
+        self.modules = {module.id: module for module in self.course.modules}
+
+    def module(self, name: str | None) -> ModuleView:
+        """The named one, or the one whose folder we are in, or the one last worked on."""
+        if name is None:
+            here = [m for m in self.modules if self._is_in(self.project / m)]
+            name = here[0] if here else self.course.current
+        if name is None:
+            raise InputError(
+                _(
+                    "You have not begun a module. Run: lab start {name}",
+                    name=next(iter(self.modules)),
+                )
+            )
+        name = name.rstrip("/")  # As the shell completes a folder's name.
+        if name not in self.modules:
+            raise InputError(
+                _(
+                    "There is no module called {name}. Did you mean {names}?",
+                    name=name,
+                    names=", ".join(get_close_matches(name, self.modules) or self.modules),
+                )
+            )
+        return self.modules[name]
+
+    def target(self, name: str | None, file: str | None) -> Target:
+        """The program meant by `[MODULE] [FILE]`. A file may also be given alone."""
+        if name and file is None and (Runtime.of(name) or Path(name).is_file() or name == "."):
+            name, file = None, name
+        module = self.module(name)
+        if file is None:
+            entry = main_file(self.project, module.id)
+        else:
+            beside = self.project / module.id / file
+            entry = entry_at(beside if beside.exists() and not Path(file).exists() else Path(file))
+        words = ["lab", "run", module.id, *([as_argument(file)] if file else []), "--case"]
+        return Target(module, entry, lambda case: shlex.join([*words, case]))
+
+    def go_to(self, folder: Path) -> str | None:
+        """The command that enters a folder, unless we are in it."""
+        if self._is_in(folder):
+            return None
+        if folder.is_relative_to(Path.home()):
+            return f"cd ~/{shlex.quote(str(folder.relative_to(Path.home())))}"
+        return f"cd {shlex.quote(str(folder))}"
+
+    @staticmethod
+    def _is_in(folder: Path) -> bool:
+        return Path.cwd().is_relative_to(folder.resolve())
+
+
+def as_argument(path: str) -> str:
+    """A path that no command takes for an option."""
+    return f"./{path}" if path.startswith("-") else path

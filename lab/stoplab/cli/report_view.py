@@ -1,0 +1,95 @@
+"""Shows a report: the mark, the steps, and the one thing to mend next."""
+
+from collections.abc import Callable, Sequence
+
+from stoplab.cli.status import ExitStatus
+from stoplab.cli.terminal import Terminal
+from stoplab.messages import _
+from stoplab_grader.report import CheckResult, Event, Example, Report, Status
+from stoplab_grader.text import Text
+
+_MARKS = {"passed": ("✓", "green"), "failed": ("✗", "red")}
+_NOT_YET = ("·", "dim")
+
+
+def status_of(report: Report) -> ExitStatus:
+    if report.status == "error":
+        return ExitStatus.OUR_ERROR
+    return ExitStatus.ALL_WELL if report.score == report.max_score else ExitStatus.FALLS_SHORT
+
+
+def show_report(
+    out: Terminal, report: Report, name: str, replay: Callable[[str], str], *, everything: bool
+) -> None:
+    """`replay` gives the command for a case. Without `everything`, one failing check is shown."""
+    if report.status == "error":
+        out.say(_("This could not be marked. It is our failure, and no mark has changed."), "red")
+        out.say(report.error or "")
+        return
+    points = _("{score} of {most} points", score=report.score, most=report.max_score)
+    out.say(f"{report.module}, {name}: {out.words(points)}", "bold")
+    out.say()
+    _show_steps(out, report, everything=everything)
+    for note in report.notes:
+        out.say()
+        out.say(note, "yellow")
+    failed = [check for check in report.checks if check.example]
+    tracebacks: set[str | None] = set()
+    for check in failed if everything else failed[:1]:
+        assert check.example
+        out.say()
+        out.say(_("Not passed: {title}", title=check.title), "bold red")
+        example = check.example
+        if example.traceback in tracebacks:
+            example = example.model_copy(update={"traceback": None})
+        tracebacks.add(example.traceback)
+        out.say(_("The smallest case that fails is {case}.", case=example.case))
+        out.say()
+        show_events(out, example.trace)
+        show_difference(out, example)
+        for mistake in report.mistakes if check is failed[0] else ():
+            out.say()
+            out.say(mistake.message, "bold yellow")
+        out.say()
+        out.commands((_("Replay this case"), replay(example.case)))
+
+
+def show_events(out: Terminal, events: Sequence[Event]) -> None:
+    labels: dict[str, tuple[Text | str, str]] = {
+        "request": (_("You asked"), ""),
+        "reply": (_("The model said"), "cyan"),
+        "error": (_("The model's error"), "yellow"),
+        "stdout": (_("You printed"), ""),
+        "stderr": (_("Your error output"), "yellow"),
+        "cut": ("…", "dim"),
+    }
+    nothing = _("(nothing)")
+    out.rows([(labels[e.kind][0], e.text or nothing, labels[e.kind][1]) for e in events])
+    if events:
+        out.say()
+
+
+def show_difference(out: Terminal, example: Example, *, with_traceback: bool = True) -> None:
+    out.rows([(_("Expected"), example.expected, "green"), (_("Got"), example.actual, "red")])
+    if example.traceback and with_traceback:
+        out.say()
+        out.verbatim(example.traceback, indent=4)
+    if example.advice:
+        out.say()
+        out.say(example.advice, "yellow")
+
+
+def _show_steps(out: Terminal, report: Report, *, everything: bool) -> None:
+    for number, step in enumerate(report.steps, 1):
+        mark, style = _MARKS.get(step.status, _NOT_YET)
+        word = {"passed": _("passed"), "failed": _("to do now")}.get(step.status, _("not yet"))
+        out.say(f"{mark} {number}. {step.title} ({out.words(word)})", style, indent=2)
+        for check in report.checks if everything else ():
+            if check.step == step.id:
+                _show_check(out, check)
+
+
+def _show_check(out: Terminal, check: CheckResult) -> None:
+    mark, style = _MARKS.get(check.status, _NOT_YET)
+    points = _("skipped") if check.status is Status.SKIPPED else f"{check.score}/{check.max_score}"
+    out.say(f"{mark} {check.title} ({out.words(points)})", style, indent=7)

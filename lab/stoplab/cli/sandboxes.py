@@ -1,0 +1,44 @@
+"""The choice of sandbox and seed that `lab grade` and `lab verify` share."""
+
+import secrets
+from gettext import gettext
+
+import click
+
+from stoplab.cli.terminal import Terminal
+from stoplab.hosting.engine import Engine, engine_state, engine_trouble
+from stoplab.hosting.images import WORKSPACE, ensure_images
+from stoplab.messages import _
+from stoplab.settings import Settings
+from stoplab_grader.sandbox.container import DockerSandbox
+from stoplab_grader.sandbox.interface import Sandbox, SandboxKind
+from stoplab_grader.sandbox.process import ProcessSandbox
+from stoplab_grader.text import LabError, Text
+
+sandbox_option = click.option(
+    "--sandbox",
+    type=click.Choice([kind.value for kind in SandboxKind]),
+    help=gettext("Where programs run. `process` needs no Docker, and is for your own code only."),
+)
+seed_option = click.option(
+    "--seed",
+    type=int,
+    metavar="N",
+    default=lambda: secrets.randbelow(10**9),
+    help=gettext("Fixes the cases' random words."),
+)
+
+
+def ready_sandbox(kind: str | None, settings: Settings) -> Sandbox:
+    """Docker unless another is asked for, with its image built. Raises `LabError`."""
+    if kind == SandboxKind.PROCESS:
+        return ProcessSandbox()
+    if (state := engine_state()) is not Engine.READY:
+        otherwise = _("For code of your own, you can do without it: add --sandbox process")
+        raise LabError(Text.join(engine_trouble(state), otherwise))
+    with Terminal(settings.language).working() as say:
+        ensure_images([WORKSPACE], settings.base_image, say)
+    # Not the running lab's label: its grader removes all of its own sandboxes when it starts.
+    sandbox = DockerSandbox(WORKSPACE.name, owner=f"{settings.name}-command")
+    sandbox.sweep(everything=False)
+    return sandbox

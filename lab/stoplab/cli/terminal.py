@@ -1,0 +1,94 @@
+"""Writes to a terminal in colour, and to a pipe as plain lines. What it is given stays text."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import text as rich
+from rich.console import Console
+from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+from stoplab_grader.text import Language, Text
+
+# Control characters and those that reorder a line: with them, a program could forge our output.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_WIDEST = 100
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+class Terminal:
+    def __init__(self, language: Language, *, errors: bool = False) -> None:
+        self.language = language
+        self.console = Console(stderr=errors, markup=False, highlight=False, emoji=False)
+        self.console.width = min(self.console.width, _WIDEST)
+
+    def words(self, text: Text | str) -> str:
+        return printable(text.say(self.language) if isinstance(text, Text) else text)
+
+    def say(self, text: Text | str = "", style: str = "", indent: int = 0) -> None:
+        self._line(" " * indent, "", self.words(text), style, wrap=True)
+
+    def verbatim(self, text: str, indent: int = 0) -> None:
+        """Code, which is never wrapped."""
+        self._line(" " * indent, "", printable(text), "", wrap=False)
+
+    def rows(self, rows: Sequence[tuple[Text | str, Text | str, str]], indent: int = 2) -> None:
+        """Rows of a label, a text and its style, with the texts lined up."""
+        labels = [self.words(label) for label, _text, _style in rows]
+        width = max(map(len, labels), default=0) + 2
+        for label, (_label, text, style) in zip(labels, rows, strict=True):
+            self._line(" " * indent + label.ljust(width), "dim", self.words(text), style, wrap=True)
+
+    def commands(self, *rows: tuple[Text, str]) -> None:
+        """What to do next, and the command that does it. A command stays on one line."""
+        labels = [self.words(label) for label, _command in rows]
+        for label, (_label, command) in zip(labels, rows, strict=True):
+            prefix = f"{label}:".ljust(max(map(len, labels)) + 3)
+            self._line(prefix, "", printable(command), "bold cyan", wrap=False)
+
+    def markdown(self, text: str) -> None:
+        if not self.console.is_terminal:
+            self.verbatim(text)
+            return
+        from stoplab.cli.lesson_view import Lesson
+
+        self.console.print(Lesson(printable(text)))
+
+    @contextmanager
+    def progress(self, title: Text) -> Iterator[Callable[[Text, int, int], None]]:
+        """A bar on standard error while something is counted, and nothing when that is a pipe."""
+        console = Console(stderr=True)
+        columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn(20))
+        with Progress(
+            *columns, console=console, transient=True, disable=not console.is_terminal
+        ) as bar:
+            task = bar.add_task(self.words(title), total=None)
+            yield lambda text, done, total: bar.update(
+                task, description=self.words(text), completed=done, total=total or None
+            )
+
+    @contextmanager
+    def working(self) -> Iterator[Callable[[Text], None]]:
+        """One line on standard error for each stage of long work, and a clock under the last."""
+        errors = Terminal(self.language, errors=True)
+        columns = (SpinnerColumn(), TimeElapsedColumn())
+        with Progress(
+            *columns, console=errors.console, transient=True, disable=not errors.console.is_terminal
+        ) as clock:
+            clock.add_task("", total=None)
+            yield lambda text: errors.say(f"{errors.words(text)}…")
+
+    def _line(self, prefix: str, prefix_style: str, text: str, style: str, *, wrap: bool) -> None:
+        body = rich.Text(text, style)
+        if wrap and self.console.is_terminal:
+            lines = body.wrap(self.console, max(20, self.console.width - len(prefix)))
+        else:
+            lines = body.split("\n", allow_blank=True)
+        for number, line in enumerate(lines):
+            head = (prefix if number == 0 else " " * len(prefix), prefix_style)
+            whole = rich.Text.assemble(head, line)
+            whole.rstrip()
+            self.console.print(whole, soft_wrap=True)

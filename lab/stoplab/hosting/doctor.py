@@ -1,0 +1,97 @@
+"""Finds what keeps the lab from running, and says how to mend it."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from stoplab.hosting import local, stack
+from stoplab.hosting.engine import Engine, compose_command, endpoint, engine_state, engine_trouble
+from stoplab.hosting.images import IMAGES, Freshness, freshness
+from stoplab.hosting.ports import require_free
+from stoplab.messages import _
+from stoplab.settings import Settings
+from stoplab_grader.text import InputError, LabError, Text
+
+
+@dataclass(frozen=True)
+class Finding:
+    well: bool
+    text: Text
+
+
+def examine(settings: Settings) -> Iterator[Finding]:
+    state = engine_state()
+    where = _("Docker's address is {address}.", address=endpoint(os.environ))
+    if state is Engine.READY:
+        yield Finding(True, Text.join(_("Docker answers."), where))
+    else:
+        yield Finding(False, Text.join(engine_trouble(state), where))
+    if lab := local.running(settings):
+        yield from _local_lab(settings, lab)
+    elif state is Engine.READY:
+        yield from _docker_lab(settings)
+    else:
+        yield Finding(True, _("Without an engine, `lab up` serves one person from this machine."))
+        yield _room(settings, None)
+
+
+def _local_lab(settings: Settings, lab: local.LocalLab) -> Iterator[Finding]:
+    yield Finding(True, _("The lab is running without Docker, at {url}.", url=lab.url))
+    for service in sorted(set(lab.pids) - set(lab.alive(settings.data))):
+        text = _(
+            "{name} has stopped. Its log is {path}, and `lab up` starts it again.",
+            name=service,
+            path=settings.data / f"{service}.log",
+        )
+        yield Finding(False, text)
+
+
+def _docker_lab(settings: Settings) -> Iterator[Finding]:
+    if not shutil.which("docker"):
+        yield Finding(False, _("The command {name} is missing. Install it.", name="docker"))
+    try:
+        yield Finding(True, _("Compose is there, as `{name}`.", name=" ".join(compose_command())))
+    except LabError as error:
+        yield Finding(False, error.text)
+    for image in IMAGES:
+        state = freshness(image)
+        texts = {
+            Freshness.CURRENT: _("The image {name} is up to date."),
+            Freshness.OLD: _("The image {name} is old. `lab up` builds it again."),
+            Freshness.MISSING: _("The image {name} is missing. `lab up` builds it."),
+        }
+        yield Finding(state is Freshness.CURRENT, texts[state].format(name=image.name))
+    containers = stack.containers(settings)
+    yield _room(settings, containers)
+    if not containers:
+        yield Finding(True, _("The lab is not running. Start it with `lab up`."))
+        return
+    for service in stack.SERVICES:
+        yield _container(service, containers.get(service))
+
+
+def _room(settings: Settings, containers: dict[str, stack.Container] | None) -> Finding:
+    try:
+        if containers is None:
+            require_free(settings.port)
+        else:
+            stack.require_room(settings, containers)
+    except InputError as error:
+        return Finding(False, error.text)
+    return Finding(True, _("Port {port} is the lab's to use.", port=settings.port))
+
+
+def _container(service: str, container: stack.Container | None) -> Finding:
+    if container is None:
+        return Finding(False, _("{name} is not running. Run `lab up`.", name=service))
+    if container.state != "healthy":
+        text = _(
+            "{name} is not well ({state}). See why with `docker logs {name}`, then run `lab up`.",
+            name=container.name,
+            state=container.state,
+        )
+        return Finding(False, text)
+    if container.has_old_image:
+        return Finding(False, _("{name} runs an old image. Run `lab up`.", name=service))
+    return Finding(True, _("{name} is healthy.", name=service))

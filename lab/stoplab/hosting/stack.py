@@ -1,0 +1,164 @@
+"""The lab on Docker: four containers, started by Compose."""
+
+import os
+import shlex
+import sys
+import tempfile
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from docker.errors import NotFound
+
+from stoplab.bundle import bundle_root
+from stoplab.hosting.engine import Say, compose_command, engine, run
+from stoplab.hosting.images import IMAGES, WORKSPACE, ensure_images
+from stoplab.hosting.ports import require_free
+from stoplab.messages import _
+from stoplab.settings import Settings
+from stoplab_grader.sandbox.container import DockerSandbox
+from stoplab_grader.text import InputError, LabError
+
+SERVICES = ("ai", "grader", "lab", "agent")
+_INSTALLATION_LABEL = "stoplab.installation"
+_HEALTH_SECONDS = 180
+_NODE = 1000
+
+
+@dataclass(frozen=True)
+class Container:
+    name: str
+    project: str
+    state: str
+    """`healthy`, `starting` or `unhealthy` while it runs, and else Docker's own word."""
+    has_old_image: bool
+    ports: frozenset[int]
+
+
+def containers(settings: Settings) -> dict[str, Container]:
+    """This installation's containers by service, whether `lab up` or plain Compose started them."""
+    found = {}
+    with engine() as api:
+        label = f"{_INSTALLATION_LABEL}={settings.name}"
+        tags = {tag: image["Id"] for image in api.images() for tag in image["RepoTags"] or ()}
+        for listed in api.containers(all=True, filters={"label": label}):
+            details, labels = api.inspect_container(listed["Id"]), listed["Labels"]
+            state = details["State"]
+            found[labels["com.docker.compose.service"]] = Container(
+                name=details["Name"].lstrip("/"),
+                project=labels["com.docker.compose.project"],
+                state=state["Health"]["Status"]
+                if state["Status"] == "running"
+                else state["Status"],
+                has_old_image=details["Image"] != tags.get(f"{details['Config']['Image']}:latest"),
+                ports=frozenset(p["PublicPort"] for p in listed["Ports"] if "PublicPort" in p),
+            )
+    return found
+
+
+def require_room(settings: Settings, existing: Mapping[str, Container]) -> None:
+    """Raises `InputError` when something that is not ours has the port or the container's name."""
+    if "lab" not in existing or settings.port not in existing["lab"].ports:
+        require_free(settings.port)
+    if "agent" in existing:
+        return
+    with engine() as api:
+        try:
+            taken = api.inspect_container(settings.agent)["Name"] == f"/{settings.agent}"
+        except NotFound:
+            taken = False
+    if taken:
+        raise InputError(
+            _(
+                "Another container is already called {name}. Give it a different name: "
+                "docker rename {name} old-{name}",
+                name=settings.agent,
+            )
+        )
+
+
+def up(settings: Settings, say: Say) -> None:
+    compose_command()
+    require_room(settings, containers(settings))
+    folders = _host_folders(settings)
+    ensure_images(IMAGES, settings.base_image, say)
+    existing = containers(settings)
+    if any(c.has_old_image or c.project != settings.name for c in existing.values()):
+        down(settings, say)
+    say(_("Starting the lab"))
+    _compose(settings, settings.name, ["up", "--detach", "--no-build"], folders)
+    deadline = time.monotonic() + _HEALTH_SECONDS
+    while ailing := [c for c in containers(settings).values() if c.state != "healthy"]:
+        if time.monotonic() > deadline or any(c.state != "starting" for c in ailing):
+            raise LabError(
+                _("{name} did not start. See why with: docker logs {name}", name=ailing[0].name)
+            )
+        time.sleep(0.3)
+
+
+def down(settings: Settings, say: Say) -> bool:
+    """Remove the containers and keep the volumes. Says whether there were any."""
+    projects = {container.project for container in containers(settings).values()}
+    for project in projects:
+        say(_("Stopping the lab"))
+        _compose(settings, project, ["down"], {})
+        DockerSandbox(WORKSPACE.name, owner=settings.name).sweep(everything=True)
+    return bool(projects)
+
+
+def _compose(
+    settings: Settings, project: str, arguments: list[str], folders: Mapping[str, str]
+) -> None:
+    file = bundle_root() / "docker-compose.yml"
+    environment = {
+        **os.environ,
+        "LAB_NAME": settings.name,
+        "LAB_AGENT": settings.agent,
+        "LAB_PORT": str(settings.port),
+        "LAB_LANG": settings.language,
+        "LAB_DATA": "",
+        "LAB_PROJECT_DIR": "",
+        **folders,
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        # In place of any `.env`: the lab must start with just what `Settings` has seen.
+        empty = Path(scratch, "empty")
+        empty.touch()
+        options = ["--env-file", str(empty), "-p", project, "-f", str(file)]
+        failure = _("Compose failed. Run `lab doctor` to find out why.")
+        run([*compose_command(), *options, *arguments], failure, environment)
+
+
+def _host_folders(settings: Settings) -> dict[str, str]:
+    """Compose's variables for the folders on the host that stand in for volumes."""
+    variables = {}
+    if folder := settings.chosen_data:
+        variables["LAB_DATA"] = str(folder)
+        variables["LAB_DATA_USER"] = settings.data_user or _user_for(folder)
+    if folder := settings.chosen_project:
+        variables["LAB_PROJECT_DIR"] = str(folder)
+        variables["LAB_PROJECT_USER"] = settings.project_user or _user_for(folder)
+    return variables
+
+
+def _user_for(folder: Path) -> str:
+    """Who a container must be to write in a folder, so that its files stay their owner's."""
+    folder.mkdir(parents=True, exist_ok=True)
+    owner = folder.stat()
+    if sys.platform != "linux" or owner.st_uid == _NODE:
+        return "node"
+    if owner.st_uid != 0:
+        return f"{owner.st_uid}:{owner.st_gid}"
+    if os.geteuid() == 0 and not any(folder.iterdir()):
+        os.chown(folder, _NODE, _NODE)
+    elif owner.st_mode & 0o007 != 0o007:
+        raise InputError(
+            _(
+                "{path} belongs to root, and the lab does not run as root. Choose another folder, "
+                "or hand this one over: sudo chown -R 1000:1000 {quoted}",
+                path=folder,
+                quoted=shlex.quote(str(folder)),
+            )
+        )
+    return "node"

@@ -1,0 +1,8 @@
+"""The lab's own gettext catalogue."""
+
+from pathlib import Path
+
+from stoplab_grader.text import translator
+
+LOCALE = Path(__file__).with_name("locale")
+_ = translator(LOCALE)

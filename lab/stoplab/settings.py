@@ -1,0 +1,103 @@
+"""Every setting, read from the environment in this one place."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from stoplab.bundle import course_folder
+from stoplab.messages import _
+from stoplab_grader.text import InputError, Language
+
+DEFAULT_NAME = "stoplab"
+
+
+@dataclass(frozen=True)
+class Settings:
+    name: str
+    """Of this installation: it prefixes containers and volumes."""
+    port: int
+    workers: int
+    base_image: str
+    language: Language
+    chosen_data: Path | None
+    """Where none is chosen, a lab on Docker keeps its data in a volume."""
+    data: Path
+    chosen_project: Path | None
+    """Likewise for the owner's files."""
+    project: Path
+    data_user: str | None
+    project_user: str | None
+
+    # The lab sets these for its own parts.
+    course: Path
+    url: str | None
+    """The lab's address as a workspace sees it. Only a workspace has one."""
+    ai_url: str
+    token_file: Path
+    grader_url: str
+    grader_token: str | None
+    unconfined: bool
+
+    @property
+    def agent(self) -> str:
+        """The name of the owner's container."""
+        return "agent" if self.name == DEFAULT_NAME else f"{self.name}-agent"
+
+
+def read_settings(environment: Mapping[str, str]) -> Settings:
+    """An empty variable counts as unset. Raises `InputError` for a value that cannot be used."""
+
+    def text(name: str) -> str | None:
+        return environment.get(name, "").strip() or None
+
+    def path(name: str) -> Path | None:
+        return Path(value).expanduser().absolute() if (value := text(name)) else None
+
+    def number(name: str, default: int, most: int) -> int:
+        value = text(name) or str(default)
+        if not (re.fullmatch("[0-9]{1,9}", value) and 1 <= int(value) <= most):
+            raise InputError(
+                _(
+                    "{name} is {value}, but it must be a whole number from 1 to {most}.",
+                    name=name,
+                    value=value,
+                    most=most,
+                )
+            )
+        return int(value)
+
+    name = text("LAB_NAME") or DEFAULT_NAME
+    if not re.fullmatch("[a-z0-9][a-z0-9_-]*", name):
+        raise InputError(_("LAB_NAME may hold only small letters, digits, - and _."))
+    if (chosen := text("LAB_LANG")) and chosen[:2].lower() not in set(Language):
+        raise InputError(_("LAB_LANG is {value}, but it must be en or es.", value=chosen))
+    home = path("HOME") or Path.home()
+    data = path("LAB_DATA") or (path("XDG_DATA_HOME") or home / ".local" / "share") / name
+    return Settings(
+        name=name,
+        port=number("LAB_PORT", 8000, 65535),
+        workers=number("LAB_WORKERS", 2, 64),
+        base_image=text("LAB_BASE_IMAGE") or "debian:trixie-slim",
+        language=language_of(environment),
+        chosen_data=path("LAB_DATA"),
+        data=data,
+        chosen_project=path("LAB_PROJECT_DIR"),
+        project=path("LAB_PROJECT_DIR") or home / "project",
+        data_user=text("LAB_DATA_USER"),
+        project_user=text("LAB_PROJECT_USER"),
+        course=path("LAB_COURSE") or course_folder(),
+        url=text("LAB_URL"),
+        ai_url=text("AI_URL") or "http://ai:4000",
+        token_file=path("LAB_TOKEN_FILE") or data / "token",
+        grader_url=text("LAB_GRADER_URL") or "http://grader:5000",
+        grader_token=text("LAB_GRADER_TOKEN"),
+        unconfined=text("LAB_SANDBOX") == "process",
+    )
+
+
+def language_of(environment: Mapping[str, str]) -> Language:
+    """`LAB_LANG`, or else the system's language, or else English."""
+    names = ("LAB_LANG", "LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
+    chosen = next(filter(None, (environment.get(name, "").strip() for name in names)), "")
+    return Language.ES if chosen.lower().startswith("es") else Language.EN

@@ -1,0 +1,1 @@
+"""What the lab keeps: people, their attempts and their progress."""

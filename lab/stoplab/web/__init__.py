@@ -1,0 +1,1 @@
+"""The `lab` service: its API and its pages."""

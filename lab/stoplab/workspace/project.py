@@ -1,0 +1,44 @@
+"""The learner's files. Nothing here ever overwrites or deletes their work."""
+
+import os
+from itertools import count
+from pathlib import Path
+
+from stoplab.messages import _
+from stoplab_grader.folder import entry_at, programs_in
+from stoplab_grader.text import InputError
+
+
+def write_starter(path: Path, starter: str) -> bool:
+    """Write the file unless there is one, and say whether it was written."""
+    if os.path.lexists(path):
+        return False
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("x", encoding="utf-8", newline="\n") as file:
+        file.write(starter)
+    return True
+
+
+def set_aside(path: Path, starter: str) -> Path | None:
+    """Move a file to a new backup beside it, unless it is missing or is still the starter."""
+    if not os.path.lexists(path) or (path.is_file() and path.read_bytes() == starter.encode()):
+        return None
+    backups = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
+    return path.rename(next(backup for backup in backups if not os.path.lexists(backup)))
+
+
+def main_file(project: Path, module: str) -> Path:
+    """The program in a module's folder. Of `agent.py` and `agent.js`, the one saved last."""
+    folder = project / module
+    programs = programs_in(folder) if folder.is_dir() else []
+    if not programs:
+        raise InputError(
+            _(
+                "There is no program in {path} yet. Run: lab start {module}",
+                path=folder,
+                module=module,
+            )
+        )
+    if programs[0].stem.lower() == "agent":
+        return max(programs, key=lambda path: path.stat().st_mtime)
+    return entry_at(folder)

@@ -1,0 +1,122 @@
+"""Runs the learner's program in their own terminal, against a scenario, and keeps its trace."""
+
+import codecs
+import os
+import selectors
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+import httpx
+
+from stoplab.messages import _
+from stoplab_ai.journal import Call
+from stoplab_ai.scenario import Scenario
+from stoplab_grader.limits import Limits
+from stoplab_grader.runtime import Runtime
+from stoplab_grader.submission import runtime_of
+from stoplab_grader.text import LabError
+from stoplab_grader.trace import Ending, Printed, Trace
+
+_Stream = Literal["stdout", "stderr"]
+
+
+def program_environment(ai_url: str) -> dict[str, str]:
+    """What a program reads to find the mock AI."""
+    return {
+        "AI_URL": ai_url,
+        "OPENAI_BASE_URL": f"{ai_url}/v1",
+        "OPENAI_API_KEY": "lab",
+        "OPENAI_MODEL": "lab",
+    }
+
+
+def run_program(
+    entry: Path, scenario: Scenario, ai_url: str, http: httpx.Client, on_slow: Callable[[], None]
+) -> Trace:
+    """Its output goes to the terminal as it comes. It runs until it ends, or until Ctrl+C."""
+    with _playing(scenario, ai_url, http) as url:
+        is_python = runtime_of(entry.name, entry.read_bytes()) is Runtime.PYTHON
+        process = subprocess.Popen(
+            [sys.executable if is_python else "node", "--", entry.name],
+            cwd=entry.parent,
+            env={**os.environ, **program_environment(url), "PYTHONUNBUFFERED": "1"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+        printed: list[tuple[float, Call | Printed]] = []
+        ending, room = Ending.EXITED, Limits().output_bytes
+        with process:
+            try:
+                for stream, text in _output(process, on_slow):
+                    print(text, end="", file=getattr(sys, stream), flush=True)
+                    if room > 0:
+                        printed.append((time.time(), Printed(stream=stream, text=text[:room])))
+                    room -= len(text)
+            except KeyboardInterrupt:
+                ending = Ending.INTERRUPTED
+            finally:
+                with suppress(OSError):
+                    os.killpg(process.pid, signal.SIGKILL)
+        calls = [Call.model_validate(c) for c in http.get(f"{url}/journal").json()["calls"]]
+    if room < 0 and ending is Ending.EXITED:
+        ending = Ending.OUTPUT
+    timed = sorted([*printed, *((call.at, call) for call in calls)], key=lambda event: event[0])
+    return Trace(events=_joined(timed), ending=ending, exit_code=process.returncode)
+
+
+@contextmanager
+def _playing(scenario: Scenario, ai_url: str, http: httpx.Client) -> Iterator[str]:
+    try:
+        posted = http.post(f"{ai_url}/scenarios?capture", content=scenario.model_dump_json())
+        url = f"{ai_url}/scenarios/{posted.raise_for_status().json()['id']}"
+        try:
+            yield url
+        finally:
+            http.delete(url)
+    except httpx.HTTPError as error:
+        raise LabError(
+            _("The mock AI does not answer. Whoever runs the lab can start it with `lab up`.")
+        ) from error
+
+
+def _output(
+    process: subprocess.Popen[bytes], on_slow: Callable[[], None]
+) -> Iterator[tuple[_Stream, str]]:
+    slow_at: float | None = time.monotonic() + Limits().seconds + 1
+    with selectors.DefaultSelector() as selector:
+        for stream in ("stdout", "stderr"):
+            decoder = codecs.getincrementaldecoder("utf-8")("replace")
+            selector.register(getattr(process, stream), selectors.EVENT_READ, (stream, decoder))
+        while True:
+            ended = process.poll() is not None
+            ready = selector.select(0 if ended else 0.02)
+            if ended and not ready:
+                return
+            for key, _events in ready:
+                if data := os.read(key.fd, 65536):
+                    yield key.data[0], key.data[1].decode(data)
+                else:
+                    selector.unregister(key.fileobj)
+            if slow_at and time.monotonic() > slow_at:
+                slow_at = None
+                on_slow()
+
+
+def _joined(timed: list[tuple[float, Call | Printed]]) -> tuple[Call | Printed, ...]:
+    """Pieces of output that follow each other become one, so that no line is split."""
+    events: list[Call | Printed] = []
+    for _time, event in timed:
+        last = events[-1] if events else None
+        if isinstance(event, Printed) and isinstance(last, Printed) and last.stream == event.stream:
+            events[-1] = Printed(stream=last.stream, text=last.text + event.text)
+        else:
+            events.append(event)
+    return tuple(events)
