@@ -1,0 +1,43 @@
+# Written for the classic builder too: no RUN --mount, heredoc or COPY --chmod.
+ARG LAB_BASE_IMAGE=debian:trixie-slim
+
+# What a learner's program can count on.
+FROM ${LAB_BASE_IMAGE} AS runtime
+ENV LANG=C.UTF-8 PATH=/opt/python/bin:$PATH
+RUN apt-get update -o Acquire::Retries=5 \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y -o Acquire::Retries=5 \
+        --no-install-recommends ca-certificates curl less nano nodejs procps python3 python3-venv \
+    && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb \
+    && useradd --create-home --uid 1000 --shell /bin/bash node \
+    && python3 -m venv /opt/python \
+    && printf '[global]\nno-cache-dir = true\nretries = 10\ntimeout = 60\n' > /opt/python/pip.conf
+COPY requirements/lab.txt /opt/requirements.txt
+RUN pip install -c /opt/requirements.txt httpx openai pytest requests \
+    && install -d -m 777 /run/stoplab
+
+# Workspaces and sandboxes. No course is in here, and `lab` is only a client.
+FROM runtime AS workspace
+RUN pip install -c /opt/requirements.txt --target /opt/stoplab --no-deps \
+        click markdown-it-py mdurl rich watchfiles \
+    && install -d -o node -g node /home/node/project \
+    && chmod 775 /home/node
+COPY docker/bashrc docker/lab docker/nanorc /opt/setup/
+RUN install -m 755 /opt/setup/lab /usr/local/bin/lab \
+    && cat /opt/setup/bashrc >> /home/node/.bashrc \
+    && cat /opt/setup/nanorc >> /etc/nanorc \
+    && echo 'export PATH="/opt/python/bin:$PATH"' > /etc/profile.d/stoplab.sh
+COPY mock-ai grader lab /opt/stoplab/
+RUN chmod -R a+rX /opt/stoplab/stoplab* && python -m compileall -q /opt/stoplab/stoplab*
+USER node
+WORKDIR /home/node/project
+CMD ["sleep", "infinity"]
+
+# The ai, grader and lab services.
+FROM runtime AS services
+RUN pip install -r /opt/requirements.txt && install -d -o node -g node /data
+COPY . /opt/source
+RUN pip install --no-deps --no-build-isolation /opt/source \
+    && install -m 755 /opt/source/docker/healthy /usr/local/bin/healthy \
+    && rm -rf /opt/source
+USER node
+ENTRYPOINT ["python", "-m", "stoplab.serve"]

@@ -1,0 +1,121 @@
+# `docker compose up` is all that this needs. docs/running.md lists the LAB_* settings.
+# It is kept within what docker-compose 1.29 understands.
+
+x-common: &common
+  pull_policy: never
+  init: true
+  restart: unless-stopped
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  labels:
+    stoplab.installation: ${LAB_NAME:-stoplab}
+  logging:
+    driver: json-file
+    options: { max-size: 5m, max-file: "2" }
+
+x-health: &health
+  interval: 3s
+  timeout: 10s
+  retries: 5
+  start_period: 120s
+
+services:
+  ai:
+    <<: *common
+    image: stoplab-services
+    build:
+      context: .
+      target: services
+      args: &build-arguments
+        LAB_BASE_IMAGE: ${LAB_BASE_IMAGE:-debian:trixie-slim}
+    command: [ai, "0.0.0.0:4000"]
+    expose: ["4000"]
+    networks: [workspace]
+    healthcheck:
+      <<: *health
+      test: [CMD, healthy, "4000"]
+
+  grader:
+    <<: *common
+    image: stoplab-services
+    command: [grader, "0.0.0.0:5000"]
+    # Root only to join the socket's group, whose id differs from host to host. It then becomes node.
+    user: root
+    cap_add: [KILL, SETGID, SETUID]
+    environment:
+      LAB_NAME: ${LAB_NAME:-stoplab}
+    volumes:
+      - ${LAB_DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
+    networks: [marking]
+    depends_on: [ai] # which builds the image
+    healthcheck:
+      <<: *health
+      test: [CMD, healthy, "5000"]
+
+  lab:
+    <<: *common
+    image: stoplab-services
+    command: [lab, "0.0.0.0:8000"]
+    user: ${LAB_DATA_USER:-node}
+    environment:
+      LAB_DATA: /data
+      LAB_GRADER_URL: http://grader:5000
+      LAB_NAME: ${LAB_NAME:-stoplab}
+      LAB_TOKEN_FILE: /run/stoplab/token
+      LAB_WORKERS: ${LAB_WORKERS:-}
+    ports: ["127.0.0.1:${LAB_PORT:-8000}:8000"]
+    volumes:
+      - ${LAB_DATA:-data}:/data
+      - token:/run/stoplab
+    networks: [workspace, marking]
+    depends_on: [grader]
+    healthcheck:
+      <<: *health
+      test: [CMD, healthy, "8000"]
+
+  agent:
+    <<: *common
+    image: stoplab-workspace
+    build:
+      context: .
+      target: workspace
+      args: *build-arguments
+    container_name: ${LAB_AGENT:-agent}
+    hostname: agent
+    user: ${LAB_PROJECT_USER:-node}
+    group_add: [node]
+    environment:
+      HOME: /home/node
+      USER: node
+      AI_URL: http://ai:4000
+      OPENAI_BASE_URL: http://ai:4000/v1
+      OPENAI_API_KEY: lab
+      OPENAI_MODEL: lab
+      LAB_LANG: ${LAB_LANG:-}
+      LAB_TOKEN_FILE: /run/stoplab/token
+      LAB_URL: http://lab:8000
+    volumes:
+      - ${LAB_PROJECT_DIR:-project}:/home/node/project
+      - token:/run/stoplab:ro
+    networks: [workspace]
+    mem_limit: 1g
+    pids_limit: 256
+    depends_on:
+      ai: { condition: service_healthy }
+      lab: { condition: service_healthy }
+    healthcheck:
+      <<: *health
+      test: [CMD, test, -r, /run/stoplab/token]
+
+networks:
+  workspace: {}
+  marking: # The grader holds the Docker socket, so only the lab may reach it.
+    internal: true
+
+volumes: # Named outright, so that `lab up` and plain Compose find the same ones from any folder.
+  data:
+    name: ${LAB_NAME:-stoplab}-data
+  project:
+    name: ${LAB_NAME:-stoplab}-project
+  token:
+    name: ${LAB_NAME:-stoplab}-token
