@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from babel.messages import Catalog, extract, mofile, pofile
+from babel.messages import Catalog, Message, extract, mofile, pofile
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = (ROOT / "grader/stoplab_grader", ROOT / "lab/stoplab")
@@ -25,6 +25,11 @@ def updated(package: Path) -> Catalog:
     return catalogue
 
 
+def is_whole(message: Message) -> bool:
+    forms = message.string if isinstance(message.string, tuple | list) else [message.string]
+    return all(forms)
+
+
 def main() -> None:
     missing = []
     for package in PACKAGES:
@@ -32,7 +37,7 @@ def main() -> None:
         with path.open("wb") as po, path.with_suffix(".mo").open("wb") as mo:
             pofile.write_po(po, catalogue, width=100, ignore_obsolete=True, sort_output=True)
             mofile.write_mo(mo, catalogue)
-        missing += [f"{path}: {message.id}" for message in catalogue if not message.string]
+        missing += [f"{path}: {message.id}" for message in catalogue if not is_whole(message)]
     sys.exit("\n".join(["Translate these, and run this again:", *missing]) if missing else 0)
 
 

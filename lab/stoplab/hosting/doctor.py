@@ -42,7 +42,7 @@ def _local_lab(settings: Settings, lab: local.LocalLab) -> Iterator[Finding]:
         text = _(
             "{name} has stopped. Its log is {path}, and `lab up` starts it again.",
             name=service,
-            path=settings.data / f"{service}.log",
+            path=local.log_of(service, settings.data),
         )
         yield Finding(False, text)
 

@@ -98,8 +98,12 @@ def down(settings: Settings) -> bool:
     return True
 
 
+def log_of(service: str, data: Path) -> Path:
+    return data / f"{service}.log"
+
+
 def _spawn(service: str, port: int, data: Path, environment: dict[str, str]) -> int:
-    log = (os.POSIX_SPAWN_OPEN, 2, data / f"{service}.log", os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
+    log = (os.POSIX_SPAWN_OPEN, 2, log_of(service, data), os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
     mask = os.umask(0o077)  # The token and the attempts are this user's alone.
     try:
         return os.posix_spawn(
@@ -126,5 +130,5 @@ def _wait_for(service: str, port: int, pid: int, data: Path) -> None:
                     return
             time.sleep(0.1)
     raise LabError(
-        _("{name} did not start. See why in {path}", name=service, path=data / f"{service}.log")
+        _("{name} did not start. See why in {path}", name=service, path=log_of(service, data))
     )
