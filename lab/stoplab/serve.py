@@ -79,6 +79,9 @@ class _Server(BaseApplication):  # type: ignore[misc]
     def load_config(self) -> None:
         for name, value in {
             "bind": self._address,
+            # Gunicorn's defaults were read at import, before the grader gave up root.
+            "user": os.geteuid(),
+            "group": os.getegid(),
             "workers": 1,
             "threads": 200,
             "timeout": 120,

@@ -90,10 +90,10 @@ def up(settings: Settings, say: Say) -> None:
     _compose(settings, settings.name, ["up", "--detach", "--no-build"], folders)
     deadline = time.monotonic() + _HEALTH_SECONDS
     while ailing := [c for c in containers(settings).values() if c.state != "healthy"]:
-        if time.monotonic() > deadline or any(c.state != "starting" for c in ailing):
-            raise LabError(
-                _("{name} did not start. See why with: docker logs {name}", name=ailing[0].name)
-            )
+        failed = [container for container in ailing if container.state != "starting"]
+        if failed or time.monotonic() > deadline:
+            name = (failed or ailing)[0].name
+            raise LabError(_("{name} did not start. See why with: docker logs {name}", name=name))
         time.sleep(0.3)
 
 
