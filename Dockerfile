@@ -1,4 +1,5 @@
-# Written for the classic builder too: no RUN --mount, heredoc or COPY --chmod.
+# Written for the classic builder too: no RUN --mount, heredoc or COPY --chmod. On some storage
+# drivers each instruction costs ten seconds, so commands and folders are left to Compose.
 ARG LAB_BASE_IMAGE=debian:trixie-slim
 
 # What a learner's program can count on.
@@ -17,20 +18,18 @@ RUN pip install -c /opt/requirements.txt httpx openai pytest requests \
 
 # Workspaces and sandboxes. No course is in here, and `lab` is only a client.
 FROM runtime AS workspace
+COPY docker/bashrc docker/lab docker/nanorc /opt/setup/
 RUN pip install -c /opt/requirements.txt --target /opt/stoplab --no-deps \
         click markdown-it-py mdurl rich watchfiles \
     && install -d -o node -g node /home/node/project \
-    && chmod 775 /home/node
-COPY docker/bashrc docker/lab docker/nanorc /opt/setup/
-RUN install -m 755 /opt/setup/lab /usr/local/bin/lab \
+    && chmod 775 /home/node \
+    && install -m 755 /opt/setup/lab /usr/local/bin/lab \
     && cat /opt/setup/bashrc >> /home/node/.bashrc \
     && cat /opt/setup/nanorc >> /etc/nanorc \
     && echo 'export PATH="/opt/python/bin:$PATH"' > /etc/profile.d/stoplab.sh
 COPY mock-ai grader lab /opt/stoplab/
 RUN chmod -R a+rX /opt/stoplab/stoplab* && python -m compileall -q /opt/stoplab/stoplab*
 USER node
-WORKDIR /home/node/project
-CMD ["sleep", "infinity"]
 
 # The ai, grader and lab services.
 FROM runtime AS services
@@ -40,4 +39,3 @@ RUN pip install --no-deps --no-build-isolation /opt/source \
     && install -m 755 /opt/source/docker/healthy /usr/local/bin/healthy \
     && rm -rf /opt/source
 USER node
-ENTRYPOINT ["python", "-m", "stoplab.serve"]

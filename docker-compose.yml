@@ -28,7 +28,7 @@ services:
       target: services
       args: &build-arguments
         LAB_BASE_IMAGE: ${LAB_BASE_IMAGE:-debian:trixie-slim}
-    command: [ai, "0.0.0.0:4000"]
+    command: [python, -m, stoplab.serve, ai, "0.0.0.0:4000"]
     expose: ["4000"]
     networks: [workspace]
     healthcheck:
@@ -38,7 +38,7 @@ services:
   grader:
     <<: *common
     image: stoplab-services
-    command: [grader, "0.0.0.0:5000"]
+    command: [python, -m, stoplab.serve, grader, "0.0.0.0:5000"]
     # Root only to join the socket's group, whose id differs from host to host. It then becomes node.
     user: root
     cap_add: [KILL, SETGID, SETUID]
@@ -55,7 +55,7 @@ services:
   lab:
     <<: *common
     image: stoplab-services
-    command: [lab, "0.0.0.0:8000"]
+    command: [python, -m, stoplab.serve, lab, "0.0.0.0:8000"]
     user: ${LAB_DATA_USER:-node}
     environment:
       LAB_DATA: /data
@@ -82,6 +82,8 @@ services:
       args: *build-arguments
     container_name: ${LAB_AGENT:-agent}
     hostname: agent
+    command: [sleep, infinity]
+    working_dir: /home/node/project
     user: ${LAB_PROJECT_USER:-node}
     group_add: [node]
     environment:
