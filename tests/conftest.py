@@ -1,0 +1,64 @@
+import os
+import uuid
+
+import pytest
+from hypothesis import settings
+
+from stoplab.bundle import course_folder
+from stoplab.hosting.engine import Engine, engine_state
+from stoplab.hosting.images import WORKSPACE, ensure_images
+from stoplab.settings import read_settings
+from stoplab_grader.course import load_course
+from stoplab_grader.sandbox.container import DockerSandbox
+from stoplab_grader.sandbox.process import ProcessSandbox, has_node
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+NEEDS = {
+    "docker": ("no Docker engine answers", lambda: engine_state() is Engine.READY),
+    "node": ("Node 20.19 or newer is missing", has_node),
+}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker takes all that needs Docker, so that the others go on while it builds images."""
+    for item in items:
+        if item.get_closest_marker("docker"):
+            item.add_marker(pytest.mark.xdist_group("docker"))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    for marker, (reason, is_there) in NEEDS.items():
+        if item.get_closest_marker(marker) and not is_there():
+            if os.environ.get("CI"):
+                pytest.fail(f"{reason}, and under CI no test may skip")
+            pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def course():
+    return load_course(course_folder())
+
+
+@pytest.fixture(scope="session")
+def module(course):
+    return course.module("plan-and-stop")
+
+
+@pytest.fixture(scope="session")
+def docker_sandbox():
+    ensure_images([WORKSPACE], read_settings(os.environ).base_image, lambda text: None)
+    sandbox = DockerSandbox(WORKSPACE.name, owner=f"test-{uuid.uuid4().hex}")
+    yield sandbox
+    sandbox.sweep(everything=True)
+
+
+@pytest.fixture(params=["process", pytest.param("docker", marks=pytest.mark.docker)])
+def sandbox(request):
+    """Each back end in turn."""
+    if request.param == "process":
+        return ProcessSandbox()
+    return request.getfixturevalue("docker_sandbox")

@@ -1,0 +1,29 @@
+"""The built-in course passes the same proofs as `lab verify`."""
+
+import pytest
+
+from stoplab.bundle import course_folder
+from stoplab.verification import all_proofs
+from stoplab_grader.course import load_course
+from stoplab_grader.proofs.proof import Bench
+from stoplab_grader.sandbox.process import ProcessSandbox
+
+COURSE = load_course(course_folder())
+SEED = 20  # Not the one with which the signatures were worked out.
+
+
+def test_every_module_loads():
+    assert COURSE.broken == {}
+
+
+@pytest.mark.node
+@pytest.mark.parametrize(
+    ("module", "proof"),
+    [
+        pytest.param(module, proof, id=f"{module.id}-{proof.name}")
+        for module in COURSE.modules
+        for proof in all_proofs(module)
+    ],
+)
+def test_the_proof_holds(module, proof):
+    assert list(proof.faults(Bench(module, ProcessSandbox(), SEED))) == []

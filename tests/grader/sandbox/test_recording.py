@@ -1,0 +1,80 @@
+"""The grader believes nothing that comes out of a sandbox."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stoplab_ai.scenario import Scenario
+from stoplab_grader.limits import Limits
+from stoplab_grader.sandbox.channel import Channel
+from stoplab_grader.sandbox.recording import Recording
+from stoplab_grader.trace import Ending
+
+END = {"kind": "end", "why": "exited", "code": 0}
+
+
+class ScriptedRunner:
+    def __init__(self, *messages):
+        self.pieces = [
+            m if isinstance(m, bytes) else f"{json.dumps(m)}\n".encode() for m in messages
+        ]
+        self.heard = []
+
+    def read(self, timeout):
+        return self.pieces.pop(0) if self.pieces else b""
+
+    def write(self, data):
+        self.heard.append(json.loads(data))
+
+    def follow(self):
+        return Recording(Channel(self), Scenario(), Limits()).follow()
+
+
+def request(data):
+    return {"kind": "request", "connection": 1, "data": data}
+
+
+@pytest.mark.parametrize(
+    "forged",
+    [b"not json\n", b"x" * 300_000, {"kind": "score", "score": 20}, END | {"code": 10**30}],
+    ids=["garbage", "endless", "unknown", "huge"],
+)
+def test_nonsense_from_a_runner_loses_the_sandbox(forged):
+    assert ScriptedRunner(forged, END).follow().ending is Ending.SANDBOX_LOST
+
+
+def test_a_character_split_between_two_messages_is_whole():
+    halves = [{"kind": "stdout", "data": chr(byte)} for byte in "ñ".encode()]
+    assert ScriptedRunner(*halves, END).follow().lines == ["ñ"]
+
+
+def test_tls_sent_to_the_mock_is_told_about_http():
+    runner = ScriptedRunner(request("\x16\x03\x01\x02\x00\r\n\r\n"), END)
+    runner.follow()
+    assert "http://" in "".join(message.get("data", "") for message in runner.heard)
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                "POST /v1/chat/completions HTTP/1.1\r\nHost: ai\r\n",
+                "HEAD / HTTP/1.0\r\n",
+                "Content-Length: 2\r\n",
+                "Transfer-Encoding: chunked\r\n",
+                "Expect: 100-continue\r\n",
+                "Connection: upgrade\r\nUpgrade: h2c\r\n",
+                "CONNECT ai:1 HTTP/1.1\r\nHost: ai\r\n",
+                "\r\n",
+                "{}",
+                "0\r\n",
+            ]
+        )
+        | st.text(max_size=4),
+        max_size=12,
+    )
+)
+def test_no_bytes_from_a_program_can_break_the_grader(pieces):
+    assert ScriptedRunner(*map(request, pieces), END).follow().ending is Ending.EXITED

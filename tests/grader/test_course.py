@@ -1,0 +1,38 @@
+import shutil
+
+import pytest
+
+from stoplab_grader.course import load_course
+from stoplab_grader.runtime import Runtime
+from stoplab_grader.text import InputError, Language
+
+from tests.tiny import write_tiny
+
+
+@pytest.mark.parametrize(
+    ("edit", "words"),
+    [
+        (("module.toml", "minutes", "minuets"), r"module\.toml.*minutes"),
+        (("checks.py", "def says", "1 / 0\ndef says"), r"checks\.py:3.*division"),
+        (("checks.py", 'step="echo"', 'step="ecko"'), "every step needs checks"),
+        (("lesson.es.md", "<!-- echo -->", ""), r"lesson\.es\.md.*<!-- echo -->"),
+        (("solution/agent.py", "STEP echo", "STEP ecko"), r"agent\.py.*line 9"),
+    ],
+)
+def test_a_broken_module_says_where_and_takes_no_other_down(tmp_path, edit, words):
+    shutil.move(write_tiny(tmp_path) / "echo", tmp_path / "sound")
+    course = load_course(write_tiny(tmp_path, edit))
+    assert course.ids == ["sound"]
+    with pytest.raises(InputError, match=words):
+        course.module("echo")
+
+
+def test_a_slip_in_a_modules_name_gets_a_suggestion(course):
+    with pytest.raises(InputError, match="Did you mean plan-and-stop"):
+        course.module("plan-stop")
+
+
+def test_a_lesson_shows_only_the_chosen_programming_language(module):
+    section = module.lessons[Language.EN].section("ask")
+    assert "await" not in section.for_runtime(Runtime.PYTHON)
+    assert "print(" not in section.for_runtime(Runtime.JAVASCRIPT)

@@ -1,0 +1,129 @@
+"""A learner's commands, typed into a lab that runs without Docker."""
+
+import json
+import re
+import shlex
+import subprocess
+import tempfile
+
+import pytest
+
+from stoplab_grader.runtime import Runtime
+from stoplab_grader.text import Language
+
+from tests.goldens import assert_golden
+from tests.labs import eventually, shell_without_docker
+
+pytestmark = pytest.mark.xdist_group("learner")
+
+
+@pytest.fixture(scope="module")
+def shell(tmp_path_factory):
+    shell = shell_without_docker(tmp_path_factory.mktemp("home"))
+    assert "No Docker engine answers" in shell.lab("up").stderr
+    assert "lab start plan-and-stop" in shell.lab("check", status=2).stderr
+    yield shell
+    assert "has stopped" in shell.lab("down").stdout
+
+
+@pytest.fixture
+def file(shell):
+    """The Python starter, fresh."""
+    path = shell.folder / "project/plan-and-stop/agent.py"
+    for old in path.parent.glob("*"):
+        old.unlink()
+    shell.lab("start", "plan-and-stop")
+    return path
+
+
+def test_start_and_reset_never_destroy_work(shell, file):
+    starter = file.read_text()
+    for work in ("first try", "second try"):
+        file.write_text(work)
+        assert "left as it is" in shell.lab("start", "plan-and-stop").stdout
+        shell.lab("reset")
+    shell.lab("reset")
+    kept = {path.name: path.read_text() for path in file.parent.iterdir()}
+    assert kept == {
+        "agent.py": starter,
+        "agent.py.1.bak": "first try",
+        "agent.py.2.bak": "second try",
+    }
+
+
+def test_the_first_step_leads_to_the_second(shell, file, module):
+    assert_golden("check-starter", shell.lab("check", status=1).stdout)
+    assert "Step 1 of 7" in shell.lab("read").stdout
+    file.write_text(shell.lab("solution", "--step", "1").stdout)
+    assert shell.lab("run").stdout == 'The model says: ["bread", "milk", "kiwi"]\n'
+    assert_golden("trace", shell.lab("trace").stdout)
+    assert_golden("check-first-step", shell.lab("check", status=1).stdout)
+    assert "Step 2 of 7" in shell.lab("read").stdout
+    assert "Run the steps: hint 1 of" in shell.lab("hint").stdout
+
+
+def test_the_command_in_a_report_replays_that_very_case(shell, file, module):
+    right = module.program(Runtime.PYTHON, Language.ES)
+    file.write_text(right.replace("if cents is None else 0", "if cents is None else failures"))
+    report = shell.lab("check", status=1, LAB_LANG="es").stdout
+    assert "Cuentas todos los fallos" in report
+    replay = shlex.split(re.search(r"lab (run .*)", report)[1])
+    printed = re.findall(r"Has impreso +(.*)", report)
+    assert shell.lab(*replay, status=1).stdout.splitlines()[: len(printed)] == printed
+    file.write_text(right)
+    assert "✓ The case fail-ok-fail passes" in shell.lab(*replay).stdout
+
+
+def test_any_file_can_be_checked_and_a_worse_attempt_does_not_lower_the_mark(shell, file, module):
+    other = shell.folder / "elsewhere" / "my plan.py"
+    other.parent.mkdir()
+    other.write_text(module.program(Runtime.PYTHON, Language.EN))
+    assert json.loads(shell.lab("check", "plan-and-stop", other, "--json").stdout)["score"] == 20
+    shell.lab("check", status=1)
+    assert "Best mark: 20 of 20" in shell.lab("list").stdout
+
+
+def test_watch_marks_again_on_each_save(shell, file):
+    file.write_text("1 / 0")
+    with tempfile.NamedTemporaryFile("r") as log, open(log.name, "a") as output:
+        watch = subprocess.Popen([shell.command, "watch"], env=shell.environment, stdout=output)
+        try:
+            eventually(lambda: log.seek(0) or "ZeroDivisionError" in log.read())
+            file.write_text("undefined_name")
+            eventually(lambda: log.seek(0) or "NameError" in log.read())
+            assert watch.poll() is None
+        finally:
+            watch.terminate()
+            watch.wait()
+
+
+def test_in_the_labs_shell_a_program_also_runs_by_itself(shell, file, module):
+    file.write_text(module.program(Runtime.PYTHON, Language.EN))
+    ran = shell.lab("shell", typed="python plan-and-stop/agent.py", SHELL="sh")
+    assert "Step 3: no price for kiwi" in ran.stdout
+
+
+@pytest.mark.node
+def test_a_learner_can_work_in_javascript_and_spanish(shell, file):
+    file.unlink()
+    shell.lab("start", "plan-and-stop", "--js", "--lang", "es")
+    assert "Paso 1" in file.with_suffix(".js").read_text()
+    assert "await ask(PROMPT)" in shell.lab("read", "1").stdout
+    file.with_suffix(".js").write_text(shell.lab("solution", "--lang=es").stdout)
+    assert shell.lab("run").stdout.endswith("Resultado: terminado tras 3 pasos\n")
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        (["chekc"], "Did you mean check"),
+        (["start", "plan"], "plan-and-stop"),
+        (["read", "9"], "from 1 to 7"),
+        (["run", "--case", "nothing"], "ok-ok-fail"),
+        (["check", "missing.py"], "does not exist"),
+        (["start", "--lang", "es"], "Falta el argumento"),
+    ],
+)
+def test_a_wrong_call_says_what_to_do(shell, words, advice):
+    shell.lab("start", "plan-and-stop")
+    assert advice in shell.lab(*words, status=2).stderr

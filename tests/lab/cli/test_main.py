@@ -1,0 +1,30 @@
+import json
+
+import pytest
+
+from tests.goldens import assert_golden
+from tests.labs import shell_without_docker
+from tests.tiny import write_tiny
+
+
+@pytest.fixture
+def shell(tmp_path):
+    return shell_without_docker(tmp_path)
+
+
+@pytest.mark.parametrize("language", ["en", "es"])
+def test_help_lists_the_commands_in_either_language(shell, language):
+    assert_golden(f"help-{language}", shell.lab("--help", LAB_LANG=language).stdout)
+
+
+def test_a_learners_command_with_no_lab_says_how_to_start_one(shell):
+    assert "lab up" in shell.lab("list", status=2).stderr
+
+
+def test_verify_finds_a_missing_signature_and_update_writes_it(shell):
+    signatures = write_tiny(shell.folder / "course") / "echo/signatures.json"
+    right = json.loads(signatures.read_text())
+    signatures.unlink()
+    assert "mistakes.toml:2" in shell.lab("verify", "course", status=1).stdout
+    assert "proofs hold" in shell.lab("verify", "course", "--update").stdout
+    assert json.loads(signatures.read_text()) == right

@@ -1,0 +1,23 @@
+"""Every sentence of the code exists in Spanish, and the compiled catalogue is the written one."""
+
+import gettext
+import re
+
+import pytest
+from scripts.messages import PACKAGES, is_whole, updated
+
+
+def forms(value):
+    return [value] if isinstance(value, str) else list(value)
+
+
+@pytest.mark.parametrize("package", PACKAGES, ids=lambda package: package.name)
+def test_every_sentence_is_translated_with_the_same_blanks_and_commands(package):
+    compiled = gettext.translation("messages", package / "locale", ["es"])
+    for message in list(updated(package))[1:]:
+        assert is_whole(message), f"Run `make messages`, and translate: {message.id}"
+        english, spanish = forms(message.id), forms(message.string)
+        assert compiled.gettext(english[0]) == spanish[0], "Run `make messages`."
+        for one, other in zip(english, spanish, strict=True):
+            fixed = r"\{[^}]*\}|`lab [^`]*`"
+            assert set(re.findall(fixed, one)) == set(re.findall(fixed, other)), one

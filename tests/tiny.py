@@ -1,0 +1,68 @@
+"""A module of two steps and three cases, for tests of the engine that need no real lesson."""
+
+import textwrap
+
+FILES = {
+    "module.toml": """
+        format = 1
+        position = 1
+        minutes = 5
+        steps = ["ask", "echo"]
+        given = ["ask"]
+        title = { en = "Echo", es = "Eco" }
+        goal = { en = "Repeat the model.", es = "Repite al modelo." }
+    """,
+    "checks.py": """
+        from stoplab_grader.authoring import *
+
+        def says(word, *expect):
+            return Case(word, Scenario(rules=(Rule(text=word),)), expect)
+
+        @check(step="ask", points=1, en="It calls", es="Llama")
+        def calls(seed):
+            yield says("done", calls_the_model())
+
+        @check(step="echo", points=2, en="It repeats", es="Repite")
+        def repeats(seed):
+            return (says(outcome.value, ends_with(outcome, 0)) for outcome in Outcome)
+    """,
+    "solution/agent.py": """
+        import json, os, urllib.request
+        body = json.dumps({"model": "lab", "messages": [{"role": "user", "content": "Hi"}]})
+        url = os.environ["OPENAI_BASE_URL"] + "/chat/completions"
+        headers = {"Authorization": "Bearer lab", "Content-Type": "application/json"}
+        request = urllib.request.Request(url, body.encode(), headers)
+        # STEP ask
+        reply = json.load(urllib.request.urlopen(request))["choices"][0]["message"]["content"]
+        # END
+        # STEP echo
+        print(f"Result: {reply} after 0 steps")
+        # END
+    """,
+    "mistakes.toml": """
+        [[mistakes]]
+        id = "always-done"
+        message = { en = "You always say done.", es = "Siempre dices terminado." }
+        edits = [{ old = "{reply}", new = "done" }]
+    """,
+    "signatures.json": '{"always-done": ["repeats: ok | done 0 | done 0"]}',
+    "lesson.en.md": "Hello.\n## Ask <!-- ask -->\nAsk it.\n## Echo <!-- echo -->\nSay it.\n",
+    "lesson.es.md": "Hola.\n## Pide <!-- ask -->\nPídelo.\n## Eco <!-- echo -->\nDilo.\n",
+    "hints.en.md": "## Ask <!-- ask -->\nOne.\n\n---\n\nTwo.\n## Echo <!-- echo -->\nThree.\n",
+    "hints.es.md": "## Pide <!-- ask -->\nUno.\n\n---\n\nDos.\n## Eco <!-- echo -->\nTres.\n",
+    "teacher.en.md": "Five minutes.",
+    "teacher.es.md": "Cinco minutos.",
+}
+
+
+def write_tiny(course_folder, *edits):
+    """Each edit is a file's name, a text in it, and what to put in its place."""
+    files = {name: textwrap.dedent(text).lstrip("\n") for name, text in FILES.items()}
+    for name, old, new in edits:
+        assert old in files[name]
+        files[name] = files[name].replace(old, new)
+    for name, text in files.items():
+        path = course_folder / "echo" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    return course_folder
