@@ -1,7 +1,7 @@
 BIN := .venv/bin
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: up shell down doctor test lint messages lock
+.PHONY: up shell down doctor test lint bench messages lock
 
 up: .venv/.lab
 	@sh scripts/need.sh compose
@@ -18,9 +18,15 @@ test: lint
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy mock-ai/stoplab_ai grader/stoplab_grader lab/stoplab
+	$(BIN)/mypy mock-ai/stoplab_ai grader/stoplab_grader lab/stoplab bench
 	for module in exercises/*/; do $(BIN)/mypy $$module*.py $${module}solution/*.py || exit; done
 	$(BIN)/lint-imports
+
+# Needs wrk. The peer gets an environment of its own, so that neither side changes the other's.
+bench: .venv/.lab
+	$(BIN)/python -m venv .venv/peer
+	.venv/peer/bin/pip install --quiet llmock==0.2.2
+	$(BIN)/python bench/mock_rate.py .venv/peer/bin/llmock
 
 # After changing a sentence in the code: updates the Spanish catalogues and compiles them.
 messages: .venv/.dev
@@ -30,7 +36,7 @@ messages: .venv/.dev
 LOCK := uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 lock:
 	$(LOCK) --group build -o requirements/lab.txt
-	$(LOCK) --group build --group dev -c requirements/lab.txt -o requirements/dev.txt
+	$(LOCK) --group build --group dev --group frameworks -c requirements/lab.txt -o requirements/dev.txt
 
 $(BIN)/pip:
 	@sh scripts/need.sh python

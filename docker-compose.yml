@@ -29,6 +29,13 @@ services:
       args: &build-arguments
         LAB_BASE_IMAGE: ${LAB_BASE_IMAGE:-debian:trixie-slim}
     command: [python, -m, stoplab.serve, ai, "0.0.0.0:4000"]
+    environment:
+      LAB_OWNER_HOST: agent
+      LAB_UPSTREAM_URL: ${LAB_UPSTREAM_URL:-}
+      LAB_UPSTREAM_MODEL: ${LAB_UPSTREAM_MODEL:-}
+      LAB_UPSTREAM_KEY: ${LAB_UPSTREAM_KEY:-}
+      LAB_UPSTREAM_FOR: ${LAB_UPSTREAM_FOR:-}
+    extra_hosts: ["host.docker.internal:host-gateway"] # for a model that runs on the host
     expose: ["4000"]
     networks: [workspace]
     healthcheck:

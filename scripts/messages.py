@@ -6,7 +6,7 @@ from pathlib import Path
 from babel.messages import Catalog, Message, extract, mofile, pofile
 
 ROOT = Path(__file__).parents[1]
-PACKAGES = (ROOT / "grader/stoplab_grader", ROOT / "lab/stoplab")
+PACKAGES = (ROOT / "mock-ai/stoplab_ai", ROOT / "grader/stoplab_grader", ROOT / "lab/stoplab")
 SOURCES = [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract")]
 
 

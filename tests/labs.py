@@ -4,8 +4,11 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import httpx
 
 from stoplab.hosting.ports import free_ports
 
@@ -60,3 +63,23 @@ def eventually(look, seconds=180):
         assert time.monotonic() < deadline, "It never happened."
         time.sleep(0.1)
     return found
+
+
+@contextmanager
+def lab_ai(folder, *options, **variables):
+    """The real `lab ai` on a free port. Gives its address."""
+    shell, port = shell_without_docker(folder), free_ports(1)[0]
+    command = [LAB, "ai", "--port", str(port), *options]
+    url = f"http://127.0.0.1:{port}"
+
+    def answers():
+        assert server.poll() is None, "`lab ai` ended."
+        with suppress(httpx.TransportError):
+            return httpx.get(f"{url}/health", trust_env=False).is_success
+
+    with subprocess.Popen(command, cwd=folder, env=shell.environment | variables) as server:
+        try:
+            eventually(answers)
+            yield url
+        finally:
+            server.terminate()

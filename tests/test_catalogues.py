@@ -19,5 +19,5 @@ def test_every_sentence_is_translated_with_the_same_blanks_and_commands(package)
         english, spanish = forms(message.id), forms(message.string)
         assert compiled.gettext(english[0]) == spanish[0], "Run `make messages`."
         for one, other in zip(english, spanish, strict=True):
-            fixed = r"\{[^}]*\}|`lab [^`]*`"
+            fixed = r"\{\w*\}|`lab [^`]*`"
             assert set(re.findall(fixed, one)) == set(re.findall(fixed, other)), one

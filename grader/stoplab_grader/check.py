@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from stoplab_ai.scenario import Scenario
-from stoplab_grader.text import Text
+from stoplab_ai.text import Text
 from stoplab_grader.trace import Trace
 
 

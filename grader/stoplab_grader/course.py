@@ -14,13 +14,14 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from stoplab_ai.text import Language, Text
 from stoplab_grader.check import Check
+from stoplab_grader.errors import InputError
 from stoplab_grader.markdown import Document
 from stoplab_grader.messages import _
 from stoplab_grader.module import Manifest, Mistake, Module
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.staging import parse_solution
-from stoplab_grader.text import InputError, Language, Text
 
 MANIFEST = "module.toml"
 SIGNATURES = "signatures.json"

@@ -3,10 +3,10 @@
 import codecs
 import re
 
+from stoplab_ai.text import Text
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission import Submission
-from stoplab_grader.text import Text
 
 _DECLARES_ENCODING = re.compile(rb"(?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*(?!utf-?8)[-\w.]+", re.I)
 

@@ -2,10 +2,10 @@
 
 import re
 
+from stoplab_ai.text import Text
 from stoplab_grader.check import Failure
 from stoplab_grader.limits import KIB, MIB, Limits
 from stoplab_grader.messages import _
-from stoplab_grader.text import Text
 from stoplab_grader.trace import Ending, Trace
 
 _TRACEBACK_LINES = 25

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from stoplab_ai.conversation import CUT_OFF, Conversation
 from stoplab_ai.journal import Call
+from stoplab_ai.text import Language
 from stoplab_grader.check import Case, Failure
 from stoplab_grader.endings import own_traceback
 from stoplab_grader.messages import _
 from stoplab_grader.report import Event, Example
-from stoplab_grader.text import Language
 from stoplab_grader.trace import Trace, without_colour
 
 _FIRST_EVENTS, _LAST_EVENTS = 16, 6
@@ -27,7 +28,7 @@ def example_of(case: Case, trace: Trace, failure: Failure, language: Language) -
 
 def events_of(trace: Trace, language: Language, *, with_errors: bool = True) -> tuple[Event, ...]:
     """The run step by step. A long one keeps its start and its end."""
-    events = [event for event in _events(trace) if with_errors or event.kind != "stderr"]
+    events = [event for event in _events(trace, language) if with_errors or event.kind != "stderr"]
     left_out = len(events) - _FIRST_EVENTS - _LAST_EVENTS
     if left_out > 1:
         note = _("{count} lines are left out", count=left_out).say(language)
@@ -35,20 +36,36 @@ def events_of(trace: Trace, language: Language, *, with_errors: bool = True) -> 
     return tuple(events)
 
 
-def _events(trace: Trace) -> Iterator[Event]:
+def _events(trace: Trace, language: Language) -> Iterator[Event]:
     for event in trace.events:
         if not isinstance(event, Call):
             for line in filter(str.strip, without_colour(event.text).splitlines()):
                 yield Event(kind=event.stream, text=_shorten(line, _LINE_CHARACTERS))
             continue
-        if event.messages:
-            yield Event(kind="request", text=_shorten(event.messages[-1].text, _LINE_CHARACTERS))
-        if event.reply:
-            yield Event(kind="reply", text=_shorten(event.reply.text, _MESSAGE_CHARACTERS))
-        else:
-            yield Event(
-                kind="error", text=_shorten(f"{event.status}: {event.error}", _MESSAGE_CHARACTERS)
-            )
+        yield from _model_events(event, language)
+
+
+def _model_events(call: Call, language: Language) -> Iterator[Event]:
+    for message in Conversation(messages=call.messages).news:
+        if message.role == "tool":
+            yield Event(kind="result", text=_shorten(message.text, _LINE_CHARACTERS))
+        elif message is call.messages[-1]:
+            yield Event(kind="request", text=_shorten(message.text, _LINE_CHARACTERS))
+    if call.error:
+        text = f"{call.status}: {call.error.say(language)}"
+        yield Event(kind="error", text=_shorten(text, _MESSAGE_CHARACTERS))
+    if not call.reply:
+        return
+    if call.reply.text or not call.reply.calls:
+        yield Event(kind="reply", text=_shorten(call.reply.text, _MESSAGE_CHARACTERS))
+    for asked in call.reply.calls:
+        text = f"{asked.name} {asked.arguments}"
+        yield Event(kind="call", text=_shorten(text, _LINE_CHARACTERS))
+    if call.reply.finish in CUT_OFF:
+        text = _("The reply was cut off: finish_reason is {finish}.", finish=call.reply.finish).say(
+            language
+        )
+        yield Event(kind="error", text=text)
 
 
 def _shorten(text: str, limit: int) -> str:

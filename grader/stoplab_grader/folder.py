@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
 
+from stoplab_grader.errors import InputError
 from stoplab_grader.limits import MAX_FILES
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission import Submission, check_sizes, is_secret
-from stoplab_grader.text import InputError
 
 _CLUTTER_NAMES = frozenset(
     {"__pycache__", "__macosx", "node_modules", "thumbs.db", "desktop.ini", "icon\r", "lost+found"}

@@ -3,7 +3,9 @@
 import logging
 from collections.abc import Iterator, Sequence
 
+from stoplab_ai.text import Language, Text
 from stoplab_grader.encoding import as_utf8
+from stoplab_grader.errors import LabError
 from stoplab_grader.example import example_of
 from stoplab_grader.limits import MAX_TIMEOUTS, Limits
 from stoplab_grader.messages import _
@@ -12,7 +14,6 @@ from stoplab_grader.report import CheckResult, NamedMistake, Report, Status, Ste
 from stoplab_grader.sandbox.interface import Sandbox, SandboxKind
 from stoplab_grader.sandbox.program import Program
 from stoplab_grader.submission import Submission
-from stoplab_grader.text import LabError, Language, Text
 from stoplab_grader.verdict import Progress, Verdict, verdicts
 
 _log = logging.getLogger(__name__)

@@ -2,6 +2,6 @@
 
 from pathlib import Path
 
-from stoplab_grader.text import translator
+from stoplab_ai.text import translator
 
 _ = translator(Path(__file__).with_name("locale"))

@@ -8,12 +8,13 @@ from typing import Literal
 from pydantic import Field
 
 from stoplab_ai.frozen import Frozen
+from stoplab_ai.text import Language, Text
 from stoplab_grader.check import Case, Check
+from stoplab_grader.errors import InputError
 from stoplab_grader.markdown import Document
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.staging import Region, translate
-from stoplab_grader.text import InputError, Language, Text
 
 
 class Manifest(Frozen):

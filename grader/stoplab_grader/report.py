@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from stoplab_grader.text import Language
+from stoplab_ai.text import Language
 
 
 class Open(BaseModel):
@@ -21,7 +21,7 @@ class Status(StrEnum):
 
 
 class Event(Open):
-    kind: Literal["request", "reply", "error", "stdout", "stderr", "cut"]
+    kind: Literal["request", "reply", "call", "result", "error", "stdout", "stderr", "cut"]
     text: str
 
 

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
+from stoplab_ai.text import Text
 from stoplab_grader.check import Expectation, Failure
 from stoplab_grader.messages import _
-from stoplab_grader.text import Text
 from stoplab_grader.trace import Trace
 
 

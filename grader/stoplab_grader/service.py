@@ -10,12 +10,13 @@ import flask
 from pydantic import ValidationError
 
 from stoplab_ai.frozen import Frozen
+from stoplab_ai.text import Language
 from stoplab_grader.course import Course
+from stoplab_grader.errors import InputError
 from stoplab_grader.grading import grade
 from stoplab_grader.limits import MAX_SUBMISSION_BYTES
 from stoplab_grader.sandbox.interface import Sandbox
 from stoplab_grader.submission import Submission
-from stoplab_grader.text import InputError, Language
 
 
 class Order(Frozen):

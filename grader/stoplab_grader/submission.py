@@ -7,10 +7,10 @@ from typing import Self
 from pydantic import ConfigDict, model_validator
 
 from stoplab_ai.frozen import Frozen
+from stoplab_grader.errors import InputError
 from stoplab_grader.limits import KIB, MAX_FILE_BYTES, MAX_FILES, MAX_SUBMISSION_BYTES
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.text import InputError
 
 _MAX_NAME_BYTES = 255
 _MAX_PATH_BYTES = 800

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from stoplab_ai.scenario import Scenario
+from stoplab_ai.text import Text
 from stoplab_grader.check import Case, Check, Failure
 from stoplab_grader.endings import bad_ending
 from stoplab_grader.limits import MAX_TIMEOUTS
 from stoplab_grader.report import Status
-from stoplab_grader.text import Text
 from stoplab_grader.trace import Ending, Trace
 
 Progress = Callable[[int, int], None]

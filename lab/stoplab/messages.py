@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from stoplab_grader.text import translator
+from stoplab_ai.text import translator
 
 LOCALE = Path(__file__).with_name("locale")
 _ = translator(LOCALE)

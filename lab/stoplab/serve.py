@@ -16,18 +16,12 @@ from gunicorn.app.base import BaseApplication
 
 from stoplab.hosting.locks import hold_lock
 from stoplab.settings import Settings, read_settings
-from stoplab_grader.text import InputError, LabError
+from stoplab_grader.errors import InputError, LabError
 
 if TYPE_CHECKING:
     from flask import Flask
 
 _DOCKER_SOCKET = Path("/var/run/docker.sock")
-
-
-def _ai(settings: Settings) -> "Flask":
-    from stoplab_ai.service import create_app
-
-    return create_app()
 
 
 def _grader(settings: Settings) -> "Flask":
@@ -66,11 +60,11 @@ def _lab(settings: Settings) -> "Flask":
     return create_app(course, database, enqueue, enter)
 
 
-_SERVICES = {"ai": _ai, "grader": _grader, "lab": _lab}
+_SERVICES = {"grader": _grader, "lab": _lab}
 
 
 class _Server(BaseApplication):  # type: ignore[misc]
-    """One worker each: scenarios live in memory, and the queue allows one process."""
+    """One worker each, because the queue allows one process."""
 
     def __init__(self, address: str, create_app: Callable[[], "Flask"]) -> None:
         self._address, self.load = address, create_app
@@ -93,7 +87,12 @@ class _Server(BaseApplication):  # type: ignore[misc]
 
 
 def serve(service: str, address: str, settings: Settings) -> None:
-    _Server(address, lambda: _SERVICES[service](settings)).run()
+    if service == "ai":
+        from stoplab.serve_ai import serve_ai
+
+        serve_ai(address, settings, {})
+    else:
+        _Server(address, lambda: _SERVICES[service](settings)).run()
 
 
 def _become_node_with_the_socket() -> None:

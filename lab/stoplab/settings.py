@@ -1,15 +1,24 @@
 """Every setting, read from the environment in this one place."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from stoplab.bundle import course_folder
 from stoplab.messages import _
-from stoplab_grader.text import InputError, Language
+from stoplab_ai.text import Language
+from stoplab_grader.errors import InputError
 
 DEFAULT_NAME = "stoplab"
+
+
+@dataclass(frozen=True)
+class RealModel:
+    url: str
+    model: str
+    key: str = field(repr=False)
+    for_everyone: bool
 
 
 @dataclass(frozen=True)
@@ -28,12 +37,15 @@ class Settings:
     project: Path
     data_user: str | None
     project_user: str | None
+    upstream: RealModel | None
 
     # The lab sets these for its own parts.
     course: Path
     url: str | None
     """The lab's address as a workspace sees it. Only a workspace has one."""
     ai_url: str
+    owner_host: str
+    """Where the owner's calls to the mock AI come from."""
     token_file: Path
     grader_url: str
     grader_token: str | None
@@ -86,6 +98,8 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
         project=path("LAB_PROJECT_DIR") or home / "project",
         data_user=text("LAB_DATA_USER"),
         project_user=text("LAB_PROJECT_USER"),
+        upstream=_real_model(text),
+        owner_host=text("LAB_OWNER_HOST") or "127.0.0.1",
         course=path("LAB_COURSE") or course_folder(),
         url=text("LAB_URL"),
         ai_url=text("AI_URL") or "http://ai:4000",
@@ -94,6 +108,29 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
         grader_token=text("LAB_GRADER_TOKEN"),
         unconfined=text("LAB_SANDBOX") == "process",
     )
+
+
+def _real_model(text: Callable[[str], str | None]) -> RealModel | None:
+    """No message repeats a value: a key is easily pasted into the wrong variable."""
+    url, model, key, users = (text(f"LAB_UPSTREAM_{n}") for n in ("URL", "MODEL", "KEY", "FOR"))
+    if not (url or model or key):
+        return None
+    if not url or not model:
+        raise InputError(
+            _("A real model needs both LAB_UPSTREAM_URL and LAB_UPSTREAM_MODEL. Set the other too.")
+        )
+    address = re.fullmatch(
+        r"https?://(?:[\w.-]+|\[[\da-f:]+\])(:\d{1,5})?(/[\w./~%-]*)?", url, re.A
+    )
+    if not address or url.rstrip("/").endswith(("/completions", "/responses")):
+        raise InputError(
+            _("LAB_UPSTREAM_URL must be a base URL, such as http://localhost:11434/v1 for Ollama.")
+        )
+    if key and not re.fullmatch("[!-~]+", key):
+        raise InputError(_("LAB_UPSTREAM_KEY has a space or an odd character. Copy it again."))
+    if users not in (None, "owner", "everyone"):
+        raise InputError(_("LAB_UPSTREAM_FOR must be owner or everyone."))
+    return RealModel(url, model, key or "", users == "everyone")
 
 
 def language_of(environment: Mapping[str, str]) -> Language:

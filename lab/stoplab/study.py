@@ -10,12 +10,13 @@ from stoplab.messages import _
 from stoplab.store import attempts
 from stoplab.store.tables import Attempt, LastRun, OpenedHints, Work, now
 from stoplab.views import CaseView, Heading, Hints, ModuleView, NewRun, RunView
+from stoplab_ai.text import Language
+from stoplab_grader.errors import InputError
 from stoplab_grader.example import events_of, example_of
 from stoplab_grader.markdown import INTRO, Section
 from stoplab_grader.module import Module
 from stoplab_grader.report import Report
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.text import InputError, Language
 from stoplab_grader.verdict import judge
 
 

@@ -14,11 +14,12 @@ from stoplab.hosting.ports import free_ports
 from stoplab.messages import _
 from stoplab.settings import read_settings
 from stoplab.workspace.running import program_environment
+from stoplab_ai.text import Language
 from stoplab_grader.course import SIGNATURES
+from stoplab_grader.errors import InputError
 from stoplab_grader.module import Module
 from stoplab_grader.proofs import mistakes, pasting, solutions, texts
 from stoplab_grader.proofs.proof import Bench, Fault, Proof
-from stoplab_grader.text import InputError, Language
 
 _COMMAND_SECONDS = 300
 

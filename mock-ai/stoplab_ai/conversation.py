@@ -1,31 +1,103 @@
 """A conversation and a reply, free of any endpoint's spelling."""
 
-from dataclasses import dataclass
+import hashlib
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from stoplab_ai.text import Language
+from stoplab_ai.words import language_of, words
+
+Role = Literal["system", "user", "assistant", "tool"]
+Finish = Literal["stop", "tool_calls", "length", "content_filter"]
+CUT_OFF: tuple[Finish, ...] = ("length", "content_filter")
+Choice = Literal["auto", "none", "required"]
+Schema = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """JSON as text, which a model may get wrong."""
 
 
 @dataclass(frozen=True)
 class Message:
-    role: str
+    role: Role
     text: str
+    calls: tuple[ToolCall, ...] = ()
+    call_id: str | None = None
+    """The call that a tool's message answers."""
+
+    @property
+    def length(self) -> int:
+        return len(self.text) + sum(len(call.name) + len(call.arguments) for call in self.calls)
 
 
 @dataclass(frozen=True)
-class Conversation:
-    model: str
-    messages: tuple[Message, ...]
-    stream: bool = False
-
-    @property
-    def prompt(self) -> str:
-        """All that the program itself wrote: its instructions and its questions."""
-        return "\n".join(m.text for m in self.messages if m.role in ("system", "user"))
-
-    @property
-    def question(self) -> str:
-        """The latest thing that the user said."""
-        return next((m.text for m in reversed(self.messages) if m.role == "user"), self.prompt)
+class Tool:
+    name: str
+    description: str = ""
+    parameters: Schema = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Reply:
-    text: str
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    finish: Finish = "stop"
+
+    @property
+    def message(self) -> Message:
+        return Message("assistant", self.text, self.calls)
+
+
+@dataclass(frozen=True)
+class Conversation:
+    model: str = ""
+    messages: tuple[Message, ...] = ()
+    tools: tuple[Tool, ...] = ()
+    tool_choice: Choice = "auto"
+    allowed: tuple[str, ...] | None = None
+    """The tools to which `tool_choice` narrows the choice."""
+    parallel: bool = True
+    output: Schema | None = None
+    """The schema that the text must follow. In JSON mode it is empty."""
+    stop: tuple[str, ...] = ()
+    max_tokens: int | None = None
+
+    @cached_property
+    def prompt(self) -> str:
+        """All that the program itself wrote: its instructions and its questions."""
+        return "\n".join(m.text for m in self.messages if m.role in ("system", "user"))
+
+    @cached_property
+    def prompt_words(self) -> list[str]:
+        return words(self.prompt)
+
+    @cached_property
+    def language(self) -> Language:
+        return language_of(self.prompt)
+
+    @cached_property
+    def turn(self) -> int:
+        """Which of the model's replies is being asked for. The first is 1."""
+        return 1 + sum(message.role == "assistant" for message in self.messages)
+
+    @cached_property
+    def news(self) -> tuple[Message, ...]:
+        """What has been added since the model last spoke."""
+        spoke = (n for n, message in enumerate(self.messages, 1) if message.role == "assistant")
+        return self.messages[max(spoke, default=0) :]
+
+    def calling(self, calls: list[tuple[str, str]], text: str = "") -> Reply:
+        """A reply with calls, each a name and arguments. The same request gets the same ids."""
+        made = []
+        for index, (name, arguments) in enumerate(calls):
+            source = f"{len(self.messages)} {index} {name} {arguments}".encode()
+            made.append(
+                ToolCall(f"call_{hashlib.sha256(source).hexdigest()[:24]}", name, arguments)
+            )
+        return Reply(text, tuple(made), "tool_calls" if made else "stop")

@@ -6,8 +6,13 @@ The `ai` service and the grader both speak to the mock in these terms, so they s
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from http import HTTPStatus
+
+from stoplab_ai.text import Language, Text
 
 MAX_BODY_BYTES = 1024 * 1024
+EVENT_STREAM = "text/event-stream"
+_REASONS = {status.value: status.phrase for status in HTTPStatus}
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,7 @@ class Request:
     path: str
     authorization: str = ""
     body: bytes = b""
+    query: str = ""
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,34 @@ class Response:
     """Bytes for a plain reply, pieces for a stream."""
     content_type: str = "application/json"
     headers: Mapping[str, str] = field(default_factory=dict)
+    delay: float = 0
+    """Seconds for which whoever sends this holds it back."""
+    cut: bool = False
+    """The body is only the start: whoever sends it promises more, and then hangs up."""
+
+    @classmethod
+    def json(cls, data: object, status: int = 200) -> "Response":
+        return cls(status, json.dumps(data).encode())
+
+    @property
+    def reason(self) -> str:
+        return _REASONS.get(self.status, "Error")
+
+    @property
+    def all_headers(self) -> list[tuple[str, str]]:
+        headers = [("content-type", self.content_type), *self.headers.items()]
+        if isinstance(self.body, bytes):
+            headers.append(("content-length", str(len(self.body) + self.cut)))
+        return headers
+
+    def first_half(self) -> "Response":
+        """This response as it arrives when the connection drops. A stream keeps whole events."""
+        if isinstance(self.body, bytes):
+            start = self.body[: len(self.body) // 2]
+        else:
+            pieces = list(self.body)
+            start = b"".join(pieces[: len(pieces) // 2])
+        return Response(self.status, start, self.content_type, self.headers, self.delay, cut=True)
 
 
 class ApiError(Exception):
@@ -32,17 +66,29 @@ class ApiError(Exception):
 
     def __init__(
         self,
-        message: str,
+        text: Text,
         *,
         status: int = 400,
         param: str | None = None,
         code: str | None = None,
         headers: Mapping[str, str] | None = None,
     ) -> None:
-        super().__init__(message)
-        self.status, self.param, self.code, self.headers = status, param, code, headers or {}
+        super().__init__(text.en)
+        self.text, self.status, self.param, self.code = text, status, param, code
+        self.headers = headers or {}
 
-    def response(self) -> Response:
+    def response(self, language: Language = Language.EN) -> Response:
         kind = "server_error" if self.status >= 500 else "invalid_request_error"
-        error = {"message": str(self), "type": kind, "param": self.param, "code": self.code}
+        error = {
+            "message": self.text.say(language),
+            "type": "rate_limit_error" if self.status == 429 else kind,
+            "param": self.param,
+            "code": self.code,
+        }
         return Response(self.status, json.dumps({"error": error}).encode(), headers=self.headers)
+
+
+def event(data: object, name: str | None = None) -> bytes:
+    """One server-sent event."""
+    head = f"event: {name}\n" if name else ""
+    return f"{head}data: {json.dumps(data)}\n\n".encode()

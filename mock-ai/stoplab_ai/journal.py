@@ -1,11 +1,19 @@
-"""What the mock saw of one call."""
+"""What the mock saw: one entry for each call, the same whichever endpoint was used."""
 
+import threading
 import time
+from collections import deque
+from typing import NamedTuple
 
 from pydantic import Field
 
-from stoplab_ai.conversation import Message, Reply
+from stoplab_ai.conversation import Message, Reply, Tool
 from stoplab_ai.frozen import Frozen
+from stoplab_ai.text import Text
+from stoplab_ai.tokens import Usage
+
+MAX_CALLS = 200
+MAX_BYTES = 512 * 1024
 
 
 class Call(Frozen):
@@ -13,6 +21,41 @@ class Call(Frozen):
     """When it arrived, in seconds since 1970."""
     status: int
     messages: tuple[Message, ...] = ()
-    """Empty when the request was refused before it could be read."""
+    """Empty when the request was refused."""
+    tools: tuple[Tool, ...] = ()
     reply: Reply | None = None
-    error: str | None = None
+    usage: Usage = Usage()
+    error: Text | None = None
+
+
+class Stored(NamedTuple):
+    """A response that a later request may continue from."""
+
+    id: str
+    history: tuple[Message, ...]
+
+
+class Journal:
+    """Keeps the latest calls. The very last is kept whatever its size."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._entries: deque[tuple[Call, int, Stored | None]] = deque()
+        self._bytes = 0
+
+    def add(self, call: Call, size: int, stored: Stored | None = None) -> None:
+        with self._lock:
+            self._entries.append((call, size, stored))
+            self._bytes += size
+            while len(self._entries) > (MAX_CALLS if self._bytes <= MAX_BYTES else 1):
+                self._bytes -= self._entries.popleft()[1]
+
+    @property
+    def calls(self) -> list[Call]:
+        with self._lock:
+            return [call for call, _size, _stored in self._entries]
+
+    def history_of(self, response: str) -> tuple[Message, ...] | None:
+        with self._lock:
+            stored = (s for _call, _size, s in self._entries if s and s.id == response)
+            return next((found.history for found in stored), None)

@@ -1,58 +1,123 @@
-"""The mock model: plays one scenario and keeps its journal."""
+"""The mock: plays one scenario and keeps its journal."""
 
-import json
-from collections import deque
+import re
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
-from stoplab_ai import chat, unscripted
+from stoplab_ai.api import door
+from stoplab_ai.api.chat import ChatOrder
+from stoplab_ai.api.fields import parse_json
+from stoplab_ai.api.order import Order
+from stoplab_ai.api.responses import ResponsesOrder
 from stoplab_ai.conversation import Conversation, Reply
-from stoplab_ai.exchange import MAX_BODY_BYTES, ApiError, Request, Response
-from stoplab_ai.journal import Call
-from stoplab_ai.scenario import Scenario
+from stoplab_ai.exchange import ApiError, Request, Response
+from stoplab_ai.journal import Call, Journal, Stored
+from stoplab_ai.messages import _
+from stoplab_ai.scenario import Rule, Scenario
+from stoplab_ai.text import Language
+from stoplab_ai.tokens import CHARACTERS, MAX_CONTEXT, Usage, cut_short, tokens_in, tokens_of
+from stoplab_ai.unscripted.model import reply_to
+from stoplab_ai.upstream import Upstream
+from stoplab_ai.words import language_of
 
-JOURNAL_CALLS = 200
-_MODEL = {"id": "lab", "object": "model", "created": 0, "owned_by": "stoplab"}
+_PROSE = re.compile(rb'"(?:content|input|text)":\s*"([^"]{1,400})')
+_NO_RULE = Rule()
 
 
 class Mock:
-    def __init__(self, scenario: Scenario) -> None:
-        self._scenario = scenario
-        self.journal: deque[Call] = deque(maxlen=JOURNAL_CALLS)
+    def __init__(self, scenario: Scenario, listener: Callable[[Call], None] | None = None) -> None:
+        """A `listener` hears of every call, also of those that the journal has no room for."""
+        self.scenario, self._listener = scenario, listener
+        self.journal = Journal()
+        self._uses: Counter[int] = Counter()
+        self._lock = threading.Lock()
 
-    def answer(self, request: Request) -> Response:
-        if (request.method, request.path) == ("GET", "/v1/models"):
-            return Response(200, json.dumps({"object": "list", "data": [_MODEL]}).encode())
-        conversation = Conversation("", ())
+    def answer(self, request: Request, upstream: Upstream | None = None) -> Response:
+        """With an `upstream`, what no rule answers goes to that real model."""
+        arrived, conversation, rule = time.time(), Conversation(), _NO_RULE
+
+        def note(status: int, stored: Stored | None = None, **outcome: Any) -> None:
+            messages, tools = conversation.messages, conversation.tools
+            call = Call(at=arrived, status=status, messages=messages, tools=tools, **outcome)
+            size = CHARACTERS * (call.usage.read + call.usage.written) if stored else 0
+            self.journal.add(call, max(size, len(request.body)), stored)
+            if self._listener:
+                self._listener(call)
+
+        def overhear(parts: list[Any]) -> None:
+            reply, usage, stored = Reply(), Usage(), None
+            with suppress(AttributeError, LookupError, TypeError):  # A cut or an odd reply.
+                reply, usage, stored = order.overhear(parts)
+            note(200, stored, reply=reply, usage=usage)
+
         try:
-            conversation = _read(request)
-            reply = self._reply(conversation)
+            endpoint = door.endpoint_of(request)
+            if endpoint == door.MODELS:
+                return _models(request.path)
+            data = parse_json(request.body)
+            order: Order = (
+                ChatOrder(data) if endpoint == door.CHAT else ResponsesOrder(data, self.journal)
+            )
+            read = _tokens_within_limit(order.conversation, endpoint)
+            conversation = order.conversation
+            rule = self._rule_for(conversation)
+            if rule.error:
+                raise rule.error.as_api_error()
+            if upstream and rule is _NO_RULE:
+                return upstream.forward(endpoint, data, overhear)
+            reply, usage = _play(rule, conversation, read)
+            response, stored = order.write(reply, usage)
+            note(200, stored, reply=reply, usage=usage)
         except ApiError as error:
-            self.journal.append(
-                Call(status=error.status, messages=conversation.messages, error=str(error))
-            )
-            return error.response()
-        self.journal.append(Call(status=200, messages=conversation.messages, reply=reply))
-        return chat.write(conversation, reply)
+            note(error.status, error=error.text)
+            response = error.response(_language_of(request.body))
+        response = replace(response, delay=rule.delay) if rule.delay else response
+        return response.first_half() if rule.cut else response
 
-    def _reply(self, conversation: Conversation) -> Reply:
-        rule = next((r for r in self._scenario.rules if r.when.holds(conversation)), None)
-        if rule is None:
-            return unscripted.reply_to(conversation)
-        if rule.error:
-            retry = rule.error.should_retry
-            raise ApiError(
-                "The model is not available.",
-                status=rule.error.status,
-                headers={} if retry is None else {"x-should-retry": json.dumps(retry)},
-            )
-        return Reply(rule.text)
+    def _rule_for(self, conversation: Conversation) -> Rule:
+        for index, rule in enumerate(self.scenario.rules):
+            if rule.when.holds(conversation):
+                with self._lock:
+                    self._uses[index] += 1
+                    if rule.times is None or self._uses[index] <= rule.times:
+                        return rule
+        return _NO_RULE
 
 
-def _read(request: Request) -> Conversation:
-    if (request.method, request.path) != ("POST", "/v1/chat/completions"):
-        raise ApiError(
-            f"Nothing answers {request.method} {request.path}. Use POST /v1/chat/completions.",
-            status=404,
-        )
-    if len(request.body) > MAX_BODY_BYTES:
-        raise ApiError(f"The request is over {MAX_BODY_BYTES} bytes. Send less.", status=413)
-    return chat.read(request.body)
+def _play(rule: Rule, conversation: Conversation, read: int) -> tuple[Reply, Usage]:
+    reply = rule.reply(conversation) or reply_to(conversation)
+    reply = cut_short(replace(reply, finish=rule.finish) if rule.finish else reply, conversation)
+    if rule.tokens is None:
+        return reply, Usage(read, tokens_of(reply))
+    written = min(tokens_of(reply), rule.tokens)
+    return reply, Usage(rule.tokens - written, written)
+
+
+def _tokens_within_limit(conversation: Conversation, endpoint: str) -> int:
+    if (count := tokens_in(conversation)) <= MAX_CONTEXT:
+        return count
+    text = _(
+        "The conversation has {count} tokens, and the model reads at most {most}. Shorten it.",
+        count=count,
+        most=MAX_CONTEXT,
+    )
+    param = "messages" if endpoint == door.CHAT else "input"
+    raise ApiError(text, param=param, code="context_length_exceeded")
+
+
+def _models(path: str) -> Response:
+    """The mock answers to any name, and lists one."""
+    name = path.removeprefix(door.MODELS).lstrip("/")
+    model = {"id": name or "lab", "object": "model", "created": 0, "owned_by": "stoplab"}
+    return Response.json(model if name else {"object": "list", "data": [model]})
+
+
+def _language_of(body: bytes) -> Language:
+    """That of the prompt, which must be found in a body that may not even be JSON."""
+    prose = b" ".join(_PROSE.findall(body[:20_000])[:2]).decode(errors="replace")
+    return language_of(re.sub(r"\\u([0-9a-f]{4})", lambda code: chr(int(code[1], 16)), prose))

@@ -1,47 +1,116 @@
 """A scenario: data that says how the mock model behaves during one run."""
 
-from typing import Literal
+import json
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, JsonValue, model_validator
 
-from stoplab_ai.conversation import Conversation
+from stoplab_ai.conversation import Conversation, Reply
+from stoplab_ai.exchange import ApiError
 from stoplab_ai.frozen import Frozen
-from stoplab_ai.words import language_of, words
+from stoplab_ai.messages import _
+from stoplab_ai.text import Text
+from stoplab_ai.words import has_any, words
+
+MAX_DELAY_SECONDS = 60
+_MAX_QUOTED_CHARACTERS = 2000
 
 
 class When(Frozen):
     """What a conversation must be like for a rule to apply. Every given part must hold."""
 
     mentions: tuple[str, ...] = ()
-    """The prompt has at least one of these words."""
+    """The prompt has at least one of these words or phrases."""
     lacks: tuple[str, ...] = ()
-    """The prompt has none of these words."""
+    """The prompt has none of these."""
     language: Literal["en", "es"] | None = None
+    turn: int | None = Field(None, ge=1)
+    """The model's reply of this number is being asked for."""
+    after: Literal["user", "tool"] | None = None
+    """Who spoke last. Instructions count as the user's."""
+    result: tuple[str, ...] = ()
+    """A tool's result since the model last spoke has one of these."""
+    offers: str | None = None
+    """The request offers the tool of this name."""
 
     def holds(self, conversation: Conversation) -> bool:
-        prompt = f" {' '.join(words(conversation.prompt))} "
-
-        def has_any(phrases: tuple[str, ...]) -> bool:
-            return any(f" {' '.join(words(phrase))} " in prompt for phrase in phrases)
-
+        speaker = "tool" if conversation.messages[-1].role == "tool" else "user"
         return (
-            (not self.mentions or has_any(self.mentions))
-            and not has_any(self.lacks)
-            and (self.language is None or self.language == language_of(conversation.prompt))
+            self.turn in (None, conversation.turn)
+            and self.after in (None, speaker)
+            and (self.offers is None or any(t.name == self.offers for t in conversation.tools))
+            and (not self.mentions or has_any(conversation.prompt_words, self.mentions))
+            and not (self.lacks and has_any(conversation.prompt_words, self.lacks))
+            and (self.language is None or self.language == conversation.language)
+            and (not self.result or has_any(words(_results(conversation)), self.result))
         )
+
+
+class Ask(Frozen):
+    """A tool call that the model asks for. Any name goes, and arguments as text go as they are."""
+
+    name: str
+    arguments: dict[str, JsonValue] | str = {}  # noqa: RUF012 (pydantic copies it)
 
 
 class Error(Frozen):
     """An HTTP error in place of a reply."""
 
     status: int = Field(ge=400, le=599)
+    message: str | None = None
+    retry_after: float | None = Field(None, ge=0, le=86_400)
     should_retry: bool | None = None
+
+    @property
+    def headers(self) -> dict[str, str]:
+        headers = {}
+        if self.retry_after is not None:
+            headers["retry-after"] = f"{self.retry_after:g}"
+        if self.should_retry is not None:
+            headers["x-should-retry"] = json.dumps(self.should_retry)
+        return headers
+
+    def as_api_error(self) -> ApiError:
+        if self.status == 429:
+            text, code = _("Too many requests. Wait, and then try again."), "rate_limit_exceeded"
+        else:
+            text, code = _("The model is not available."), None
+        text = text if self.message is None else Text(self.message, self.message)
+        return ApiError(text, status=self.status, code=code, headers=self.headers)
 
 
 class Rule(Frozen):
+    """With no `text`, `calls` or `error`, the reply is the unscripted model's."""
+
     when: When = When()
-    text: str = ""
+    times: int | None = Field(None, ge=1)
+    """How many requests it answers before it is passed over. By default, all."""
+    text: str | None = None
+    calls: tuple[Ask, ...] = ()
+    finish: Literal["length", "content_filter"] | None = None
+    tokens: int | None = Field(None, ge=0, le=10**9)
+    """The total to report as usage, in place of the counted one."""
     error: Error | None = None
+    delay: float = Field(0, ge=0, le=MAX_DELAY_SECONDS)
+    cut: bool = False
+
+    @model_validator(mode="after")
+    def _replies_or_fails(self) -> Self:
+        if self.error and (self.text is not None or self.calls or self.finish):
+            raise ValueError("a rule has an error or a reply, not both")
+        return self
+
+    def reply(self, conversation: Conversation) -> Reply | None:
+        if self.text is None and not self.calls:
+            return None
+        calls = [
+            (c.name, c.arguments)
+            if isinstance(c.arguments, str)
+            else (c.name, json.dumps(c.arguments, ensure_ascii=False))
+            for c in self.calls
+        ]
+        quoted = _results(conversation)[:_MAX_QUOTED_CHARACTERS]
+        return conversation.calling(calls, (self.text or "").replace("{result}", quoted, 1))
 
 
 class Scenario(Frozen):
@@ -50,4 +119,8 @@ class Scenario(Frozen):
     Rules look at the conversation and form no queue, because clients retry and send side requests.
     """
 
-    rules: tuple[Rule, ...] = ()
+    rules: tuple[Rule, ...] = Field((), max_length=500)
+
+
+def _results(conversation: Conversation) -> str:
+    return " ".join(message.text for message in conversation.news if message.role == "tool")

@@ -1,22 +1,41 @@
-"""The `ai` service: the mock behind HTTP."""
+"""The `ai` service: the routes that manage scenarios. All else goes through the gateway."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 import flask
 from flask import request
-from pydantic import ValidationError
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import MethodNotAllowed
 
-from stoplab_ai.exchange import MAX_BODY_BYTES, ApiError, Request, Response
-from stoplab_ai.mock import Mock
+from stoplab_ai import gateway
+from stoplab_ai.api.door import wrong_method
+from stoplab_ai.exchange import ApiError
 from stoplab_ai.scenario import Scenario
+from stoplab_ai.scenario_file import read_scenario
 from stoplab_ai.stage import Stage
 
-_METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
+_MANAGING = re.compile(r"/health|/scenarios(/[\w-]+)?|(/scenarios/[\w-]+)?/(journal|reset)", re.A)
 
 
-def create_app() -> flask.Flask:
+def create_app(
+    scenarios: Mapping[str, Scenario] | None = None,
+    upstream_for: gateway.UpstreamFor = lambda caller: None,
+) -> WSGIApplication:
+    stage = Stage(scenarios or {})
+    manage = _managing_app(stage)
+
+    def app(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if _MANAGING.fullmatch(environ["PATH_INFO"]):
+            return manage(environ, start_response)
+        return gateway.send(gateway.answer(stage, upstream_for, environ), start_response)
+
+    return app
+
+
+def _managing_app(stage: Stage) -> flask.Flask:
     app = flask.Flask(__name__, static_folder=None)
-    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
-    stage = Stage()
 
     @app.get("/health")
     def health() -> dict[str, str]:
@@ -24,48 +43,42 @@ def create_app() -> flask.Flask:
 
     @app.post("/scenarios")
     def add_scenario() -> tuple[dict[str, str], int]:
-        try:
-            scenario = Scenario.model_validate_json(request.get_data())
-        except ValidationError as error:
-            raise ApiError(f"That is not a scenario: {error}") from error
-        name = stage.add(scenario, request.remote_addr if "capture" in request.args else None)
+        name = stage.add(
+            read_scenario(gateway.body_of(request.environ)),
+            offline="offline" in request.args,
+            capture=request.remote_addr if "capture" in request.args else None,
+        )
         url = f"{request.host_url}scenarios/{name}"
         return {"id": name, "url": url, "base_url": f"{url}/v1"}, 201
-
-    @app.get("/scenarios/<name>/journal")
-    def journal(name: str) -> dict[str, object]:
-        return {"calls": [call.model_dump() for call in list(stage.get(name).journal)]}
 
     @app.delete("/scenarios/<name>")
     def remove_scenario(name: str) -> tuple[str, int]:
         stage.remove(name)
         return "", 204
 
-    @app.route("/scenarios/<name>/<path:path>", methods=_METHODS)
-    def scripted(name: str, path: str) -> flask.Response:
-        return _serve(stage.get(name), path)
+    @app.get("/journal")
+    @app.get("/scenarios/<name>/journal")
+    def journal(name: str | None = None) -> dict[str, Any]:
+        playing = stage.get(name) if name else stage.plain_for(request.remote_addr or "")
+        return {"calls": [call.model_dump() for call in playing.mock.journal.calls]}
 
-    @app.route("/<path:path>", methods=_METHODS)
-    def unscripted(path: str) -> flask.Response:
-        return _serve(stage.default_for(request.remote_addr or ""), path)
+    @app.post("/reset")
+    @app.post("/scenarios/<name>/reset")
+    def reset(name: str | None = None) -> tuple[str, int]:
+        if name:
+            stage.restart(name)
+        else:
+            stage.restart_plain(request.remote_addr or "")
+        return "", 204
 
     @app.errorhandler(ApiError)
     def refused(error: ApiError) -> flask.Response:
-        return _send(error.response())
+        response = error.response()
+        return flask.Response(response.body, response.status, response.all_headers)
 
-    @app.errorhandler(HTTPException)
-    def refused_by_flask(error: HTTPException) -> flask.Response:
-        return refused(ApiError(error.description or error.name, status=error.code or 400))
+    @app.errorhandler(MethodNotAllowed)
+    def refused_method(error: MethodNotAllowed) -> flask.Response:
+        right = min(set(error.valid_methods or ()) - {"HEAD", "OPTIONS"})
+        return refused(wrong_method(request.path, request.method, right))
 
     return app
-
-
-def _serve(mock: Mock, path: str) -> flask.Response:
-    key = request.headers.get("Authorization", "")
-    return _send(mock.answer(Request(request.method, f"/{path}", key, request.get_data())))
-
-
-def _send(response: Response) -> flask.Response:
-    return flask.Response(
-        response.body, response.status, dict(response.headers), content_type=response.content_type
-    )

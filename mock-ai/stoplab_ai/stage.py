@@ -1,59 +1,92 @@
-"""The scenarios that the service is playing, each under its own id."""
+"""The service's mocks: one for each scenario, and one for each caller's plain calls."""
 
 import secrets
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 from stoplab_ai.exchange import ApiError
+from stoplab_ai.messages import _
 from stoplab_ai.mock import Mock
 from stoplab_ai.scenario import Scenario
 
-MAX_SCENARIOS = 256
+MAX_MOCKS = 256
 CAPTURE_SECONDS = 30
 
 
-class Stage:
-    """Keeps the most recently used scenarios, and forgets the others."""
+@dataclass(frozen=True)
+class Playing:
+    mock: Mock
+    offline: bool = False
+    """Never passes a request on to a real model."""
 
-    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+
+class Stage:
+    """Keeps the most recently used mocks and forgets the others, except those it started with."""
+
+    def __init__(
+        self, lasting: Mapping[str, Scenario], clock: Callable[[], float] = time.monotonic
+    ) -> None:
         self._clock = clock
         self._lock = threading.Lock()
-        self._unscripted = Mock(Scenario())
-        self._mocks: OrderedDict[str, Mock] = OrderedDict()
+        self._lasting = {name: Playing(Mock(scenario)) for name, scenario in lasting.items()}
+        self._posted: OrderedDict[str, Playing] = OrderedDict()
+        self._plain: OrderedDict[str, Playing] = OrderedDict()
         self._captures: dict[str, tuple[str, float]] = {}
 
-    def add(self, scenario: Scenario, capture: str | None = None) -> str:
+    def add(self, scenario: Scenario, *, offline: bool = False, capture: str | None = None) -> str:
         """Start a scenario. For a short while it also takes the plain calls of caller `capture`.
 
         That lets a program with the mock's address written into it replay a case too.
         """
         name, now = secrets.token_hex(8), self._clock()
         with self._lock:
-            self._mocks[name] = Mock(scenario)
-            if len(self._mocks) > MAX_SCENARIOS:
-                self._mocks.popitem(last=False)
+            _keep(self._posted, name, Playing(Mock(scenario), offline))
             self._captures = {c: held for c, held in self._captures.items() if held[1] > now}
             if capture is not None:
                 self._captures[capture] = (name, now + CAPTURE_SECONDS)
         return name
 
-    def get(self, name: str) -> Mock:
+    def get(self, name: str) -> Playing:
         with self._lock:
-            if name not in self._mocks:
-                raise ApiError(
-                    "That scenario does not exist, or was dropped. POST it to /scenarios again.",
-                    status=404,
-                )
-            self._mocks.move_to_end(name)
-            return self._mocks[name]
+            return self._holder_of(name)[name]
 
-    def default_for(self, caller: str) -> Mock:
-        name, until = self._captures.get(caller, ("", 0))
-        mock = self._mocks.get(name)
-        return mock if mock and until > self._clock() else self._unscripted
+    def restart(self, name: str) -> None:
+        with self._lock:
+            holder = self._holder_of(name)
+            holder[name] = replace(holder[name], mock=Mock(holder[name].mock.scenario))
 
     def remove(self, name: str) -> None:
         with self._lock:
-            self._mocks.pop(name, None)
+            self._posted.pop(name, None)
+            self._lasting.pop(name, None)
+
+    def plain_for(self, caller: str) -> Playing:
+        with self._lock:
+            name, until = self._captures.get(caller, ("", 0))
+            if name in self._posted and until > self._clock():
+                return self._posted[name]
+            _keep(self._plain, caller, self._plain.get(caller) or Playing(Mock(Scenario())))
+            return self._plain[caller]
+
+    def restart_plain(self, caller: str) -> None:
+        with self._lock:
+            self._plain.pop(caller, None)
+
+    def _holder_of(self, name: str) -> dict[str, Playing]:
+        if name in self._lasting:
+            return self._lasting
+        if name not in self._posted:
+            text = _("That scenario does not exist, or was dropped. POST it to /scenarios again.")
+            raise ApiError(text, status=404, code="unknown_scenario")
+        self._posted.move_to_end(name)
+        return self._posted
+
+
+def _keep(recent: OrderedDict[str, Playing], name: str, playing: Playing) -> None:
+    recent[name] = playing
+    recent.move_to_end(name)
+    if len(recent) > MAX_MOCKS:
+        recent.popitem(last=False)

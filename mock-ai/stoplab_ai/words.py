@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from typing import Literal
+from collections.abc import Iterable
+
+from stoplab_ai.text import Language
 
 # Only words that the other language lacks: "a", "no", "me" and "plan" belong to both.
 _SPANISH = """
@@ -31,7 +33,13 @@ def words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", fold(text))
 
 
-def language_of(text: str) -> Literal["en", "es"]:
+def has_any(text: list[str], phrases: Iterable[str]) -> bool:
+    """Whether a text's words hold one of the phrases, as whole words."""
+    spaced = f" {' '.join(text)} "
+    return any(f" {' '.join(words(phrase))} " in spaced for phrase in phrases)
+
+
+def language_of(text: str) -> Language:
     """Spanish when the text has more signs of it than of English."""
     lean = sum(_SPANISH_LEAN.get(word, 0) for word in words(text))
-    return "es" if lean + len(re.findall("[¿¡ñ]", text)) > 0 else "en"
+    return Language.ES if lean + len(re.findall("[¿¡ñ]", text)) > 0 else Language.EN

@@ -2,9 +2,10 @@ import shutil
 
 import pytest
 
+from stoplab_ai.text import Language
 from stoplab_grader.course import load_course
+from stoplab_grader.errors import InputError
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.text import InputError, Language
 
 from tests.tiny import write_tiny
 

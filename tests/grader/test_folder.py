@@ -2,10 +2,10 @@ import os
 
 import pytest
 
+from stoplab_grader.errors import InputError
 from stoplab_grader.folder import read_submission
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission import Submission
-from stoplab_grader.text import InputError
 
 
 def write(folder, *names, content=b"print()"):

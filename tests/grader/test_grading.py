@@ -2,13 +2,13 @@ import gc
 
 import pytest
 
+from stoplab_ai.text import Language
 from stoplab_grader.course import load_course
 from stoplab_grader.grading import grade
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.container import DockerSandbox
 from stoplab_grader.sandbox.process import ProcessSandbox
 from stoplab_grader.submission import Submission
-from stoplab_grader.text import Language
 
 from tests.tiny import write_tiny
 

@@ -2,12 +2,12 @@ import json
 
 import pytest
 
+from stoplab_ai.text import Language
 from stoplab_grader.course import load_course
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.process import ProcessSandbox
 from stoplab_grader.service import Order, create_app
 from stoplab_grader.submission import Submission
-from stoplab_grader.text import Language
 
 from tests.tiny import write_tiny
 

@@ -10,10 +10,10 @@ from stoplab.hosting import local
 from stoplab.settings import read_settings
 from stoplab.views import AttemptView, NewAttempt
 from stoplab.workspace.client import Client, find_workspace
+from stoplab_ai.text import Language
 from stoplab_grader.course import load_course
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission import Submission
-from stoplab_grader.text import Language
 
 from tests.labs import eventually, shell_without_docker
 from tests.tiny import write_tiny

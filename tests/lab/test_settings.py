@@ -1,7 +1,7 @@
 import pytest
 
 from stoplab.settings import read_settings
-from stoplab_grader.text import InputError
+from stoplab_grader.errors import InputError
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,10 @@ from stoplab.store.database import open_database
 from stoplab.store.people import OWNER, issue_owner_token, person_with_token
 from stoplab.store.tables import Table
 from stoplab.views import NewAttempt
+from stoplab_ai.text import Language
+from stoplab_grader.errors import LabError
 from stoplab_grader.report import Report
 from stoplab_grader.submission import Submission
-from stoplab_grader.text import LabError, Language
 
 SUBMISSION = Submission(entry="a.py", files={"a.py": b"\xff\0\r\n", "datos/año.csv": b""})
 

@@ -1,6 +1,6 @@
 import pytest
 
-from stoplab_ai.planner import plan_for
+from stoplab_ai.unscripted.planner import plan_for
 
 
 @pytest.mark.parametrize(

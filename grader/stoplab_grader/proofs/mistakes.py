@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
+from stoplab_ai.text import Language
+from stoplab_grader.errors import InputError
 from stoplab_grader.messages import _
 from stoplab_grader.module import Edit, Mistake, Module
 from stoplab_grader.proofs.proof import Bench, Fault, Proof
-from stoplab_grader.text import InputError, Language
 
 
 def proofs(module: Module) -> Iterator[Proof]:

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import combinations, permutations
 
+from stoplab_ai.text import Language
 from stoplab_grader.messages import _
 from stoplab_grader.module import Module
 from stoplab_grader.proofs.proof import Bench, Fault, Proof
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.staging import translate
-from stoplab_grader.text import Language
 
 
 def proofs(module: Module) -> Iterator[Proof]:

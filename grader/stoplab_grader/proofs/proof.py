@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from stoplab_ai.text import Text
 from stoplab_grader.limits import Limits
 from stoplab_grader.module import Module
 from stoplab_grader.report import Status
@@ -11,7 +12,6 @@ from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.interface import Sandbox
 from stoplab_grader.sandbox.program import Program
 from stoplab_grader.submission import Submission
-from stoplab_grader.text import Text
 from stoplab_grader.verdict import Verdict, verdicts
 
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from stoplab_ai.text import Language
 from stoplab_grader.messages import _
 from stoplab_grader.module import Module
 from stoplab_grader.proofs.proof import Bench, Fault, Proof
-from stoplab_grader.text import Language
 
 
 def proofs(module: Module) -> Iterator[Proof]:

@@ -11,11 +11,11 @@ import docker
 from docker.errors import DockerException, ImageNotFound
 from docker.types import LogConfig, Ulimit
 
+from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.interface import WRITE_SECONDS, Pipe, SandboxKind, runner_arguments
-from stoplab_grader.text import LabError
 
 OWNER_LABEL = "stoplab.sandbox.owner"
 EXPIRY_LABEL = "stoplab.sandbox.expiry"

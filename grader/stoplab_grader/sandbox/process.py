@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 
+from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.interface import WRITE_SECONDS, Pipe, SandboxKind, runner_arguments
-from stoplab_grader.text import LabError
 
 OLDEST_NODE = (20, 19)
 

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from typing import Self
 
 from stoplab_ai.scenario import Scenario
+from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
@@ -13,7 +14,6 @@ from stoplab_grader.sandbox.channel import Channel, SandboxLostError
 from stoplab_grader.sandbox.interface import Sandbox
 from stoplab_grader.sandbox.recording import Recording
 from stoplab_grader.submission import Submission
-from stoplab_grader.text import LabError
 from stoplab_grader.trace import Ending, Trace
 
 _START_SECONDS = 60

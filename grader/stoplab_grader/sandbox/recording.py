@@ -9,11 +9,11 @@ from stoplab_ai.exchange import Request, Response
 from stoplab_ai.journal import Call
 from stoplab_ai.mock import Mock
 from stoplab_ai.scenario import Scenario
+from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
 from stoplab_grader.messages import _
 from stoplab_grader.sandbox.channel import Channel, Data, End, SandboxLostError
 from stoplab_grader.sandbox.relay import Connection
-from stoplab_grader.text import LabError
 from stoplab_grader.trace import Ending, Printed, Trace
 
 # The runner does not count the time that a program waits for a busy processor. This caps it.
@@ -24,13 +24,15 @@ _MAX_MESSAGES = 500_000
 class Recording:
     def __init__(self, channel: Channel, scenario: Scenario, limits: Limits) -> None:
         self._channel, self._limits = channel, limits
-        self._mock = Mock(scenario)
         self._connections: dict[int, Connection] = defaultdict(lambda: Connection(self._answer))
         self._decoders = {
             stream: codecs.getincrementaldecoder("utf-8")("replace")
             for stream in ("stdout", "stderr")
         }
         self._events: list[Call | tuple[Literal["stdout", "stderr"], list[str]]] = []
+        self._mock = Mock(scenario, self._events.append)
+        self._outbox: list[tuple[float, int, bytes]] = []
+        """Replies that wait for their time, each with its connection."""
         self._output_bytes = self._request_bytes = self._calls = 0
         self._stopped_for: Ending | None = None
         self.sandbox_survived = False
@@ -47,6 +49,7 @@ class Recording:
                     return self._trace(why, message.code)
                 if isinstance(message, Data) and not self._stopped_for:
                     self._take(message)
+                self._send_what_is_due()  # The runner says that it is alive ten times a second.
                 if time.monotonic() > deadline:
                     raise LabError(_("The machine is too busy to mark programs fairly."))
         except TimeoutError:  # A runner that falls silent was frozen, along with its clock.
@@ -81,23 +84,24 @@ class Recording:
             self._stopped_for = Ending.REQUESTS
         elif len(self._connections) > 2 * self._limits.calls:
             self._stopped_for = Ending.CALLS
-        else:
-            for piece in connection.feed(data):
-                if self._stopped_for:
-                    return
-                self._channel.send("reply", connection=number, data=piece.decode("latin-1"))
-            if connection.finished:
-                self._channel.send("close", connection=number)
+        elif reply := b"".join(connection.feed(data)):
+            self._outbox.append((time.monotonic() + connection.delay, number, reply))
+
+    def _send_what_is_due(self) -> None:
+        now, waiting = time.monotonic(), self._outbox
+        self._outbox = [reply for reply in waiting if reply[0] > now]
+        for due, number, reply in waiting:
+            if due <= now and not self._stopped_for:
+                self._channel.send("reply", connection=number, data=reply.decode("latin-1"))
+                if self._connections[number].finished:
+                    self._channel.send("close", connection=number)
 
     def _answer(self, request: Request) -> Response:
         self._calls += 1
         if self._calls > self._limits.calls:
             self._stopped_for = Ending.CALLS
             return Response(429, b"")
-        response = self._mock.answer(request)
-        self._events += self._mock.journal
-        self._mock.journal.clear()
-        return response
+        return self._mock.answer(request)
 
     def _trace(self, ending: Ending, exit_code: int | None = None) -> Trace:
         events = tuple(

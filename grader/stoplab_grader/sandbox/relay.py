@@ -1,13 +1,12 @@
 """Serves the HTTP that a program sends from its sandbox, with the mock AI's own code."""
 
 from collections.abc import Callable, Iterator
-from http import HTTPStatus
+from urllib.parse import unquote
 
 import h11
 
 from stoplab_ai.exchange import ApiError, Request, Response
-
-_REASONS = {status.value: status.phrase for status in HTTPStatus}
+from stoplab_grader.messages import _
 
 
 class Connection:
@@ -19,6 +18,8 @@ class Connection:
         self._head: h11.Request | None = None
         self._body = bytearray()
         self.finished = False
+        self.delay = 0.0
+        """Seconds for which the latest reply must be held back."""
 
     def feed(self, data: bytes) -> Iterator[bytes]:
         """Take some bytes of a request, and give the bytes of the reply once it is whole."""
@@ -38,27 +39,29 @@ class Connection:
                 elif isinstance(event, h11.EndOfMessage):
                     yield from self._write(self._answer(self._request()))
         except h11.RemoteProtocolError as error:
-            message = f"That is not plain HTTP ({error}). The mock's address starts with http://."
-            yield from self._write(ApiError(message).response())
+            text = _(
+                "That is not plain HTTP ({reason}). The mock's address starts with http://.",
+                reason=error,
+            )
+            yield from self._write(ApiError(text).response())
 
     def _request(self) -> Request:
         assert self._head
         key = dict(self._head.headers).get(b"authorization", b"").decode("latin-1")
-        path = self._head.target.decode("latin-1").partition("?")[0]
-        return Request(self._head.method.decode(), path, key, bytes(self._body))
+        path, _mark, query = self._head.target.decode("latin-1").partition("?")
+        return Request(self._head.method.decode(), unquote(path), key, bytes(self._body), query)
 
     def _write(self, response: Response) -> Iterator[bytes]:
-        headers = [("content-type", response.content_type), *response.headers.items()]
-        if isinstance(response.body, bytes):
-            headers.append(("content-length", str(len(response.body))))
-        reason = _REASONS.get(response.status, "")
-        yield self._http.send(
-            h11.Response(status_code=response.status, headers=headers, reason=reason)
+        self.delay = response.delay
+        head = h11.Response(
+            status_code=response.status, headers=response.all_headers, reason=response.reason
         )
+        yield self._http.send(head)
         if not (self._head and self._head.method == b"HEAD"):
             for piece in [response.body] if isinstance(response.body, bytes) else response.body:
                 yield self._http.send(h11.Data(data=piece))
-        yield self._http.send(h11.EndOfMessage())
+        if not response.cut:
+            yield self._http.send(h11.EndOfMessage())
         if self._http.our_state is self._http.their_state is h11.DONE:
             self._http.start_next_cycle()
             self._head = None

@@ -12,10 +12,11 @@ from stoplab.cli.status import ExitStatus
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab.views import AttemptView, NewAttempt
+from stoplab_ai.text import Text
+from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.folder import read_submission
 from stoplab_grader.report import Report
 from stoplab_grader.submission import Submission
-from stoplab_grader.text import InputError, LabError, Text
 
 
 @click.command()
@@ -89,21 +90,20 @@ def _state_of(attempt: AttemptView) -> Text:
 
 def _show(desk: Desk, target: Target, report: Report, *, everything: bool) -> None:
     out = desk.out
-    show_report(out, report, target.entry.name, target.replay, everything=everything)
-    passed = report.steps_passed
+    passed, cheer = report.steps_passed, None
+    if target.module.steps_passed < passed < len(report.steps):
+        cheer = _(
+            "You have passed step {passed}! What follows belongs to step {next}.",
+            passed=passed,
+            next=passed + 1,
+        )
+    show_report(out, report, target.entry.name, target.replay, everything=everything, cheer=cheer)
     if report.status == "error":
         out.say(_("Your attempt is stored, and is marked when the lab restarts."))
     elif passed == len(report.steps):
         out.say()
         out.say(_("Full marks. Your agent knows when to stop."), "bold green")
-    elif passed > target.module.steps_passed:
-        out.say()
-        text = _(
-            "You have passed step {passed}! What you see above belongs to step {next}.",
-            passed=passed,
-            next=passed + 1,
-        )
-        out.say(text, "bold green")
+    elif cheer:
         out.commands((_("Read step {number}", number=passed + 1), "lab read"))
     else:
         out.commands((_("Get a hint"), "lab hint"))

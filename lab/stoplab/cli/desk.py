@@ -15,9 +15,9 @@ from stoplab.settings import Settings
 from stoplab.views import CourseView, ModuleView
 from stoplab.workspace.client import Client, find_workspace
 from stoplab.workspace.project import main_file
+from stoplab_grader.errors import InputError
 from stoplab_grader.folder import entry_at
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.text import InputError
 
 module_argument = click.argument("module", required=False, metavar=gettext("[MODULE]"))
 file_argument = click.argument("file", required=False, metavar=gettext("[FILE]"))

@@ -15,9 +15,9 @@ from stoplab.cli.terminal import Terminal
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_grader.course import load_course
+from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.folder import read_submission
 from stoplab_grader.grading import error_report, grade
-from stoplab_grader.text import InputError, LabError
 
 
 @click.command(epilog=gettext("PATH is the submission's folder, or its main file."))

@@ -17,7 +17,7 @@ from stoplab.hosting.engine import Engine, engine_state, engine_trouble
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab.workspace.running import program_environment
-from stoplab_grader.text import InputError, LabError
+from stoplab_grader.errors import InputError, LabError
 
 
 @click.command()

@@ -15,7 +15,8 @@ import click
 from stoplab.cli.status import ExitStatus
 from stoplab.messages import LOCALE, _
 from stoplab.settings import Settings, language_of, read_settings
-from stoplab_grader.text import InputError, LabError, Language, Text
+from stoplab_ai.text import Language, Text
+from stoplab_grader.errors import InputError, LabError
 
 # Commands are imported on demand: a workspace lacks the libraries of most, and help stays quick.
 _IN_A_WORKSPACE = {

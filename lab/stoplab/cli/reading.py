@@ -8,8 +8,9 @@ from stoplab.cli.desk import Desk, module_argument
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab.views import Hints, ModuleView, Page
+from stoplab_ai.text import Text
+from stoplab_grader.errors import InputError
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.text import InputError, Text
 
 
 @click.command()

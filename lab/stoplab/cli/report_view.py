@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
 from stoplab.messages import _
+from stoplab_ai.text import Text
 from stoplab_grader.report import CheckResult, Event, Example, Report, Status
-from stoplab_grader.text import Text
 
 _MARKS = {"passed": ("✓", "green"), "failed": ("✗", "red")}
 _NOT_YET = ("·", "dim")
@@ -19,7 +19,13 @@ def status_of(report: Report) -> ExitStatus:
 
 
 def show_report(
-    out: Terminal, report: Report, name: str, replay: Callable[[str], str], *, everything: bool
+    out: Terminal,
+    report: Report,
+    name: str,
+    replay: Callable[[str], str],
+    *,
+    everything: bool,
+    cheer: Text | None = None,
 ) -> None:
     """`replay` gives the command for a case. Without `everything`, one failing check is shown."""
     if report.status == "error":
@@ -30,6 +36,9 @@ def show_report(
     out.say(f"{report.module}, {name}: {out.words(points)}", "bold")
     out.say()
     _show_steps(out, report, everything=everything)
+    if cheer:
+        out.say()
+        out.say(cheer, "bold green")
     for note in report.notes:
         out.say()
         out.say(note, "yellow")
@@ -58,6 +67,8 @@ def show_events(out: Terminal, events: Sequence[Event]) -> None:
     labels: dict[str, tuple[Text | str, str]] = {
         "request": (_("You asked"), ""),
         "reply": (_("The model said"), "cyan"),
+        "call": (_("The model wants"), "cyan"),
+        "result": (_("You sent back"), ""),
         "error": (_("The model's error"), "yellow"),
         "stdout": (_("You printed"), ""),
         "stderr": (_("Your error output"), "yellow"),

@@ -12,7 +12,6 @@ from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab.views import CaseView, NewRun, RunView
 from stoplab.workspace.running import run_program
-from stoplab_ai.scenario import Scenario
 from stoplab_grader.encoding import encoding_note
 from stoplab_grader.trace import Ending
 
@@ -40,7 +39,7 @@ def run_command(
         aside.say(note, "yellow")
     trace = run_program(
         target.entry,
-        replay.scenario if replay else Scenario(),
+        replay.scenario if replay else None,
         client.workspace.ai_url,
         client.http,
         lambda: aside.say(_("Your program is still running. Ctrl+C stops it."), "yellow"),

@@ -10,10 +10,11 @@ from stoplab.hosting.engine import Engine, engine_state, engine_trouble
 from stoplab.hosting.images import WORKSPACE, ensure_images
 from stoplab.messages import _
 from stoplab.settings import Settings
+from stoplab_ai.text import Text
+from stoplab_grader.errors import LabError
 from stoplab_grader.sandbox.container import DockerSandbox
 from stoplab_grader.sandbox.interface import Sandbox, SandboxKind
 from stoplab_grader.sandbox.process import ProcessSandbox
-from stoplab_grader.text import LabError, Text
 
 sandbox_option = click.option(
     "--sandbox",

@@ -8,7 +8,7 @@ from rich import text as rich
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-from stoplab_grader.text import Language, Text
+from stoplab_ai.text import Language, Text
 
 # Control characters and those that reorder a line: with them, a program could forge our output.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from stoplab.hosting.engine import Say, run, succeeds
 from stoplab.messages import _
-from stoplab_grader.text import LabError
+from stoplab_grader.errors import LabError
 
 OWN_BASE = "stoplab-base"
 _LOCAL_CERTIFICATES = Path("/usr/local/share/ca-certificates")

@@ -11,7 +11,8 @@ from stoplab.hosting.images import IMAGES, Freshness, freshness
 from stoplab.hosting.ports import require_free
 from stoplab.messages import _
 from stoplab.settings import Settings
-from stoplab_grader.text import InputError, LabError, Text
+from stoplab_ai.text import Text
+from stoplab_grader.errors import InputError, LabError
 
 
 @dataclass(frozen=True)

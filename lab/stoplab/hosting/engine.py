@@ -12,7 +12,8 @@ from docker.context import ContextAPI
 from docker.errors import DockerException
 
 from stoplab.messages import _
-from stoplab_grader.text import LabError, Text
+from stoplab_ai.text import Text
+from stoplab_grader.errors import LabError
 
 Say = Callable[[Text], None]
 """Tells the person what long piece of work begins."""

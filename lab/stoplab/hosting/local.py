@@ -16,7 +16,7 @@ from stoplab.hosting.locks import is_locked
 from stoplab.hosting.ports import free_ports, require_free
 from stoplab.messages import _
 from stoplab.settings import Settings
-from stoplab_grader.text import LabError
+from stoplab_grader.errors import LabError
 
 _STATE = "local.json"
 _START_SECONDS, _STOP_SECONDS = 120, 5

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from stoplab.messages import _
-from stoplab_grader.text import LabError
+from stoplab_grader.errors import LabError
 
 if sys.platform != "win32":
     import fcntl

@@ -3,7 +3,7 @@
 import socket
 
 from stoplab.messages import _
-from stoplab_grader.text import InputError
+from stoplab_grader.errors import InputError
 
 
 def is_free(port: int) -> bool:

@@ -1,6 +1,7 @@
 """The lab on Docker: four containers, started by Compose."""
 
 import os
+import re
 import shlex
 import sys
 import tempfile
@@ -17,8 +18,8 @@ from stoplab.hosting.images import IMAGES, WORKSPACE, ensure_images
 from stoplab.hosting.ports import require_free
 from stoplab.messages import _
 from stoplab.settings import Settings
+from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.sandbox.container import DockerSandbox
-from stoplab_grader.text import InputError, LabError
 
 SERVICES = ("ai", "grader", "lab", "agent")
 _INSTALLATION_LABEL = "stoplab.installation"
@@ -118,6 +119,7 @@ def _compose(
         "LAB_PORT": str(settings.port),
         "LAB_LANG": settings.language,
         "LAB_DATA": "",
+        "LAB_UPSTREAM_URL": _from_a_container(settings.upstream.url) if settings.upstream else "",
         "LAB_PROJECT_DIR": "",
         **folders,
     }
@@ -128,6 +130,10 @@ def _compose(
         options = ["--env-file", str(empty), "-p", project, "-f", str(file)]
         failure = _("Compose failed. Run `lab doctor` to find out why.")
         run([*compose_command(), *options, *arguments], failure, environment)
+
+
+def _from_a_container(url: str) -> str:
+    return re.sub(r"(?<=://)(?:localhost|127\.0\.0\.1)(?=[:/]|$)", "host.docker.internal", url)
 
 
 def _host_folders(settings: Settings) -> dict[str, str]:

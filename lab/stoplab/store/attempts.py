@@ -5,10 +5,10 @@ from sqlalchemy.orm import Session
 
 from stoplab.store.tables import Attempt, AttemptFile
 from stoplab.views import AttemptStatus, AttemptView, NewAttempt
+from stoplab_ai.text import Language
 from stoplab_grader.report import Report
 from stoplab_grader.service import Order
 from stoplab_grader.submission import Submission
-from stoplab_grader.text import Language
 
 
 def store(

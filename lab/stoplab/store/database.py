@@ -10,7 +10,7 @@ from sqlalchemy import URL, Connection, create_engine, event
 from sqlalchemy.orm import Session, sessionmaker
 
 from stoplab.messages import _
-from stoplab_grader.text import LabError
+from stoplab_grader.errors import LabError
 
 Database = sessionmaker[Session]
 

@@ -18,8 +18,8 @@ from stoplab.study import Study, current_module
 from stoplab.views import CourseView, NewAttempt, NewRun, NewWork, Page
 from stoplab.web.language import wanted_language
 from stoplab_grader.course import Course
+from stoplab_grader.errors import InputError
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.text import InputError
 
 Json = dict[str, Any]
 

@@ -2,7 +2,7 @@
 
 from flask import request
 
-from stoplab_grader.text import Language
+from stoplab_ai.text import Language
 
 
 def wanted_language() -> Language:

@@ -14,8 +14,9 @@ from stoplab.hosting import local
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab.views import AttemptStatus, AttemptView, NewAttempt
+from stoplab_ai.text import Language, Text
+from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.report import Report
-from stoplab_grader.text import InputError, LabError, Language, Text
 
 View = TypeVar("View", bound=BaseModel)
 _POLL_SECONDS = 0.15

@@ -5,8 +5,8 @@ from itertools import count
 from pathlib import Path
 
 from stoplab.messages import _
+from stoplab_grader.errors import InputError
 from stoplab_grader.folder import entry_at, programs_in
-from stoplab_grader.text import InputError
 
 
 def write_starter(path: Path, starter: str) -> bool:

@@ -17,10 +17,10 @@ import httpx
 from stoplab.messages import _
 from stoplab_ai.journal import Call
 from stoplab_ai.scenario import Scenario
+from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission import runtime_of
-from stoplab_grader.text import LabError
 from stoplab_grader.trace import Ending, Printed, Trace
 
 _Stream = Literal["stdout", "stderr"]
@@ -37,7 +37,11 @@ def program_environment(ai_url: str) -> dict[str, str]:
 
 
 def run_program(
-    entry: Path, scenario: Scenario, ai_url: str, http: httpx.Client, on_slow: Callable[[], None]
+    entry: Path,
+    scenario: Scenario | None,
+    ai_url: str,
+    http: httpx.Client,
+    on_slow: Callable[[], None],
 ) -> Trace:
     """Its output goes to the terminal as it comes. It runs until it ends, or until Ctrl+C."""
     with _playing(scenario, ai_url, http) as url:
@@ -73,9 +77,12 @@ def run_program(
 
 
 @contextmanager
-def _playing(scenario: Scenario, ai_url: str, http: httpx.Client) -> Iterator[str]:
+def _playing(scenario: Scenario | None, ai_url: str, http: httpx.Client) -> Iterator[str]:
+    # A case must go as it does in marking, where there is no real model.
+    options = "capture&offline" if scenario else "capture"
     try:
-        posted = http.post(f"{ai_url}/scenarios?capture", content=scenario.model_dump_json())
+        data = (scenario or Scenario()).model_dump_json()
+        posted = http.post(f"{ai_url}/scenarios?{options}", content=data)
         url = f"{ai_url}/scenarios/{posted.raise_for_status().json()['id']}"
         try:
             yield url

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from stoplab_ai.scenario import Rule, Scenario
+from stoplab_ai.scenario import Rule, Scenario, When
 from stoplab_grader.endings import bad_ending, own_traceback
 from stoplab_grader.limits import Limits
 from stoplab_grader.sandbox.program import Program
@@ -179,3 +179,32 @@ def test_a_slow_start_up_is_not_held_against_the_program(sandbox):
     """No machine loads the SDK within this limit, so the known-good job must widen it."""
     trace = run(sandbox, "import openai; print('loaded')", replace(ROOMY, seconds=0.1))
     assert trace.lines == ["loaded"]
+
+
+def test_a_delayed_reply_holds_up_no_other_and_a_cut_one_breaks_off(sandbox):
+    source = """
+        import http.client, socket, time, model
+        socket.setdefaulttimeout(0.2)
+        try:
+            model.ask("slow")
+        except OSError:
+            print("timed out")
+        socket.setdefaulttimeout(None)
+        started = time.monotonic()
+        print(model.ask("late"), time.monotonic() - started >= 0.3)
+        try:
+            model.ask("cut")
+        except http.client.IncompleteRead as error:
+            print("cut after", error.partial[:6].decode())
+    """
+    rules = (
+        Rule(when=When(mentions=("slow",)), delay=60),
+        Rule(when=When(mentions=("late",)), delay=0.3, text="late"),
+        Rule(cut=True),
+    )
+    with program(sandbox, source) as started:
+        assert started.run(Scenario(rules=rules)).lines == [
+            "timed out",
+            "late True",
+            'cut after {"id":',
+        ]

@@ -8,8 +8,8 @@ import tempfile
 
 import pytest
 
+from stoplab_ai.text import Language
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.text import Language
 
 from tests.goldens import assert_golden
 from tests.labs import eventually, shell_without_docker

@@ -1,5 +1,6 @@
 """The four services on real Docker, started by a `lab` that was installed from the wheel."""
 
+import ipaddress
 import json
 import os
 import sys
@@ -12,10 +13,11 @@ import pytest
 
 from stoplab.bundle import bundle_root
 from stoplab.hosting.engine import engine
+from stoplab_ai.text import Language
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.text import Language
 
 from tests.labs import shell_with_docker
+from tests.provider import SECRET, provider
 
 pytestmark = pytest.mark.docker
 NAME = f"stoplab-test-{uuid.uuid4().hex[:8]}"
@@ -126,3 +128,21 @@ def test_the_project_folder_can_be_one_on_the_host(host):
     assert os.access(file, os.W_OK)
     file.write_text("print('from my own editor')")
     assert inside(host, "lab run") == "from my own editor\n"
+
+
+def test_a_real_model_on_the_host_serves_the_agent_and_no_other_container(host):
+    with engine() as api:
+        bridge = api.inspect_network("bridge")["IPAM"]["Config"][0]["Subnet"]
+    ask = (
+        "curl -s http://ai:4000/v1/responses -H 'Authorization: Bearer lab' "
+        """-d '{"model": "lab", "input": "Hi"}'"""
+    )
+    with provider(str(ipaddress.ip_network(bridge)[1])) as real:
+        host.lab("up", **real.settings)
+        assert "orange" in inside(host, ask)
+        assert (
+            "mock model"
+            in host.run("docker", "exec", services()["lab"]["Id"], "sh", "-c", ask).stdout
+        )
+        assert SECRET not in inside(host, "env; curl -s http://ai:4000/journal")
+        assert len(real.mock.journal.calls) == 1

@@ -35,22 +35,6 @@ class Text:
         return cls(separator.join(p.en for p in parts), separator.join(p.es for p in parts))
 
 
-class InputError(Exception):
-    """Something that the person can mend. The text names the cause and the fix."""
-
-    def __init__(self, text: Text) -> None:
-        super().__init__(text.en)
-        self.text = text
-
-
-class LabError(Exception):
-    """A failure of ours or of the machine. It never costs a learner marks."""
-
-    def __init__(self, text: Text) -> None:
-        super().__init__(text.en)
-        self.text = text
-
-
 def translator(locale: Path) -> Callable[..., Text]:
     """Make a package's `_`, which looks an English sentence up in its gettext catalogue."""
 

@@ -1,0 +1,1 @@
+"""OpenAI's two endpoints: what each accepts, and how each spells a reply."""

@@ -1,0 +1,1 @@
+"""The small deterministic model that answers when no rule of a scenario does."""

@@ -1,0 +1,136 @@
+"""Decides which tools a question needs, and in which order."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from stoplab_ai.conversation import Tool
+from stoplab_ai.unscripted.clues import QUOTED, Clues
+from stoplab_ai.unscripted.filling import Filler
+from stoplab_ai.unscripted.ideas import VAGUE, ideas
+from stoplab_ai.unscripted.shapes import Shape
+from stoplab_ai.words import has_any, words
+
+MAX_ERRANDS = 6
+_MAX_DESCRIPTION = 400
+_REFERS_BACK = ("it", "its", "that", "their", "them", "there", "alli", "esa", "ese", "eso", "su")
+_BREAK = re.compile(
+    rf"(?:{QUOTED})|(?P<hard>[.?!;]\s|\n|\b(?:then|luego|después)\b)|(?P<soft>,\s|\s(?:and|y)\s)"
+)
+
+
+class Offer:
+    """A tool, as the ideas in its name, its description and its parameters."""
+
+    def __init__(self, tool: Tool) -> None:
+        self.tool = tool
+        self.named = set(ideas(tool.name))
+        self.described = self.named | set(ideas(tool.description[:_MAX_DESCRIPTION]))
+
+    @cached_property
+    def needs(self) -> dict[str, Shape]:
+        shape = Shape(self.tool.parameters, self.tool.parameters)
+        return {name: inner for name, inner in shape.properties.items() if name in shape.required}
+
+    @cached_property
+    def known(self) -> set[str]:
+        names = list(self.tool.parameters.get("properties", {}))[:20]
+        return self.described | set(ideas(" ".join(names)[:_MAX_DESCRIPTION]))
+
+    def fit(self, asked: Sequence[str]) -> float:
+        """An idea of the question counts most in the name. Unasked ideas there count against."""
+        score = sum(
+            (3 if idea in self.named else 1 if idea in self.described else 0.5)
+            * (0.25 if idea in VAGUE else 1)
+            for idea in self.known.intersection(asked)
+        )
+        return score - 0.01 * len(self.named.difference(asked)) if score >= 0.7 else 0
+
+    def gives(self, parameter: str) -> bool:
+        wanted = set(ideas(parameter[:100]))
+        takes_it = any(set(ideas(name[:100])) == wanted for name in self.needs)
+        return bool(wanted) and wanted <= self.described and not takes_it
+
+
+@dataclass(frozen=True)
+class Errand:
+    tool: Tool
+    clues: Clues
+    """Shared by the errands of one clause, so that a value goes to the first that can use it."""
+    fed: bool
+    """It is meant to work on the result before it."""
+
+
+def errands_for(question: str, tools: Sequence[Tool], *, must_call: bool) -> list[Errand]:
+    offers = [Offer(tool) for tool in tools]
+    clauses = _clauses(question, offers)
+    if not clauses and must_call and offers:
+        clauses = [(question, offers[0])]
+    errands = []
+    for index, (text, best) in enumerate(clauses[:MAX_ERRANDS]):
+        chain = _chain(text, best, offers, follows=index > 0)
+        clues = Clues(text, set().union(*(offer.known for offer in chain)))
+        refers_back = has_any(words(text), _REFERS_BACK)
+        errands += [Errand(o.tool, clues, refers_back or o is not chain[0]) for o in chain]
+    return errands[:MAX_ERRANDS]
+
+
+def _best(text: str, offers: Sequence[Offer]) -> Offer | None:
+    asked = ideas(re.sub(QUOTED, "", text))
+    return max((o for o in offers if o.fit(asked)), key=lambda o: o.fit(asked), default=None)
+
+
+def _clauses(question: str, offers: Sequence[Offer]) -> list[tuple[str, Offer]]:
+    """The question in parts, each with its tool. A part that names none joins its neighbour."""
+    breaks = [found for found in _BREAK.finditer(question) if found.lastgroup][:30]
+    starts: list[tuple[int, Offer]] = []
+    is_hard = False
+    for before, after in zip([None, *breaks], [*breaks, None], strict=True):
+        start = before.end() if before else 0
+        is_hard |= bool(before and before.lastgroup == "hard")
+        text = question[start : after.start() if after else None]
+        best = _best(text, offers)
+        if best and not starts:
+            starts.append((0, best))
+        elif best and (is_hard or best is not starts[-1][1]) and _asks_anew(text, best, starts):
+            starts.append((start, best))
+        is_hard &= not text.strip()
+    ends = [*(start for start, _offer in starts[1:]), len(question)]
+    return [(question[start:end], offer) for (start, offer), end in zip(starts, ends, strict=False)]
+
+
+def _asks_anew(text: str, offer: Offer, starts: Sequence[tuple[int, Offer]]) -> bool:
+    """A later part needs more than a stray word: a new tool's name, or a value of its own."""
+    is_new = all(offer is not earlier for _start, earlier in starts)
+    asked = ideas(text)
+    return offer.fit(asked) > 1.5 and (is_new or bool(Clues(text, offer.known).left))
+
+
+def _chain(text: str, best: Offer, offers: Sequence[Offer], *, follows: bool) -> list[Offer]:
+    """A clause's tool, with a second one where one must supply what the other needs."""
+    asked = ideas(re.sub(QUOTED, "", text))
+    unexplained = set(asked) - best.known - VAGUE
+    others = [offer for offer in offers if offer is not best]
+    named = [offer for offer in others if offer.named & unexplained]
+    if second := max(named, key=lambda offer: offer.fit(asked), default=None):
+        # In "the weather in the capital of Peru", what is named last is needed first.
+        pair = sorted(
+            (best, second),
+            key=lambda offer: -next((n for n, i in enumerate(asked) if i in offer.named), 0),
+        )
+        first_needs_it = any(pair[1].gives(name) for name in pair[0].needs)
+        return pair[::-1] if first_needs_it else pair
+    for name, shape in best.needs.items() if not follows else ():
+        giver = next((offer for offer in others if offer.gives(name)), None)
+        if giver and _is_missing(name, shape, Clues(text, best.known)):
+            return [giver, best]
+    return [best]
+
+
+def _is_missing(name: str, shape: Shape, clues: Clues) -> bool:
+    """The question has no value for it, or speaks of it without naming it: "in Ana's city"."""
+    spoken_of = set(ideas(name[:100])) <= set(clues.ideas)
+    if Filler(clues).stated(shape, name, labelled=spoken_of) is not None:
+        return False
+    return spoken_of or shape.type != "string" or "id" in ideas(name[:100]) or not clues.topics

@@ -1,0 +1,82 @@
+"""Reduces words to ideas, so that a question can be compared with a tool in either language."""
+
+import re
+from functools import lru_cache
+
+from stoplab_ai.words import words
+
+_EMPTY = """
+    a about after all also an and any are as at be by can could current currently did do does for
+    from get gets give given has have how i in into is it its know like me much my need new now of
+    on one or our please result return returns right run s show that the their them then there
+    these this to today tool two up use used using want was we were what whats when which who will
+    with would you your task specified function
+    actual ahora al alli como con cual cuales cuanta cuanto da dame de del despues devuelve di dime
+    el ella en es esa ese eso esta este esto favor hace hay hoy la las le lo los luego mi necesito
+    o obten obtener obtiene para por puedes que quien quiero resultado se son su sus tiene tu un
+    una y
+"""
+# Each line is one idea. Words that look alike in both languages need no line.
+_SAME = """
+    weather forecast temperature rain raining sunny hot cold warm tiempo clima llueve lluvia calor
+    place city town location where live lives ciudad lugar ubicacion donde vive
+    coordinates latitude longitude lat lon lng geocode
+    time clock timezone hora
+    date day fecha dia
+    price cost precio cuesta cuestan coste vale valen
+    user customer client people person usuario cliente persona
+    order pedido
+    product item producto articulo
+    stock inventory left existencias inventario quedan
+    refund reembolso reembolsa
+    balance saldo
+    email mail correo
+    send envia enviar manda mandar
+    read lee leer
+    write save escribe escribir guarda guardar
+    file archivo fichero
+    delete remove borra borrar elimina
+    book reserve reserva libro
+    flight fly vuelo
+    news noticias
+    name nombre
+    country pais
+    population inhabitants poblacion habitantes
+    translate translation traduce traducir
+    convert exchange convierte cambio
+    currency moneda divisa
+    search find look lookup busca buscar encuentra
+    count many cuantos cuantas cuenta contar
+    database sql
+    add sum plus suma sumar mas
+    subtract minus resta restar menos
+    multiply times multiplica
+    calculate compute evaluate arithmetic math expression calcula
+"""
+EMPTY = frozenset(_EMPTY.split())
+VAGUE = frozenset(("search", "count"))
+"""Ideas that fit nearly any question, and so count for little."""
+
+
+def _stem(word: str) -> str:
+    if word == "times":
+        return word
+    return re.sub(r"(?<=\w{3})(?:ies|ing|ed|es|as|os|[aeosy])$", "", word)[:6]
+
+
+_IDEAS = {_stem(word): line.split()[0] for line in _SAME.splitlines() for word in line.split()}
+_SUM = re.compile(r"\d\s*[-+*/]\s*\(?\d")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+@lru_cache(maxsize=4096)
+def idea_of(word: str) -> str:
+    return _IDEAS.get(_stem(word), _stem(word))
+
+
+@lru_cache(maxsize=1024)
+def ideas(text: str) -> tuple[str, ...]:
+    """The ideas of a sentence or of a name such as `getWeather`, in order and once each."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
+    found = [idea_of(w[:30]) for w in words(spaced) if w not in EMPTY and not w.isdigit()]
+    return tuple(dict.fromkeys([*found, *["calculate"] * bool(_SUM.search(_DATE.sub("", text)))]))

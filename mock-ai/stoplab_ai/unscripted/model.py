@@ -1,0 +1,134 @@
+"""The unscripted model. It keeps no state: each reply is worked out from the request alone."""
+
+import json
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from stoplab_ai.conversation import Conversation, Message, Reply, Tool
+from stoplab_ai.messages import _
+from stoplab_ai.unscripted.clues import Clues
+from stoplab_ai.unscripted.errands import Errand, errands_for
+from stoplab_ai.unscripted.filling import Filler
+from stoplab_ai.unscripted.planner import plan_for
+from stoplab_ai.words import language_of
+
+_MAX_READ = 2000
+"""Characters of any one text."""
+_MAX_PARALLEL = 8
+_AND = re.compile(r"""["'”»]?(?:,| and | y | e | or | o )""")
+_FINAL_TOOLS = ("final_answer", "final_result")
+# Some frameworks hand a tool's result back as the user's words.
+_OBSERVATION = re.compile(r"(?:Call id: \S+\s+)?(?:Observation:|(?=Error:))\s*")
+
+
+def reply_to(conversation: Conversation) -> Reply:
+    question, results = _question_and_results(conversation.messages)
+    allowed = conversation.allowed
+    usable = [tool for tool in conversation.tools if allowed is None or tool.name in allowed]
+    usable = [] if conversation.tool_choice == "none" else usable
+    final = next((tool for tool in usable if tool.name in _FINAL_TOOLS), None)
+    usable = [tool for tool in usable if tool is not final]
+    must_call = conversation.tool_choice == "required" and not final
+    if calls := _next_calls(errands_for(question, usable, must_call=must_call), results):
+        # Results that come back as text come all in one, and could not be counted.
+        return conversation.calling(calls if conversation.parallel and not final else calls[:1])
+    if must_call and usable:
+        errand = errands_for(question, usable, must_call=True)[-1]
+        return conversation.calling(_calls_for(errand, results[-1] if results else "")[:1])
+    return _answer(conversation, question, results, final)
+
+
+def _question_and_results(messages: Sequence[Message]) -> tuple[str, list[str]]:
+    """The user's latest words, and the results since then, in the order of their calls."""
+    question, asked = "", 0
+    for index, (before, message) in enumerate(pairwise([messages[0], *messages])):
+        is_result = before.role == "assistant" and _OBSERVATION.match(message.text)
+        if message.role == "user" and not is_result:
+            question, asked = message.text, index
+    since = messages[asked + 1 :]
+    answers = {message.call_id: message.text for message in since if message.role == "tool"}
+    results = []
+    for message in since:
+        results += [answers.get(call.id, "") for call in message.calls]
+        if message.role == "user":
+            results.append(_OBSERVATION.sub("", message.text, count=1))
+    return (question or messages[0].text)[-_MAX_READ:], [r[:_MAX_READ].strip() for r in results]
+
+
+def _next_calls(errands: Sequence[Errand], results: Sequence[str]) -> list[tuple[str, str]]:
+    """Go through the errands as earlier replies did, as far as the first with no result yet."""
+    done = 0
+    for errand in errands:
+        earlier = results[done - 1] if done else ""
+        if re.match(r"\W*error", earlier, re.IGNORECASE):
+            break
+        calls = _calls_for(errand, earlier)
+        if done + len(calls) > len(results):
+            return calls[len(results) - done :]
+        done += len(calls)
+    return []
+
+
+def _calls_for(errand: Errand, earlier: str) -> list[tuple[str, str]]:
+    """One call, or one for each thing where the question lists several for the first parameter."""
+    tool, clues, about = errand.tool, errand.clues, errand.tool.description[:_MAX_READ]
+    is_a_list = _AND.search(clues.text)
+    before, topics = list(clues.left), list(clues.topics) if is_a_list else []
+    arguments = Filler(clues, earlier, about=about, fed=errand.fed).fill(tool.parameters)
+    name, value = next(iter(arguments.items()), ("", None))
+    source = next((clue for clue in before if clue.text == str(value)), None)
+    spare = [c.text for c in clues.left if source and c.kind == source.kind]
+    things = [source.text, *spare] if source else topics
+    listed = [thing for thing in things if _listed_with(thing, things, clues.text)]
+    variants = [arguments]
+    if str(value) in listed and (isinstance(value, str) or all(map(str.isdecimal, listed))):
+        typed = listed if isinstance(value, str) else list(map(int, listed))
+        variants = [{**arguments, name: thing} for thing in typed[:_MAX_PARALLEL]]
+    return [(tool.name, json.dumps(variant, ensure_ascii=False)) for variant in variants]
+
+
+def _listed_with(thing: str, others: Sequence[str], text: str) -> bool:
+    """Whether a comma or an "and" stands between it and its neighbour among the others."""
+    at = others.index(thing)
+    for one, other in pairwise(others[max(0, at - 1) : at + 2]):
+        between = text.partition(one)[2].partition(other)[0]
+        if _AND.match(between):
+            return True
+    return False
+
+
+def _answer(
+    conversation: Conversation, question: str, results: Sequence[str], final: Tool | None
+) -> Reply:
+    plan = [] if results else plan_for(question)
+    if not (plan or results or conversation.tools) and conversation.prompt != question:
+        plan = plan_for(conversation.prompt[:_MAX_READ])
+    found = "; ".join(results[-20:])
+    if plan:
+        text = json.dumps(plan, ensure_ascii=False)
+    elif results:
+        text = _("Here is what I found: {results}", results=found).say(language_of(question))
+    elif conversation.tools and conversation.tool_choice != "none":
+        text = _(
+            "I am a mock model, and none of my tools fits that. Use words from a tool's name or "
+            "description. I have: {names}.",
+            names=", ".join(tool.name for tool in conversation.tools),
+        ).say(language_of(question))
+    else:
+        text = _(
+            "I am a mock model and have no rule for that. "
+            "Try: Plan how to find the prices of bread, milk and kiwi."
+        ).say(language_of(question))
+    schema = final.parameters if final else conversation.output
+    if schema is None:
+        return Reply(text)
+    if schema:
+        clues = Clues("" if results or plan else question)
+        clues.topics = plan or list(results) or clues.topics
+        clues.text = clues.text or text
+        value = Filler(clues, results[-1] if results else "", said=text).fill(schema)
+    else:
+        value = {"plan": plan} if plan else {"answer": text}
+    as_json = json.dumps(value, ensure_ascii=False)
+    return conversation.calling([(final.name, as_json)]) if final else Reply(as_json)

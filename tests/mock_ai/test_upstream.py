@@ -1,0 +1,165 @@
+"""A real model on request."""
+
+import json
+import subprocess
+import sys
+import threading
+
+import httpx
+import pytest
+
+from stoplab.hosting.ports import free_ports
+from stoplab.serve_ai import create_app
+from stoplab.settings import read_settings
+from stoplab_ai.exchange import EVENT_STREAM, Response, event
+from stoplab_ai.text import Language
+from stoplab_grader.errors import InputError
+from stoplab_grader.runtime import Runtime
+
+from tests.asking import CHAT, KEY, RESPONSES, client_for, playing, result, user
+from tests.labs import lab_ai, shell_without_docker
+from tests.provider import MODEL, PLAN, SECRET, provider
+
+HELLO = {"model": "lab", "messages": [user()]}
+
+
+@pytest.fixture
+def real():
+    with provider() as server:
+        yield server
+
+
+def client_of(real, caller="127.0.0.1", **changes):
+    app = create_app(read_settings(real.settings | changes), {})
+    return client_for(app, caller)
+
+
+def test_the_solution_runs_directly_and_by_pass_through(real, module, tmp_path):
+    def run(url, key, model):
+        variables = {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": key, "OPENAI_MODEL": model}
+        source = module.program(Runtime.PYTHON, Language.EN)
+        return subprocess.check_output([sys.executable, "-c", source], env=variables, text=True)
+
+    directly = run(real.url, SECRET, MODEL)
+    assert "Step 1: orange costs 60 cents" in directly
+    assert "orange" not in run(real.url, "lab", MODEL) + run(real.url, SECRET, "lab")
+    with lab_ai(tmp_path, **real.settings) as url:
+        assert run(f"{url}/v1", "lab", "lab") == directly
+
+
+def test_a_stream_arrives_before_it_has_ended(real, tmp_path):
+    arrived = threading.Event()
+
+    def slowly():
+        yield event({"choices": [{"delta": {"content": "Early"}}]})
+        yield event({"choices": [{"delta": {"content": f", {arrived.wait(60)}"}}]})
+
+    real.answer = lambda request: Response(200, slowly(), EVENT_STREAM)
+    with (
+        lab_ai(tmp_path, **real.settings) as url,
+        httpx.Client(base_url=url, headers=KEY, trust_env=False, timeout=90) as http,
+    ):
+        with http.stream("POST", CHAT, json=HELLO | {"stream": True}) as response:
+            for _line in response.iter_lines():
+                arrived.set()
+        assert http.get("/journal").json()["calls"][0]["reply"]["text"] == "Early, True"
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(
+    ("path", "body"), [(CHAT, HELLO), (RESPONSES, {"model": "m", "input": "Hi"})]
+)
+def test_the_journal_has_what_the_real_model_said(real, path, body, stream):
+    far = playing({"text": "Wait", "calls": [{"name": "f", "arguments": {"a": "long enough"}}] * 2})
+    real.answer, client = far.answer, client_of(real)
+    assert client.post(path, json=body | {"stream": stream}).content
+    (noted,) = client.get("/journal").json()["calls"]
+    assert noted["reply"] == far.journal.calls[0].model_dump(mode="json")["reply"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "headers", "passes"),
+    [
+        ({}, {}, True),
+        ({"caller": "127.0.0.2"}, {}, False),
+        ({}, {"origin": "http://localhost:1"}, False),
+        ({"LAB_OWNER_HOST": "127.0.0.2"}, {}, False),
+        ({"caller": "127.0.0.2", "LAB_UPSTREAM_FOR": "everyone"}, {}, True),
+    ],
+)
+def test_it_serves_the_owner_only_unless_it_is_opened(real, changes, headers, passes):
+    reply = client_of(real, **changes).post(CHAT, json=HELLO, headers=headers).json()
+    assert (reply["choices"][0]["message"]["content"] == PLAN) is passes
+    assert len(real.mock.journal.calls) == passes
+
+
+def test_neither_a_scripted_reply_nor_a_replay_nor_a_refusal_goes_there(real):
+    client = client_of(real)
+    for options, rules in (("", [{"text": "Scripted"}]), ("?offline", [])):
+        name = client.post(f"/scenarios{options}", json={"rules": rules}).json()["id"]
+        assert client.post(f"/scenarios/{name}{CHAT}", json=HELLO).status_code == 200
+    assert client.post(CHAT, json=HELLO | {"messages": [result("a")]}).status_code == 400
+    assert real.mock.journal.calls == []
+
+
+def test_grading_never_uses_it(real, module, tmp_path):
+    (tmp_path / "agent.py").write_text(module.program(Runtime.PYTHON, Language.EN))
+    command = ("grade", "plan-and-stop", "agent.py", "--sandbox", "process")
+    shell_without_docker(tmp_path).lab(*command, **real.settings)
+    assert real.mock.journal.calls == []
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        Response.json({"error": {"message": f"Bad {SECRET}", "param": SECRET}}, 400),
+        Response.json({"error": {"message": f"Bad {SECRET[:12]}***"}}, 403),
+        Response.json({"choices": [{"message": {"content": SECRET}}]}),
+        Response(200, json.dumps({"echo": SECRET}).replace("/", r"\/").encode()),
+        Response(200, [b"data: " + SECRET[:5].encode(), SECRET[5:].encode()], EVENT_STREAM),
+        Response(500, f"<html>{SECRET}</html>".encode(), "text/html", {"x-key": SECRET}),
+    ],
+)
+def test_the_key_never_comes_back(real, leak):
+    real.answer, client = lambda request: leak, client_of(real)
+    response = client.post(CHAT, json=HELLO)
+    seen = f"{response.headers}{response.text}{client.get('/journal').text}"
+    assert SECRET[:7] not in seen
+    assert "<html>" not in seen
+
+
+@pytest.mark.parametrize(
+    ("changes", "status", "advice"),
+    [
+        ({"LAB_UPSTREAM_KEY": "sk-mistyped"}, 502, "check LAB_UPSTREAM_KEY"),
+        ({"LAB_UPSTREAM_MODEL": "small"}, 404, "The real model says"),
+        ({"LAB_UPSTREAM_URL": f"http://127.0.0.1:{free_ports(1)[0]}/v1"}, 502, "it is running"),
+    ],
+    ids=["key", "model", "url"],
+)
+def test_a_wrong_setting_is_named(real, changes, status, advice):
+    response = client_of(real, **changes).post(CHAT, json=HELLO)
+    assert response.status_code == status
+    assert advice in response.json()["error"]["message"]
+
+
+def test_a_rate_limit_passes_through_with_its_wait(real):
+    real.answer = playing({"error": {"status": 429, "retry_after": 7}}).answer
+    response = client_of(real).post(CHAT, json=HELLO)
+    assert (response.status_code, response.headers["retry-after"]) == (429, "7")
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("URL", ""),
+        ("URL", SECRET),
+        ("URL", "http://h/v1/chat/completions"),
+        ("KEY", f"{SECRET} ñ"),
+        ("FOR", "all"),
+    ],
+)
+def test_an_unusable_setting_is_refused_without_being_shown(real, name, value):
+    with pytest.raises(InputError, match=f"LAB_UPSTREAM_{name}") as refused:
+        read_settings(real.settings | {f"LAB_UPSTREAM_{name}": value})
+    assert SECRET not in str(refused.value)
