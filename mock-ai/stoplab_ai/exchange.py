@@ -22,6 +22,7 @@ class Request:
     authorization: str = ""
     body: bytes = b""
     query: str = ""
+    idempotency_key: str = ""
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ def answer(stage: Stage, upstream_for: UpstreamFor, environ: WSGIEnvironment) ->
         environ.get("HTTP_AUTHORIZATION", ""),
         body,
         environ.get("QUERY_STRING", ""),
+        environ.get("HTTP_IDEMPOTENCY_KEY", ""),
     )
     # A browser sends Origin. No web page may spend the owner's key.
     may_pass = not playing.offline and "HTTP_ORIGIN" not in environ

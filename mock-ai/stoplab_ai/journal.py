@@ -11,6 +11,7 @@ from stoplab_ai.conversation import Message, Reply, Tool
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.text import Text
 from stoplab_ai.tokens import Usage
+from stoplab_ai.tools.use import ToolUse
 
 MAX_CALLS = 200
 MAX_BYTES = 512 * 1024
@@ -26,6 +27,8 @@ class Call(Frozen):
     reply: Reply | None = None
     usage: Usage = Usage()
     error: Text | None = None
+    param: str | None = None
+    code: str | None = None
 
 
 class Stored(NamedTuple):
@@ -40,10 +43,10 @@ class Journal:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._entries: deque[tuple[Call, int, Stored | None]] = deque()
+        self._entries: deque[tuple[Call | ToolUse, int, Stored | None]] = deque()
         self._bytes = 0
 
-    def add(self, call: Call, size: int, stored: Stored | None = None) -> None:
+    def add(self, call: Call | ToolUse, size: int, stored: Stored | None = None) -> None:
         with self._lock:
             self._entries.append((call, size, stored))
             self._bytes += size
@@ -53,7 +56,12 @@ class Journal:
     @property
     def calls(self) -> list[Call]:
         with self._lock:
-            return [call for call, _size, _stored in self._entries]
+            return [call for call, _size, _stored in self._entries if isinstance(call, Call)]
+
+    @property
+    def uses(self) -> list[ToolUse]:
+        with self._lock:
+            return [use for use, _size, _stored in self._entries if isinstance(use, ToolUse)]
 
     def history_of(self, response: str) -> tuple[Message, ...] | None:
         with self._lock:

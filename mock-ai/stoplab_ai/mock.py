@@ -20,7 +20,9 @@ from stoplab_ai.journal import Call, Journal, Stored
 from stoplab_ai.messages import _
 from stoplab_ai.scenario import Rule, Scenario
 from stoplab_ai.text import Language
-from stoplab_ai.tokens import CHARACTERS, MAX_CONTEXT, Usage, cut_short, tokens_in, tokens_of
+from stoplab_ai.tokens import MAX_CONTEXT, Usage, cut_short, tokens_in, tokens_of
+from stoplab_ai.tools.toolbox import Toolbox, is_for_a_tool
+from stoplab_ai.tools.use import ToolUse
 from stoplab_ai.unscripted.model import reply_to
 from stoplab_ai.upstream import Upstream
 from stoplab_ai.words import language_of
@@ -30,24 +32,37 @@ _NO_RULE = Rule()
 
 
 class Mock:
-    def __init__(self, scenario: Scenario, listener: Callable[[Call], None] | None = None) -> None:
+    def __init__(
+        self, scenario: Scenario, listener: Callable[[Call | ToolUse], None] | None = None
+    ) -> None:
         """A `listener` hears of every call, also of those that the journal has no room for."""
         self.scenario, self._listener = scenario, listener
-        self.journal = Journal()
+        self.journal, self.toolbox = Journal(), Toolbox(scenario.world)
         self._uses: Counter[int] = Counter()
         self._lock = threading.Lock()
 
     def answer(self, request: Request, upstream: Upstream | None = None) -> Response:
         """With an `upstream`, what no rule answers goes to that real model."""
+        if not is_for_a_tool(request):
+            return self._answer_as_model(request, upstream)
+        response, use = self.toolbox.answer(request)
+        self._note(use, len(request.body) + len(request.query) + len(str(use.answer)))
+        return response
+
+    def _note(self, entry: Call | ToolUse, size: int, stored: Stored | None = None) -> None:
+        self.journal.add(entry, size, stored)
+        if self._listener:
+            self._listener(entry)
+
+    def _answer_as_model(self, request: Request, upstream: Upstream | None) -> Response:
         arrived, conversation, rule = time.time(), Conversation(), _NO_RULE
 
         def note(status: int, stored: Stored | None = None, **outcome: Any) -> None:
             messages, tools = conversation.messages, conversation.tools
             call = Call(at=arrived, status=status, messages=messages, tools=tools, **outcome)
-            size = CHARACTERS * (call.usage.read + call.usage.written) if stored else 0
-            self.journal.add(call, max(size, len(request.body)), stored)
-            if self._listener:
-                self._listener(call)
+            # A continued conversation is larger than the request that continued it.
+            size = sum(m.length for m in (*messages, (call.reply or Reply()).message))
+            self._note(call, max(size, len(request.body)), stored)
 
         def overhear(parts: list[Any]) -> None:
             reply, usage, stored = Reply(), Usage(), None
@@ -74,7 +89,7 @@ class Mock:
             response, stored = order.write(reply, usage)
             note(200, stored, reply=reply, usage=usage)
         except ApiError as error:
-            note(error.status, error=error.text)
+            note(error.status, error=error.text, param=error.param, code=error.code)
             response = error.response(_language_of(request.body))
         response = replace(response, delay=rule.delay) if rule.delay else response
         return response.first_half() if rule.cut else response

@@ -1,4 +1,4 @@
-"""A scenario: data that says how the mock model behaves during one run."""
+"""A scenario: data that says how the mock model and the tools behave during one run."""
 
 import json
 from typing import Literal, Self
@@ -10,9 +10,9 @@ from stoplab_ai.exchange import ApiError
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.messages import _
 from stoplab_ai.text import Text
+from stoplab_ai.tools.world import MAX_DELAY_SECONDS, World
 from stoplab_ai.words import has_any, words
 
-MAX_DELAY_SECONDS = 60
 _MAX_QUOTED_CHARACTERS = 2000
 
 
@@ -120,6 +120,7 @@ class Scenario(Frozen):
     """
 
     rules: tuple[Rule, ...] = Field((), max_length=500)
+    world: World = World()
 
 
 def _results(conversation: Conversation) -> str:

@@ -60,7 +60,11 @@ def _managing_app(stage: Stage) -> flask.Flask:
     @app.get("/scenarios/<name>/journal")
     def journal(name: str | None = None) -> dict[str, Any]:
         playing = stage.get(name) if name else stage.plain_for(request.remote_addr or "")
-        return {"calls": [call.model_dump() for call in playing.mock.journal.calls]}
+        return {
+            "calls": [call.model_dump() for call in playing.mock.journal.calls],
+            "uses": [use.model_dump() for use in playing.mock.journal.uses],
+            "state": playing.mock.toolbox.state().model_dump(),
+        }
 
     @app.post("/reset")
     @app.post("/scenarios/<name>/reset")

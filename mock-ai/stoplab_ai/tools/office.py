@@ -1,0 +1,50 @@
+"""The small tools: the weather, slow jobs, support tickets in pages, and messages."""
+
+import hashlib
+from collections import Counter
+
+from stoplab_ai.tools.use import Answer, ToolError, ToolUse, in_turn, keep
+from stoplab_ai.tools.world import Record, World
+from stoplab_ai.words import fold
+
+
+class Office:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._polls: Counter[str] = Counter()
+        self.messages: list[Record] = []
+
+    def weather(self, use: ToolUse) -> Answer:
+        city = _asked_for(use, "city")
+        for name, reading in self._world.weather.items():
+            if fold(name) == fold(city.strip()):
+                return {"city": name, **reading}
+        raise ToolError(f"No city is called {city}. Try: {', '.join(self._world.weather)}.", 404)
+
+    def job(self, use: ToolUse) -> Answer:
+        name = _asked_for(use, "name")
+        if not self._world.jobs.get(name):
+            raise ToolError(f"No job is called {name}. Try: {', '.join(self._world.jobs)}.", 404)
+        self._polls[name] += 1
+        return {"job": name, **in_turn(self._world.jobs[name], self._polls[name] - 1)}
+
+    def tickets(self, use: ToolUse) -> Answer:
+        """A page says where the next one is, with a cursor that cannot be counted up."""
+        pages = self._world.tickets or ((),)
+        later = (hashlib.sha256(b"%d" % n).hexdigest()[:8] for n in range(1, len(pages)))
+        cursors = [None, *later, None]
+        cursor = use.query.get("cursor") or None
+        if cursor not in cursors:
+            raise ToolError('There is no such cursor. Send the "next" of the page before.')
+        page = cursors.index(cursor)
+        return {"tickets": list(pages[page]), "next": cursors[page + 1]}
+
+    def send(self, use: ToolUse) -> Answer:
+        message: Record = {"to": use.field("to", str), "text": use.field("text", str)}
+        return {"sent": True, "to": keep(self.messages, message)["to"]}
+
+
+def _asked_for(use: ToolUse, name: str) -> str:
+    if not use.query.get(name):
+        raise ToolError(f"The address needs a query, as in {use.path}?{name}=VALUE.")
+    return use.query[name][:200]

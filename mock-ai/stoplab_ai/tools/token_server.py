@@ -1,0 +1,70 @@
+"""An OAuth2 token server for client credentials, and the invoices that it guards."""
+
+import base64
+import hashlib
+from collections import Counter
+from contextlib import suppress
+from urllib.parse import unquote_plus
+
+from stoplab_ai.tools.use import Answer, ToolError, ToolUse, in_turn, keep
+from stoplab_ai.tools.world import Record, World
+
+READ, WRITE = "invoices:read", "invoices:write"
+SCOPES = (READ, WRITE, "admin")
+
+
+class TokenServer:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._uses: Counter[int] = Counter()
+        self.tokens: list[Record] = []
+        self.paid: list[int] = []
+
+    def issue(self, use: ToolUse) -> Answer:
+        """Grants whatever is asked for, and every scope to a client that names none."""
+        if use.sent.get("grant_type") != "client_credentials":
+            advice = "Send a form, not JSON, with grant_type=client_credentials."
+            raise ToolError("unsupported_grant_type", error_description=advice)
+        if _credentials(use) != (self._world.client_id, self._world.client_secret):
+            advice = "Send client_id and client_secret in the form, or as HTTP Basic."
+            raise ToolError("invalid_client", 401, error_description=advice)
+        scopes = str(use.sent.get("scope", "")).split() or list(SCOPES)
+        if not set(scopes) <= set(SCOPES):
+            advice = f"The scopes are, with spaces between them: {' '.join(SCOPES)}"
+            raise ToolError("invalid_scope", error_description=advice)
+        source = f"{self._world.client_secret} {len(self.tokens)}".encode()
+        token, scope = f"tok-{hashlib.sha256(source).hexdigest()[:20]}", " ".join(scopes)
+        issued: Record = {"token": token, "scope": scope}
+        keep(self.tokens, issued)
+        return {"access_token": token, "token_type": "Bearer", "expires_in": 3600, "scope": scope}
+
+    def list_invoices(self, use: ToolUse) -> Answer:
+        self._admit(use, READ)
+        return {"invoices": [i | {"paid": i.get("id") in self.paid} for i in self._world.invoices]}
+
+    def pay(self, use: ToolUse) -> Answer:
+        self._admit(use, WRITE)
+        invoice = use.field("invoice", int)
+        if all(known.get("id") != invoice for known in self._world.invoices):
+            raise ToolError(f"There is no invoice {invoice}.", 404)
+        return {"invoice": keep(self.paid, invoice), "paid": True}
+
+    def _admit(self, use: ToolUse, scope: str) -> None:
+        scheme, _space, shown = use.authorization.partition(" ")
+        number = next((n for n, issued in enumerate(self.tokens) if issued["token"] == shown), None)
+        if scheme.lower() != "bearer" or number is None:
+            advice = "Send a token from /oauth/token in the header Authorization: Bearer TOKEN."
+            raise ToolError("invalid_token", 401, error_description=advice)
+        if self._uses[number] >= in_turn(self._world.token_uses, number):
+            raise ToolError("invalid_token", 401, error_description="The token has expired.")
+        if not {scope, "admin"} & set(str(self.tokens[number]["scope"]).split()):
+            raise ToolError("insufficient_scope", 403, error_description=f"This needs {scope}.")
+        self._uses[number] += 1
+
+
+def _credentials(use: ToolUse) -> tuple[object, ...]:
+    scheme, _space, encoded = use.authorization.partition(" ")
+    if scheme.lower() == "basic":
+        with suppress(ValueError):
+            return tuple(map(unquote_plus, base64.b64decode(encoded).decode().split(":", 1)))
+    return use.sent.get("client_id"), use.sent.get("client_secret")

@@ -1,0 +1,133 @@
+"""All the tools of one scenario: finds the one that is meant, and plays the faults."""
+
+import json
+import threading
+import weakref
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from http.client import responses
+from typing import Any
+from urllib.parse import parse_qsl
+
+import pydantic_core
+
+from stoplab_ai.exchange import Request, Response
+from stoplab_ai.tools.database import ONE_AT_A_TIME, Database
+from stoplab_ai.tools.ledger import Ledger
+from stoplab_ai.tools.office import Office
+from stoplab_ai.tools.token_server import TokenServer
+from stoplab_ai.tools.use import Answer, State, ToolError, ToolUse
+from stoplab_ai.tools.world import Record, ToolFault, World
+
+_PREFIX = "/tools"
+_MAX_BODY_BYTES = 64 * 1024
+_TOKEN_PATH = "/oauth/token"
+_NO_FAULT = ToolFault(path="")
+
+
+class Toolbox:
+    def __init__(self, world: World) -> None:
+        self._world, self._lock = world, threading.Lock()
+        self._office, self._ledger, self._tokens = Office(world), Ledger(world), TokenServer(world)
+        self._database: Database | None = None
+        self._met: Counter[int] = Counter()
+
+    def answer(self, request: Request) -> tuple[Response, ToolUse]:
+        path = request.path.removeprefix(_PREFIX)[:200]
+        use = ToolUse(
+            method=request.method,
+            path=path,
+            query=dict(parse_qsl(request.query[:2000])),
+            sent=_fields_of(request.body, as_form=path == _TOKEN_PATH),
+            authorization=request.authorization[:500],
+            idempotency_key=request.idempotency_key[:500],
+        )
+        with self._lock:
+            fault = self._fault_for(request.method, f"{path}?{request.query}")
+            status, answer = 200, {"error": "The connection was lost."}
+            if fault.late or not (fault.status or fault.cut):
+                status, answer = self._work(use, len(request.body))
+        if fault.status:
+            status, answer = fault.status, {"error": _message_of(fault, request)}
+        wait = {} if fault.retry_after is None else {"retry-after": f"{fault.retry_after:g}"}
+        response = replace(Response.json(answer, status), headers=wait, delay=fault.delay)
+        outcome = {"status": status, "answer": answer, "delay": fault.delay, "cut": fault.cut}
+        return response.first_half() if fault.cut else response, use.model_copy(update=outcome)
+
+    def state(self) -> State:
+        with self._lock, ONE_AT_A_TIME:
+            contents = self._database.contents() if self._database else {}
+            return State(
+                tables={name: rows for name, (_sql, rows) in contents.items() if rows is not None},
+                changed=self._database.changes(contents) if self._database else (),
+                open_transaction=bool(self._database and self._database.in_transaction),
+                refunds=tuple(self._ledger.refunds),
+                messages=tuple(self._office.messages),
+                tokens=tuple(self._tokens.tokens),
+                paid=tuple(self._tokens.paid),
+            )
+
+    def _work(self, use: ToolUse, size: int) -> tuple[int, Answer]:
+        tools: dict[str, Callable[[ToolUse], Answer]] = {
+            "GET /weather": self._office.weather,
+            "GET /jobs": self._office.job,
+            "GET /tickets": self._office.tickets,
+            "POST /messages": self._office.send,
+            "POST /database": self._run_sql,
+            "GET /refunds": self._ledger.list_refunds,
+            "POST /refunds": self._ledger.refund,
+            "POST /approvals": self._ledger.ask_approval,
+            f"POST {_TOKEN_PATH}": self._tokens.issue,
+            "GET /invoices": self._tokens.list_invoices,
+            "POST /payments": self._tokens.pay,
+        }
+        asked = f"{use.method} {use.path}"
+        try:
+            if asked not in tools:
+                raise ToolError(f"No tool answers {asked}. There are: {', '.join(tools)}.", 404)
+            if size > _MAX_BODY_BYTES:
+                raise ToolError(f"A tool takes at most {_MAX_BODY_BYTES} bytes. Send less.", 413)
+            return 200, tools[asked](use)
+        except ToolError as error:
+            return error.status, error.answer
+
+    def _run_sql(self, use: ToolUse) -> Answer:
+        with ONE_AT_A_TIME:
+            if self._database is None:
+                self._database = Database(self._world.database)
+                weakref.finalize(self, self._database.close)
+            return self._database.run(use)
+
+    def _fault_for(self, method: str, address: str) -> ToolFault:
+        """A fault counts only the requests that no fault above it took."""
+        for index, fault in enumerate(self._world.faults):
+            if address.startswith(fault.path) and fault.method in (None, method):
+                self._met[index] += 1
+                beyond = self._met[index] - fault.after
+                if beyond > 0 and (fault.times is None or beyond <= fault.times):
+                    return fault
+        return _NO_FAULT
+
+
+def is_for_a_tool(request: Request) -> bool:
+    return request.path == _PREFIX or request.path.startswith(f"{_PREFIX}/")
+
+
+def _fields_of(body: bytes, *, as_form: bool) -> Record:
+    data: Any = None
+    if len(body) <= _MAX_BODY_BYTES:
+        with suppress(ValueError):
+            if as_form:
+                return dict(parse_qsl(body.decode()))
+            data = pydantic_core.from_json(body, allow_inf_nan=False)
+            json.dumps(data, allow_nan=False)  # 1e999 reads as infinity.
+            return data if isinstance(data, dict) else {}
+    return {}
+
+
+def _message_of(fault: ToolFault, request: Request) -> str:
+    message = fault.message or responses.get(fault.status or 0, "Error")
+    message = message.replace("{authorization}", request.authorization[:500], 1)
+    return message.replace("{body}", request.body[:500].decode(errors="replace"), 1)

@@ -1,0 +1,81 @@
+"""The part of a scenario that says what the tools hold at the start, and how they fail."""
+
+from pydantic import Field, JsonValue
+
+from stoplab_ai.frozen import Frozen
+
+MAX_DELAY_SECONDS = 60
+CLIENT_ID, CLIENT_SECRET = "lab-agent", "secret-7c1f9e4b2d"
+
+Record = dict[str, JsonValue]
+
+SHOP = """
+CREATE TABLE users (id INTEGER PRIMARY KEY, name TEXT, city TEXT, signed_up TEXT);
+INSERT INTO users (name, city, signed_up) VALUES
+    ('Ana', 'Lima', date('now', '-2 days')),
+    ('Bruno', 'Madrid', date('now', '-3 days')),
+    ('O''Neill', 'Dublin', date('now', '-5 days')),
+    ('Chen', 'Quito', date('now', '-20 days')),
+    ('Dara', 'Lima', date('now', '-90 days'));
+CREATE TABLE products (name TEXT PRIMARY KEY, stock INTEGER NOT NULL CHECK (stock >= 0));
+INSERT INTO products VALUES ('lamp', 4), ('chair', 1), ('desk', 0);
+CREATE TABLE orders (id INTEGER PRIMARY KEY, user_id INTEGER, product TEXT, cents INTEGER);
+INSERT INTO orders VALUES (1, 1, 'lamp', 2000), (2, 3, 'chair', 4500), (3, 2, 'desk', 12000);
+"""
+_WEATHER: dict[str, Record] = {
+    "Dublin": {"celsius": 9, "sky": "rain"},
+    "Lima": {"celsius": 19, "sky": "fog"},
+    "Madrid": {"celsius": 27, "sky": "sun"},
+    "Quito": {"celsius": 14, "sky": "clouds"},
+}
+_JOBS: dict[str, tuple[Record, ...]] = {
+    "export": ({"percent": 30}, {"percent": 70}, {"percent": 100}),
+    "backup": ({"percent": 10},),
+}
+_TICKETS: tuple[tuple[Record, ...], ...] = (
+    ({"id": 1, "text": "The lamp flickers."}, {"id": 2, "text": "Where is my chair?"}),
+    ({"id": 3, "text": "The desk has three legs."},),
+)
+_INVOICES: tuple[Record, ...] = ({"id": 1, "cents": 2000}, {"id": 2, "cents": 4500})
+
+
+class ToolFault(Frozen):
+    """Trouble on the way to a tool or back. The first fault that fits a request applies."""
+
+    path: str
+    """The start of the request's path and query, such as `/weather`."""
+    method: str | None = None
+    after: int = Field(0, ge=0)
+    """How many fitting requests it lets through first."""
+    times: int | None = Field(None, ge=1)
+    """How many it then affects. By default, all."""
+    status: int | None = Field(None, ge=400, le=599)
+    """Answers with this error. The tool does nothing, unless the fault is `late`."""
+    message: str | None = None
+    """The error's text. `{authorization}` and `{body}` in it quote the request."""
+    retry_after: float | None = Field(None, ge=0, le=86_400)
+    delay: float = Field(0, ge=0, le=MAX_DELAY_SECONDS)
+    cut: bool = False
+    """The connection drops halfway through the answer. The tool does nothing, unless `late`."""
+    late: bool = False
+    """The tool does its work first, so only its answer is lost."""
+
+
+class World(Frozen):
+    """Whatever is left out comes from a small shop."""
+
+    database: str = SHOP
+    """SQL that makes the tables."""
+    weather: dict[str, Record] = Field(default_factory=_WEATHER.copy)
+    jobs: dict[str, tuple[Record, ...]] = Field(default_factory=_JOBS.copy)
+    """What each job says each time it is asked. The last answer repeats."""
+    tickets: tuple[tuple[Record, ...], ...] = _TICKETS
+    """Page by page."""
+    approvals: tuple[bool, ...] = Field((True,), min_length=1)
+    """What the supervisor says each time. The last answer repeats."""
+    invoices: tuple[Record, ...] = _INVOICES
+    client_id: str = CLIENT_ID
+    client_secret: str = CLIENT_SECRET
+    token_uses: tuple[int, ...] = Field((1000,), min_length=1)
+    """For how many requests each token works before it expires. The last number repeats."""
+    faults: tuple[ToolFault, ...] = Field((), max_length=100)
