@@ -1,6 +1,7 @@
 """A learner's program in its sandbox, run once for each scenario."""
 
 import time
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from typing import Self
@@ -26,7 +27,11 @@ _COMMANDS = {Runtime.PYTHON: ["python"], Runtime.JAVASCRIPT: ["node", "--liftoff
 class Program:
     """Before a program is blamed for a time-out or a lost sandbox, the machine is ruled out."""
 
-    def __init__(self, submission: Submission, sandbox: Sandbox, limits: Limits) -> None:
+    def __init__(
+        self, submission: Submission, sandbox: Sandbox, limits: Limits, *, warm: bool = True
+    ) -> None:
+        """Unless it is `warm`, a Python program too is started afresh for each run."""
+        self._warm = warm and submission.runtime is Runtime.PYTHON
         self._submission, self._sandbox, self._limits = submission, sandbox, limits
         self._open = ExitStack()
         self._channel: Channel | None = None
@@ -38,14 +43,14 @@ class Program:
     def __exit__(self, *_error: object) -> None:
         self._close()
 
-    def run(self, scenario: Scenario) -> Trace:
+    def run(self, scenario: Scenario, variables: Mapping[str, str] | None = None) -> Trace:
         """Raises `LabError` when the sandbox or the machine fails."""
-        trace = self._run(self._submission, scenario, self._limits)
+        trace = self._run(self._submission, scenario, self._limits, variables)
         # A sandbox that is lost twice running on one case was not lost by accident.
         if trace.ending is Ending.SANDBOX_LOST or (
             trace.ending is Ending.TIME and self._allow_for_slow_machine()
         ):
-            trace = self._run(self._submission, scenario, self._limits)
+            trace = self._run(self._submission, scenario, self._limits, variables)
         if trace.ending is Ending.SANDBOX_LOST:
             self._time_known_good()
         return trace
@@ -81,7 +86,13 @@ class Program:
             raise LabError(_("The sandbox cannot run a program that is known to be right."))
         return time.monotonic() - started
 
-    def _run(self, submission: Submission, scenario: Scenario, limits: Limits) -> Trace:
+    def _run(
+        self,
+        submission: Submission,
+        scenario: Scenario,
+        limits: Limits,
+        variables: Mapping[str, str] | None = None,
+    ) -> Trace:
         channel = self._connect()
         entry = submission.entry
         try:
@@ -91,7 +102,9 @@ class Program:
                     *_COMMANDS[submission.runtime],
                     f"./{entry}" if entry[0] == "-" else entry,
                 ],
-                files={name: data.decode("latin-1") for name, data in submission.files.items()},
+                files=_files_of(submission),
+                variables=dict(variables or {}),
+                warm=self._warm and submission is self._submission,
                 limits=asdict(limits),
             )
         except SandboxLostError:
@@ -111,6 +124,10 @@ class Program:
             self._channel = Channel(pipe)
             try:
                 self._channel.receive(_START_SECONDS)
+                if self._warm:
+                    files = _files_of(self._submission)
+                    self._channel.send("preload", entry=self._submission.entry, files=files)
+                    self._channel.receive(_START_SECONDS)
             except (SandboxLostError, TimeoutError) as error:
                 raise LabError(_("The sandbox did not start. Run `lab doctor`.")) from error
         return self._channel
@@ -118,3 +135,7 @@ class Program:
     def _close(self) -> None:
         self._channel = None
         self._open.close()
+
+
+def _files_of(submission: Submission) -> dict[str, str]:
+    return {name: data.decode("latin-1") for name, data in submission.files.items()}

@@ -9,6 +9,8 @@ from stoplab_ai.exchange import Request, Response
 from stoplab_ai.journal import Call
 from stoplab_ai.mock import Mock
 from stoplab_ai.scenario import Scenario
+from stoplab_ai.tools.toolbox import is_for_a_tool
+from stoplab_ai.tools.use import ToolUse
 from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
 from stoplab_grader.messages import _
@@ -29,11 +31,11 @@ class Recording:
             stream: codecs.getincrementaldecoder("utf-8")("replace")
             for stream in ("stdout", "stderr")
         }
-        self._events: list[Call | tuple[Literal["stdout", "stderr"], list[str]]] = []
+        self._events: list[Call | ToolUse | tuple[Literal["stdout", "stderr"], list[str]]] = []
         self._mock = Mock(scenario, self._events.append)
         self._outbox: list[tuple[float, int, bytes]] = []
         """Replies that wait for their time, each with its connection."""
-        self._output_bytes = self._request_bytes = self._calls = 0
+        self._output_bytes = self._request_bytes = self._calls = self._uses = 0
         self._stopped_for: Ending | None = None
         self.sandbox_survived = False
 
@@ -82,7 +84,7 @@ class Recording:
         connection = self._connections[number]
         if self._request_bytes > self._limits.request_bytes:
             self._stopped_for = Ending.REQUESTS
-        elif len(self._connections) > 2 * self._limits.calls:
+        elif len(self._connections) > 2 * (self._limits.calls + self._limits.tool_uses):
             self._stopped_for = Ending.CALLS
         elif reply := b"".join(connection.feed(data)):
             self._outbox.append((time.monotonic() + connection.delay, number, reply))
@@ -97,18 +99,23 @@ class Recording:
                     self._channel.send("close", connection=number)
 
     def _answer(self, request: Request) -> Response:
-        self._calls += 1
+        self._uses += is_for_a_tool(request)
+        self._calls += not is_for_a_tool(request)
         if self._calls > self._limits.calls:
             self._stopped_for = Ending.CALLS
-            return Response(429, b"")
-        return self._mock.answer(request)
+        elif self._uses > self._limits.tool_uses:
+            self._stopped_for = Ending.TOOL_USES
+        return Response(429, b"") if self._stopped_for else self._mock.answer(request)
 
     def _trace(self, ending: Ending, exit_code: int | None = None) -> Trace:
         events = tuple(
-            event if isinstance(event, Call) else Printed(stream=event[0], text="".join(event[1]))
+            Printed(stream=event[0], text="".join(event[1])) if isinstance(event, tuple) else event
             for event in self._events
         )
         ending = self._stopped_for or ending
         return Trace(
-            events=events, ending=ending, exit_code=exit_code if ending is Ending.EXITED else None
+            events=events,
+            state=self._mock.toolbox.state(),
+            ending=ending,
+            exit_code=exit_code if ending is Ending.EXITED else None,
         )

@@ -47,9 +47,16 @@ class Connection:
 
     def _request(self) -> Request:
         assert self._head
-        key = dict(self._head.headers).get(b"authorization", b"").decode("latin-1")
+        headers = {name: value.decode("latin-1") for name, value in self._head.headers}
         path, _mark, query = self._head.target.decode("latin-1").partition("?")
-        return Request(self._head.method.decode(), unquote(path), key, bytes(self._body), query)
+        return Request(
+            self._head.method.decode(),
+            unquote(path),
+            headers.get(b"authorization", ""),
+            bytes(self._body),
+            query,
+            headers.get(b"idempotency-key", ""),
+        )
 
     def _write(self, response: Response) -> Iterator[bytes]:
         self.delay = response.delay

@@ -1,10 +1,11 @@
 """The one thing of ours inside a sandbox: it starts the program and relays what it does.
 
-The grader sends this file's source to `python -c`, so it may use the standard library only. It is
-single-threaded, so that it keeps working when the program has used up the process limit. Messages
-are lines of JSON on standard input and output, with bytes as Latin-1 text:
+The grader sends `forking.py` and this file to `python -c`, so it may use the standard library only.
+It is single-threaded, so that it keeps working when the program has used up the process limit.
+Messages are lines of JSON on standard input and output, with bytes as Latin-1 text:
 
-    in:  run (command, files, limits), reply (connection, data), close (connection), stop
+    in:  preload (entry, files), run (command, files, variables, limits, warm),
+         reply (connection, data), close (connection), stop
     out: ready, alive, stdout (data), stderr (data), request (connection, data), end (why, code)
 """
 
@@ -17,12 +18,14 @@ import selectors
 import shutil
 import signal
 import socket
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import IO, Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from stoplab_grader.sandbox.forking import preload, start
 
 TICK_SECONDS = 0.1
 CHUNK_BYTES = 32 * 1024
@@ -34,7 +37,9 @@ KERNEL_COUNTERS = {  # Each limit's file under cgroup v2 and v1, and the line th
 
 
 def send(kind: str, **fields: object) -> None:
-    print(json.dumps({"kind": kind, **fields}), flush=True)
+    data = json.dumps({"kind": kind, **fields}).encode() + b"\n"
+    while data:
+        data = data[os.write(1, data) :]
 
 
 def words_in(path: str) -> list[str]:
@@ -96,22 +101,24 @@ class Run:
             "OPENAI_BASE_URL": f"{url}/v1",
             "OPENAI_API_KEY": "lab",
             "OPENAI_MODEL": "lab",
+            "TOOLS_URL": f"{url}/tools",
+            **order["variables"],
         }
         program, *arguments = order["command"]
         self.hits = kernel_hits()
         self.started = time.monotonic()
-        self.process = subprocess.Popen(
-            [sys.executable if program == "python" else program, *arguments],
-            cwd=self.folder,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-            preexec_fn=self.restrain,
-        )
+        command = [sys.executable if program == "python" else program, *arguments]
+        self.pid, output, errors = start(command, environment, self.restrain, order["warm"])
+        self.pipes = {"stdout": output, "stderr": errors}
+        self.code: int | None = None
+
+    def has_ended(self, options: int = os.WNOHANG) -> bool:
+        if self.code is None and (ended := os.waitpid(self.pid, options))[0]:
+            self.code = os.waitstatus_to_exitcode(ended[1])
+        return self.code is not None
 
     def restrain(self) -> None:
+        os.chdir(self.folder)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (self.limits["disk_bytes"],) * 2)
         with contextlib.suppress(OSError):  # When memory runs out, the program goes first.
@@ -125,7 +132,7 @@ class Run:
         if largest > self.limits["memory_bytes"]:
             return "memory"
         # Time spent waiting for a busy processor is not the program's. Time on one always is.
-        waited = sum(map(int, words_in(f"/proc/{self.process.pid}/schedstat")[1:2])) / 1e9
+        waited = sum(map(int, words_in(f"/proc/{self.pid}/schedstat")[1:2])) / 1e9
         worked = sum(int(ticks) for stat in stats for ticks in stat[11:15])
         used = max(time.monotonic() - self.started - waited, worked / os.sysconf("SC_CLK_TCK"))
         return "time" if used > self.limits["seconds"] else self.limit_enforced()
@@ -136,8 +143,10 @@ class Run:
 
     def kill(self) -> None:
         with contextlib.suppress(OSError):
-            os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
+            os.killpg(self.pid, signal.SIGKILL)
+        if not self.has_ended():
+            os.kill(self.pid, signal.SIGKILL)  # It may not have its own group yet.
+            self.has_ended(0)
         with contextlib.suppress(ChildProcessError):  # Raised once no child is left.
             while True:
                 os.waitpid(-1, os.WNOHANG)
@@ -170,21 +179,23 @@ class Runner:
 
     def serve(self) -> None:
         send("ready")
+        can_fork = False
         while True:
             for message in self.receive():
-                if message["kind"] == "run":
-                    self.run(message)
+                if message["kind"] == "preload":
+                    can_fork = preload(message["entry"], message["files"])
+                    send("ready")
+                elif message["kind"] == "run":
+                    self.run(message | {"warm": message["warm"] and can_fork})
 
     def run(self, order: dict[str, Any]) -> None:
         for folder in (self.root, Path("/dev/shm")) if self.confined else (self.root,):
             empty(folder)
         run = Run(order, self.root, self.url, self.confined)
-        assert run.process.stdout
-        assert run.process.stderr
-        pipes = {"stdout": run.process.stdout, "stderr": run.process.stderr}
-        with run.process, selectors.DefaultSelector() as self.selector:
+        pipes = run.pipes
+        with selectors.DefaultSelector() as self.selector:
             for name, pipe in pipes.items():
-                os.set_blocking(pipe.fileno(), False)
+                os.set_blocking(pipe, False)
                 self.selector.register(pipe, selectors.EVENT_READ, name)
             for source in (0, self.child_ended, self.server):
                 self.selector.register(source, selectors.EVENT_READ)
@@ -195,16 +206,17 @@ class Runner:
             for name, pipe in pipes.items():
                 while self.forward(name, pipe):
                     pass
+                os.close(pipe)
             while self.accept():
                 pass
             for number in list(self.connections):
                 self.hang_up(number)
-        send("end", why=why, code=run.process.returncode)
+        send("end", why=why, code=run.code)
 
-    def relay(self, run: Run, pipes: dict[str, IO[bytes]]) -> str:
+    def relay(self, run: Run, pipes: dict[str, int]) -> str:
         """Pass things both ways until the program ends or must be ended, and say why."""
         next_tick = time.monotonic() + TICK_SECONDS
-        while run.process.poll() is None:
+        while not run.has_ended():
             # Output goes first, so that a line printed before a call is also relayed before it.
             ready = [key for key, _ in self.selector.select(TICK_SECONDS)]
             for key in sorted(ready, key=lambda key: key.data not in pipes):
@@ -229,10 +241,10 @@ class Runner:
                 next_tick = time.monotonic() + TICK_SECONDS
         return run.limit_enforced() or "exited"
 
-    def forward(self, name: str, pipe: IO[bytes]) -> bool:
+    def forward(self, name: str, pipe: int) -> bool:
         data = b""
         with contextlib.suppress(BlockingIOError):
-            data = os.read(pipe.fileno(), CHUNK_BYTES)
+            data = os.read(pipe, CHUNK_BYTES)
         if data:
             send(name, data=data.decode("latin-1"))
         return bool(data)

@@ -75,7 +75,7 @@ def test_a_program_gets_no_arguments_no_input_and_none_of_our_variables(sandbox,
     words = run(sandbox, source).lines[0].split()
     assert words[:3] == ["[]", "''", "__main__"]
     assert set(words[3:]) == {
-        *("AI_URL", "OPENAI_BASE_URL", "OPENAI_API_KEY", "OPENAI_MODEL"),
+        *("AI_URL", "OPENAI_BASE_URL", "OPENAI_API_KEY", "OPENAI_MODEL", "TOOLS_URL"),
         *("HOME", "LANG", "PATH", "PYTHONUNBUFFERED", "PYTHONUTF8", "TMPDIR"),
     }
 
