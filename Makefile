@@ -19,7 +19,9 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy mock-ai/stoplab_ai grader/stoplab_grader lab/stoplab bench
-	for module in exercises/*/; do $(BIN)/mypy $$module*.py $${module}solution/*.py || exit; done
+	for file in exercises/*/checks.py; do \
+		$(BIN)/mypy $${file%/*}/*.py $${file%/*}/solution/*.py || exit; \
+	done
 	$(BIN)/lint-imports
 
 # Needs wrk. The peer gets an environment of its own, so that neither side changes the other's.

@@ -50,8 +50,10 @@ services:
     user: root
     cap_add: [KILL, SETGID, SETUID]
     environment:
+      LAB_COURSE: /course
       LAB_NAME: ${LAB_NAME:-stoplab}
     volumes:
+      - ${LAB_COURSE:-course}:/course:ro
       - ${LAB_DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
     networks: [marking]
     depends_on: [ai] # which builds the image
@@ -65,6 +67,7 @@ services:
     command: [python, -m, stoplab.serve, lab, "0.0.0.0:8000"]
     user: ${LAB_DATA_USER:-node}
     environment:
+      LAB_COURSE: /course
       LAB_DATA: /data
       LAB_GRADER_URL: http://grader:5000
       LAB_NAME: ${LAB_NAME:-stoplab}
@@ -72,6 +75,7 @@ services:
       LAB_WORKERS: ${LAB_WORKERS:-}
     ports: ["127.0.0.1:${LAB_PORT:-8000}:8000"]
     volumes:
+      - ${LAB_COURSE:-course}:/course:ro
       - ${LAB_DATA:-data}:/data
       - token:/run/stoplab
     networks: [workspace, marking]
@@ -100,6 +104,9 @@ services:
       OPENAI_BASE_URL: http://ai:4000/v1
       OPENAI_API_KEY: lab
       OPENAI_MODEL: lab
+      TOOLS_URL: http://ai:4000/tools
+      CLIENT_ID: lab-agent # for the mock's token server, and no secret at all
+      CLIENT_SECRET: secret-7c1f9e4b2d
       LAB_LANG: ${LAB_LANG:-}
       LAB_TOKEN_FILE: /run/stoplab/token
       LAB_URL: http://lab:8000
@@ -122,6 +129,8 @@ networks:
     internal: true
 
 volumes: # Named outright, so that `lab up` and plain Compose find the same ones from any folder.
+  course: # stays empty
+    name: ${LAB_NAME:-stoplab}-course
   data:
     name: ${LAB_NAME:-stoplab}-data
   project:

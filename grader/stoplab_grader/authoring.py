@@ -1,10 +1,22 @@
 """The authoring API: everything that a module's `checks.py` may import."""
 
 from stoplab_ai.scenario import Ask, Error, Rule, Scenario, When
-from stoplab_ai.text import Text
+from stoplab_ai.text import Language, Text
+from stoplab_ai.tools.use import ToolUse
+from stoplab_ai.tools.world import ToolFault, World
 from stoplab_grader.check import Case, Expectation, Failure, check
+from stoplab_grader.expectations import (
+    holds,
+    is_error,
+    model_calls,
+    prints,
+    sends_back,
+    sends_back_error,
+    tool_uses,
+)
 from stoplab_grader.gate import calls_the_model
 from stoplab_grader.result_line import Outcome, ends_with, ends_without
+from stoplab_grader.scripting import Turn, script
 from stoplab_grader.trace import Trace
 
 __all__ = [
@@ -13,14 +25,27 @@ __all__ = [
     "Error",
     "Expectation",
     "Failure",
+    "Language",
     "Outcome",
     "Rule",
     "Scenario",
     "Text",
+    "ToolFault",
+    "ToolUse",
     "Trace",
+    "Turn",
     "When",
+    "World",
     "calls_the_model",
     "check",
     "ends_with",
     "ends_without",
+    "holds",
+    "is_error",
+    "model_calls",
+    "prints",
+    "script",
+    "sends_back",
+    "sends_back_error",
+    "tool_uses",
 ]

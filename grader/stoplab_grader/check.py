@@ -1,10 +1,11 @@
 """Checks, their cases, and what a case expects."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 
 from stoplab_ai.scenario import Scenario
-from stoplab_ai.text import Text
+from stoplab_ai.text import Language, Text
 from stoplab_grader.trace import Trace
 
 
@@ -31,13 +32,16 @@ class Case:
     id: str
     scenario: Scenario
     expect: tuple[Expectation, ...]
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """More of the program's environment, such as `TASK` and its limits."""
 
     @property
     def expected(self) -> Text:
         return Text.join(*(e.expected for e in self.expect), separator="\n")
 
 
-Cases = Callable[[int], Iterable[Case]]
+Cases = Callable[..., Iterable[Case]]
+"""Takes a seed and, if it has a second parameter, the learner's language."""
 
 
 @dataclass(frozen=True)
@@ -46,8 +50,15 @@ class Check:
     step: str
     points: int
     title: Text
-    cases: Cases
-    """Makes the cases for a seed, smallest first."""
+    function: Cases
+
+    def cases(self, seed: int, language: Language) -> list[Case]:
+        """Smallest first. The seed and the language change their words, and never a mark."""
+        return list(self.function(seed, language) if self.is_bilingual else self.function(seed))
+
+    @property
+    def is_bilingual(self) -> bool:
+        return len(inspect.signature(self.function).parameters) > 1
 
 
 def check(*, step: str, points: int, en: str, es: str) -> Callable[[Cases], Check]:

@@ -3,18 +3,19 @@
 import difflib
 import importlib
 import json
+import os
 import sys
 import tomllib
-import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from stoplab_ai.text import Language, Text
+from stoplab_grader.blame import place_of, reason_of
 from stoplab_grader.check import Check
 from stoplab_grader.errors import InputError
 from stoplab_grader.markdown import Document
@@ -33,16 +34,24 @@ class Course:
     modules: tuple[Module, ...]
     broken: Mapping[str, Text]
     """Why each module that could not be loaded could not. It takes no other module down."""
+    pages: Mapping[str, Text]
+    """Unmarked pages of Markdown, which come after the modules."""
+
+    def beside(self, own: "Course") -> "Course":
+        """With an instructor's modules. One that has the name of one of ours takes its place."""
+        modules = {module.id: module for module in (*self.modules, *own.modules)}
+        broken = {**self.broken, **own.broken}
+        return Course(_in_order(modules.values()), broken, {**self.pages, **own.pages})
 
     @property
     def ids(self) -> list[str]:
         return [module.id for module in self.modules]
 
     def module(self, name: str) -> Module:
-        if name in self.broken:
-            raise InputError(self.broken[name])
         if name in self.ids:
             return self.modules[self.ids.index(name)]
+        if name in self.broken:
+            raise InputError(self.broken[name])
         raise InputError(
             _(
                 "There is no module called {name}. Did you mean {names}?",
@@ -53,31 +62,58 @@ class Course:
 
 
 def load_course(folder: Path) -> Course:
-    """Load every module under a folder, or the one module that the folder is."""
-    folder = folder.resolve()
-    found = [folder / MANIFEST] if (folder / MANIFEST).exists() else folder.glob(f"*/{MANIFEST}")
-    modules, broken = [], {}
-    for manifest in sorted(found):
-        try:
-            modules.append(_load_module(manifest.parent))
-        except InputError as error:
-            broken[manifest.parent.name] = error.text
-    if not modules and not broken:
+    """Raises `InputError` where there is no module at all."""
+    course = read_course(folder)
+    if not course.modules and not course.broken:
         raise InputError(
             _("{path} holds no module. A module is a folder with a module.toml.", path=folder)
         )
-    return Course(tuple(sorted(modules, key=lambda module: module.manifest.position)), broken)
+    return course
+
+
+def read_course(folder: Path) -> Course:
+    """Every module under a folder, or the one that it is. A name with _ in front is a draft."""
+    folder = folder.resolve()
+    whole = os.path.exists(folder / MANIFEST)
+    modules, broken, pages = [], {}, {}
+    for place in [folder] if whole else sorted(folder.glob("[!_.]*")):
+        try:
+            if os.path.exists(place / "page.en.md"):
+                english, spanish = (
+                    _read(place, name, str) for name in ("page.en.md", "page.es.md")
+                )
+                pages[place.name] = Text(english, spanish)
+            elif any(os.path.exists(place / name) for name in (MANIFEST, "checks.py")):
+                modules.append(_load_module(place))
+            elif place.is_dir() and not os.access(place, os.R_OK | os.X_OK):
+                broken[place.name] = _(
+                    "The lab may not read {path}. Use chmod -R a+rX.", path=place
+                )
+        except InputError as error:
+            broken[place.name] = error.text
+    return Course(_in_order(modules), broken, pages)
+
+
+def _in_order(modules: Iterable[Module]) -> tuple[Module, ...]:
+    return tuple(sorted(modules, key=lambda module: module.manifest.position))
+
+
+def _read(folder: Path, name: str, parse: Callable[[str], T], default: T | None = None) -> T:
+    path = folder / name
+    if default is not None and not path.exists():
+        return default
+    try:
+        return parse(path.read_text(encoding="utf-8-sig"))
+    except (Exception, SystemExit) as error:  # An author's `checks.py` can raise anything.
+        file, line = place_of(error, path, folder)
+        place = f"{file}:{line}"
+        text = _("{place} cannot be used: {reason}", place=place, reason=reason_of(error))
+        raise InputError(text) from error
 
 
 def _load_module(folder: Path) -> Module:
     def read(name: str, parse: Callable[[str], T], default: T | None = None) -> T:
-        path = folder / name
-        if default is not None and not path.exists():
-            return default
-        try:
-            return parse(path.read_text(encoding="utf-8-sig"))
-        except Exception as error:  # An author's `checks.py` can raise anything.
-            raise InputError(_fault(path, error)) from error
+        return _read(folder, name, parse, default)
 
     def document(text: str) -> Document:
         parsed = Document.parse(text)
@@ -115,10 +151,13 @@ def _import_checks(folder: Path, steps: Sequence[str]) -> tuple[Check, ...]:
     """Import `checks.py` as a script would be, beside its helpers, and then forget their names."""
     sys.path.insert(0, str(folder))
     importlib.invalidate_caches()
+    # Cached bytecode would hide an edit that keeps the file's size and is made within a second.
+    was_quiet, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         names = vars(importlib.import_module("checks"))
     finally:
         sys.path.remove(str(folder))
+        sys.dont_write_bytecode = was_quiet
         for name in (path.stem for path in folder.glob("*.py")):
             if str(getattr(sys.modules.get(name), "__file__", "")).startswith(str(folder)):
                 del sys.modules[name]
@@ -126,15 +165,3 @@ def _import_checks(folder: Path, steps: Sequence[str]) -> tuple[Check, ...]:
     if [step for step, _checks in groupby(check.step for check in checks)] != list(steps):
         raise ValueError(f"every step needs checks, written in this order: {', '.join(steps)}")
     return checks
-
-
-def _fault(path: Path, error: Exception) -> Text:
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [f"{f.filename}:{f.lineno}" for f in frames if f.filename.startswith(str(path.parent))]
-    if isinstance(error, ValidationError):
-        reason = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-    elif isinstance(error, UnicodeDecodeError):
-        reason = "it is not saved as UTF-8"
-    else:
-        reason = getattr(error, "strerror", None) or str(error)
-    return _("{place} cannot be used: {reason}", place=own[-1] if own else path, reason=reason)

@@ -31,6 +31,21 @@ def bad_ending(trace: Trace) -> Failure | None:
     return Failure(actual, trace.ending.value, advice)
 
 
+def refusal(trace: Trace) -> Failure | None:
+    """A request that the model refused is the cause of whatever went wrong after it."""
+    for call in trace.calls:
+        if call.error and not call.messages:
+            field = re.sub(r"\.?\[\d+\]", "", call.param or "")
+            # Faults of order have no code, and only their words tell them apart.
+            kind = call.code or " ".join(call.error.en.split()[:4])
+            return Failure(
+                _("The model refused your call, with status {status}.", status=call.status),
+                f"refused {field}: {kind}",
+                _("Its answer, above, says what to change in the request."),
+            )
+    return None
+
+
 def own_traceback(trace: Trace) -> str:
     """The end of standard error, less the sandbox's paths and the frames inside libraries."""
     text = _SANDBOX_FOLDER.sub("", _LIBRARY_FRAME.sub("", trace.printed("stderr")))
@@ -75,6 +90,13 @@ def _limit_texts(limits: Limits) -> dict[Ending, tuple[Text, Text]]:
                 limit=limits.calls,
             ),
             _("A real model would charge for each one. Make the loop give up at some point."),
+        ),
+        Ending.TOOL_USES: (
+            _(
+                "Your program was ended at the limit of {limit} requests to the tools.",
+                limit=limits.tool_uses,
+            ),
+            endless_loop,
         ),
         Ending.REQUESTS: (
             _(

@@ -1,17 +1,20 @@
 """Turns a case and its trace into the example that a learner reads."""
 
+import json
 from collections.abc import Iterator
+from urllib.parse import urlencode
 
 from stoplab_ai.conversation import CUT_OFF, Conversation
 from stoplab_ai.journal import Call
 from stoplab_ai.text import Language
+from stoplab_ai.tools.use import ToolUse
 from stoplab_grader.check import Case, Failure
 from stoplab_grader.endings import own_traceback
 from stoplab_grader.messages import _
 from stoplab_grader.report import Event, Example
-from stoplab_grader.trace import Trace, without_colour
+from stoplab_grader.trace import Printed, Trace, without_colour
 
-_FIRST_EVENTS, _LAST_EVENTS = 16, 6
+_FIRST_EVENTS, _LAST_EVENTS = 22, 10
 _LINE_CHARACTERS, _MESSAGE_CHARACTERS = 200, 600
 
 
@@ -38,11 +41,27 @@ def events_of(trace: Trace, language: Language, *, with_errors: bool = True) -> 
 
 def _events(trace: Trace, language: Language) -> Iterator[Event]:
     for event in trace.events:
-        if not isinstance(event, Call):
+        if isinstance(event, Printed):
             for line in filter(str.strip, without_colour(event.text).splitlines()):
                 yield Event(kind=event.stream, text=_shorten(line, _LINE_CHARACTERS))
-            continue
-        yield from _model_events(event, language)
+        elif isinstance(event, Call):
+            yield from _model_events(event, language)
+        else:
+            yield from _tool_events(event, language)
+
+
+def _tool_events(use: ToolUse, language: Language) -> Iterator[Event]:
+    address = f"{use.path}?{urlencode(use.query)}".rstrip("?")
+    sent = json.dumps(use.sent, ensure_ascii=False) if use.sent else ""
+    key = f"Idempotency-Key: {use.idempotency_key}" if use.idempotency_key else ""
+    asked = " ".join(filter(None, (use.method, address, sent, key)))
+    yield Event(kind="use", text=_shorten(asked, _LINE_CHARACTERS))
+    answer = f"{use.status} {json.dumps(use.answer, ensure_ascii=False)}"
+    if use.cut:
+        answer = _("The connection dropped, and the answer was lost.").say(language)
+    elif use.delay:
+        answer = _("After {delay:g} s: {answer}", delay=use.delay, answer=answer).say(language)
+    yield Event(kind="answer", text=_shorten(answer, _LINE_CHARACTERS))
 
 
 def _model_events(call: Call, language: Language) -> Iterator[Event]:

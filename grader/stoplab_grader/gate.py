@@ -1,7 +1,7 @@
 """What every module's first check expects: that the program called the model."""
 
 from stoplab_grader.check import Expectation, Failure
-from stoplab_grader.endings import bad_ending
+from stoplab_grader.endings import bad_ending, refusal
 from stoplab_grader.messages import _
 from stoplab_grader.trace import Trace
 
@@ -12,19 +12,17 @@ def calls_the_model() -> Expectation:
 
 
 def _judge(trace: Trace) -> Failure | None:
-    if any(call.status == 200 for call in trace.calls):
+    if any(call.messages for call in trace.calls):
         return None
-    if trace.calls:
-        return Failure(
-            _("The model refused your call, with status {status}.", status=trace.calls[-1].status),
-            "call refused",
-            _("Its answer, above, says what to change in the request."),
+    return (
+        refusal(trace)
+        or bad_ending(trace)
+        or Failure(
+            _("Your program ended without calling the model."),
+            "no call",
+            _(
+                "Make sure that the call is reached, that the file is saved, "
+                "and that the address comes from OPENAI_BASE_URL."
+            ),
         )
-    return bad_ending(trace) or Failure(
-        _("Your program ended without calling the model."),
-        "no call",
-        _(
-            "Make sure that the call is reached, that the file is saved, "
-            "and that the address comes from OPENAI_BASE_URL."
-        ),
     )

@@ -31,7 +31,7 @@ def grade(
     submission, notes = as_utf8(submission)
     try:
         with Program(submission, sandbox, Limits()) as program:
-            found = list(verdicts(module.checks, seed, program.run, progress))
+            found = list(verdicts(module.checks, seed, language, program.run, progress))
     except LabError as error:
         return error_report(module, seed, language, error.text)
     except Exception as error:

@@ -22,5 +22,6 @@ class Limits:
     output_bytes: int = 256 * KIB
     disk_bytes: int = 16 * MIB
     calls: int = 50
+    tool_uses: int = 100
     request_bytes: int = 8 * MIB
     """All of a run's requests together."""

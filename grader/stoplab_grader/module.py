@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.text import Language, Text
@@ -16,11 +15,13 @@ from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.staging import Region, translate
 
+FORMAT = 1
+
 
 class Manifest(Frozen):
     """The contents of `module.toml`."""
 
-    format: Literal[1]
+    format: int
     position: int
     minutes: int = Field(gt=0)
     title: Text
@@ -28,6 +29,13 @@ class Manifest(Frozen):
     steps: tuple[str, ...] = Field(min_length=1)
     given: tuple[str, ...] = ()
     """The steps whose code the lesson hands over whole."""
+
+    @field_validator("format")
+    @classmethod
+    def _is_known(cls, version: int) -> int:
+        if version != FORMAT:
+            raise ValueError(f"this Stoplab reads format {FORMAT}; a later one needs an upgrade")
+        return version
 
 
 class Edit(Frozen):
@@ -84,9 +92,9 @@ class Module:
         source = self.solutions[runtime].source(self.steps[:steps])
         return translate(source, self.spanish_phrases if language is Language.ES else {})
 
-    def cases_named(self, name: str, seed: int) -> list[tuple[Check, Case]]:
+    def cases_named(self, name: str, seed: int, language: Language) -> list[tuple[Check, Case]]:
         """A case as each check that uses it has it. They all share one scenario."""
-        found = [(check, case) for check in self.checks for case in check.cases(seed)]
+        found = [(check, case) for check in self.checks for case in check.cases(seed, language)]
         named = [(check, case) for check, case in found if case.id == name]
         if not named:
             raise InputError(

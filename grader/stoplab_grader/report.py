@@ -21,7 +21,9 @@ class Status(StrEnum):
 
 
 class Event(Open):
-    kind: Literal["request", "reply", "call", "result", "error", "stdout", "stderr", "cut"]
+    kind: Literal[
+        "request", "reply", "call", "use", "answer", "result", "error", "stdout", "stderr", "cut"
+    ]
     text: str
 
 

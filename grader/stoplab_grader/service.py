@@ -4,7 +4,7 @@ import json
 import queue
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import flask
 from pydantic import ValidationError
@@ -26,7 +26,9 @@ class Order(Frozen):
     language: Language
 
 
-def create_app(course: Course, sandbox: Sandbox, token: str | None = None) -> flask.Flask:
+def create_app(
+    course: Callable[[], Course], sandbox: Sandbox, token: str | None = None
+) -> flask.Flask:
     """With a `token`, only a caller who shows it is served."""
     app = flask.Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = 2 * MAX_SUBMISSION_BYTES
@@ -42,7 +44,7 @@ def create_app(course: Course, sandbox: Sandbox, token: str | None = None) -> fl
         if token and not secrets.compare_digest(shown, f"Bearer {token}".encode()):
             flask.abort(401)
         order = Order.model_validate_json(flask.request.get_data())
-        module = course.module(order.module)
+        module = course().module(order.module)
         lines: queue.SimpleQueue[object] = queue.SimpleQueue()
 
         def work() -> None:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.journal import Call
+from stoplab_ai.tools.use import State, ToolUse
 
 _ESCAPE_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)")
 _TRACEBACK = re.compile(
@@ -24,6 +25,7 @@ class Ending(StrEnum):
     PROCESSES = "processes"
     OUTPUT = "output"
     CALLS = "calls"
+    TOOL_USES = "tool-uses"
     REQUESTS = "requests"
     SANDBOX_LOST = "sandbox-lost"
     INTERRUPTED = "interrupted"
@@ -36,14 +38,35 @@ class Printed(Frozen):
 
 
 class Trace(Frozen):
-    events: tuple[Call | Printed, ...] = ()
-    """Model calls and output, in the order in which they happened."""
+    events: tuple[Call | ToolUse | Printed, ...] = ()
+    """Model calls, requests to tools and output, in the order in which they happened."""
+    state: State = State()
+    """What the tools held at the end."""
     ending: Ending = Ending.EXITED
     exit_code: int | None = None
 
     @property
     def calls(self) -> list[Call]:
         return [event for event in self.events if isinstance(event, Call)]
+
+    @property
+    def uses(self) -> list[ToolUse]:
+        return [event for event in self.events if isinstance(event, ToolUse)]
+
+    def uses_of(self, request: str) -> list[ToolUse]:
+        """The requests to one tool, such as `GET /weather`."""
+        return [use for use in self.uses if f"{use.method} {use.path}" == request]
+
+    @property
+    def sent_back(self) -> list[str | None]:
+        """For each tool call of the model, in order, the result that it was given, if any."""
+        results: list[str | None] = []
+        calls = self.calls
+        for index, call in enumerate(calls):
+            later = [message for after in calls[index + 1 :] for message in after.messages]
+            for asked in call.reply.calls if call.reply else ():
+                results.append(next((m.text for m in later if m.call_id == asked.id), None))
+        return results
 
     def printed(self, stream: Literal["stdout", "stderr"]) -> str:
         """All that went to one stream, without colour codes."""

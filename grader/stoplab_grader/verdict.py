@@ -1,12 +1,12 @@
 """The grading loop: runs each check's cases and says which failed."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from stoplab_ai.scenario import Scenario
-from stoplab_ai.text import Text
+from stoplab_ai.text import Language, Text
 from stoplab_grader.check import Case, Check, Failure
-from stoplab_grader.endings import bad_ending
+from stoplab_grader.endings import bad_ending, refusal
 from stoplab_grader.limits import MAX_TIMEOUTS
 from stoplab_grader.report import Status
 from stoplab_grader.trace import Ending, Trace
@@ -50,13 +50,14 @@ class Verdict:
 def verdicts(
     checks: Sequence[Check],
     seed: int,
-    run: Callable[[Scenario], Trace],
+    language: Language,
+    run: Callable[[Scenario, Mapping[str, str]], Trace],
     progress: Progress = lambda settled, total: None,
     *,
     gated: bool = True,
 ) -> Iterator[Verdict]:
     """Judge the checks in order. The first is the gate, unless `gated` is false."""
-    cases = {check.id: list(check.cases(seed)) for check in checks}
+    cases = {check.id: check.cases(seed, language) for check in checks}
     settled, total = 0, sum(map(len, cases.values()))
     traces: dict[str, Trace] = {}
     all_passed, gate_failed = True, False
@@ -68,7 +69,7 @@ def verdicts(
         judged: list[Judged] = []
         for case in cases[check.id]:
             if case.id not in traces:
-                traces[case.id] = run(case.scenario)
+                traces[case.id] = run(case.scenario, case.variables)
             trace = traces[case.id]
             judged.append(Judged(case, trace, judge(case, trace, is_gate=is_gate)))
             progress(settled + len(judged), total)
@@ -85,11 +86,11 @@ def verdicts(
 def judge(case: Case, trace: Trace, *, is_gate: bool = False) -> Failure | None:
     """Every case but the gate's also needs the program to stop by itself without crashing."""
     if not is_gate and (ending := bad_ending(trace)):
-        return ending
+        return refusal(trace) or ending
     failures = [failure for expectation in case.expect if (failure := expectation.judge(trace))]
     if not failures:
         return None
-    return Failure(
+    return refusal(trace) or Failure(
         Text.join(*(failure.actual for failure in failures), separator="\n"),
         ", ".join(failure.sign for failure in failures),
         next((failure.advice for failure in failures if failure.advice), None),

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from gunicorn.app.base import BaseApplication
 
+from stoplab.bundle import course_folder
 from stoplab.hosting.locks import hold_lock
 from stoplab.settings import Settings, read_settings
 from stoplab_grader.errors import InputError, LabError
@@ -26,12 +27,12 @@ _DOCKER_SOCKET = Path("/var/run/docker.sock")
 
 def _grader(settings: Settings) -> "Flask":
     from stoplab.hosting.images import WORKSPACE
-    from stoplab_grader.course import load_course
+    from stoplab_grader.library import Library
     from stoplab_grader.sandbox.container import DockerSandbox
     from stoplab_grader.sandbox.process import ProcessSandbox
     from stoplab_grader.service import create_app
 
-    course = load_course(settings.course)
+    course = Library(course_folder(), settings.course).course
     if settings.unconfined:
         return create_app(course, ProcessSandbox(), settings.grader_token)
     sandbox = DockerSandbox(WORKSPACE.name, owner=settings.name)
@@ -46,10 +47,10 @@ def _lab(settings: Settings) -> "Flask":
     from stoplab.store.database import open_database
     from stoplab.store.people import issue_owner_token
     from stoplab.web.app import create_app
-    from stoplab_grader.course import load_course
+    from stoplab_grader.library import Library
 
-    course = load_course(settings.course)
-    for reason in course.broken.values():
+    course = Library(course_folder(), settings.course).course
+    for reason in course().broken.values():
         logging.getLogger(__name__).warning(reason.en)
     database = open_database(settings.data / "lab.sqlite")
     with database.begin() as session:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from stoplab.bundle import course_folder
 from stoplab.messages import _
 from stoplab_ai.text import Language
 from stoplab_grader.errors import InputError
@@ -37,10 +36,11 @@ class Settings:
     project: Path
     data_user: str | None
     project_user: str | None
+    course: Path
+    """An instructor's own modules."""
     upstream: RealModel | None
 
     # The lab sets these for its own parts.
-    course: Path
     url: str | None
     """The lab's address as a workspace sees it. Only a workspace has one."""
     ai_url: str
@@ -100,7 +100,7 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
         project_user=text("LAB_PROJECT_USER"),
         upstream=_real_model(text),
         owner_host=text("LAB_OWNER_HOST") or "127.0.0.1",
-        course=path("LAB_COURSE") or course_folder(),
+        course=path("LAB_COURSE") or data / "course",
         url=text("LAB_URL"),
         ai_url=text("AI_URL") or "http://ai:4000",
         token_file=path("LAB_TOKEN_FILE") or data / "token",

@@ -88,14 +88,14 @@ class Study:
         """A case, by default with the very words that it had in the latest attempt."""
         if seed is None:
             seed = self._attempt.seed if self._attempt else 0
-        _check, case = self.module.cases_named(name, seed)[0]
-        return CaseView(id=name, seed=seed, scenario=case.scenario)
+        _check, case = self.module.cases_named(name, seed, self.language)[0]
+        return CaseView(id=name, seed=seed, scenario=case.scenario, variables=dict(case.variables))
 
     def note_run(self, run: NewRun) -> RunView:
         """Keep a run from the workspace. A case's is judged as far as the current step."""
         view = RunView(trace=events_of(run.trace, self.language))
         if run.case:
-            uses = self.module.cases_named(run.case, run.seed)
+            uses = self.module.cases_named(run.case, run.seed, self.language)
             reached = self.module.steps[: self.module.steps.index(self._step) + 1]
             for check, case in [use for use in uses if use[0].step in reached] or uses[:1]:
                 failure = judge(case, run.trace, is_gate=check is self.module.checks[0])

@@ -16,7 +16,6 @@ from stoplab.settings import read_settings
 from stoplab.workspace.running import program_environment
 from stoplab_ai.text import Language
 from stoplab_grader.course import SIGNATURES
-from stoplab_grader.errors import InputError
 from stoplab_grader.module import Module
 from stoplab_grader.proofs import mistakes, pasting, solutions, texts
 from stoplab_grader.proofs.proof import Bench, Fault, Proof
@@ -33,7 +32,7 @@ def all_proofs(module: Module) -> list[Proof]:
 def write_signatures(bench: Bench) -> None:
     signatures = {}
     for mistake in bench.module.mistakes:
-        with suppress(InputError):  # The mistake's own proof reports it, with its line.
+        with suppress(Exception):  # The mistake's own proof reports it, with its line.
             signatures[mistake.id] = mistakes.signatures_of(mistake, bench)
     (bench.module.folder / SIGNATURES).write_text(json.dumps(signatures, indent=2) + "\n")
 

@@ -37,6 +37,10 @@ class ModuleView(Open):
 class CourseView(Open):
     modules: tuple[ModuleView, ...]
     current: str | None
+    pages: dict[str, str]
+    """Unmarked pages, as Markdown that starts with its title."""
+    broken: dict[str, str]
+    """Why each module that could not be loaded could not."""
 
 
 class Page(Open):
@@ -79,6 +83,7 @@ class CaseView(Open):
     id: str
     seed: int
     scenario: Scenario
+    variables: dict[str, str]
 
 
 class NewRun(Frozen):

@@ -42,12 +42,12 @@ def graded(module, source, seed=3, sandbox=None, language=Language.EN):
     ],
 )
 def test_the_plans_at_the_edges_expect_what_the_lesson_says(module, case, line):
-    _check, last = module.cases_named(case, 1)[-1]
+    _check, last = module.cases_named(case, 1, Language.EN)[-1]
     assert f"Result: {line}" in last.expected.en
 
 
 def test_every_pattern_of_up_to_four_steps_is_a_case(module):
-    names = {case.id for check in module.checks for case in check.cases(1)}
+    names = {case.id for check in module.checks for case in check.cases(1, Language.EN)}
     patterns = [name for name in names if re.fullmatch(r"(-?(ok|fail)){1,4}", name)]
     assert len(patterns) == 2 + 4 + 8 + 16
 
@@ -56,7 +56,7 @@ def test_no_step_leaves_room_for_doubt_under_any_seed(module):
     """No product hides inside another word, as pan does in empanada."""
     hidden = re.compile(r"\w(?:{0})|(?:{0})\w".format("pan|leche|naranja|bread|milk|orange"), re.I)
     for seed in range(20):
-        for case in (case for check in module.checks for case in check.cases(seed)):
+        for case in (case for check in module.checks for case in check.cases(seed, Language.EN)):
             assert not any(hidden.search(rule.text) for rule in case.scenario.rules), case.id
 
 

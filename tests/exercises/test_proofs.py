@@ -16,14 +16,18 @@ def test_every_module_loads():
     assert COURSE.broken == {}
 
 
-@pytest.mark.node
 @pytest.mark.parametrize(
     ("module", "proof"),
     [
-        pytest.param(module, proof, id=f"{module.id}-{proof.name}")
+        pytest.param(
+            module,
+            proof,
+            id=f"{module.id}-{proof.name}",
+            marks=[pytest.mark.node] * (len(module.solutions) > 1),
+        )
         for module in COURSE.modules
         for proof in all_proofs(module)
     ],
 )
 def test_the_proof_holds(module, proof):
-    assert list(proof.faults(Bench(module, ProcessSandbox(), SEED))) == []
+    assert proof.faults(Bench(module, ProcessSandbox(), SEED)) == []

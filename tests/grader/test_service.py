@@ -18,7 +18,7 @@ def post(tmp_path):
     source = course.module("echo").program(Runtime.PYTHON, Language.EN)
     submission = Submission.of_source(Runtime.PYTHON, source)
     order = Order(module="echo", submission=submission, seed=1, language=Language.EN)
-    client = create_app(course, ProcessSandbox(), "secret").test_client()
+    client = create_app(lambda: course, ProcessSandbox(), "secret").test_client()
     return lambda token="secret", **changes: client.post(
         "/grade",
         json=order.model_dump(mode="json") | changes,

@@ -23,7 +23,7 @@ def client(tmp_path, database, queued):
             queued.append(session.get(Attempt, attempt.id))
 
     course = load_course(write_tiny(tmp_path, ("module.toml", '"Eco"', '"<b>Eco</b>"')))
-    client = create_app(course, database, enqueue, "lab shell").test_client()
+    client = create_app(lambda: course, database, enqueue, "lab shell").test_client()
     client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {(tmp_path / 'token').read_text()}"
     return client
 

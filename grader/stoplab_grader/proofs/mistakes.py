@@ -1,6 +1,7 @@
 """Proofs that each mistake loses marks and is named, and the signatures by which it is."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from stoplab_ai.text import Language
@@ -47,12 +48,20 @@ def _is_named(mistake: Mistake, bench: Bench) -> Iterator[Fault]:
     module = bench.module
     fault = partial(Fault.at, module.folder / "mistakes.toml", f'"{mistake.id}"')
     try:
-        signatures = signatures_of(mistake, bench)
+        # Signatures are worked out in English, so this also shows that language changes none.
+        signatures = signatures_of(mistake, replace(bench, language=Language.ES))
     except InputError as error:
         yield fault(error.text)
         return
     if signatures != module.signatures.get(mistake.id):
-        yield fault(_("This mistake's signature is out of date. Run `lab verify --update`."))
+        yield fault(
+            _(
+                "This mistake's signature is out of date. Run `lab verify --update`. "
+                "If that does not help, the seed or the language changes a sign. "
+                "It is now: {signatures}",
+                signatures="; ".join(signatures),
+            )
+        )
     for other, known in module.signatures.items():
         if other != mistake.id and set(known) & set(signatures):
             yield fault(

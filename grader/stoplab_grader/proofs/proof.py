@@ -4,8 +4,11 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from stoplab_ai.text import Text
+from stoplab_ai.text import Language, Text
+from stoplab_grader.blame import place_of, reason_of
+from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
+from stoplab_grader.messages import _
 from stoplab_grader.module import Module
 from stoplab_grader.report import Status
 from stoplab_grader.runtime import Runtime
@@ -33,6 +36,8 @@ class Bench:
     module: Module
     sandbox: Sandbox
     seed: int
+    language: Language = Language.EN
+    """Of the cases."""
 
     def first_failure(
         self, runtime: Runtime, source: str, steps: Collection[str]
@@ -49,10 +54,21 @@ class Bench:
         checks = [check for check in self.module.checks if check.step in steps]
         with Program(Submission.of_source(runtime, source), self.sandbox, Limits()) as program:
             gated = self.module.steps[0] in steps
-            yield from verdicts(checks, self.seed, program.run, gated=gated)
+            yield from verdicts(checks, self.seed, self.language, program.run, gated=gated)
 
 
 @dataclass(frozen=True)
 class Proof:
     name: str
-    faults: Callable[[Bench], Iterable[Fault]]
+    search: Callable[[Bench], Iterable[Fault]]
+
+    def faults(self, bench: Bench) -> list[Fault]:
+        """An error in the module's own code is a fault too. Raises `LabError`."""
+        folder = bench.module.folder
+        try:
+            return list(self.search(bench))
+        except LabError:
+            raise
+        except Exception as error:
+            text = _("A check has a fault: {reason}", reason=reason_of(error))
+            return [Fault(*place_of(error, folder / "checks.py", folder), text)]

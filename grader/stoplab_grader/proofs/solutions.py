@@ -1,6 +1,7 @@
 """Proofs about the starter and the solution."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from stoplab_ai.text import Language
@@ -16,9 +17,16 @@ def proofs(module: Module) -> Iterator[Proof]:
             yield Proof(f"starter-{runtime}-{language}", partial(_starter, runtime, language))
         for count, step in enumerate(module.steps, 1):
             yield Proof(f"solution-{runtime}-{step}", partial(_step, runtime, Language.EN, count))
-        yield Proof(
-            f"solution-{runtime}-es", partial(_step, runtime, Language.ES, len(module.steps))
-        )
+        yield Proof(f"solution-{runtime}-es", partial(_in_spanish, runtime))
+
+
+def _in_spanish(runtime: Runtime, bench: Bench) -> Iterator[Fault]:
+    """The Spanish solution passes the cases of either language."""
+    checks = bench.module.checks
+    differ = any(check.is_bilingual for check in checks)
+    for language in Language if differ else [bench.language]:
+        on = replace(bench, language=language)
+        yield from _step(runtime, Language.ES, len(bench.module.steps), on)
 
 
 def _starter(runtime: Runtime, language: Language, bench: Bench) -> Iterator[Fault]:

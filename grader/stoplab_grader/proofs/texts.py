@@ -21,7 +21,7 @@ def _both_languages_have_every_text(bench: Bench) -> Iterator[Fault]:
     texts = [
         ("module.toml", "title", module.manifest.title),
         ("module.toml", "goal", module.manifest.goal),
-        *(("checks.py", f"def {c.cases.__name__}", c.title) for c in module.checks),
+        *(("checks.py", f"def {c.function.__name__}", c.title) for c in module.checks),
         *(("mistakes.toml", f'"{m.id}"', m.message) for m in module.mistakes),
     ]
     for file, marker, text in texts:
@@ -61,16 +61,22 @@ def _code_is_translated(bench: Bench) -> Iterator[Fault]:
 def _cases_are_well_formed(bench: Bench) -> Iterator[Fault]:
     scenarios: dict[str, object] = {}
     for check in bench.module.checks:
-        cases = list(check.cases(bench.seed))
+        cases = check.cases(bench.seed, Language.EN)
         texts = []
         if not cases or not all(case.expect for case in cases):
             texts.append(_("This check has no cases, or a case that expects nothing."))
-        if [case.id for case in cases] != [case.id for case in check.cases(bench.seed + 1)]:
-            texts.append(_("The seed may change a case's words, but not which cases there are."))
+        if [case.id for case in cases] != [
+            case.id for case in check.cases(bench.seed + 1, Language.ES)
+        ]:
+            texts.append(
+                _("Seed and language may change a case's words, but not which cases there are.")
+            )
         texts += [
             _("Two different scenarios are both called {name}.", name=case.id)
             for case in cases
-            if scenarios.setdefault(case.id, case.scenario) != case.scenario
+            if scenarios.setdefault(case.id, its := (case.scenario, case.variables)) != its
         ]
         for text in texts:
-            yield Fault.at(bench.module.folder / "checks.py", f"def {check.cases.__name__}", text)
+            yield Fault.at(
+                bench.module.folder / "checks.py", f"def {check.function.__name__}", text
+            )

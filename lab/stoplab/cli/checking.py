@@ -16,6 +16,7 @@ from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.folder import read_submission
 from stoplab_grader.report import Report
+from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission import Submission
 
 
@@ -103,7 +104,16 @@ def _show(desk: Desk, target: Target, report: Report, *, everything: bool) -> No
     elif passed == len(report.steps):
         out.say()
         out.say(_("Full marks. Your agent knows when to stop."), "bold green")
+        out.commands(*_what_comes_after(desk, target))
     elif cheer:
         out.commands((_("Read step {number}", number=passed + 1), "lab read"))
     else:
         out.commands((_("Get a hint"), "lab hint"))
+
+
+def _what_comes_after(desk: Desk, target: Target) -> list[tuple[Text, str]]:
+    modules = desk.course.modules
+    if later := modules[modules.index(target.module) + 1 :]:
+        in_js = target.entry.suffix != ".py" and Runtime.JAVASCRIPT in later[0].runtimes
+        return [(_("The next module"), f"lab start {later[0].id}{' --js' * in_js}")]
+    return [(_("To finish"), f"lab read {page}") for page in desk.course.pages]

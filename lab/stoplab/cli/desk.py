@@ -15,6 +15,7 @@ from stoplab.settings import Settings
 from stoplab.views import CourseView, ModuleView
 from stoplab.workspace.client import Client, find_workspace
 from stoplab.workspace.project import main_file
+from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 from stoplab_grader.folder import entry_at
 from stoplab_grader.runtime import Runtime
@@ -52,6 +53,8 @@ class Desk:
                 )
             )
         name = name.rstrip("/")  # As the shell completes a folder's name.
+        if name not in self.modules and name in self.course.broken:
+            raise InputError(Text(self.course.broken[name], self.course.broken[name]))
         if name not in self.modules:
             raise InputError(
                 _(

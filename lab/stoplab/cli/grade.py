@@ -14,10 +14,10 @@ from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
 from stoplab.messages import _
 from stoplab.settings import Settings
-from stoplab_grader.course import load_course
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.folder import read_submission
 from stoplab_grader.grading import error_report, grade
+from stoplab_grader.library import Library
 
 
 @click.command(epilog=gettext("PATH is the submission's folder, or its main file."))
@@ -41,7 +41,7 @@ def grade_command(
         raise InputError(
             _("Give one submission at a time. For a program of several files, give its folder.")
         )
-    course, out = load_course(course_folder()), Terminal(settings.language)
+    course, out = Library(course_folder(), settings.course).course(), Terminal(settings.language)
     chosen = course.module(module.rstrip("/"))
     submission = read_submission(Path(paths[0]), leave_out=set(course.ids) - {chosen.id})
     try:

@@ -38,6 +38,7 @@ _ON_THE_HOST = {
     "doctor": ("hosting", _("Find out what is wrong, and how to mend it.")),
     "ai": ("mock", _("Serve the mock AI alone.")),
     "grade": ("grade", _("Mark a submission, with no running lab.")),
+    "new": ("new", _("Make a small working module of your own.")),
     "verify": ("verify", _("Prove that a course's modules are sound.")),
 }
 

@@ -29,8 +29,21 @@ def list_command(settings: Settings) -> None:
             )
             desk.out.say(text, "yellow", indent=2)
         desk.out.say()
+    for name, page in desk.course.pages.items():
+        desk.out.say(f"{name}: {''.join(page.splitlines()[:1]).lstrip('# ')}", "bold")
+        desk.out.say(
+            _("A page to read, with no mark: lab read {name}", name=name), "cyan", indent=2
+        )
+        desk.out.say()
+    for name, reason in desk.course.broken.items():
+        desk.out.say(
+            _("{name} is broken. Its author can mend it: {reason}", name=name, reason=reason),
+            "yellow",
+        )
+        desk.out.say()
     if unfinished := [m for m in desk.course.modules if m.best_score != m.max_score]:
-        desk.out.commands(*_ways_on(unfinished[0]))
+        current = [module for module in unfinished if module.id == desk.course.current]
+        desk.out.commands(*_ways_on((current or unfinished)[0]))
 
 
 def _ways_on(module: ModuleView) -> list[tuple[Text, str]]:
@@ -65,7 +78,10 @@ def _standing(module: ModuleView) -> Text:
 @click.pass_obj
 def read_command(settings: Settings, module: str | None, part: str | None, teacher: bool) -> None:
     desk = Desk(settings)
-    if part is None and module and module.rstrip("/") not in desk.modules:
+    if module and module in desk.course.pages:
+        desk.out.markdown(desk.course.pages[module])
+        return
+    if part is None and module and module.rstrip("/") not in {*desk.modules, *desk.course.broken}:
         module, part = None, module
     chosen = desk.module(module or (None if desk.course.current else next(iter(desk.modules))))
     path = f"/modules/{chosen.id}/{'guide' if teacher else 'lesson'}"

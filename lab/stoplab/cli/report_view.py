@@ -68,6 +68,8 @@ def show_events(out: Terminal, events: Sequence[Event]) -> None:
         "request": (_("You asked"), ""),
         "reply": (_("The model said"), "cyan"),
         "call": (_("The model wants"), "cyan"),
+        "use": (_("You called"), ""),
+        "answer": (_("The tool said"), "magenta"),
         "result": (_("You sent back"), ""),
         "error": (_("The model's error"), "yellow"),
         "stdout": (_("You printed"), ""),

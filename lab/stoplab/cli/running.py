@@ -39,7 +39,7 @@ def run_command(
         aside.say(note, "yellow")
     trace = run_program(
         target.entry,
-        replay.scenario if replay else None,
+        replay,
         client.workspace.ai_url,
         client.http,
         lambda: aside.say(_("Your program is still running. Ctrl+C stops it."), "yellow"),

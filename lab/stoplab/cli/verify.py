@@ -30,6 +30,8 @@ def verify_command(
     settings: Settings, folder: str | None, seed: int, sandbox: str | None, update: bool
 ) -> ExitStatus:
     out, where = Terminal(settings.language), Path(folder) if folder else course_folder()
+    if folder and not where.exists() and (settings.course / folder).is_dir():
+        where = settings.course / folder
     course = load_course(where)
     # Loading a course runs its checks.py on this machine, so its programs are trusted as well.
     if sandbox is None and engine_state() is not Engine.READY:
@@ -54,7 +56,7 @@ def _verify(out: Terminal, bench: Bench) -> bool:
     with out.progress(_("Verifying {module}", module=name)) as show:
         pool = ThreadPoolExecutor(os.cpu_count())
         try:
-            for done, found in enumerate(pool.map(lambda p: list(p.faults(bench)), proofs), 1):
+            for done, found in enumerate(pool.map(lambda p: p.faults(bench), proofs), 1):
                 show(_("Verifying {module}", module=name), done, len(proofs))
                 faults += found
         finally:

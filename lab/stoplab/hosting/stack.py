@@ -118,6 +118,7 @@ def _compose(
         "LAB_AGENT": settings.agent,
         "LAB_PORT": str(settings.port),
         "LAB_LANG": settings.language,
+        "LAB_COURSE": "",
         "LAB_DATA": "",
         "LAB_UPSTREAM_URL": _from_a_container(settings.upstream.url) if settings.upstream else "",
         "LAB_PROJECT_DIR": "",
@@ -145,7 +146,8 @@ def _host_folders(settings: Settings) -> dict[str, str]:
     if folder := settings.chosen_project:
         variables["LAB_PROJECT_DIR"] = str(folder)
         variables["LAB_PROJECT_USER"] = settings.project_user or _user_for(folder)
-    return variables
+    settings.course.mkdir(parents=True, exist_ok=True)  # Or Docker would make it, as root.
+    return variables | {"LAB_COURSE": str(settings.course)}
 
 
 def _user_for(folder: Path) -> str:
@@ -156,7 +158,7 @@ def _user_for(folder: Path) -> str:
         return "node"
     if owner.st_uid != 0:
         return f"{owner.st_uid}:{owner.st_gid}"
-    if os.geteuid() == 0 and not any(folder.iterdir()):
+    if os.geteuid() == 0 and {path.name for path in folder.iterdir()} <= {"course"}:
         os.chown(folder, _NODE, _NODE)
     elif owner.st_mode & 0o007 != 0o007:
         raise InputError(

@@ -31,13 +31,15 @@ class _Query(BaseModel):
     seed: int | None = None
 
 
-def blueprint(course: Course, database: Database, enqueue: Callable[[Attempt], None]) -> Blueprint:
+def blueprint(
+    course: Callable[[], Course], database: Database, enqueue: Callable[[Attempt], None]
+) -> Blueprint:
     api = Blueprint("api", __name__)
 
     @contextmanager
     def studying(module: str) -> Iterator[Study]:
         with database.begin() as session:
-            yield Study(session, g.person, course.module(module), wanted_language())
+            yield Study(session, g.person, course().module(module), wanted_language())
 
     @api.before_request
     def authenticate() -> None:
@@ -50,10 +52,15 @@ def blueprint(course: Course, database: Database, enqueue: Callable[[Attempt], N
 
     @api.get("/modules")
     def modules() -> Json:
+        whole, language = course(), wanted_language()
         with database.begin() as session:
-            views = (Study(session, g.person, m, wanted_language()).view() for m in course.modules)
-            current = current_module(session, g.person)
-            return _json(CourseView(modules=tuple(views), current=current))
+            view = CourseView(
+                modules=tuple(Study(session, g.person, m, language).view() for m in whole.modules),
+                current=current_module(session, g.person),
+                pages={name: page.say(language) for name, page in whole.pages.items()},
+                broken={name: reason.say(language) for name, reason in whole.broken.items()},
+            )
+            return _json(view)
 
     @api.post("/modules/<module>/start")
     def start(module: str) -> Json:
@@ -70,7 +77,7 @@ def blueprint(course: Course, database: Database, enqueue: Callable[[Attempt], N
 
     @api.get("/modules/<module>/guide")
     def guide(module: str) -> Json:
-        return _json(Page(text=course.module(module).guides[wanted_language()]))
+        return _json(Page(text=course().module(module).guides[wanted_language()]))
 
     @api.get("/modules/<module>/solution")
     def solution(module: str) -> Json:

@@ -12,7 +12,7 @@ from stoplab_grader.limits import MAX_SUBMISSION_BYTES
 
 
 def create_app(
-    course: Course, database: Database, enqueue: Callable[[Attempt], None], enter: str
+    course: Callable[[], Course], database: Database, enqueue: Callable[[Attempt], None], enter: str
 ) -> flask.Flask:
     """`enter` is the command that opens the owner's workspace."""
     app = flask.Flask(__name__, static_folder=None)

@@ -1,5 +1,7 @@
 """The front page: what is here, and how to get in."""
 
+from collections.abc import Callable
+
 from flask import Blueprint, Response, render_template
 
 from stoplab.messages import _
@@ -9,7 +11,7 @@ from stoplab_grader.course import Course
 _POLICY = "default-src 'none'; style-src 'self'; img-src data:; frame-ancestors 'none'"
 
 
-def blueprint(course: Course, enter: str) -> Blueprint:
+def blueprint(course: Callable[[], Course], enter: str) -> Blueprint:
     pages = Blueprint("pages", __name__, static_folder="static", static_url_path="/static")
 
     @pages.get("/")
@@ -19,7 +21,7 @@ def blueprint(course: Course, enter: str) -> Blueprint:
             "front.html",
             _=lambda english, **values: _(english, **values).say(language),
             language=language,
-            modules=course.modules,
+            modules=course().modules,
             enter=enter,
         )
         headers = {"Content-Security-Policy": _POLICY, "Vary": "Accept-Language"}

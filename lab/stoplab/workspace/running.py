@@ -15,47 +15,55 @@ from typing import Literal
 import httpx
 
 from stoplab.messages import _
+from stoplab.views import CaseView
 from stoplab_ai.journal import Call
 from stoplab_ai.scenario import Scenario
+from stoplab_ai.tools.use import State, ToolUse
+from stoplab_ai.tools.world import CLIENT_ID, CLIENT_SECRET
 from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission import runtime_of
 from stoplab_grader.trace import Ending, Printed, Trace
 
+_Event = Call | ToolUse | Printed
 _Stream = Literal["stdout", "stderr"]
 
 
 def program_environment(ai_url: str) -> dict[str, str]:
-    """What a program reads to find the mock AI."""
+    """What a program reads to find the mock AI and its tools."""
     return {
         "AI_URL": ai_url,
         "OPENAI_BASE_URL": f"{ai_url}/v1",
         "OPENAI_API_KEY": "lab",
         "OPENAI_MODEL": "lab",
+        "TOOLS_URL": f"{ai_url}/tools",
+        "CLIENT_ID": CLIENT_ID,
+        "CLIENT_SECRET": CLIENT_SECRET,
     }
 
 
 def run_program(
     entry: Path,
-    scenario: Scenario | None,
+    case: CaseView | None,
     ai_url: str,
     http: httpx.Client,
     on_slow: Callable[[], None],
 ) -> Trace:
     """Its output goes to the terminal as it comes. It runs until it ends, or until Ctrl+C."""
-    with _playing(scenario, ai_url, http) as url:
+    variables = {"PYTHONUNBUFFERED": "1", **(case.variables if case else {})}
+    with _playing(case.scenario if case else None, ai_url, http) as url:
         is_python = runtime_of(entry.name, entry.read_bytes()) is Runtime.PYTHON
         process = subprocess.Popen(
             [sys.executable if is_python else "node", "--", entry.name],
             cwd=entry.parent,
-            env={**os.environ, **program_environment(url), "PYTHONUNBUFFERED": "1"},
+            env={**os.environ, **program_environment(url), **variables},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             start_new_session=True,
         )
-        printed: list[tuple[float, Call | Printed]] = []
+        printed: list[tuple[float, _Event]] = []
         ending, room = Ending.EXITED, Limits().output_bytes
         with process:
             try:
@@ -69,11 +77,20 @@ def run_program(
             finally:
                 with suppress(OSError):
                     os.killpg(process.pid, signal.SIGKILL)
-        calls = [Call.model_validate(c) for c in http.get(f"{url}/journal").json()["calls"]]
+        journal = http.get(f"{url}/journal").raise_for_status().json()
+    calls: list[Call | ToolUse] = [
+        *map(Call.model_validate, journal["calls"]),
+        *map(ToolUse.model_validate, journal["uses"]),
+    ]
     if room < 0 and ending is Ending.EXITED:
         ending = Ending.OUTPUT
     timed = sorted([*printed, *((call.at, call) for call in calls)], key=lambda event: event[0])
-    return Trace(events=_joined(timed), ending=ending, exit_code=process.returncode)
+    return Trace(
+        events=_joined(timed),
+        state=State.model_validate(journal["state"]),
+        ending=ending,
+        exit_code=process.returncode,
+    )
 
 
 @contextmanager
@@ -117,9 +134,9 @@ def _output(
                 on_slow()
 
 
-def _joined(timed: list[tuple[float, Call | Printed]]) -> tuple[Call | Printed, ...]:
+def _joined(timed: list[tuple[float, _Event]]) -> tuple[_Event, ...]:
     """Pieces of output that follow each other become one, so that no line is split."""
-    events: list[Call | Printed] = []
+    events: list[_Event] = []
     for _time, event in timed:
         last = events[-1] if events else None
         if isinstance(event, Printed) and isinstance(last, Printed) and last.stream == event.stream:

@@ -33,7 +33,9 @@ def test_json_is_the_report_alone(grade, module):
     report = json.loads(grade(module.program(Runtime.PYTHON, Language.EN), "--json").stdout)
     head = {"format": 1, "module": "plan-and-stop", "seed": 7, "status": "graded", "score": 20}
     assert report.items() >= (head | {"max_score": 20, "mistakes": []}).items()
-    assert report["cases"] == len({c.id for check in module.checks for c in check.cases(7)})
+    assert report["cases"] == len(
+        {c.id for check in module.checks for c in check.cases(7, Language.EN)}
+    )
     assert report["checks"][0].keys() >= {"id", "step", "title", "status", "score", "max_score"}
 
 

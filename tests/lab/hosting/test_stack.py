@@ -52,7 +52,11 @@ def host(tmp_path_factory):
     finally:
         shell.lab("down")
         shell.run(
-            "docker", "volume", "rm", "-f", *(f"{NAME}-{v}" for v in ("data", "project", "token"))
+            "docker",
+            "volume",
+            "rm",
+            "-f",
+            *(f"{NAME}-{v}" for v in ("course", "data", "project", "token")),
         )
 
 
