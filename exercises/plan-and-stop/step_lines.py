@@ -46,7 +46,9 @@ def _lines_for(numbers: list[int]) -> Text:
     if not numbers:
         return Text("No step line.", "Ninguna línea de paso.")
     if len(numbers) == 1:
-        text = Text("One line, for step {list}.", "Una línea, para el paso {list}.")
+        text = Text(
+            "One line that starts “Step {list}:”.", "Una línea que empieza por «Paso {list}:»."
+        )
     else:
         text = Text("Lines for steps {list}.", "Líneas para los pasos {list}.")
     shown = ", ".join(map(str, numbers[:_MANY])) + (", …" if len(numbers) > _MANY else "")
@@ -60,6 +62,13 @@ def _advice(numbers: list[int], wanted: list[int], trace: Trace) -> Text | None:
             "If you preview the plan before running it, write the preview in another form.",
             "Solo un paso que se ejecuta lleva una línea que empieza por `Paso N:`, y solo una. "
             "Si enseñas el plan antes de ejecutarlo, escríbelo de otra forma.",
+        )
+    if not numbers and any(re.search(r"\{\w+\}", line) for line in trace.lines):
+        return Text(
+            "The braces were printed as they are. To fill them in, Python needs an f before the "
+            "quotes, and JavaScript needs backticks in place of quotes.",
+            "Las llaves se han impreso tal cual. Para rellenarlas, Python necesita una f delante "
+            "de las comillas, y JavaScript, acentos graves en lugar de comillas.",
         )
     if not numbers and any(re.search(r"(step|paso)\W*\d", line, re.I) for line in trace.lines):
         return Text(

@@ -55,17 +55,17 @@ def decide(left: int, used: int, failures: int) -> str | None:
     # STEP done
     if left == 0:
         return "done"
-    # BEFORE # Steps 3, 5 and 6: write your stop rules here, each below the last.
-    # END
-    # STEP budget
-    if used == BUDGET:
-        return "budget"
+    # BEFORE # Steps 3, 5 and 6: write your stop rules here.
     # END
     # STEP stuck
     # STEP order
     # BEFORE if failures == 2:
     # BEFORE     return "stuck"
     # END
+    # END
+    # STEP budget
+    if used == BUDGET:
+        return "budget"
     # END
     return None
 
