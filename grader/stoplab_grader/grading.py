@@ -1,6 +1,7 @@
 """A module, a submission and a seed in, a report out."""
 
 import logging
+import re
 from collections.abc import Iterator, Sequence
 
 from stoplab_ai.text import Language, Text
@@ -17,6 +18,7 @@ from stoplab_grader.submission import Submission
 from stoplab_grader.verdict import Progress, Verdict, verdicts
 
 _log = logging.getLogger(__name__)
+_UNAWAITED = re.compile(r"Promise \{|\[object Promise\]|<coroutine object")
 
 
 def grade(
@@ -46,6 +48,8 @@ def grade(
                 count=MAX_TIMEOUTS,
             )
         )
+    if any(_UNAWAITED.search(judged.trace.printed("stdout")) for judged in found[0].judged):
+        notes.append(_("Your program printed a value that was not ready yet. Is an await missing?"))
     if sandbox.kind is SandboxKind.PROCESS:
         notes.append(_("This ran without Docker, so it was not confined: for your own code only."))
     checks = tuple(_check_result(verdict, language) for verdict in found)

@@ -97,4 +97,8 @@ def _not_one_result(trace: Trace) -> Failure:
                 " OUTCOME is done, stuck or budget."
             ),
         )
-    return Failure(_("No result line."), "no result")
+    return Failure(
+        _("No result line."),
+        "no result",
+        _("Print it after the loop and not inside it, so that every way out reaches it."),
+    )

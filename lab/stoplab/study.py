@@ -50,9 +50,11 @@ class Study:
             runtime=Runtime(self._work.runtime) if self._work else None,
         )
 
-    def begin(self, runtime: Runtime) -> None:
+    def begin(self, runtime: Runtime, *, afresh: bool = False) -> None:
         """Note that this is the module, and the programming language, being worked on."""
-        self.session.merge(Work(**self._key, runtime=runtime, touched_at=now()))
+        work = self.session.merge(Work(**self._key, runtime=runtime, touched_at=now()))
+        if afresh:
+            work.begun_at = now()
 
     def lesson(self, part: str | None) -> str:
         """One section by its id or its step's number, or `all`. By default, the current step."""
@@ -82,7 +84,9 @@ class Study:
         opened = min(len(rungs), (row.opened if row else 0) + 1)
         self.session.merge(OpenedHints(**key, opened=opened))
         step = Heading(id=section.id, title=section.title)
-        return Hints(step=step, opened=tuple(rungs[:opened]), total=len(rungs))
+        failed = self._report.first_failure if self._report else None
+        crash = failed.example.traceback if failed and failed.example else None
+        return Hints(step=step, opened=tuple(rungs[:opened]), total=len(rungs), crash=crash)
 
     def case(self, name: str, seed: int | None) -> CaseView:
         """A case, by default with the very words that it had in the latest attempt."""
@@ -161,7 +165,9 @@ class Study:
 
     @cached_property
     def _attempt(self) -> Attempt | None:
-        return attempts.latest_graded(self.session, self.person, self.module.id)
+        latest = attempts.latest_graded(self.session, self.person, self.module.id)
+        begun = self._work.begun_at if self._work else None
+        return None if latest and begun and latest.created_at < begun else latest
 
     @cached_property
     def _report(self) -> Report | None:

@@ -53,6 +53,8 @@ class Hints(Open):
     step: Heading
     opened: tuple[str, ...]
     total: int
+    crash: str | None
+    """The traceback, if the last check failed by a crash, about which hints know nothing."""
 
 
 class AttemptStatus(StrEnum):
@@ -63,6 +65,8 @@ class AttemptStatus(StrEnum):
 
 class NewWork(Frozen):
     runtime: Runtime
+    afresh: bool = False
+    """The starter has just been written."""
 
 
 class NewAttempt(Frozen):

@@ -57,7 +57,7 @@ def test_no_step_leaves_room_for_doubt_under_any_seed(module):
     hidden = re.compile(r"\w(?:{0})|(?:{0})\w".format("pan|leche|naranja|bread|milk|orange"), re.I)
     for seed in range(20):
         for case in (case for check in module.checks for case in check.cases(seed, Language.EN)):
-            assert not any(hidden.search(rule.text) for rule in case.scenario.rules), case.id
+            assert not any(hidden.search(rule.text or "") for rule in case.scenario.rules), case.id
 
 
 @pytest.mark.parametrize(

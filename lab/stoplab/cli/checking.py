@@ -91,21 +91,25 @@ def _state_of(attempt: AttemptView) -> Text:
 
 def _show(desk: Desk, target: Target, report: Report, *, everything: bool) -> None:
     out = desk.out
-    passed, cheer = report.steps_passed, None
-    if target.module.steps_passed < passed < len(report.steps):
-        cheer = _(
-            "You have passed step {passed}! What follows belongs to step {next}.",
-            passed=passed,
-            next=passed + 1,
-        )
-    show_report(out, report, target.entry.name, target.replay, everything=everything, cheer=cheer)
+    before, passed, news = target.module.steps_passed, report.steps_passed, None
+    advanced = before < passed < len(report.steps)
+    if advanced:
+        text = _("You have passed step {passed}! What follows belongs to step {next}.")
+        news = text.format(passed=passed, next=passed + 1), "bold green"
+    elif passed < before:
+        text = _("Step {number} passed last time, so look first at what you have just changed.")
+        news = text.format(number=passed + 1), "bold yellow"
+    if advanced and passed == before + 1 > 1 and not everything:
+        # They have yet to read this step, and its mistake would give away what it asks.
+        report = report.model_copy(update={"mistakes": ()})
+    show_report(out, report, target.entry.name, target.replay, everything=everything, news=news)
     if report.status == "error":
         out.say(_("Your attempt is stored, and is marked when the lab restarts."))
     elif passed == len(report.steps):
         out.say()
         out.say(_("Full marks. Your agent knows when to stop."), "bold green")
         out.commands(*_what_comes_after(desk, target))
-    elif cheer:
+    elif advanced:
         out.commands((_("Read step {number}", number=passed + 1), "lab read"))
     else:
         out.commands((_("Get a hint"), "lab hint"))

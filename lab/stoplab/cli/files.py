@@ -23,8 +23,11 @@ def start_command(settings: Settings, module: str, js: bool) -> None:
     # Someone who comes back to a JavaScript program and leaves out --js has not changed language.
     folder = desk.project / chosen.id
     only_js = [r for r in Runtime if (folder / r.entry).exists()] == [Runtime.JAVASCRIPT]
-    path, starter = _starter(desk, chosen, Runtime.JAVASCRIPT if js or only_js else Runtime.PYTHON)
+    only_js &= Runtime.JAVASCRIPT in chosen.runtimes
+    runtime = Runtime.JAVASCRIPT if js or only_js else chosen.runtimes[0]
+    path, starter = _starter(desk, chosen, runtime)
     if write_starter(path, starter):
+        _starter(desk, chosen, runtime, afresh=True)
         desk.out.say(_("Your file is {path}", path=path))
     else:
         desk.out.say(
@@ -51,9 +54,14 @@ def reset_command(settings: Settings, module: str | None) -> None:
     if backup := set_aside(path, starter):
         desk.out.say(_("Your work is kept in {path}", path=backup))
     write_starter(path, starter)
+    _starter(desk, chosen, runtime, afresh=True)
     desk.out.say(_("{path} is the starter again. Your marks have not changed.", path=path))
 
 
-def _starter(desk: Desk, module: ModuleView, runtime: Runtime) -> tuple[Path, str]:
-    page = desk.client.call(Page, "POST", f"/modules/{module.id}/start", NewWork(runtime=runtime))
+def _starter(
+    desk: Desk, module: ModuleView, runtime: Runtime, *, afresh: bool = False
+) -> tuple[Path, str]:
+    """With `afresh`, the lab also takes the learner back to step 1."""
+    work = NewWork(runtime=runtime, afresh=afresh)
+    page = desk.client.call(Page, "POST", f"/modules/{module.id}/start", work)
     return desk.project / module.id / runtime.entry, page.text

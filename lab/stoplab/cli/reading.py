@@ -106,6 +106,11 @@ def hint_command(settings: Settings, module: str | None) -> None:
         desk.out.say(_("Your last check passed every step, so there is nothing to hint at."))
         return
     hints = desk.client.call(Hints, "POST", f"/modules/{chosen.id}/hints")
+    if hints.crash:
+        text = _("Your last check crashed. Mend that first: the error names its line.")
+        desk.out.say(text, "yellow")
+        desk.out.verbatim(hints.crash, indent=4)
+        desk.out.say()
     for number, hint in enumerate(hints.opened, 1):
         title = _(
             "{step}: hint {number} of {total}",

@@ -25,9 +25,12 @@ def show_report(
     replay: Callable[[str], str],
     *,
     everything: bool,
-    cheer: Text | None = None,
+    news: tuple[Text, str] | None = None,
 ) -> None:
-    """`replay` gives the command for a case. Without `everything`, one failing check is shown."""
+    """`replay` gives the command for a case. Without `everything`, one failing check is shown.
+
+    `news` is a sentence, with its style, on what has changed since the last check.
+    """
     if report.status == "error":
         out.say(_("This could not be marked. It is our failure, and no mark has changed."), "red")
         out.say(report.error or "")
@@ -36,9 +39,9 @@ def show_report(
     out.say(f"{report.module}, {name}: {out.words(points)}", "bold")
     out.say()
     _show_steps(out, report, everything=everything)
-    if cheer:
+    if news:
         out.say()
-        out.say(cheer, "bold green")
+        out.say(*news)
     for note in report.notes:
         out.say()
         out.say(note, "yellow")

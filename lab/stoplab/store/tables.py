@@ -75,6 +75,8 @@ class Work(Table):
     module: Mapped[str] = mapped_column(primary_key=True)
     runtime: Mapped[str]
     touched_at: Mapped[datetime]
+    begun_at: Mapped[datetime | None]
+    """When the starter was last written. Earlier attempts keep their marks, but not the place."""
 
 
 class OpenedHints(Table):

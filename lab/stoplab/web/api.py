@@ -64,10 +64,10 @@ def blueprint(
 
     @api.post("/modules/<module>/start")
     def start(module: str) -> Json:
-        runtime = NewWork.model_validate_json(request.get_data()).runtime
+        work = NewWork.model_validate_json(request.get_data())
         with studying(module) as study:
-            starter = study.module.program(runtime, study.language, 0)
-            study.begin(runtime)
+            starter = study.module.program(work.runtime, study.language, 0)
+            study.begin(work.runtime, afresh=work.afresh)
             return _json(Page(text=starter))
 
     @api.get("/modules/<module>/lesson")

@@ -62,6 +62,17 @@ def test_the_first_step_leads_to_the_second(shell, file, module):
     assert "Run the steps: hint 1 of" in shell.lab("hint").stdout
 
 
+def test_a_step_that_breaks_is_pointed_out_and_a_fresh_starter_is_at_step_one(shell, file, module):
+    right = module.program(Runtime.PYTHON, Language.EN, 3)
+    file.write_text(right)
+    shell.lab("check", status=1)
+    file.write_text(right.replace("after {used}", "after {usde}"))
+    assert "Step 2 passed last time" in shell.lab("check", status=1).stdout
+    assert "name 'usde' is not defined" in shell.lab("hint").stdout
+    shell.lab("reset")
+    assert "Step 1 of 7" in shell.lab("read").stdout
+
+
 def test_the_command_in_a_report_replays_that_very_case(shell, file, module):
     right = module.program(Runtime.PYTHON, Language.ES)
     file.write_text(right.replace("if cents is None else 0", "if cents is None else failures"))

@@ -124,6 +124,14 @@ def test_lab_grade_confines_by_default_and_leaves_no_container(host, module):
     assert host.run("docker", "ps", "-aq", "--filter", label).stdout == ""
 
 
+def test_an_instructors_module_is_served_and_marked_and_the_tools_keep_their_state(host):
+    host.lab("new", "quiet")
+    inside(host, "lab start quiet; lab solution > quiet/agent.py")
+    assert json.loads(inside(host, "lab check --json"))["score"] == 5
+    inside(host, """curl -s $TOOLS_URL/refunds -d '{"order": 1, "cents": 777}'""")
+    assert "777" in inside(host, "curl -s $TOOLS_URL/refunds")
+
+
 def test_the_project_folder_can_be_one_on_the_host(host):
     mine = host.folder / "my files"
     host.lab("up", LAB_PROJECT_DIR=str(mine))

@@ -48,6 +48,7 @@ def upgrade() -> None:
         *_person_and_module("work"),
         sa.Column("runtime", sa.String, nullable=False),
         sa.Column("touched_at", sa.DateTime, nullable=False),
+        sa.Column("begun_at", sa.DateTime),
         sa.PrimaryKeyConstraint("person_id", "module", name="pk_work"),
     )
     op.create_table(
