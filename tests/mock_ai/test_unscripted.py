@@ -101,12 +101,31 @@ def loop(question, tools=TOOLS):
             "Get the capital of Peru and email it to a@example.com",
             "get_capital(Peru) > send_email(a@example.com, Lima)",
         ),
+        ("Madrid: how is the weather?", "get_weather(Madrid)"),
         ("Hello, who wrote Don Quixote?", ""),
     ],
 )
 def test_it_picks_tools_and_fills_their_arguments(question, calls):
     turns, _answer = loop(question)
     assert " > ".join(" ".join(turn) for turn in turns) == calls
+
+
+@pytest.mark.parametrize(
+    ("question", "calls"),
+    [
+        ("What is 6 * 7?", [["multiply(6, 7)"]]),
+        ("Set an alarm for 19:30 in Europe/Madrid", [["set_alarm(19:30, Europe/Madrid)"]]),
+        ("The orders of a@example.com", [["find_customer(a@example.com)"], ["get_orders(C9)"]]),
+    ],
+)
+def test_it_does_the_same_with_another_set_of_tools(question, calls):
+    tools = [
+        (function("multiply", x="integer", y="integer"), 42),
+        (function("set_alarm", time="string", zone="string"), "ok"),
+        (function("find_customer", email="string"), {"name": "Al", "customer_id": "C9"}),
+        (function("get_orders", customer_id="string"), []),
+    ]
+    assert loop(question, tools)[0] == calls
 
 
 def test_it_answers_with_the_result_in_the_language_of_the_question():
@@ -134,6 +153,7 @@ def test_an_error_ends_a_chain():
         {"type": "string", "minLength": 30, "maxLength": 31},
         {"type": "string", "maxLength": 2},
         {"type": "string", "format": "date"},
+        {"type": "string", "pattern": "^F[a-z]+$"},
         {"const": 7},
         {"type": ["boolean", "null"]},
         {"anyOf": [{"type": "null"}, {"enum": ["x", "y"]}]},

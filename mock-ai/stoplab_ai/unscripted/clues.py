@@ -9,12 +9,13 @@ from stoplab_ai.unscripted.ideas import EMPTY, idea_of, ideas
 from stoplab_ai.words import fold, words
 
 QUOTED = r"""\"[^"]+"|“[^”]+”|«[^»]+»|(?<!\w)'[^']+'(?!\w)|`[^`]+`"""
-_CAPITAL = r"[A-ZÀ-Þ](?:[^\W\d_]|[-'](?=[A-ZÀ-Þ]))*"
+_CAPITAL = r"[A-ZÀ-Þ](?:[^\W\d_]|[-'/_](?=[A-ZÀ-Þ]))*"
 _CLUE = re.compile(
     rf"""(?P<quoted>{QUOTED})
     |(?P<url>https?://[^\s,]*[\w/])
     |(?P<email>\b[\w.+-]{{1,64}}@[\w-]+(?:\.[\w-]+)+)
     |(?P<date>\b\d{{4}}-\d\d-\d\d\b)
+    |(?P<time>\b\d\d?:\d\d\b)
     |(?P<code>\b[A-Za-z]{{1,12}}[-_]?\d[\w-]*|(?<![\w/.])[\w/-]{{1,80}}\.[a-z]{{2,4}}\b)
     |(?P<number>(?:(?<!\w)-)?\d{{1,15}}(?:[.,]\d{{1,2}}(?!\d)|\.\d{{1,15}}|(?:,\d{{3}}){{1,4}})?)
     |(?P<name>\b{_CAPITAL}(?:\ (?:de\ |del\ )?{_CAPITAL})*)""",
@@ -73,7 +74,7 @@ class Clues:
             # Any word has a capital at the start of a sentence.
             first, _space, rest = text.partition(" ")
             rest_of_it = match.string[match.end() :]
-            is_a_name = rest_of_it.startswith("'s") or not re.search(r"\w \w", rest_of_it)
+            is_a_name = rest_of_it.startswith(("'s", ":")) or not re.search(r"\w \w", rest_of_it)
             if not (is_a_name and self._is_a_value(first)):
                 text, lead = rest, f"{lead}{first} "
         before = words(lead)

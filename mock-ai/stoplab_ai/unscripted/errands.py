@@ -15,6 +15,7 @@ from stoplab_ai.words import has_any, words
 MAX_ERRANDS = 6
 _MAX_DESCRIPTION = 400
 _REFERS_BACK = ("it", "its", "that", "their", "them", "there", "alli", "esa", "ese", "eso", "su")
+_ARITHMETIC = set(ideas("add subtract multiply divide calculate"))
 _BREAK = re.compile(
     rf"(?:{QUOTED})|(?P<hard>[.?!;]\s|\n|\b(?:then|luego|después)\b)|(?P<soft>,\s|\s(?:and|y)\s)"
 )
@@ -50,7 +51,7 @@ class Offer:
     def gives(self, parameter: str) -> bool:
         wanted = set(ideas(parameter[:100]))
         takes_it = any(set(ideas(name[:100])) == wanted for name in self.needs)
-        return bool(wanted) and wanted <= self.described and not takes_it
+        return bool(wanted - {"id"}) and wanted - {"id"} <= self.described and not takes_it
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,8 @@ def _chain(text: str, best: Offer, offers: Sequence[Offer], *, follows: bool) ->
     """A clause's tool, with a second one where one must supply what the other needs."""
     asked = ideas(re.sub(QUOTED, "", text))
     unexplained = set(asked) - best.known - VAGUE
+    if "calculate" in asked and best.named & set(asked) & _ARITHMETIC:  # One sum needs one tool.
+        return [best]
     others = [offer for offer in offers if offer is not best]
     named = [offer for offer in others if offer.named & unexplained]
     if second := max(named, key=lambda offer: offer.fit(asked), default=None):
@@ -122,7 +125,8 @@ def _chain(text: str, best: Offer, offers: Sequence[Offer], *, follows: bool) ->
         first_needs_it = any(pair[1].gives(name) for name in pair[0].needs)
         return pair[::-1] if first_needs_it else pair
     for name, shape in best.needs.items() if not follows else ():
-        giver = next((offer for offer in others if offer.gives(name)), None)
+        givers = [offer for offer in others if offer.gives(name)]
+        giver = max(givers, key=lambda offer: offer.fit(ideas(name[:100])), default=None)
         if giver and _is_missing(name, shape, Clues(text, best.known)):
             return [giver, best]
     return [best]

@@ -19,11 +19,12 @@ _KINDS = {
     "email": ("email", "recipient", "correo"),
     "url": ("url", "uri", "link"),
     "date": ("date", "fecha"),
+    "time": ("time", "hora"),
     "code": ("id", "sku", "path", "file", "filename", "number", "ref", "reference"),
 }
-_WORDED = ("quoted", "name", "email", "url", "code", "date")
+_WORDED = ("quoted", "name", "email", "url", "code", "date", "time")
 _SUM = re.compile(r"[-(]{0,5}\d[\d\s.()]{0,40}(?:[-+*/%]{1,2}[\d\s.()]{1,40})+(?<![\s.])")
-_MAX_VALUES, _MAX_DEPTH = 300, 8
+_MAX_VALUES, _MAX_DEPTH, _PATTERN_COST = 300, 8, 30
 
 
 class Filler:
@@ -56,9 +57,10 @@ class Filler:
             return not denied if self._mentions(name) else None
         if shape.type != "string":
             return None
-        if shape.get("pattern"):
+        if shape.get("pattern", str) and self._room > 0:
+            self._room -= _PATTERN_COST
             tokens = (token.strip(".,;:!?¿\"'") for token in clues.text.split()[:30])
-            return next((token for token in tokens if token and shape.accepts(token)), None)
+            return shape.first_match(filter(None, tokens))
         if "sql" in words(f"{name} {shape.get('description', str) or ''}"[:500]) or (
             name == "query" and "sql" in words(self._about)
         ):

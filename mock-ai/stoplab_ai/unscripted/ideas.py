@@ -65,7 +65,8 @@ def _stem(word: str) -> str:
 
 
 _IDEAS = {_stem(word): line.split()[0] for line in _SAME.splitlines() for word in line.split()}
-_SUM = re.compile(r"\d\s*[-+*/]\s*\(?\d")
+_SIGN = re.compile(r"[\d)]\s?([-+*/])\s?\(?(?=\d)")
+_SIGNS = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide"}
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -79,4 +80,6 @@ def ideas(text: str) -> tuple[str, ...]:
     """The ideas of a sentence or of a name such as `getWeather`, in order and once each."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
     found = [idea_of(w[:30]) for w in words(spaced) if w not in EMPTY and not w.isdigit()]
-    return tuple(dict.fromkeys([*found, *["calculate"] * bool(_SUM.search(_DATE.sub("", text)))]))
+    if signs := set(_SIGN.findall(_DATE.sub("", text))):
+        found += ["calculate", *(idea_of(_SIGNS[sign]) for sign in signs if len(signs) == 1)]
+    return tuple(dict.fromkeys(found))

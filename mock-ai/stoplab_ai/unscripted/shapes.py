@@ -1,6 +1,7 @@
 """Reads a JSON schema that nobody has checked in full, and bends values to fit it."""
 
 import math
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -99,13 +100,12 @@ class Shape:
     def text(self, value: str) -> str:
         return value[: self.size("maxLength", _MAX_LENGTH)].ljust(self.size("minLength", 0), ".")
 
-    def accepts(self, value: str) -> bool:
+    def first_match(self, values: Iterable[str]) -> str | None:
         """By its `pattern`. Pydantic's engine takes linear time, whatever a caller writes."""
-        if pattern := self.get("pattern", str):
-            with suppress(SchemaError):
-                validator = SchemaValidator(core_schema.str_schema(pattern=pattern[:200]))
-                return validator.isinstance_python(value)
-        return True
+        with suppress(SchemaError):
+            validator = SchemaValidator(core_schema.str_schema(pattern=self.get("pattern")[:200]))
+            return next(filter(validator.isinstance_python, values), None)
+        return None
 
     @property
     def sample(self) -> str | None:
