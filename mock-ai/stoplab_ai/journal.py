@@ -26,6 +26,8 @@ class Call(Frozen):
     tools: tuple[Tool, ...] = ()
     reply: Reply | None = None
     usage: Usage = Usage()
+    cut: bool = False
+    """The connection dropped before the reply was whole."""
     error: Text | None = None
     param: str | None = None
     code: str | None = None

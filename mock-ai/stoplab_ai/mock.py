@@ -87,7 +87,7 @@ class Mock:
                 return upstream.forward(endpoint, data, overhear)
             reply, usage = _play(rule, conversation, read)
             response, stored = order.write(reply, usage)
-            note(200, stored, reply=reply, usage=usage)
+            note(200, stored, reply=reply, usage=usage, cut=rule.cut)
         except ApiError as error:
             note(error.status, error=error.text, param=error.param, code=error.code)
             response = error.response(_language_of(request.body))

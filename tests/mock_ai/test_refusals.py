@@ -97,6 +97,9 @@ LOOSE = [
     holding({"type": "array", "items": {"type": "object"}}),
     holding({"anyOf": [{"type": "null"}, {"type": "object"}]}),
     CLOSED | {"$defs": {"Inner": {"type": ["object", "null"]}}},
+    holding({}),
+    holding({"oneOf": [{"type": "string"}]}),
+    holding({"$ref": "#/$defs/Gone"}),
 ]
 BROKEN = [
     {"type": "string"},
@@ -148,6 +151,7 @@ def test_an_unsound_schema_is_refused_in_all_four_places(schema, strict):
         ({"tools": [chat_tool({})]}, "tools[0].function.name", MISSING),
         ({"tools": TOOL}, "tools", TYPE),
         ({"stream_options": {}}, "stream_options", None),
+        ({"top_logprobs": 2}, "top_logprobs", None),
         ({"stream": "true"}, "stream", TYPE),
         ({"response_format": {"type": "json_object"}}, "messages", None),
         ({"response_format": {"type": "json"}}, "response_format.type", VALUE),
@@ -184,6 +188,7 @@ def test_a_faulty_chat_field_is_named(fields, param, code):
         ({"input": [U, CALL, OUTPUT | {"output": [{}]}]}, "input[2].output[0].type", MISSING),
         ({"input": [U, CALL | {"arguments": {}}, OUTPUT]}, "input[1].arguments", TYPE),
         ({"input": [U, CALL, result("a")]}, "input[2].role", VALUE),
+        ({"input": [U, asks_for("a")]}, "input[1].tool_calls", "unknown_parameter"),
         ({"input": [{"type": "note"}]}, "input[0].type", VALUE),
         ({"input": [user([{"type": "text", "text": ""}])]}, "input[0].content[0].type", VALUE),
         ({"input": [user([{"type": "output_text", "text": ""}])]}, "input[0].content[0]", VALUE),

@@ -113,6 +113,14 @@ def test_it_picks_tools_and_fills_their_arguments(question, calls):
 @pytest.mark.parametrize(
     ("question", "calls"),
     [
+        ("Turn on the garage light", [["set_light(garage, True)"]]),
+        ("Apaga la luz del garage", [["set_light(garage, False)"]]),
+        ("Pay 1.500,50", [["pay(1500.5)"]]),
+        ("Pay 1,200.50", [["pay(1200.5)"]]),
+        ("Pay 1.200.000", [["pay(1200000)"]]),
+        ("Pay 2,5", [["pay(2.5)"]]),
+        ("Stash milk and bread for the weekend", [["stash(['milk', 'bread'])"]]),
+        ("Find the owner of Rex and notify her", [["find_owner(Rex)"], ["notify(b@example.com)"]]),
         ("What is 6 * 7?", [["multiply(6, 7)"]]),
         ("Set an alarm for 19:30 in Europe/Madrid", [["set_alarm(19:30, Europe/Madrid)"]]),
         ("The orders of a@example.com", [["find_customer(a@example.com)"], ["get_orders(C9)"]]),
@@ -120,6 +128,11 @@ def test_it_picks_tools_and_fills_their_arguments(question, calls):
 )
 def test_it_does_the_same_with_another_set_of_tools(question, calls):
     tools = [
+        (function("set_light", room={"enum": ["kitchen", "garage"]}, on="boolean"), "ok"),
+        (function("pay", amount="number"), "ok"),
+        (function("stash", things={"type": "array", "items": {"type": "string"}}), "ok"),
+        (function("find_owner", pet="string"), {"name": "Bea", "contact": "b@example.com"}),
+        (function("notify", to={"type": "string", "format": "email"}), "ok"),
         (function("multiply", x="integer", y="integer"), 42),
         (function("set_alarm", time="string", zone="string"), "ok"),
         (function("find_customer", email="string"), {"name": "Al", "customer_id": "C9"}),

@@ -44,6 +44,7 @@ def ai_command(settings: Settings, port: int, files: Sequence[Path]) -> None:
     out, url = Terminal(settings.language), f"http://127.0.0.1:{port}"
     out.say(_("The mock AI runs until you press Ctrl+C. Point your program at it with:"))
     out.verbatim(f"export OPENAI_BASE_URL={url}/v1 OPENAI_API_KEY=lab OPENAI_MODEL=lab", indent=2)
+    out.verbatim(f"export AI_URL={url} TOOLS_URL={url}/tools", indent=2)
     for name in scenarios:
         out.say(_("For the scenario {name}:", name=name))
         out.verbatim(f"export OPENAI_BASE_URL={url}/scenarios/{name}/v1", indent=2)

@@ -213,6 +213,8 @@ def read(data: dict[str, Any]) -> tuple[ChatRequest, Conversation]:
     request = validated(ChatRequest, data, _ADVICE)
     if request.stream_options is not None and not request.stream:
         raise needs("stream_options", '"stream": true')
+    if request.top_logprobs and not request.logprobs:
+        raise needs("top_logprobs", '"logprobs": true')
     for param in ("tool_choice", "parallel_tool_calls"):
         if getattr(request, param) is not None and not request.tools:
             raise needs(param, "tools")

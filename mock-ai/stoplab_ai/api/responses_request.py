@@ -191,6 +191,7 @@ _ADVICE = {
 def read(data: dict[str, Any], journal: Journal) -> tuple[ResponsesRequest, Conversation]:
     """Raises `ApiError` for a request that OpenAI would refuse."""
     refuse_slips(data, _KNOWN, _FOREIGN)
+    _refuse_chat_calls(data.get("input"))
     request = validated(ResponsesRequest, data, _ADVICE)
     if request.stream_options is not None and not request.stream:
         raise needs("stream_options", '"stream": true')
@@ -217,6 +218,16 @@ def read(data: dict[str, Any], journal: Journal) -> tuple[ResponsesRequest, Conv
         output=_output(request, history),
         max_tokens=request.max_output_tokens,
     )
+
+
+def _refuse_chat_calls(items: object) -> None:
+    for index, item in enumerate(items if isinstance(items, list) else ()):
+        if isinstance(item, dict) and item.get("tool_calls"):
+            text = _(
+                "Here a message has no tool_calls. Each call is an item of its own: "
+                '{"type": "function_call", "call_id": ..., "name": ..., "arguments": ...}.'
+            )
+            raise ApiError(text, param=f"input[{index}].tool_calls", code="unknown_parameter")
 
 
 def _choice(request: ResponsesRequest) -> tuple[Choice, tuple[str, ...] | None]:

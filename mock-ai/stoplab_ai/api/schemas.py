@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import unquote
 
 from stoplab_ai.conversation import Schema
 from stoplab_ai.exchange import ApiError
@@ -9,6 +10,7 @@ from stoplab_ai.messages import _
 from stoplab_ai.text import Text
 
 _TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
+_TYPED = ("type", "anyOf", "allOf", "$ref", "enum", "const")
 _NAMED, _LISTED = ("properties", "$defs", "definitions"), ("anyOf", "oneOf", "allOf", "prefixItems")
 
 
@@ -20,13 +22,25 @@ def require_sound(
     if schema.get("type", None if strict else "object") != "object" and "$ref" not in schema:
         fault: Text | None = _('At its top it needs "type": "object".')
     else:
-        fault = next(_faults(schema, "#", strict=bool(strict)), None)
+        fault = next(_faults(schema, "#", schema if strict else None), None)
     if fault:
         text = _("The schema in {param} cannot be used.", param=param)
         raise ApiError(Text.join(text, fault), param=param, code=code)
 
 
-def _faults(schema: Any, place: str, *, strict: bool) -> Iterator[Text]:
+def target_of(reference: object, root: Schema) -> Schema | None:
+    """The schema that a `$ref` points to."""
+    found: Any = root if isinstance(reference, str) and reference.startswith("#") else None
+    for part in str(reference).split("/")[1:]:
+        if isinstance(found, list):
+            found = {str(index): item for index, item in enumerate(found)}
+        key = unquote(part).replace("~1", "/").replace("~0", "~")
+        found = found.get(key) if isinstance(found, dict) else None
+    return found if isinstance(found, dict) else None
+
+
+def _faults(schema: Any, place: str, strict: Schema | None) -> Iterator[Text]:
+    """`strict` is the whole schema, if it must be strict."""
     if isinstance(schema, bool):
         return
     if not isinstance(schema, dict) or not _has_its_shape(schema):
@@ -46,14 +60,20 @@ def _faults(schema: Any, place: str, *, strict: bool) -> Iterator[Text]:
         yield _('{place} is an array, so it needs "items".', place=place)
     if strict and ("object" in types or "properties" in schema):
         yield from _loose_ends(schema, place)
+    if strict and ("oneOf" in schema or schema.keys().isdisjoint(_TYPED)):
+        yield _(
+            'With "strict": true, {place} needs a "type" or "anyOf", and no "oneOf".', place=place
+        )
+    if strict and "$ref" in schema and target_of(schema["$ref"], strict) is None:
+        yield _('The "$ref" of {place} leads nowhere. Define it under "$defs".', place=place)
     for key in _NAMED:
         for name, inner in schema.get(key, {}).items():
-            yield from _faults(inner, f"{place}/{key}/{name}", strict=strict)
+            yield from _faults(inner, f"{place}/{key}/{name}", strict)
     for key in _LISTED:
         for index, inner in enumerate(schema.get(key, [])):
-            yield from _faults(inner, f"{place}/{key}/{index}", strict=strict)
+            yield from _faults(inner, f"{place}/{key}/{index}", strict)
     for key in ("items", "additionalProperties"):
-        yield from _faults(schema.get(key, True), f"{place}/{key}", strict=strict)
+        yield from _faults(schema.get(key, True), f"{place}/{key}", strict)
 
 
 def _has_its_shape(schema: Schema) -> bool:

@@ -1,14 +1,16 @@
 """The values that a question holds: numbers, names, quoted text and the like."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from stoplab_ai.unscripted.ideas import EMPTY, idea_of, ideas
 from stoplab_ai.words import fold, words
 
 QUOTED = r"""\"[^"]+"|“[^”]+”|«[^»]+»|(?<!\w)'[^']+'(?!\w)|`[^`]+`"""
+AND = re.compile(r"""["'”»]?(?:,| and | y | e | or | o )""")
 _CAPITAL = r"[A-ZÀ-Þ](?:[^\W\d_]|[-'/_](?=[A-ZÀ-Þ]))*"
 _CLUE = re.compile(
     rf"""(?P<quoted>{QUOTED})
@@ -17,7 +19,7 @@ _CLUE = re.compile(
     |(?P<date>\b\d{{4}}-\d\d-\d\d\b)
     |(?P<time>\b\d\d?:\d\d\b)
     |(?P<code>\b[A-Za-z]{{1,12}}[-_]?\d[\w-]*|(?<![\w/.])[\w/-]{{1,80}}\.[a-z]{{2,4}}\b)
-    |(?P<number>(?:(?<!\w)-)?\d{{1,15}}(?:[.,]\d{{1,2}}(?!\d)|\.\d{{1,15}}|(?:,\d{{3}}){{1,4}})?)
+    |(?P<number>(?:(?<!\w)-)?\d{{1,15}}(?:[.,]\d{{1,15}}){{0,4}})
     |(?P<name>\b{_CAPITAL}(?:\ (?:de\ |del\ )?{_CAPITAL})*)""",
     re.VERBOSE,
 )
@@ -41,7 +43,12 @@ class Clue:
 
     @property
     def number(self) -> float:
-        return float(re.sub(r",(?=\d{3})", "", self.text).replace(",", "."))
+        """A last mark is the decimal one, unless it repeats or is a comma before three digits."""
+        marks, groups = re.findall("[.,]", self.text), re.split("[.,]", self.text)
+        is_whole = (
+            not marks or marks.count(marks[-1]) > 1 or (marks == [","] and len(groups[1]) == 3)
+        )
+        return float("".join(groups) if is_whole else f"{''.join(groups[:-1])}.{groups[-1]}")
 
 
 class Clues:
@@ -64,6 +71,15 @@ class Clues:
                 return clue
         return None
 
+    def listed(self, things: Sequence[str]) -> list[str]:
+        """Those that a comma or an "and" joins to a neighbour among them."""
+        pairs = (
+            (one, other)
+            for one, other in pairwise(things)
+            if AND.match(self.text.partition(one)[2].partition(other)[0])
+        )
+        return list(dict.fromkeys(thing for pair in pairs for thing in pair))
+
     def count(self, *kinds: str) -> int:
         return sum(clue.kind in kinds for clue in self.left)
 
@@ -74,7 +90,9 @@ class Clues:
             # Any word has a capital at the start of a sentence.
             first, _space, rest = text.partition(" ")
             rest_of_it = match.string[match.end() :]
-            is_a_name = rest_of_it.startswith(("'s", ":")) or not re.search(r"\w \w", rest_of_it)
+            is_a_name = rest_of_it.startswith(("'s", ":", *[","] * bool(rest))) or not re.search(
+                r"\w \w", rest_of_it
+            )
             if not (is_a_name and self._is_a_value(first)):
                 text, lead = rest, f"{lead}{first} "
         before = words(lead)

@@ -22,6 +22,9 @@ _KINDS = {
     "time": ("time", "hora"),
     "code": ("id", "sku", "path", "file", "filename", "number", "ref", "reference"),
 }
+_SWITCHES = ("on", "enabled", "enable", "active", "state", "encendida", "encendido")
+_ON = ("on", "enable", "true", "activa", "enciende")
+_OFF = ("off", "disable", "false", "no", "not", "without", "apaga", "desactiva", "sin")
 _WORDED = ("quoted", "name", "email", "url", "code", "date", "time")
 _SUM = re.compile(r"[-(]{0,5}\d[\d\s.()]{0,40}(?:[-+*/%]{1,2}[\d\s.()]{1,40})+(?<![\s.])")
 _MAX_VALUES, _MAX_DEPTH, _PATTERN_COST = 300, 8, 30
@@ -38,6 +41,7 @@ class Filler:
         self._clues, self._about, self._fed = clues, about, fed
         self._prose = said or earlier or clues.text
         self._fields = _fields_of(earlier)
+        self._heard = Clues(" ".join(str(value) for _key, value in self._fields)[:1000])
         self._room = _MAX_VALUES
 
     def fill(self, schema: Schema) -> dict[str, Any]:
@@ -53,8 +57,9 @@ class Filler:
             clue = clues.take(["number"], label)
             return clue and shape.number(clue.number)
         if shape.type == "boolean":
-            denied = has_any(words(clues.text), ("no", "not", "without", "sin", "false"))
-            return not denied if self._mentions(name) else None
+            spoken = words(clues.text)
+            is_a_switch = name.lower() in _SWITCHES and has_any(spoken, (*_ON, *_OFF))
+            return not has_any(spoken, _OFF) if is_a_switch or self._mentions(name) else None
         if shape.type != "string":
             return None
         if shape.get("pattern", str) and self._room > 0:
@@ -110,6 +115,9 @@ class Filler:
         prose, search = (bool(names & set(words(name))) for names in (_PROSE, _SEARCHES))
         if (value := self._inherited(shape, name, any_field=False)) is not None and not prose:
             return value
+        kinds = _kinds_for(shape, name) if shape.type == "string" else ()
+        if len(kinds) == 1 and not (prose or search) and (clue := self._heard.take(kinds)):
+            return shape.text(clue.text)
         if shape.get("default") is not None:
             return shape.get("default")
         if shape.nullable or self._room < 0 or depth > _MAX_DEPTH:
@@ -144,7 +152,9 @@ class Filler:
             values = [option for option in item.options[:200] if self._mentions(str(option)[:100])]
         elif item.type == "string" and not (item.sample or item.get("pattern")):
             stated = [self.stated(item, name) for _clue in range(clues.count(*_WORDED))]
-            values = [value for value in stated if value] or list(map(item.text, clues.topics))
+            values = [value for value in stated if value] or list(
+                map(item.text, clues.listed(clues.topics) or clues.topics)
+            )
         else:
             count = clues.count("number") if item.type in _NUMERIC else depth < 3
             values = [self._item(item, name, depth) for _value in range(count)]

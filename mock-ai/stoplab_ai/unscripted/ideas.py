@@ -36,7 +36,10 @@ _SAME = """
     write save escribe escribir guarda guardar
     file archivo fichero
     delete remove borra borrar elimina
-    book reserve reserva libro
+    book reserve reserva
+    table mesa
+    light lamp luz lampara
+    turn switch enciende apaga
     flight fly vuelo
     news noticias
     name nombre

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from stoplab_ai.conversation import Conversation, Message, Reply, Tool
 from stoplab_ai.messages import _
-from stoplab_ai.unscripted.clues import Clues
+from stoplab_ai.unscripted.clues import AND, Clues
 from stoplab_ai.unscripted.errands import Errand, errands_for
 from stoplab_ai.unscripted.filling import Filler
 from stoplab_ai.unscripted.planner import plan_for
@@ -16,7 +16,6 @@ from stoplab_ai.words import language_of
 _MAX_READ = 2000
 """Characters of any one text."""
 _MAX_PARALLEL = 8
-_AND = re.compile(r"""["'”»]?(?:,| and | y | e | or | o )""")
 _FINAL_TOOLS = ("final_answer", "final_result")
 # Some frameworks hand a tool's result back as the user's words.
 _OBSERVATION = re.compile(r"(?:Call id: \S+\s+)?(?:Observation:|(?=Error:))\s*")
@@ -73,29 +72,19 @@ def _next_calls(errands: Sequence[Errand], results: Sequence[str]) -> list[tuple
 def _calls_for(errand: Errand, earlier: str) -> list[tuple[str, str]]:
     """One call, or one for each thing where the question lists several for the first parameter."""
     tool, clues, about = errand.tool, errand.clues, errand.tool.description[:_MAX_READ]
-    is_a_list = _AND.search(clues.text)
+    is_a_list = AND.search(clues.text)
     before, topics = list(clues.left), list(clues.topics) if is_a_list else []
     arguments = Filler(clues, earlier, about=about, fed=errand.fed).fill(tool.parameters)
     name, value = next(iter(arguments.items()), ("", None))
     source = next((clue for clue in before if clue.text == str(value)), None)
     spare = [c.text for c in clues.left if source and c.kind == source.kind]
     things = [source.text, *spare] if source else topics
-    listed = [thing for thing in things if _listed_with(thing, things, clues.text)]
+    listed = clues.listed(things)
     variants = [arguments]
     if str(value) in listed and (isinstance(value, str) or all(map(str.isdecimal, listed))):
         typed = listed if isinstance(value, str) else list(map(int, listed))
         variants = [{**arguments, name: thing} for thing in typed[:_MAX_PARALLEL]]
     return [(tool.name, json.dumps(variant, ensure_ascii=False)) for variant in variants]
-
-
-def _listed_with(thing: str, others: Sequence[str], text: str) -> bool:
-    """Whether a comma or an "and" stands between it and its neighbour among the others."""
-    at = others.index(thing)
-    for one, other in pairwise(others[max(0, at - 1) : at + 2]):
-        between = text.partition(one)[2].partition(other)[0]
-        if _AND.match(between):
-            return True
-    return False
 
 
 def _answer(

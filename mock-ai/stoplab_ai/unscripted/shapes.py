@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
+from stoplab_ai.api.schemas import target_of
 from stoplab_ai.conversation import Schema
 
 _CHOICES = ("anyOf", "oneOf", "allOf")
@@ -46,11 +47,7 @@ class Shape:
         )
 
     def _resolved(self, schema: Schema) -> Schema:
-        inner: Any = None
-        if isinstance(reference := schema.pop("$ref", None), str):
-            inner = self._root
-            for part in reference.split("/")[1:]:
-                inner = inner.get(part) if isinstance(inner, dict) else None
+        inner = target_of(schema.pop("$ref", None), self._root)
         for key in _CHOICES:
             if inner is None and isinstance(branches := schema.pop(key, None), list):
                 real = [b for b in branches if isinstance(b, dict) and b.get("type") != "null"]
