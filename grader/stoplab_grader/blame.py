@@ -3,19 +3,32 @@
 import re
 import traceback
 from pathlib import Path
+from tomllib import TOMLDecodeError
 
 from pydantic import ValidationError
 
 
+class MisuseError(ValueError):
+    """A fault in an author's function that shows only after it has returned."""
+
+    def __init__(self, function: object, message: str) -> None:
+        super().__init__(message)
+        code = getattr(function, "__code__", None)
+        self.filename: str | None = code.co_filename if code else None
+        self.lineno: int = code.co_firstlineno if code else 1
+
+
 def place_of(error: BaseException, file: Path, folder: Path) -> tuple[Path, int]:
     """The last line of the module's own code that ran, or else the line of `file` at fault."""
-    if isinstance(error, SyntaxError) and error.filename:
+    if isinstance(error, SyntaxError | MisuseError) and error.filename:
         return Path(error.filename), error.lineno or 1
     frames = traceback.extract_tb(error.__traceback__)
     if own := [frame for frame in frames if Path(frame.filename).is_relative_to(folder)]:
         return Path(own[-1].filename), own[-1].lineno or 1
     if isinstance(error, ValidationError):
-        return file, _line_of_field(file, error.errors()[0]["loc"])
+        # A misspelt field is also a missing one, but only the first has a line.
+        first = min(error.errors(), key=lambda found: found["type"] == "missing")
+        return file, _line_of_field(file, first["loc"])
     if isinstance(error, UnicodeDecodeError):
         return file, error.object[: error.start].count(b"\n") + 1
     stated = re.search(r"\bline (\d+)", str(error))
@@ -27,6 +40,8 @@ def reason_of(error: BaseException) -> str:
         return "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
     if isinstance(error, UnicodeDecodeError):
         return "it is not saved as UTF-8"
+    if isinstance(error, TOMLDecodeError):
+        return f"it is not valid TOML, so look at its quotes and brackets: {error}"
     if isinstance(error, OSError | ValueError):
         return getattr(error, "strerror", None) or str(error)
     return f"{type(error).__name__}: {error}"

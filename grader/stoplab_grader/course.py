@@ -15,7 +15,7 @@ from typing import TypeVar
 from pydantic import TypeAdapter
 
 from stoplab_ai.text import Language, Text
-from stoplab_grader.blame import place_of, reason_of
+from stoplab_grader.blame import MisuseError, place_of, reason_of
 from stoplab_grader.check import Check
 from stoplab_grader.errors import InputError
 from stoplab_grader.markdown import Document
@@ -162,6 +162,11 @@ def _import_checks(folder: Path, steps: Sequence[str]) -> tuple[Check, ...]:
             if str(getattr(sys.modules.get(name), "__file__", "")).startswith(str(folder)):
                 del sys.modules[name]
     checks = tuple(value for value in names.values() if isinstance(value, Check))
+    for check in checks:
+        if check.step not in steps:
+            known = ", ".join(steps)
+            raise MisuseError(check.function, f"{MANIFEST} has no step {check.step}, only: {known}")
+        check.cases(0, Language.EN)
     if [step for step, _checks in groupby(check.step for check in checks)] != list(steps):
         raise ValueError(f"every step needs checks, written in this order: {', '.join(steps)}")
     return checks

@@ -14,6 +14,7 @@ from stoplab_grader.messages import _
 from stoplab_grader.report import Event, Example
 from stoplab_grader.trace import Printed, Trace, without_colour
 
+_LOST = _("The connection dropped, and the answer was lost.")
 _FIRST_EVENTS, _LAST_EVENTS = 22, 10
 _LINE_CHARACTERS, _MESSAGE_CHARACTERS = 200, 600
 
@@ -58,7 +59,7 @@ def _tool_events(use: ToolUse, language: Language) -> Iterator[Event]:
     yield Event(kind="use", text=_shorten(asked, _LINE_CHARACTERS))
     answer = f"{use.status} {json.dumps(use.answer, ensure_ascii=False)}"
     if use.cut:
-        answer = _("The connection dropped, and the answer was lost.").say(language)
+        answer = _LOST.say(language)
     elif use.delay:
         answer = _("After {delay:g} s: {answer}", delay=use.delay, answer=answer).say(language)
     yield Event(kind="answer", text=_shorten(answer, _LINE_CHARACTERS))
@@ -73,7 +74,9 @@ def _model_events(call: Call, language: Language) -> Iterator[Event]:
     if call.error:
         text = f"{call.status}: {call.error.say(language)}"
         yield Event(kind="error", text=_shorten(text, _MESSAGE_CHARACTERS))
-    if not call.reply:
+    if call.cut:
+        yield Event(kind="error", text=_LOST.say(language))
+    if call.cut or not call.reply:
         return
     if call.reply.text or not call.reply.calls:
         yield Event(kind="reply", text=_shorten(call.reply.text, _MESSAGE_CHARACTERS))

@@ -23,6 +23,7 @@ _MARKER = re.compile(r"(\s*)(?:#|//) (STEP|BEFORE|END)\b ?(.*)")
 class Region:
     step: str
     indent: str = ""
+    line: int = 0
     lines: list["str | Region"] = field(default_factory=list)
     before: list[str] = field(default_factory=list)
 
@@ -60,7 +61,7 @@ def parse_solution(text: str, steps: Sequence[str]) -> Region:
         if word == "STEP":
             if rest not in steps:
                 raise ValueError(f"line {number}: {rest!r} is not one of the module's steps")
-            region = Region(rest, indent)
+            region = Region(rest, indent, number)
             stack[-1].lines.append(region)
             stack.append(region)
         elif len(stack) == 1:
@@ -70,7 +71,9 @@ def parse_solution(text: str, steps: Sequence[str]) -> Region:
         else:
             stack.pop()
     if len(stack) > 1:
-        raise ValueError(f"STEP {stack[-1].step} has no END")
+        raise ValueError(
+            f"line {stack[-1].line}: STEP {stack[-1].step}, or one inside it, has no END"
+        )
     return stack[0]
 
 

@@ -87,7 +87,9 @@ def judge(case: Case, trace: Trace, *, is_gate: bool = False) -> Failure | None:
     """Every case but the gate's also needs the program to stop by itself without crashing."""
     if not is_gate and (ending := bad_ending(trace)):
         return refusal(trace) or ending
-    failures = [failure for expectation in case.expect if (failure := expectation.judge(trace))]
+    failures = [
+        failure for expectation in case.expect if (failure := expectation.failure_in(trace))
+    ]
     if not failures:
         return None
     return refusal(trace) or Failure(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -23,10 +24,20 @@ from stoplab_grader.proofs.proof import Bench, Fault, Proof
 _COMMAND_SECONDS = 300
 
 
+def stages(module: Module) -> list[list[Proof]]:
+    """A fault in one stage would show again in the next, in a place that is not its cause."""
+    return [
+        [*texts.proofs(module), *solutions.proofs(module)],
+        [
+            Proof("commands", _lesson_commands_run),
+            *pasting.proofs(module),
+            *mistakes.proofs(module),
+        ],
+    ]
+
+
 def all_proofs(module: Module) -> list[Proof]:
-    kinds = (texts, solutions, pasting, mistakes)
-    proofs = [proof for kind in kinds for proof in kind.proofs(module)]
-    return [Proof("commands", _lesson_commands_run), *proofs]
+    return [proof for stage in stages(module) for proof in stage]
 
 
 def write_signatures(bench: Bench) -> None:
@@ -93,7 +104,10 @@ def _failure_of(command: str, folder: Path, environment: dict[str, str]) -> str 
         )
     except subprocess.TimeoutExpired as error:
         return str(error)
-    # Until the last step, a check rightly gives less than full marks.
-    if ran.returncode == 0 or (ran.returncode == 1 and command.startswith("lab check")):
+    # Until the last step, a check rightly gives less than full marks, and a case may show harm.
+    judges = re.match("lab (check|run .*--case)", command)
+    if ran.returncode == 0 or (ran.returncode == 1 and judges):
         return None
-    return (ran.stdout + ran.stderr).strip()[-400:] or f"exit {ran.returncode}"
+    return (
+        "\n".join((ran.stdout + ran.stderr).strip().splitlines()[-4:]) or f"exit {ran.returncode}"
+    )

@@ -14,7 +14,7 @@ from tests.tiny import write_tiny
 @pytest.mark.parametrize(
     ("edit", "words"),
     [
-        (("module.toml", "minutes", "minuets"), r"module\.toml:1.*minutes"),
+        (("module.toml", "minutes", "minuets"), r"module\.toml:3.*minuets"),
         (("module.toml", "= 5", '= "five"'), r"module\.toml:3.*minutes"),
         (("module.toml", "= 5", "= five"), r"module\.toml:3"),
         (("module.toml", "format = 1", "format = 2"), r"module\.toml:1.*needs an upgrade"),
@@ -22,7 +22,11 @@ from tests.tiny import write_tiny
         (("checks.py", "def says(", "def says"), r"checks\.py:3"),
         (("checks.py", "def says", "exit()\ndef says"), r"checks\.py:3.*SystemExit"),
         (("checks.py", "def says", "1 / 0\ndef says"), r"checks\.py:3.*division"),
-        (("checks.py", 'step="echo"', 'step="ecko"'), "every step needs checks"),
+        (("checks.py", 'step="echo"', 'step="ecko"'), r"checks\.py:10.*no step ecko"),
+        (("checks.py", 'step="echo"', 'step="ask"'), "every step needs checks"),
+        (("checks.py", "), expect)", "), expect[0])"), r"checks\.py:4.*a tuple"),
+        (("checks.py", "yield says", "says"), r"checks\.py:6.*yield Case"),
+        (("solution/agent.py", '")\n# END', '")'), r"agent\.py:9.*no END"),
         (("lesson.es.md", "<!-- echo -->", ""), r"lesson\.es\.md.*<!-- echo -->"),
         (("solution/agent.py", "STEP echo", "STEP ecko"), r"agent\.py:9"),
     ],

@@ -33,6 +33,12 @@ def test_a_sound_module_has_no_faults(tmp_path):
         ("cases", ("checks.py", ", ends_with(outcome, 0)", ""), "expects nothing"),
         ("solution", ("solution/agent.py", "after 0", "after 1"), "fails repeats in the case done"),
         ("solution", ("solution/agent.py", "STEP echo", "STEP ask"), "passes the next step too"),
+        ("solution", ("solution/agent.py", "{reply}", "{repyl}"), "name 'repyl' is not defined"),
+        (
+            "solution",
+            ("checks.py", "ends_with(outcome, 0)", 'Expectation(Text("a", "b"), lambda t: True)'),
+            "checks.py:12: A check has a fault: a judge returns",
+        ),
         ("pasting", ("lesson.es.md", "Dilo.", ANSWER), "lesson.es.md:5: Pasting"),
         ("mistake", ("mistakes.toml", '"done"', '"{reply} "'), "loses no marks"),
         ("mistake", ("mistakes.toml", '"done"', '"stuck"'), "out of date"),

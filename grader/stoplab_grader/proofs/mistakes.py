@@ -56,9 +56,10 @@ def _is_named(mistake: Mistake, bench: Bench) -> Iterator[Fault]:
     if signatures != module.signatures.get(mistake.id):
         yield fault(
             _(
-                "This mistake's signature is out of date. Run `lab verify --update`. "
+                "This mistake's signature is out of date. Run `lab verify {module} --update`. "
                 "If that does not help, the seed or the language changes a sign. "
                 "It is now: {signatures}",
+                module=module.id,
                 signatures="; ".join(signatures),
             )
         )

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from stoplab_ai.text import Language
+from stoplab_ai.text import Language, Text
+from stoplab_grader.endings import own_traceback
 from stoplab_grader.messages import _
 from stoplab_grader.module import Module
 from stoplab_grader.proofs.proof import Bench, Fault, Proof
@@ -44,12 +45,14 @@ def _step(runtime: Runtime, language: Language, count: int, bench: Bench) -> Ite
     verdict = bench.first_failure(runtime, source, module.steps[: count + 1])
     failed = verdict.smallest_failure if verdict else None
     if verdict and failed and failed.failure and verdict.check.step in module.steps[:count]:
+        crash = own_traceback(failed.trace) if failed.trace.crashed else ""
+        error = "".join(crash.splitlines()[-1:])
         text = _(
             "The solution as far as {step} fails {check} in the case {case}: {actual}",
             step=step,
             check=verdict.check.id,
             case=failed.case.id,
-            actual=failed.failure.actual,
+            actual=Text.join(failed.failure.actual, Text(error, error)),
         )
     elif not verdict and count < len(module.steps):
         text = _("The solution as far as {step} passes the next step too.", step=step)

@@ -107,7 +107,7 @@ def _show(desk: Desk, target: Target, report: Report, *, everything: bool) -> No
         out.say(_("Your attempt is stored, and is marked when the lab restarts."))
     elif passed == len(report.steps):
         out.say()
-        out.say(_("Full marks. Your agent knows when to stop."), "bold green")
+        out.say(_("Full marks. You have finished this module."), "bold green")
         out.commands(*_what_comes_after(desk, target))
     elif advanced:
         out.commands((_("Read step {number}", number=passed + 1), "lab read"))

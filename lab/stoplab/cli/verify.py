@@ -14,7 +14,7 @@ from stoplab.cli.terminal import Terminal
 from stoplab.hosting.engine import Engine, engine_state
 from stoplab.messages import _
 from stoplab.settings import Settings
-from stoplab.verification import all_proofs, write_signatures
+from stoplab.verification import all_proofs, stages, write_signatures
 from stoplab_grader.course import load_course
 from stoplab_grader.proofs.proof import Bench, Fault
 from stoplab_grader.sandbox.interface import SandboxKind
@@ -56,9 +56,12 @@ def _verify(out: Terminal, bench: Bench) -> bool:
     with out.progress(_("Verifying {module}", module=name)) as show:
         pool = ThreadPoolExecutor(os.cpu_count())
         try:
-            for done, found in enumerate(pool.map(lambda p: p.faults(bench), proofs), 1):
-                show(_("Verifying {module}", module=name), done, len(proofs))
-                faults += found
+            done = 0
+            for stage in stages(bench.module):
+                for found in pool.map(lambda proof: proof.faults(bench), [] if faults else stage):
+                    done += 1
+                    show(_("Verifying {module}", module=name), done, len(proofs))
+                    faults += found
         finally:
             pool.shutdown(cancel_futures=True)
     for fault in dict.fromkeys(faults):

@@ -19,7 +19,7 @@ def test_a_new_module_verifies_as_it_is_and_a_fault_in_it_is_placed(shell):
     checks = folder / "checks.py"
     checks.write_text(checks.read_text().replace("randint(10, 99)", "randint(99, 10)"))
     line = checks.read_text().partition("randint")[0].count("\n") + 1
-    assert f"{checks}:{line}: A check has a fault" in shell.lab("verify", folder, status=1).stdout
+    assert f"{checks}:{line} cannot be used" in shell.lab("verify", folder, status=1).stdout
 
 
 def test_a_running_lab_serves_it_follows_its_edits_and_outlives_its_faults(shell):
