@@ -100,10 +100,10 @@ def backs_off(seed: int, language: Language) -> Iterator[Case]:
     yield desk.case(
         "500-ok-three-times",
         script(READ, READ, READ, desk.last_words),
-        waits(0.04, 0.04, 0.04, advice=BACK_OFF),
+        waits(0.09, 0.09, 0.09, advice=BACK_OFF),
         sends_back(3, desk.order),
         faults=in_turn(TICKETS, *[fails(500), OK] * 3),
-        limits={"FIRST_WAIT": 0.04, "MAX_TRIES": 2},
+        limits={"FIRST_WAIT": 0.09, "MAX_TRIES": 2},
     )
     doubling = waits(0.07, 0.14, 0.28, advice=BACK_OFF)
     yield recovers(desk, "500-500-500-ok", [fails(500)] * 3, doubling, FIRST_WAIT=0.07, MAX_TRIES=4)
