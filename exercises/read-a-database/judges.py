@@ -140,8 +140,8 @@ def tells_cut_from_whole() -> Expectation:
             ),
             "cut like whole",
             Text(
-                "Add a note when rows were left out, and only then.",
-                "Añade una nota cuando queden filas fuera, y solo entonces.",
+                "A result of exactly MAX_ROWS rows is whole, and needs no note.",
+                "Un resultado de justo MAX_ROWS filas está entero y no lleva nota.",
             ),
         )
 

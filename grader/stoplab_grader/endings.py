@@ -41,7 +41,7 @@ def refusal(trace: Trace) -> Failure | None:
             return Failure(
                 _("The model refused your call, with status {status}.", status=call.status),
                 f"refused {field}: {kind}",
-                _("Its answer, above, says what to change in the request."),
+                _("The model's error, above, says what to change in the request."),
             )
     return None
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from urllib.parse import urlencode
 
-from stoplab_ai.conversation import CUT_OFF, Conversation
+from stoplab_ai.conversation import CUT_OFF, Conversation, Message
 from stoplab_ai.journal import Call
 from stoplab_ai.text import Language
 from stoplab_ai.tools.use import ToolUse
@@ -20,13 +20,16 @@ _LINE_CHARACTERS, _MESSAGE_CHARACTERS = 200, 600
 
 
 def example_of(case: Case, trace: Trace, failure: Failure, language: Language) -> Example:
+    # The task shows as the first request.
+    limits = " ".join(f"{name}={value}" for name, value in case.variables.items() if name != "TASK")
+    given = [Event(kind="given", text=_shorten(limits, _MESSAGE_CHARACTERS))] if limits else []
     return Example(
         case=case.id,
         expected=case.expected.say(language),
         actual=failure.actual.say(language),
         advice=failure.advice.say(language) if failure.advice else None,
         traceback=own_traceback(trace) if trace.crashed else None,
-        trace=events_of(trace, language, with_errors=not trace.crashed),
+        trace=(*given, *events_of(trace, language, with_errors=not trace.crashed)),
     )
 
 
@@ -41,12 +44,14 @@ def events_of(trace: Trace, language: Language, *, with_errors: bool = True) -> 
 
 
 def _events(trace: Trace, language: Language) -> Iterator[Event]:
+    heard: tuple[Message, ...] = ()
     for event in trace.events:
         if isinstance(event, Printed):
             for line in filter(str.strip, without_colour(event.text).splitlines()):
                 yield Event(kind=event.stream, text=_shorten(line, _LINE_CHARACTERS))
         elif isinstance(event, Call):
-            yield from _model_events(event, language)
+            yield from _model_events(event, heard, language)
+            heard = event.messages
         else:
             yield from _tool_events(event, language)
 
@@ -65,11 +70,12 @@ def _tool_events(use: ToolUse, language: Language) -> Iterator[Event]:
     yield Event(kind="answer", text=_shorten(answer, _LINE_CHARACTERS))
 
 
-def _model_events(call: Call, language: Language) -> Iterator[Event]:
+def _model_events(call: Call, heard: tuple[Message, ...], language: Language) -> Iterator[Event]:
+    """`heard` is what the call before it held."""
     for message in Conversation(messages=call.messages).news:
-        if message.role == "tool":
+        if message.role == "tool" and message not in heard:
             yield Event(kind="result", text=_shorten(message.text, _LINE_CHARACTERS))
-        elif message is call.messages[-1]:
+        elif message.role != "tool" and message is call.messages[-1]:
             yield Event(kind="request", text=_shorten(message.text, _LINE_CHARACTERS))
     if call.error:
         text = f"{call.status}: {call.error.say(language)}"
@@ -84,10 +90,7 @@ def _model_events(call: Call, language: Language) -> Iterator[Event]:
         text = f"{asked.name} {asked.arguments}"
         yield Event(kind="call", text=_shorten(text, _LINE_CHARACTERS))
     if call.reply.finish in CUT_OFF:
-        text = _("The reply was cut off: finish_reason is {finish}.", finish=call.reply.finish).say(
-            language
-        )
-        yield Event(kind="error", text=text)
+        yield Event(kind="error", text=_("The reply was cut off.").say(language))
 
 
 def _shorten(text: str, limit: int) -> str:

@@ -22,7 +22,17 @@ class Status(StrEnum):
 
 class Event(Open):
     kind: Literal[
-        "request", "reply", "call", "use", "answer", "result", "error", "stdout", "stderr", "cut"
+        "given",
+        "request",
+        "reply",
+        "call",
+        "use",
+        "answer",
+        "result",
+        "error",
+        "stdout",
+        "stderr",
+        "cut",
     ]
     text: str
 

@@ -46,6 +46,7 @@ def show_report(
         out.say()
         out.say(note, "yellow")
     failed = [check for check in report.checks if check.example]
+    shown: set[str] = set()
     tracebacks: set[str | None] = set()
     for check in failed if everything else failed[:1]:
         assert check.example
@@ -57,7 +58,9 @@ def show_report(
         tracebacks.add(example.traceback)
         out.say(_("The smallest case that fails is {case}.", case=example.case))
         out.say()
-        show_events(out, example.trace)
+        if example.case not in shown:
+            show_events(out, example.trace)
+        shown.add(example.case)
         show_difference(out, example)
         for mistake in report.mistakes if check is failed[0] else ():
             out.say()
@@ -68,6 +71,7 @@ def show_report(
 
 def show_events(out: Terminal, events: Sequence[Event]) -> None:
     labels: dict[str, tuple[Text | str, str]] = {
+        "given": (_("The case sets"), "dim"),
         "request": (_("You asked"), ""),
         "reply": (_("The model said"), "cyan"),
         "call": (_("The model wants"), "cyan"),

@@ -26,7 +26,7 @@ class TokenServer:
             advice = "Send a form, not JSON, with grant_type=client_credentials."
             raise ToolError("unsupported_grant_type", error_description=advice)
         if _credentials(use) != (self._world.client_id, self._world.client_secret):
-            advice = "Send client_id and client_secret in the form, or as HTTP Basic."
+            advice = "client_id or client_secret is wrong, or is in neither form nor HTTP Basic."
             raise ToolError("invalid_client", 401, error_description=advice)
         scopes = str(use.sent.get("scope", "")).split() or list(SCOPES)
         if not set(scopes) <= set(SCOPES):

@@ -62,3 +62,12 @@ def test_without_docker_nothing_runs_unconfined_unless_that_is_asked_for(grade, 
 @pytest.mark.parametrize("words", [["second.py"], ["--seed", "x"], ["--lang", "fr"]])
 def test_a_wrong_call_exits_with_2_and_prints_no_report(grade, words):
     assert grade("", "--json", *words, status=2).stdout == ""
+
+
+@pytest.mark.parametrize("language", Language)
+def test_a_report_on_tools_shows_the_limits_and_each_request(course, tmp_path, language):
+    right = course.module("call-apis").program(Runtime.PYTHON, language, 3)
+    (tmp_path / "agent.py").write_text(right.replace(" or body is not None", ""))
+    options = ("--seed=7", "--sandbox=process", f"--lang={language}")
+    ran = shell_without_docker(tmp_path).lab("grade", "call-apis", "agent.py", *options, status=1)
+    assert_golden(f"grade-tools-{language}", ran.stdout)

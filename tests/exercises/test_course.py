@@ -1,0 +1,59 @@
+"""What holds for every module: idle programs earn nothing, and another style earns all."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from stoplab.bundle import course_folder
+from stoplab_ai.text import Language
+from stoplab_grader.course import load_course
+from stoplab_grader.grading import grade
+from stoplab_grader.runtime import Runtime
+from stoplab_grader.sandbox.process import ProcessSandbox
+from stoplab_grader.submission import Submission
+
+COURSE = load_course(course_folder())
+WITH_TOOLS = COURSE.ids[1:]
+SECOND = Path(__file__).parents[1] / "programs" / "second"
+
+
+def report_on(name, source, runtime=Runtime.PYTHON):
+    submission = Submission.of_source(runtime, source)
+    return grade(COURSE.module(name), submission, ProcessSandbox(), 3, Language.EN)
+
+
+def test_the_course_is_in_order_and_each_module_has_its_parts():
+    assert COURSE.ids == [
+        *("plan-and-stop", "agent-loop", "spot-the-loop", "read-a-database"),
+        *("write-safely", "call-apis", "authenticate"),
+    ]
+    for module in COURSE.modules:
+        assert len(module.mistakes) >= 6
+        assert {"rules", "example", "words"} <= set(module.lessons[Language.EN].ids)
+
+
+@pytest.mark.parametrize("name", COURSE.ids)
+@pytest.mark.parametrize(
+    "source", ["", "print('Result: done after 2 steps')"], ids=["empty", "fixed"]
+)
+def test_a_program_that_does_nothing_scores_nothing(name, source):
+    assert report_on(name, source).score == 0
+
+
+@pytest.mark.parametrize("name", WITH_TOOLS)
+def test_an_agent_that_refuses_every_tool_call_scores_under_a_quarter(name):
+    solution = COURSE.module(name).program(Runtime.PYTHON, Language.EN)
+    refusal = r'\g<0>    return {"error": "Refused."}\n'
+    source, places = re.subn(r"def run_tool\(.*\n", refusal, solution)
+    report = report_on(name, source)
+    assert places == 1
+    assert 0 < report.score < report.max_score / 4
+
+
+@pytest.mark.parametrize("name", WITH_TOOLS)
+def test_a_solution_in_another_style_gets_full_marks(name):
+    """These were written from the lessons alone."""
+    (file,) = SECOND.glob(f"{name.replace('-', '_')}.*")
+    report = report_on(name, file.read_text(), Runtime.of(file.name))
+    assert (report.first_failure, report.score) == (None, report.max_score)
