@@ -2,10 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from stoplab_grader.cells import Cell, cell_rule
 from stoplab_grader.runtime import Runtime
 
 INTRO = "intro"
@@ -19,6 +22,14 @@ class Block:
     language: str
     code: str
     line: int
+    place: str = ""
+    """Where it goes in the learner's file, if it is for that: `gap` or `cursor`."""
+
+    @classmethod
+    def of(cls, fence: Token, first_line: int = 0) -> "Block":
+        language, _space, place = fence.info.strip().partition(" ")
+        line = first_line + (fence.map or [0])[0]
+        return cls(language, fence.content, line, place.strip())
 
 
 @dataclass(frozen=True)
@@ -30,19 +41,32 @@ class Section:
     """The line of the file on which the body starts."""
 
     def blocks(self, language: str) -> list[Block]:
-        return [
-            Block(token.info, token.content, self.line + token.map[0])
-            for token in _parse(self.body)
-            if token.type == "fence" and token.info == language and token.map
-        ]
+        found = (Block.of(token, self.line) for token in _parse(self.body) if token.type == "fence")
+        return [block for block in found if block.language == language]
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [cell for token in _parse(self.body) for cell in _cells_in(token)]
 
     def for_runtime(self, runtime: Runtime) -> str:
         """The body, less the code blocks of the other programming languages."""
-        lines = self.body.splitlines(keepends=True)
+        lines, others = self.body.splitlines(keepends=True), set(Runtime) - {runtime}
         for token in reversed(_parse(self.body)):
-            if token.type == "fence" and token.info in set(Runtime) - {runtime} and token.map:
+            if token.type == "fence" and Block.of(token).language in others and token.map:
                 del lines[slice(*token.map)]
         return "".join(lines).strip()
+
+    def to_read(self, runtime: Runtime) -> str:
+        """For a terminal. A cell in a table shows its answer, and any other is left out."""
+        text = self.for_runtime(runtime)
+        for before, token in pairwise(_parse(text)):
+            for cell in _cells_in(token):
+                source = r"[\s>]+".join(map(re.escape, cell.source.split()))
+                if before.type == "td_open":
+                    text = text.replace(cell.source, cell.shown)
+                else:
+                    text = re.sub(rf"\s*{source}", "", text)
+        return re.sub(r"(?m)^(\s*```\w+) (?:gap|cursor)$", r"\1", text)
 
     def parts(self, runtime: Runtime) -> list[str]:
         """The pieces between horizontal rules. In a page of hints, each is one rung."""
@@ -81,9 +105,24 @@ class Document:
     def ids(self) -> list[str]:
         return [section.id for section in self.sections]
 
+    @cached_property
+    def cells(self) -> dict[str, Cell]:
+        return {cell.id: cell for section in self.sections for cell in section.cells}
+
     def section(self, name: str) -> Section:
         return self.sections[self.ids.index(name)]
 
 
+def lesson_parser() -> MarkdownIt:
+    """HTML in a lesson is text."""
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table")
+    parser.inline.ruler.push("cell", cell_rule)
+    return parser
+
+
 def _parse(text: str) -> list[Token]:
-    return MarkdownIt("commonmark").enable("table").parse(text)
+    return lesson_parser().parse(text)
+
+
+def _cells_in(token: Token) -> list[Cell]:
+    return [child.meta["cell"] for child in token.children or () if child.type == "cell"]

@@ -148,7 +148,7 @@ class Study:
             ).say(self.language)
         else:
             head = f"## {section.title}"
-        return f"{head}\n\n{section.for_runtime(self.runtime)}"
+        return f"{head}\n\n{section.to_read(self.runtime)}"
 
     @property
     def _key(self) -> dict[str, str]:

@@ -12,6 +12,7 @@ from stoplab_grader.proofs.proof import Bench, Fault, Proof
 def proofs(module: Module) -> Iterator[Proof]:
     yield Proof("texts", _both_languages_have_every_text)
     yield Proof("code-texts", _code_is_translated)
+    yield Proof("cells", _cells_agree)
     yield Proof("cases", _cases_are_well_formed)
 
 
@@ -38,6 +39,21 @@ def _both_languages_have_every_text(bench: Bench) -> Iterator[Fault]:
             hints, others = module.hints[language].section(step), module.hints[other].section(step)
             if any(len(hints.parts(r)) < max(1, len(others.parts(r))) for r in module.solutions):
                 yield Fault(folder / f"hints.{language}.md", hints.line, missing)
+
+
+def _cells_agree(bench: Bench) -> Iterator[Fault]:
+    lessons = bench.module.lessons
+    for language, other in (Language.EN, Language.ES), (Language.ES, Language.EN):
+        cells = [cell for section in lessons[language].sections for cell in section.cells]
+        names = [cell.id for cell in cells]
+        for cell in cells:
+            twin = lessons[other].cells.get(cell.id)
+            if names.count(cell.id) > 1 or twin is None or twin.shape != cell.shape:
+                text = _(
+                    "Each language needs the cell {name} once, with its choices in one order.",
+                    name=cell.id,
+                )
+                yield Fault.at(bench.module.folder / f"lesson.{language}.md", "{{" + cell.id, text)
 
 
 def _code_is_translated(bench: Bench) -> Iterator[Fault]:

@@ -20,7 +20,10 @@ from stoplab.messages import _
 FINGERPRINT_LABEL = "stoplab.fingerprint"
 _PACKAGES = {"mock-ai": stoplab_ai, "grader": stoplab_grader, "lab": stoplab}
 _SHARED = ("Dockerfile", "docker", "requirements/lab.txt")
-_FOR_THE_WHEEL = (".dockerignore", "docker-compose.yml", "LICENSE", "pyproject.toml", "README.md")
+_FOR_THE_WHEEL = (
+    *(".dockerignore", "docker-compose.yml", "LICENSE", "pyproject.toml", "README.md"),
+    "scripts/vendor.py",
+)
 _BUILD_STEP = re.compile(r"^Step (\d+/\d+) : RUN|^#\d+ \[\w+ +(\d+/\d+)\] RUN")
 
 

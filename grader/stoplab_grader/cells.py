@@ -1,0 +1,83 @@
+"""The cells of a lesson, which a learner fills in.
+
+{{price = 110 ; 110 cents}}       typed, with the answers that are right
+{{outcome ? done ; *stuck}}       a choice, with a star on the right one
+{{in-your-words ~ the mock}}      free, and then shown beside the author's own
+{{guess}}                         free
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from markdown_it.rules_inline import StateInline
+
+MAX_ANSWER_CHARACTERS = 500
+_CELL = re.compile(r"\{\{([a-z][a-z0-9-]{0,39})(?:\s+([=?~])\s+(.+?))?\}\}(?!\})", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Cell:
+    id: str
+    source: str
+    choices: tuple[str, ...] = ()
+    right: tuple[str, ...] = ()
+    """Empty where no answer is right or wrong."""
+    sample: str = ""
+
+    @property
+    def shown(self) -> str:
+        """What stands in its place where nothing can be filled in."""
+        return self.right[0] if self.right else self.sample
+
+    @property
+    def shape(self) -> object:
+        """What must agree between languages, for an answer to hold in both."""
+        marked = [choice in self.right for choice in self.choices]
+        return self.id, marked, bool(self.right)
+
+
+def is_right(answer: str, versions: Iterable[Cell]) -> bool | None:
+    """By any language's version of one cell. The answer to a choice is its number, from 0."""
+    accepted = {
+        str(cell.choices.index(right)) if cell.choices else _plain(right)
+        for cell in versions
+        for right in cell.right
+    }
+    return _plain(answer) in accepted if accepted else None
+
+
+def cell_rule(state: StateInline, silent: bool) -> bool:
+    """markdown-it's rule for a cell. Raises `ValueError` for one that is written wrongly."""
+    if not state.src.startswith("{{", state.pos):
+        return False
+    found = _CELL.match(state.src, state.pos, state.posMax)
+    if not found:
+        raise ValueError(
+            f"{state.src[state.pos : state.pos + 30]!r} is no cell. Write one as "
+            "{{name = answer}}, or put the braces between backticks"
+        )
+    if not silent:
+        state.push("cell", "", 0).meta = {"cell": _cell(found)}
+    state.pos = found.end()
+    return True
+
+
+def _cell(found: re.Match[str]) -> Cell:
+    name, kind, rest = found[1], found[2], " ".join((found[3] or "").split())
+    parts = [part.strip() for part in rest.split(" ; ")]
+    if kind == "?":
+        right = tuple(part[1:] for part in parts if part.startswith("*"))
+        if len(parts) < 2 or len(right) != 1:
+            raise ValueError(f"the cell {name} needs choices, with * before the one that is right")
+        return Cell(name, found[0], tuple(part.removeprefix("*") for part in parts), right)
+    if kind == "=":
+        return Cell(name, found[0], right=tuple(parts))
+    return Cell(name, found[0], sample=rest)
+
+
+def _plain(text: str) -> str:
+    """Letter case, accents, spacing, quotes and a final full stop make no difference."""
+    letters = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return re.sub(r"[\s`'\"“”«»]|\.\s*$", "", "".join(letters).casefold())

@@ -1,0 +1,1 @@
+"""A class: its people, what they are assigned, and their marks."""
