@@ -1,0 +1,1 @@
+"""Reads a class list as a school has it: CSV, xlsx or pasted lines."""

@@ -1,0 +1,141 @@
+"""Settles which column holds what, and which rows lie under the header."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from stoplab.messages import _
+from stoplab.roster.canvas import is_canvas
+from stoplab.roster.guess import (
+    cells_by_column,
+    counts_rows,
+    guess_columns,
+    holds_addresses,
+)
+from stoplab.roster.header import Columns, Header, columns_named, find_header
+from stoplab.roster.names import has_address, is_address
+from stoplab.roster.table import Findings, Row, Table, letter_of, shortened, some_of
+from stoplab.roster.words import Column, column_called, is_someone_elses, is_title
+
+
+@dataclass(frozen=True)
+class Layout:
+    rows: Sequence[Row]
+    columns: Columns
+    canvas: bool = False
+
+
+def lay_out(table: Table, findings: Findings) -> Layout:
+    header = find_header(table.rows)
+    if header is None:
+        return _without_header(table, findings)
+    place = table.rows.index(header.row)
+    _pass_over_above(table.rows[:place], header, findings)
+    rows = [row for row in table.rows[place + 1 :] if _belongs(row, header, table, findings)]
+    if is_canvas(header.columns, rows):
+        return Layout(rows, header.columns, canvas=True)
+    rows = _without_titles(rows, findings)
+    return Layout(rows, _columns_read(header, rows, findings))
+
+
+def _without_header(table: Table, findings: Findings) -> Layout:
+    rows = _without_titles(table.rows, findings)
+    if len(rows) > 2 and _stands_apart(*rows[:3]):
+        findings.notes.append(
+            _(
+                "Row {row} ({text}) was read as a person. If it is a title, delete it.",
+                row=rows[0].number,
+                text=shortened(rows[0].filled[0]),
+            )
+        )
+    return Layout(
+        rows, guess_columns(rows, findings, by_commas=table.typed and table.separator == ",")
+    )
+
+
+def _stands_apart(first: Row, second: Row, third: Row) -> bool:
+    if len(first.filled) > 1 or has_address(first.filled[0]):
+        return False
+    return second.number - first.number > third.number - second.number or len(second.filled) > 1
+
+
+def _without_titles(rows: Sequence[Row], findings: Findings) -> list[Row]:
+    """Where most rows look like `Group 3`, those are the aliases and not titles."""
+    titles = {
+        row
+        for row in rows
+        if len(row.filled) == 1 and is_title(row.filled[0]) and not has_address(row.filled[0])
+    }
+    if 2 * len(titles) > len(rows):
+        return list(rows)
+    for row in rows:
+        if row in titles:
+            findings.pass_over(row, _("it looks like a title"))
+    return [row for row in rows if row not in titles]
+
+
+def _pass_over_above(rows: Sequence[Row], header: Header, findings: Findings) -> None:
+    for row in rows:
+        if is_address(row.at(header.columns.get(Column.EMAIL))) and not is_title(row.filled[0]):
+            findings.problems.append(
+                _(
+                    "Row {row} looks like a person, but the header is below it, in row {header}. "
+                    "Move the header to the top, or delete row {row}.",
+                    row=row.number,
+                    header=header.row.number,
+                )
+            )
+        else:
+            findings.pass_over(row, _("it is above the header"))
+
+
+def _belongs(row: Row, header: Header, table: Table, findings: Findings) -> bool:
+    """Whether a row is one of the header's table, with its cells in their places."""
+    # Only a row with a header's word where the header has one is worth a closer look.
+    suspect = any(column_called(row.at(at)) for at in header.columns.values())
+    named = columns_named(row) if suspect else {}
+    if named == header.columns:
+        findings.pass_over(row, _("it repeats the header"))
+    elif len(named) > 1:
+        findings.problems.append(
+            _(
+                "Row {row} starts a second table, with other columns. Give each table a file.",
+                row=row.number,
+            )
+        )
+    elif table.separator == "," and any(row.cells[len(header.row.cells) :]):
+        findings.problems.append(
+            _(
+                "Row {row} has more cells than the header. Give every column a header, "
+                'and put a name with a comma in quotation marks: "Ruiz, Ana".',
+                row=row.number,
+            )
+        )
+    else:
+        return True
+    return False
+
+
+def _columns_read(header: Header, rows: Sequence[Row], findings: Findings) -> Columns:
+    held = cells_by_column(rows)
+    columns = dict(header.columns)
+    columns.pop(Column.SECTION, None)
+    if Column.ID in columns and len(columns) > 1 and counts_rows(held.get(columns[Column.ID], [])):
+        del columns[Column.ID]
+    unread = {at: header.row.at(at) or letter_of(at) for at in held if at not in columns.values()}
+    addresses = [
+        at for at in unread if holds_addresses(held[at]) and not is_someone_elses(unread[at])
+    ]
+    if Column.EMAIL not in columns and len(addresses) == 1:
+        columns[Column.EMAIL] = addresses[0]
+        findings.notes.append(
+            _(
+                "The addresses were taken from the column {column}. "
+                "If they are not the learners' own, delete it.",
+                column=shortened(unread.pop(addresses[0])),
+            )
+        )
+    if unread:
+        findings.notes.append(
+            _("Columns that were not read: {columns}.", columns=some_of(list(unread.values())))
+        )
+    return columns

@@ -1,0 +1,54 @@
+"""Finds a roster's header row, below any titles."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from stoplab.roster.names import has_address
+from stoplab.roster.table import Row
+from stoplab.roster.words import Column, column_called
+
+LOOKED_AT = 30
+_MOST_TITLES = 3
+_TELL_NOBODY = {Column.SECTION, Column.INTEGRATION, Column.ROOT_ACCOUNT, Column.MIDDLE}
+
+Columns = dict[Column, int]
+
+
+@dataclass(frozen=True)
+class Header:
+    row: Row
+    columns: Columns
+
+
+def columns_named(row: Row) -> Columns:
+    """The columns that a row would name as a header. Of two alike, the one on the left."""
+    if any(map(has_address, row.cells)):
+        return {}
+    columns: Columns = {}
+    for place, cell in enumerate(row.cells):
+        if cell and (column := column_called(cell)):
+            columns.setdefault(column, place)
+    return columns if columns.keys() - _TELL_NOBODY else {}
+
+
+def find_header(rows: Sequence[Row]) -> Header | None:
+    """The first row that names two columns, or else the widest that names one."""
+    lone = []
+    for place, row in enumerate(rows[:LOOKED_AT]):
+        header = Header(row, columns_named(row))
+        if len(header.columns) > 1:
+            return header
+        if header.columns and _may_be_titles(rows[:place], header):
+            lone.append(header)
+    return max(lone, key=lambda header: len(header.row.filled), default=None)
+
+
+def _may_be_titles(above: Sequence[Row], header: Header) -> bool:
+    """One known word is weak evidence: half way down a list, `User` is somebody's alias."""
+    if all(len(row.filled) < len(header.row.filled) for row in above):
+        return True
+    return (
+        len(above) <= _MOST_TITLES
+        and not header.columns.keys() & {Column.USERNAME, Column.ALIAS, Column.ID}
+        and not any(has_address(cell) for row in above for cell in row.cells)
+    )

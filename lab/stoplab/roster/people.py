@@ -1,0 +1,217 @@
+"""Reads a person from each row, and names the rows that hold none or are wrong."""
+
+import re
+from collections.abc import Sequence
+
+from stoplab.messages import _
+from stoplab.roster.canvas import identity_of, is_student_view
+from stoplab.roster.columns import Layout
+from stoplab.roster.listed import MAX_CELL, Listed
+from stoplab.roster.names import (
+    given_name_first,
+    has_address,
+    is_address,
+    name_and_address,
+    name_parts,
+)
+from stoplab.roster.table import Findings, Row, shortened, some_of
+from stoplab.roster.words import Column, is_nothing, is_summary
+from stoplab_ai.text import Text
+from stoplab_grader.errors import InputError
+
+# Each in order of preference, for a roster that has several.
+_WHOLE_NAME = (Column.FULL_NAME, Column.SURNAME_FIRST, Column.NAME, Column.STUDENT)
+_USERNAME = (Column.USERNAME, Column.SIS_LOGIN, Column.ALIAS)
+_ID_NUMBER = (Column.ID_NUMBER, Column.SIS_USER, Column.ID)
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_SPREADSHEET_ERROR = re.compile(r"#(?:N/[AD]|[¡¿]?[A-Z/0]{3,}[!?])")
+_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.I)
+_MEANT_AS_ADDRESS = re.compile(r"\w ?@")
+_DAMAGED_ACCENT = re.compile(r"\ufffd|Ã[\x80-\xbf\u2018\u2030\u201c\u0161]|[^\W\d]\?[^\W\d]")
+
+Cells = dict[Column, str]
+
+
+def people_in(layout: Layout, findings: Findings) -> list[Listed]:
+    people, as_written = [], []
+    for row in layout.rows:
+        cells = {column: row.at(at) for column, at in layout.columns.items()}
+        if reason := _why_nobody(row, cells, layout):
+            findings.pass_over(row, reason)
+            continue
+        try:
+            people.append(_person(row, cells, layout))
+            as_written.append(name_and_address(_whole_name(cells))[0])
+        except InputError as error:
+            findings.problems.append(_("Row {row}: {problem}", row=row.number, problem=error.text))
+    if not layout.canvas:
+        findings.notes += _notes_on_order(people, as_written, layout)
+    findings.notes += _notes_on_gaps(people, layout)
+    return people
+
+
+def _why_nobody(row: Row, cells: Cells, layout: Layout) -> Text | None:
+    telling = [
+        cell for c, cell in cells.items() if c is not Column.SECTION and not is_nothing(cell)
+    ]
+    if any(map(has_address, row.cells)):
+        return None
+    if not telling and not _name_in_parts(cells):
+        return _("it names nobody")
+    labels = [cell for cell in telling if any(map(str.isalpha, cell))] or row.filled[:1]
+    if len(labels) == 1 and is_summary(labels[0]):
+        return _("it holds dates, points or totals")
+    if layout.canvas and is_student_view(row, layout.columns):
+        return _("it is the test student of Canvas")
+    return None
+
+
+def _person(row: Row, cells: Cells, layout: Layout) -> Listed:
+    """Raises `InputError` with what is wrong in the row."""
+    for cell in cells.values():
+        _check_cell(cell)
+    name, email = _name_and_email(cells)
+    username = _first(cells, _USERNAME)
+    id_number = _first(cells, (Column.ID_NUMBER,) if layout.canvas else _ID_NUMBER)
+    if id_number and _ROUNDED.fullmatch(id_number):
+        raise InputError(
+            _(
+                "the spreadsheet has rounded the student number to {text}. "
+                "Format that column as text, and enter the numbers again.",
+                text=shortened(id_number),
+            )
+        )
+    if not email and username and is_address(username):
+        email = username.lower()
+    name = name or _stand_in(username or email or id_number or "")
+    if not name:
+        raise InputError(_("there is no name, username or address. Add one, or delete the row."))
+    _check_cell(name)
+    in_canvas = layout.canvas and cells[Column.ID]
+    return Listed(
+        row=row.number,
+        name=name,
+        email=email,
+        username=username,
+        id_number=id_number,
+        canvas=identity_of(row, layout.columns) if in_canvas else None,
+    )
+
+
+def _stand_in(mark: str) -> str:
+    """A name for someone who has none. Names are shown more widely than addresses should be."""
+    return mark.partition("@")[0] if is_address(mark) else mark
+
+
+def _check_cell(cell: str) -> None:
+    text = shortened(_UNPRINTABLE.sub("\ufffd", cell))
+    if len(cell) > MAX_CELL:
+        raise InputError(
+            _("{text} has more than {limit} characters. Shorten it.", text=text, limit=MAX_CELL)
+        )
+    if _UNPRINTABLE.search(cell):
+        raise InputError(_("{text} has a character that cannot be shown. Retype it.", text=text))
+    if _SPREADSHEET_ERROR.fullmatch(cell):
+        raise InputError(_("{text} is a formula's error. Type the value in its place.", text=text))
+
+
+def _first(cells: Cells, columns: Sequence[Column]) -> str | None:
+    """The cell of the first of these columns that the roster has, so that two never mix."""
+    cell = next((cells[column] for column in columns if column in cells), "")
+    return None if is_nothing(cell) else cell
+
+
+def _name_in_parts(cells: Cells) -> str:
+    """From columns of given names and surnames, unless a whole name beside them says more."""
+    given = cells.get(Column.GIVEN, cells.get(Column.NAME, ""))
+    surnames = [cells.get(Column.SURNAME, ""), cells.get(Column.SECOND_SURNAME, "")]
+    if not (given and any(surnames)) and any(cells.get(column) for column in _WHOLE_NAME):
+        return ""
+    parts = [given, cells.get(Column.MIDDLE, ""), *surnames]
+    return " ".join(part for part in parts if any(map(str.isalnum, part)))
+
+
+def _whole_name(cells: Cells) -> str:
+    if _name_in_parts(cells):
+        return ""
+    return next((cells[column] for column in _WHOLE_NAME if cells.get(column)), "")
+
+
+def _name_and_email(cells: Cells) -> tuple[str, str | None]:
+    name, email = name_and_address(_whole_name(cells))
+    if cell := _first(cells, (Column.EMAIL,)):
+        beside, email = name_and_address(cell)
+        if email is None or "@" in beside or (beside and not cell.endswith(">")):
+            raise _not_an_address(cell)
+        name = name or beside
+    elif Column.EMAIL not in cells and _MEANT_AS_ADDRESS.search(name):
+        raise _not_an_address(_whole_name(cells))
+    if len(cells) == 1 and (len(name_parts(name)) > 2 or "; " in name):
+        raise InputError(
+            _(
+                "{text} could be more than one person. Write one on each line, "
+                "or add a first row that names the columns.",
+                text=shortened(name),
+            )
+        )
+    in_parts = _name_in_parts(cells)
+    if has_address(in_parts):
+        raise InputError(
+            _("{text} has an address in place of a name. Move it.", text=shortened(in_parts))
+        )
+    return in_parts or given_name_first(name), email
+
+
+def _not_an_address(cell: str) -> InputError:
+    return InputError(
+        _(
+            "{text} is not one email address, such as ana@example.org. Correct it or delete it.",
+            text=shortened(cell),
+        )
+    )
+
+
+def _notes_on_order(people: Sequence[Listed], written: Sequence[str], layout: Layout) -> list[Text]:
+    pairs = [(person, name) for person, name in zip(people, written, strict=True) if name]
+    turned = [(person, name) for person, name in pairs if "," in name and "," not in person.name]
+    kept = [person.row for person, name in pairs if "," not in name and " " in name]
+    notes = [
+        _(
+            "A name with a comma was read as the surname and then the given name: "
+            "{written}, in row {row}, is {name}.",
+            written=name,
+            row=person.row,
+            name=person.name,
+        )
+        for person, name in turned[:1]
+    ]
+    if kept and Column.SURNAME_FIRST in layout.columns:
+        notes.append(
+            _(
+                "Names with no comma after the surname were left in the order written. "
+                "Rows: {rows}.",
+                rows=some_of(kept),
+            )
+        )
+    return notes
+
+
+def _notes_on_gaps(people: Sequence[Listed], layout: Layout) -> list[Text]:
+    """Rows that are unlike the others, and so worth a second look."""
+    unaddressed = [p.row for p in people if not (p.email or p.username or p.id_number)]
+    doubts = (
+        (
+            _("Rows with only a name, read as people like the rest: {rows}."),
+            unaddressed if len(unaddressed) < len(people) else [],
+        ),
+        (
+            _("Rows with no Canvas ID, whose marks cannot go back to Canvas: {rows}."),
+            [person.row for person in people if layout.canvas and not person.canvas],
+        ),
+        (
+            _("Rows whose accents look damaged: {rows}. Retype those names, or export them again."),
+            [person.row for person in people if _DAMAGED_ACCENT.search(person.name)],
+        ),
+    )
+    return [note.format(rows=some_of(rows)) for note, rows in doubts if rows]
