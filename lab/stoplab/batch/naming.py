@@ -1,0 +1,64 @@
+"""Reads who handed a file in from the name that Moodle or Canvas gave it."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from stoplab.batch.entries import Entry, Folder
+
+_MOODLE = re.compile(
+    r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_[a-z0-9]+(?:_(?P<file>.*))?", re.S
+)
+# Short numbers are people's own, as in `task_1_2_ana.py`, and would make one learner of a class.
+_CANVAS = re.compile(
+    r"(?:(?P<name>[\w'-]+?)_)??(?:(?P<late>LATE|late)_)?(?P<id>[1-9]\d{2,}|anon_[A-Za-z0-9]{5})_"
+    r"(?:(?P<upload>[1-9]\d{2,19})_(?P<file>.+)|(?P<page>(?:text|link)\.html))",
+    re.S,
+)
+# What Canvas adds when the learner has uploaded a file of that name before.
+_REPEAT = re.compile(r"(?<=.)-(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|\d+)(?=\.[^.]+$)")
+
+
+@dataclass(frozen=True)
+class Label:
+    name: str
+    id: str | None
+    file: str
+    """What follows the system's prefix, which for one of Moodle's folders is nothing."""
+    alias: str | None = None
+    """The same, without what looks like Canvas's `-1`."""
+    late: bool = False
+    upload: int = 0
+    """Grows with each upload to Canvas."""
+
+
+def moodle_label(name: str) -> Label | None:
+    if name.startswith("._") or not (found := _MOODLE.fullmatch(name)):
+        return None
+    return Label(found["name"], found["id"], found["file"] or "")
+
+
+def _canvas_label(name: str) -> Label | None:
+    if not (found := _CANVAS.fullmatch(name)):
+        return None
+    file = found["file"] or found["page"]
+    plain = _REPEAT.sub("", file)
+    return Label(
+        name=found["name"] or found["id"],
+        id=found["id"],
+        file=file,
+        alias=plain if plain != file else None,
+        late=bool(found["late"]),
+        upload=int(found["upload"] or 0),
+    )
+
+
+def label_of(entry: Entry) -> Label | None:
+    """Canvas makes no folders."""
+    return moodle_label(entry.name) or (
+        None if isinstance(entry, Folder) else _canvas_label(entry.name)
+    )
+
+
+def are_of_several_learners(entries: Iterable[Entry]) -> bool:
+    return len({(label.name, label.id) for label in map(label_of, entries) if label}) > 1

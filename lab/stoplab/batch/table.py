@@ -1,0 +1,66 @@
+"""The results of a batch as rows of CSV, and as JSON. Keys are the same in every language."""
+
+import codecs
+import json
+from decimal import Decimal
+
+from stoplab.batch.result import Result
+from stoplab.cli.terminal import printable
+from stoplab.spreadsheet import csv_of
+
+CSV_START = codecs.BOM_UTF8 + b"name,id,score,max_score,"
+_SCALED = ("scaled_score", "out_of")
+_REST = ("status", "first_failing_step", "mistake", "reason", "seed", "late", "file")
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def csv_head(out_of: Decimal | None) -> bytes:
+    return csv_of([("name", "id", "score", "max_score", *(_SCALED if out_of else ()), *_REST)])
+
+
+def csv_row(result: Result, out_of: Decimal | None) -> bytes:
+    learner, report = result.learner, result.report
+    failing = (f"{n}. {s.title}" for n, s in enumerate(report.steps, 1) if s.status == "failed")
+    row = (
+        learner.name,
+        learner.id,
+        report.score,
+        report.max_score,
+        *_scaled(result, out_of).values(),
+        result.standing,
+        next(failing, None),
+        report.mistakes[0].id if report.mistakes else None,
+        result.reason,
+        report.seed,
+        "late" if learner.late else None,
+        result.file,
+    )
+    cells = [one_line(cell) if isinstance(cell, str) else cell for cell in row]
+    return csv_of([cells]).removeprefix(codecs.BOM_UTF8)
+
+
+def json_row(result: Result, out_of: Decimal | None) -> bytes:
+    """The report, with whose it is."""
+    learner = result.learner
+    row = {
+        "name": learner.name,
+        "id": learner.id,
+        "late": learner.late,
+        "file": printable(result.file),
+        **result.report.model_dump(),
+        "status": result.standing,
+        "error": result.report.error and printable(result.report.error),
+        **_scaled(result, out_of),
+    }
+    return json.dumps(row).encode()
+
+
+def _scaled(result: Result, out_of: Decimal | None) -> dict[str, float | None]:
+    if out_of is None:
+        return {}
+    score = result.report.score
+    scaled = None if score is None else result.scaled(score, out_of)
+    return dict(zip(_SCALED, (scaled, float(out_of)), strict=True))
