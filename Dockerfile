@@ -7,14 +7,15 @@ FROM ${LAB_BASE_IMAGE} AS runtime
 ENV LANG=C.UTF-8 PATH=/opt/python/bin:$PATH
 RUN apt-get update -o Acquire::Retries=5 \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y -o Acquire::Retries=5 \
-        --no-install-recommends ca-certificates curl less nano nodejs procps python3 python3-venv \
+        --no-install-recommends \
+        ca-certificates curl less nano nodejs procps python3 python3-venv socat \
     && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb \
     && useradd --create-home --uid 1000 --shell /bin/bash node \
     && python3 -m venv /opt/python \
     && printf '[global]\nno-cache-dir = true\nretries = 10\ntimeout = 60\n' > /opt/python/pip.conf
 COPY requirements/lab.txt /opt/requirements.txt
 RUN pip install -c /opt/requirements.txt httpx openai pytest requests \
-    && install -d -m 777 /run/stoplab
+    && install -d -m 777 /run/sockets /run/stoplab
 
 # Workspaces and sandboxes. No course is in here, and `lab` is only a client.
 FROM runtime AS workspace

@@ -1,18 +1,19 @@
 BIN := .venv/bin
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: up shell down doctor test lint bench messages lock
+.PHONY: up link shell down doctor test lint bench messages lock
 
 up: .venv/.lab
 	@sh scripts/need.sh compose
 	@$(BIN)/lab up
 
-shell down doctor: .venv/.lab
+link shell down doctor: .venv/.lab
 	@$(BIN)/lab $@
 
 test: lint
 	@sh scripts/need.sh compose
 	@sh scripts/need.sh node
+	@sh scripts/need.sh chromium
 	$(BIN)/pytest -n 2 --dist loadgroup
 
 lint: .venv/.dev

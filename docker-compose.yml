@@ -48,8 +48,10 @@ services:
     command: [python, -m, stoplab.serve, grader, "0.0.0.0:5000"]
     # Root only to join the socket's group, whose id differs from host to host. It then becomes node.
     user: root
-    cap_add: [KILL, SETGID, SETUID]
+    cap_add: &to-give-up-root [KILL, SETGID, SETUID]
     environment:
+      LAB_GIVES_UP_ROOT: "yes"
+      LAB_GRADER_TOKEN: ${LAB_GRADER_TOKEN:-}
       LAB_COURSE: /course
       LAB_NAME: ${LAB_NAME:-stoplab}
     volumes:
@@ -65,18 +67,33 @@ services:
     <<: *common
     image: stoplab-services
     command: [python, -m, stoplab.serve, lab, "0.0.0.0:8000"]
-    user: ${LAB_DATA_USER:-node}
+    user: root # As for the grader. The socket is for workspaces and their terminals.
+    cap_add: *to-give-up-root
     environment:
+      LAB_GIVES_UP_ROOT: "yes"
+      LAB_AGENT: ${LAB_AGENT:-agent}
       LAB_COURSE: /course
       LAB_DATA: /data
-      LAB_GRADER_URL: http://grader:5000
+      LAB_DATA_USER: ${LAB_DATA_USER:-}
+      LAB_DATABASE_URL: ${LAB_DATABASE_URL:-}
+      LAB_GRADER_TOKEN: ${LAB_GRADER_TOKEN:-}
+      LAB_GRADER_URL: ${LAB_GRADER_URL:-}
+      LAB_IDLE_MINUTES: ${LAB_IDLE_MINUTES:-}
+      LAB_KEY_FILE: /tmp/key
+      LAB_LANG: ${LAB_LANG:-}
+      LAB_MAX_WORKSPACES: ${LAB_MAX_WORKSPACES:-}
       LAB_NAME: ${LAB_NAME:-stoplab}
+      LAB_PORT: ${LAB_PORT:-8000}
+      LAB_PUBLIC_URL: ${LAB_PUBLIC_URL:-}
       LAB_TOKEN_FILE: /run/stoplab/token
       LAB_WORKERS: ${LAB_WORKERS:-}
-    ports: ["127.0.0.1:${LAB_PORT:-8000}:8000"]
+      LAB_WORKSPACE_MIB: ${LAB_WORKSPACE_MIB:-}
+    ports: ["${LAB_BIND:-127.0.0.1}:${LAB_PORT:-8000}:8000"]
     volumes:
       - ${LAB_COURSE:-course}:/course:ro
       - ${LAB_DATA:-data}:/data
+      - ${LAB_DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
+      - sockets:/run/sockets
       - token:/run/stoplab
     networks: [workspace, marking]
     depends_on: [grader]
@@ -135,5 +152,7 @@ volumes: # Named outright, so that `lab up` and plain Compose find the same ones
     name: ${LAB_NAME:-stoplab}-data
   project:
     name: ${LAB_NAME:-stoplab}-project
+  sockets: # by which learners' workspaces, which have no network, reach the lab
+    name: ${LAB_NAME:-stoplab}-sockets
   token:
     name: ${LAB_NAME:-stoplab}-token

@@ -35,4 +35,5 @@ compose)
         command -v docker-compose >/dev/null || apt_install docker-compose
     ;;
 node) command -v node >/dev/null || apt_install nodejs ;;
+chromium) command -v chromium >/dev/null || apt_install --no-install-recommends chromium fonts-dejavu-core ;;
 esac

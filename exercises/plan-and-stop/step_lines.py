@@ -8,6 +8,8 @@ from stoplab_grader.authoring import Expectation, Failure, Text, Trace
 
 _LINE = re.compile(r"\s*(?:step|paso)\s*([0-9]{1,9})\s*:(.*)", re.IGNORECASE)
 _MANY = 8
+# A loop over a reply's letters must leave one sign, whichever word the seed puts in it.
+_SHORTEST_REPLY = len('["sal"]')
 
 
 def runs(steps: list[Step], *, prices: bool) -> Expectation:
@@ -16,18 +18,18 @@ def runs(steps: list[Step], *, prices: bool) -> Expectation:
     priced = {n: step.cents for n, step in enumerate(steps, 1) if prices and step.cents}
 
     def judge(trace: Trace) -> Failure | None:
-        lines = [(int(found[1]), found[2]) for found in map(_LINE.match, trace.lines) if found]
-        numbers = [number for number, _rest in lines]
+        lines = [(int(found[1]), found) for found in map(_LINE.match, trace.lines) if found]
+        numbers = [number for number, _found in lines]
         if numbers != wanted:
-            sign = f"steps {numbers}" if len(numbers) <= _MANY else "many steps"
+            sign = f"steps {numbers}" if len(numbers) < _SHORTEST_REPLY else "many steps"
             return Failure(_lines_for(numbers), sign, _advice(numbers, wanted, trace))
-        for number, rest in lines:
-            if number in priced and not _holds(rest, priced[number]):
+        for number, found in lines:
+            if number in priced and not _holds(found[2], priced[number]):
                 actual = Text(
                     "The line of step {n} does not hold {cents}.",
                     "En la línea del paso {n} no aparece {cents}.",
-                )
-                return Failure(actual.format(n=number, cents=priced[number]), f"price {number}")
+                ).format(n=number, cents=priced[number])
+                return Failure(actual, f"price {number}", line=found[0])
         return None
 
     price_texts = [

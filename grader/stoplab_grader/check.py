@@ -19,6 +19,8 @@ class Failure:
     sign: str
     """The same in a few characters that no seed or language changes. Mistakes are told by it."""
     advice: Text | None = None
+    line: str | None = None
+    """The printed line that is at fault, where a later one could be taken for it."""
 
     def __post_init__(self) -> None:
         texts = (self.actual, self.advice or self.actual)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import groupby
 from urllib.parse import urlencode
 
 from stoplab_ai.conversation import CUT_OFF, Conversation, Message
@@ -9,51 +10,84 @@ from stoplab_ai.journal import Call
 from stoplab_ai.text import Language
 from stoplab_ai.tools.use import ToolUse
 from stoplab_grader.check import Case, Failure
-from stoplab_grader.endings import own_traceback
+from stoplab_grader.endings import bad_ending, own_traceback
+from stoplab_grader.gauges import Gauges, Tally
 from stoplab_grader.messages import _
+from stoplab_grader.parting import parting_of
 from stoplab_grader.report import Event, Example
 from stoplab_grader.trace import Printed, Trace, without_colour
 
 _LOST = _("The connection dropped, and the answer was lost.")
+_SENT = ("request", "result")
 _FIRST_EVENTS, _LAST_EVENTS = 22, 10
 _LINE_CHARACTERS, _MESSAGE_CHARACTERS = 200, 600
 
 
-def example_of(case: Case, trace: Trace, failure: Failure, language: Language) -> Example:
+def example_of(
+    case: Case, trace: Trace, failure: Failure, language: Language, gauges: Gauges
+) -> Example:
     # The task shows as the first request.
     limits = " ".join(f"{name}={value}" for name, value in case.variables.items() if name != "TASK")
     given = [Event(kind="given", text=_shorten(limits, _MESSAGE_CHARACTERS))] if limits else []
+    # A crash or a limit is what the learner is told of, and that comes at the end.
+    parting = None if bad_ending(trace) else parting_of(case, trace)
+    events = _events(trace, language, gauges, parting)
     return Example(
         case=case.id,
         expected=case.expected.say(language),
         actual=failure.actual.say(language),
         advice=failure.advice.say(language) if failure.advice else None,
         traceback=own_traceback(trace) if trace.crashed else None,
-        trace=(*given, *events_of(trace, language, with_errors=not trace.crashed)),
+        trace=(
+            *given,
+            *_abridged([e for e in events if e.kind != "stderr" or not trace.crashed], language),
+        ),
+        scales=gauges.scales(case.variables),
     )
 
 
-def events_of(trace: Trace, language: Language, *, with_errors: bool = True) -> tuple[Event, ...]:
-    """The run step by step. A long one keeps its start and its end."""
-    events = [event for event in _events(trace, language) if with_errors or event.kind != "stderr"]
-    left_out = len(events) - _FIRST_EVENTS - _LAST_EVENTS
-    if left_out > 1:
-        note = _("{count} lines are left out", count=left_out).say(language)
-        events[_FIRST_EVENTS:-_LAST_EVENTS] = [Event(kind="cut", text=note)]
-    return tuple(events)
+def events_of(trace: Trace, language: Language, gauges: Gauges) -> tuple[Event, ...]:
+    """The run step by step."""
+    return tuple(_abridged(list(_events(trace, language, gauges, None)), language))
 
 
-def _events(trace: Trace, language: Language) -> Iterator[Event]:
-    heard: tuple[Message, ...] = ()
-    for event in trace.events:
-        if isinstance(event, Printed):
-            for line in filter(str.strip, without_colour(event.text).splitlines()):
-                yield Event(kind=event.stream, text=_shorten(line, _LINE_CHARACTERS))
-        elif isinstance(event, Call):
-            yield from _model_events(event, heard, language)
-            heard = event.messages
+def _abridged(events: list[Event], language: Language) -> Iterator[Event]:
+    """A long run keeps its start, its end, and the place where it parted."""
+    kept = {*range(_FIRST_EVENTS), *range(len(events) - _LAST_EVENTS, len(events))}
+    kept |= {near for at, event in enumerate(events) if event.parts for near in (at - 1, at)}
+    for is_kept, indices in groupby(range(len(events)), kept.__contains__):
+        run = [events[index] for index in indices]
+        if is_kept or len(run) == 1:
+            yield from run
         else:
-            yield from _tool_events(event, language)
+            note = _("{count} lines are left out", count=len(run)).say(language)
+            # It carries the gauges on, for a run whose last steps are all left out.
+            used = next((e.used for e in reversed(run) if e.used is not None), None)
+            failures = next((e.failures for e in reversed(run) if e.failures is not None), None)
+            yield Event(kind="cut", text=note, used=used, failures=failures)
+
+
+def _events(
+    trace: Trace, language: Language, gauges: Gauges, parting: int | None
+) -> Iterator[Event]:
+    heard: tuple[Message, ...] = ()
+    tally = Tally(gauges)
+    for index, moment in enumerate(trace.moments):
+        if isinstance(moment, Printed):
+            line = _shorten(without_colour(moment.text).rstrip("\r\n"), _LINE_CHARACTERS)
+            events = [tally.printed(Event(kind=moment.stream, text=line))] if line.strip() else []
+        elif isinstance(moment, Call):
+            told = list(_model_events(moment, heard, language))
+            events = [tally.sent(event) for event in told if event.kind in _SENT]
+            replies = told[len(events) :]
+            events += [*map(tally.replied, replies[:1]), *replies[1:]]
+            heard = moment.messages
+        else:
+            request, answer = _tool_events(moment, language)
+            events = [request, tally.answered(answer, moment)]
+        for number, event in enumerate(events):
+            parts = index == parting and (number == 0 or event.kind in _SENT)
+            yield event.model_copy(update={"parts": True}) if parts else event
 
 
 def _tool_events(use: ToolUse, language: Language) -> Iterator[Event]:

@@ -52,7 +52,7 @@ def grade(
         notes.append(_("Your program printed a value that was not ready yet. Is an await missing?"))
     if sandbox.kind is SandboxKind.PROCESS:
         notes.append(_("This ran without Docker, so it was not confined: for your own code only."))
-    checks = tuple(_check_result(verdict, language) for verdict in found)
+    checks = tuple(_check_result(module, verdict, language) for verdict in found)
     return Report(
         module=module.id,
         seed=seed,
@@ -80,7 +80,7 @@ def error_report(module: Module, seed: int, language: Language, reason: Text) ->
     )
 
 
-def _check_result(verdict: Verdict, language: Language) -> CheckResult:
+def _check_result(module: Module, verdict: Verdict, language: Language) -> CheckResult:
     check, failed = verdict.check, verdict.smallest_failure
     return CheckResult(
         id=check.id,
@@ -89,7 +89,9 @@ def _check_result(verdict: Verdict, language: Language) -> CheckResult:
         status=verdict.status,
         score=check.points if verdict.status is Status.PASSED else 0,
         max_score=check.points,
-        example=example_of(failed.case, failed.trace, failed.failure, language)
+        example=example_of(
+            failed.case, failed.trace, failed.failure, language, module.manifest.gauges
+        )
         if failed and failed.failure
         else None,
     )

@@ -10,6 +10,7 @@ from stoplab_ai.frozen import Frozen
 from stoplab_ai.text import Language, Text
 from stoplab_grader.check import Case, Check
 from stoplab_grader.errors import InputError
+from stoplab_grader.gauges import Gauges
 from stoplab_grader.markdown import Document
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
@@ -29,6 +30,7 @@ class Manifest(Frozen):
     steps: tuple[str, ...] = Field(min_length=1)
     given: tuple[str, ...] = ()
     """The steps whose code the lesson hands over whole."""
+    gauges: Gauges = Gauges()
 
     @field_validator("format")
     @classmethod
@@ -91,6 +93,16 @@ class Module:
             )
         source = self.solutions[runtime].source(self.steps[:steps])
         return translate(source, self.spanish_phrases if language is Language.ES else {})
+
+    def gap(self, runtime: Runtime, step: str) -> list[list[str]]:
+        """The lines that hold a step's last place in the file until it is written, by language."""
+        regions = self.solutions[runtime].regions()
+        gaps = ["\n".join(r.before) for r in regions if r.step == step and r.before]
+        return [
+            translate(gap, phrases).splitlines()
+            for gap in gaps[-1:]
+            for phrases in ({}, self.spanish_phrases)
+        ]
 
     def cases_named(self, name: str, seed: int, language: Language) -> list[tuple[Check, Case]]:
         """A case as each check that uses it has it. They all share one scenario."""

@@ -35,6 +35,19 @@ class Event(Open):
         "cut",
     ]
     text: str
+    used: int | None = None
+    """Steps used so far, on an event that uses one."""
+    failures: int | None = None
+    """Failures in a row, on an event that worked or failed."""
+    parts: bool = False
+    """Here the run parted from what was expected."""
+
+
+class Scales(Open):
+    """The run's limits on steps and on failures in a row, where it has them."""
+
+    budget: int | None = None
+    failures: int | None = None
 
 
 class Example(Open):
@@ -46,6 +59,7 @@ class Example(Open):
     advice: str | None = None
     traceback: str | None = None
     trace: tuple[Event, ...]
+    scales: Scales = Scales()
 
 
 class CheckResult(Open):

@@ -18,6 +18,8 @@ from stoplab_grader.limits import MAX_SUBMISSION_BYTES
 from stoplab_grader.sandbox.interface import Sandbox
 from stoplab_grader.submission import Submission
 
+_QUIET_SECONDS = 5
+
 
 class Order(Frozen):
     module: str
@@ -39,7 +41,10 @@ def create_app(
 
     @app.post("/grade")
     def grade_order() -> flask.Response:
-        """Answers in lines of JSON: `{"progress": [settled, total]}`, and last `{"report": …}`."""
+        """Answers in lines of JSON: `{"progress": [settled, total]}`, and last `{"report": …}`.
+
+        An empty object says that it is still at work.
+        """
         shown = flask.request.headers.get("Authorization", "").encode()
         if token and not secrets.compare_digest(shown, f"Bearer {token}".encode()):
             flask.abort(401)
@@ -62,7 +67,13 @@ def create_app(
                 lines.put(None)
 
         def stream() -> Iterator[str]:
-            for line in iter(lines.get, None):
+            while True:
+                try:
+                    line = lines.get(timeout=_QUIET_SECONDS)
+                except queue.Empty:
+                    line = {}
+                if line is None:
+                    return
                 yield json.dumps(line) + "\n"
 
         threading.Thread(target=work, daemon=True).start()

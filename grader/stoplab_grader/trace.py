@@ -37,13 +37,28 @@ class Printed(Frozen):
     text: str
 
 
+Moment = Call | ToolUse | Printed
+
+
 class Trace(Frozen):
-    events: tuple[Call | ToolUse | Printed, ...] = ()
+    events: tuple[Moment, ...] = ()
     """Model calls, requests to tools and output, in the order in which they happened."""
     state: State = State()
     """What the tools held at the end."""
     ending: Ending = Ending.EXITED
     exit_code: int | None = None
+
+    @property
+    def moments(self) -> list[Moment]:
+        """The events, with each line of output by itself."""
+        moments: list[Moment] = []
+        for event in self.events:
+            if isinstance(event, Printed):
+                lines = event.text.splitlines(keepends=True)
+                moments += (Printed(stream=event.stream, text=line) for line in lines)
+            else:
+                moments.append(event)
+        return moments
 
     @property
     def calls(self) -> list[Call]:

@@ -1,9 +1,8 @@
-"""Runs one of the three services: `python -m stoplab.serve ai|grader|lab HOST:PORT`.
+"""Runs one service: `python -m stoplab.serve ai|grader|lab|worker HOST:PORT`.
 
 Each service's imports stay inside its function, so that none holds another's libraries in memory.
 """
 
-import logging
 import os
 import pwd
 import sys
@@ -42,26 +41,18 @@ def _grader(settings: Settings) -> "Flask":
 
 
 def _lab(settings: Settings) -> "Flask":
-    from stoplab.grader_client import GraderClient
-    from stoplab.marking import start_queue
-    from stoplab.store.database import open_database
-    from stoplab.store.people import issue_owner_token
-    from stoplab.web.app import create_app
-    from stoplab_grader.library import Library
+    from stoplab.serve_lab import lab_app
 
-    course = Library(course_folder(), settings.course).course
-    for reason in course().broken.values():
-        logging.getLogger(__name__).warning(reason.en)
-    database = open_database(settings.data / "lab.sqlite")
-    with database.begin() as session:
-        issue_owner_token(session, settings.token_file)
-    grader = GraderClient(settings.grader_url, settings.grader_token)
-    enqueue = start_queue(settings.data / "queue.sqlite", database, grader, settings.workers)
-    enter = "lab shell" if settings.unconfined else f"docker exec -it {settings.agent} bash"
-    return create_app(course, database, enqueue, enter)
+    return lab_app(settings)
 
 
-_SERVICES = {"grader": _grader, "lab": _lab}
+def _worker(settings: Settings) -> "Flask":
+    from stoplab.serve_lab import worker_app
+
+    return worker_app(settings)
+
+
+_SERVICES = {"grader": _grader, "lab": _lab, "worker": _worker}
 
 
 class _Server(BaseApplication):  # type: ignore[misc]
@@ -74,11 +65,11 @@ class _Server(BaseApplication):  # type: ignore[misc]
     def load_config(self) -> None:
         for name, value in {
             "bind": self._address,
-            # Gunicorn's defaults were read at import, before the grader gave up root.
+            # Gunicorn's defaults were read at import, before the service gave up root.
             "user": os.geteuid(),
             "group": os.getegid(),
             "workers": 1,
-            "threads": 200,
+            "threads": 500,  # An open terminal holds one.
             "timeout": 120,
             "graceful_timeout": 2,
             "loglevel": "warning",
@@ -96,11 +87,13 @@ def serve(service: str, address: str, settings: Settings) -> None:
         _Server(address, lambda: _SERVICES[service](settings)).run()
 
 
-def _become_node_with_the_socket() -> None:
+def _give_up_root(user: str | None) -> None:
+    """Root is needed only to join the socket's group, whose id differs from host to host."""
     node = pwd.getpwnam("node")
-    os.setgroups([_DOCKER_SOCKET.stat().st_gid])
-    os.setgid(node.pw_gid)
-    os.setuid(node.pw_uid)
+    uid, _colon, gid = (user if user and user != "node" else f"{node.pw_uid}").partition(":")
+    os.setgroups([_DOCKER_SOCKET.stat().st_gid] if _DOCKER_SOCKET.exists() else [])
+    os.setgid(int(gid or node.pw_gid))
+    os.setuid(int(uid))
     os.environ["HOME"] = node.pw_dir
 
 
@@ -108,14 +101,14 @@ def main() -> None:
     service, address = sys.argv[1:]
     try:
         settings = read_settings(os.environ)
+        if settings.gives_up_root and os.getuid() == 0:
+            _give_up_root(settings.data_user)
         if service == "lab":
             hold_lock(settings.data, "queue")
         if settings.unconfined:
             hold_lock(settings.data, service)
     except (InputError, LabError) as error:
         sys.exit(str(error))
-    if service == "grader" and not settings.unconfined and os.getuid() == 0:
-        _become_node_with_the_socket()
     serve(service, address, settings)
 
 

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from stoplab.messages import _
+from stoplab.public_url import PublicUrl
 from stoplab_ai.text import Language
 from stoplab_grader.errors import InputError
 
@@ -39,6 +40,16 @@ class Settings:
     course: Path
     """An instructor's own modules."""
     upstream: RealModel | None
+    public_url: PublicUrl | None
+    """Where a school reaches the lab."""
+    max_workspaces: int
+    idle_minutes: int
+    workspace_mib: int
+    chosen_bind: str | None
+    database_url: str | None = field(repr=False)
+    """Of PostgreSQL, in place of SQLite."""
+    grader_urls: tuple[str, ...]
+    grader_token: str | None = field(repr=False)
 
     # The lab sets these for its own parts.
     url: str | None
@@ -46,15 +57,29 @@ class Settings:
     ai_url: str
     owner_host: str
     """Where the owner's calls to the mock AI come from."""
+    token: str | None
+    """A learner's workspace is given its token. The owner's reads it from a file."""
     token_file: Path
-    grader_url: str
-    grader_token: str | None
+    key_file: Path
+    """Holds the key with which the owner's commands call the lab."""
+    agent: str
+    """The name of the owner's container."""
     unconfined: bool
+    gives_up_root: bool
 
     @property
-    def agent(self) -> str:
-        """The name of the owner's container."""
-        return "agent" if self.name == DEFAULT_NAME else f"{self.name}-agent"
+    def address(self) -> str:
+        """What links begin with."""
+        return self.public_url.origin if self.public_url else f"http://localhost:{self.port}"
+
+    @property
+    def bind(self) -> str:
+        return self.chosen_bind or (self.public_url.bind if self.public_url else "127.0.0.1")
+
+    def served_at(self, url: PublicUrl | None) -> "Settings":
+        is_public = url and (url.host != "localhost" or url.is_behind_proxy)
+        port = (url and url.port) or self.port
+        return replace(self, public_url=url if is_public else None, port=port)
 
 
 def read_settings(environment: Mapping[str, str]) -> Settings:
@@ -66,12 +91,13 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
     def path(name: str) -> Path | None:
         return Path(value).expanduser().absolute() if (value := text(name)) else None
 
-    def number(name: str, default: int, most: int) -> int:
+    def number(name: str, default: int, most: int, least: int = 1) -> int:
         value = text(name) or str(default)
-        if not (re.fullmatch("[0-9]{1,9}", value) and 1 <= int(value) <= most):
+        if not (re.fullmatch("[0-9]{1,9}", value) and least <= int(value) <= most):
             raise InputError(
                 _(
-                    "{name} is {value}, but it must be a whole number from 1 to {most}.",
+                    "{name} is {value}, but it must be a whole number from {least} to {most}.",
+                    least=least,
                     name=name,
                     value=value,
                     most=most,
@@ -79,6 +105,16 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
             )
         return int(value)
 
+    def matching(name: str, pattern: str, example: str) -> str | None:
+        """The message does not repeat the value, which may hold a password."""
+        if (value := text(name)) and not re.fullmatch(pattern, value):
+            raise InputError(_("{name} must look like {example}", name=name, example=example))
+        return value
+
+    urls = r"https?://[^\s,]+( *, *https?://[^\s,]+)*"
+    graders = (
+        matching("LAB_GRADER_URL", urls, "http://a:5000,http://b:5000") or "http://grader:5000"
+    )
     name = text("LAB_NAME") or DEFAULT_NAME
     if not re.fullmatch("[a-z0-9][a-z0-9_-]*", name):
         raise InputError(_("LAB_NAME may hold only small letters, digits, - and _."))
@@ -89,22 +125,32 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
     return Settings(
         name=name,
         port=number("LAB_PORT", 8000, 65535),
-        workers=number("LAB_WORKERS", 2, 64),
+        workers=number("LAB_WORKERS", 2, 64, least=0 if text("LAB_DATABASE_URL") else 1),
         base_image=text("LAB_BASE_IMAGE") or "debian:trixie-slim",
         language=language_of(environment),
         chosen_data=path("LAB_DATA"),
         data=data,
         chosen_project=path("LAB_PROJECT_DIR"),
         project=path("LAB_PROJECT_DIR") or home / "project",
-        data_user=text("LAB_DATA_USER"),
+        data_user=matching("LAB_DATA_USER", r"node|\d+(:\d+)?", "1000:1000"),
         project_user=text("LAB_PROJECT_USER"),
         upstream=_real_model(text),
         owner_host=text("LAB_OWNER_HOST") or "127.0.0.1",
         course=path("LAB_COURSE") or data / "course",
+        public_url=PublicUrl.parse(url) if (url := text("LAB_PUBLIC_URL")) else None,
+        max_workspaces=number("LAB_MAX_WORKSPACES", 100, 10_000),
+        idle_minutes=number("LAB_IDLE_MINUTES", 30, 10_000),
+        workspace_mib=number("LAB_WORKSPACE_MIB", 100, 100_000),
         url=text("LAB_URL"),
         ai_url=text("AI_URL") or "http://ai:4000",
+        token=text("LAB_TOKEN"),
+        key_file=path("LAB_KEY_FILE") or data / "key",
+        agent=text("LAB_AGENT") or ("agent" if name == DEFAULT_NAME else f"{name}-agent"),
         token_file=path("LAB_TOKEN_FILE") or data / "token",
-        grader_url=text("LAB_GRADER_URL") or "http://grader:5000",
+        chosen_bind=matching("LAB_BIND", r"\d{1,3}(\.\d{1,3}){3}", "0.0.0.0"),
+        database_url=matching("LAB_DATABASE_URL", r"postgresql://\S+", "postgresql://lab:…@db/lab"),
+        grader_urls=tuple(url.rstrip("/") for url in re.split(" *, *", graders)),
+        gives_up_root=text("LAB_GIVES_UP_ROOT") is not None,
         grader_token=text("LAB_GRADER_TOKEN"),
         unconfined=text("LAB_SANDBOX") == "process",
     )

@@ -6,11 +6,23 @@ from functools import cached_property
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from stoplab.classroom.standing import Standing
 from stoplab.messages import _
 from stoplab.store import attempts
-from stoplab.store.tables import Attempt, LastRun, OpenedHints, Work, now
-from stoplab.views import CaseView, Heading, Hints, ModuleView, NewRun, RunView
+from stoplab.store.base import now
+from stoplab.store.tables import Attempt, LastRun, OpenedHints, Work
+from stoplab.views import (
+    CaseView,
+    CourseView,
+    Heading,
+    Hints,
+    ModuleView,
+    NewAttempt,
+    NewRun,
+    RunView,
+)
 from stoplab_ai.text import Language
+from stoplab_grader.course import Course
 from stoplab_grader.errors import InputError
 from stoplab_grader.example import events_of, example_of
 from stoplab_grader.markdown import INTRO, Section
@@ -25,12 +37,32 @@ def current_module(session: Session, person: str) -> str | None:
     return session.scalar(query.limit(1))
 
 
+def course_view(
+    session: Session, standing: Standing, course: Course, language: Language
+) -> CourseView:
+    broken = course.broken if standing.person.teaches else {}
+    return CourseView(
+        modules=tuple(Study(session, standing, m, language).view() for m in course.modules),
+        current=current_module(session, standing.person.id),
+        pages={name: page.say(language) for name, page in course.pages.items()},
+        broken={name: reason.say(language) for name, reason in broken.items()},
+    )
+
+
 @dataclass(frozen=True)
 class Study:
     session: Session
-    person: str
+    standing: Standing
     module: Module
     language: Language
+
+    @property
+    def person(self) -> str:
+        return self.standing.person.id
+
+    def require_open(self) -> None:
+        if reason := self.standing.closed(self.module):
+            raise InputError(reason)
 
     def view(self) -> ModuleView:
         module, sections = self.module, self.module.lessons[self.language].sections[1:]
@@ -45,13 +77,17 @@ class Study:
             extras=tuple(h for h in headings.values() if h.id not in module.steps),
             max_score=module.max_score,
             best_score=attempts.best_score(self.session, self.person, module.id),
-            steps_passed=self._report.steps_passed if self._report else 0,
+            steps_passed=self.steps_passed,
             unmarked=attempts.count_given_up(self.session, self.person, module.id),
             runtime=Runtime(self._work.runtime) if self._work else None,
+            closed=closed.say(self.language) if (closed := self.standing.closed(module)) else None,
+            solution_steps=self.standing.solution_steps(module),
+            tasks=self.standing.tasks(module, self.language),
         )
 
     def begin(self, runtime: Runtime, *, afresh: bool = False) -> None:
         """Note that this is the module, and the programming language, being worked on."""
+        self.require_open()
         work = self.session.merge(Work(**self._key, runtime=runtime, touched_at=now()))
         if afresh:
             work.begun_at = now()
@@ -75,14 +111,28 @@ class Study:
         shown = lesson.ids if part == "all" else [INTRO, part] if part == steps[0] else [part]
         return "\n\n".join(self._page(lesson.section(name)) for name in shown)
 
-    def open_hint(self) -> Hints:
-        """Open one more rung of the current step's ladder."""
+    def submit(self, attempt_id: str, new: NewAttempt) -> Attempt:
+        self.begin(new.submission.runtime)
+        return attempts.store(self.session, attempt_id, self.person, new, self.language)
+
+    def solution(self, runtime: Runtime | None, steps: int | None) -> str:
+        """By default, as much of it as they may see."""
+        allowed = self.standing.solution_steps(self.module)
+        if not allowed or (steps or 0) > allowed:
+            raise InputError(_("Your instructor has not opened this solution. Try a hint."))
+        steps = max(0, steps) if steps is not None else allowed
+        return self.module.program(runtime or self.runtime, self.language, steps)
+
+    def hints(self, *, open_next: bool = False) -> Hints:
+        """The current step's ladder, as far as it has been opened."""
         section = self.module.hints[self.language].section(self._step)
         rungs = section.parts(self.runtime)
         key = {**self._key, "step": self._step}
         row = self.session.get(OpenedHints, key)
-        opened = min(len(rungs), (row.opened if row else 0) + 1)
-        self.session.merge(OpenedHints(**key, opened=opened))
+        opened = min(len(rungs), (row.opened if row else 0) + open_next)
+        if open_next:
+            self.require_open()
+            self.session.merge(OpenedHints(**key, opened=opened))
         step = Heading(id=section.id, title=section.title)
         failed = self._report.first_failure if self._report else None
         crash = failed.example.traceback if failed and failed.example else None
@@ -95,24 +145,33 @@ class Study:
         _check, case = self.module.cases_named(name, seed, self.language)[0]
         return CaseView(id=name, seed=seed, scenario=case.scenario, variables=dict(case.variables))
 
-    def note_run(self, run: NewRun) -> RunView:
-        """Keep a run from the workspace. A case's is judged as far as the current step."""
-        view = RunView(trace=events_of(run.trace, self.language))
+    def judged(self, run: NewRun) -> RunView:
+        """A run from the workspace. A case's is judged as far as the current step."""
+        gauges = self.module.manifest.gauges
+        events = events_of(run.trace, self.language, gauges)
+        view = RunView(trace=events, scales=gauges.scales(run.limits))
         if run.case:
             uses = self.module.cases_named(run.case, run.seed, self.language)
             reached = self.module.steps[: self.module.steps.index(self._step) + 1]
             for check, case in [use for use in uses if use[0].step in reached] or uses[:1]:
                 failure = judge(case, run.trace, is_gate=check is self.module.checks[0])
                 view = RunView(
-                    trace=view.trace,
+                    trace=events,
+                    scales=gauges.scales(case.variables),
                     case=case.id,
                     check=check.title.say(self.language),
-                    example=failure and example_of(case, run.trace, failure, self.language),
+                    example=failure and example_of(case, run.trace, failure, self.language, gauges),
                 )
                 if failure:
                     break
-        self.session.merge(LastRun(**self._key, created_at=now(), view=view.model_dump_json()))
         return view
+
+    def keep_run(self, view: RunView) -> None:
+        self.session.merge(LastRun(**self._key, created_at=now(), view=view.model_dump_json()))
+
+    def own_run(self) -> RunView | None:
+        run = self.session.get(LastRun, self._key)
+        return RunView.model_validate_json(run.view) if run else None
 
     def last_run(self) -> RunView:
         """The latest run in the workspace, or the latest check's failing case if that is newer."""
@@ -121,11 +180,31 @@ class Study:
         newer = self._attempt and (run is None or self._attempt.created_at > run.created_at)
         if newer and check and (example := check.example):
             return RunView(
-                trace=example.trace, case=example.case, check=check.title, example=example
+                trace=example.trace,
+                scales=example.scales,
+                case=example.case,
+                check=check.title,
+                example=example,
             )
         if run is None:
             raise InputError(_("There is no run to show yet. Make one with `lab run`."))
         return RunView.model_validate_json(run.view)
+
+    def passed_before(self, attempt: Attempt) -> int:
+        """How many steps they had passed when they sent it."""
+        earlier = attempts.newest_first(self.person, self.module.id).where(
+            Attempt.created_at < attempt.created_at, Attempt.steps_passed.is_not(None)
+        )
+        previous = self.since_starter(self.session.scalar(earlier.limit(1)))
+        return (previous.steps_passed or 0) if previous else 0
+
+    def since_starter(self, attempt: Attempt | None) -> Attempt | None:
+        begun = self._work.begun_at if self._work else None
+        return None if attempt and begun and attempt.created_at < begun else attempt
+
+    @property
+    def steps_passed(self) -> int:
+        return (self._attempt.steps_passed or 0) if self._attempt else 0
 
     @property
     def runtime(self) -> Runtime:
@@ -160,14 +239,11 @@ class Study:
 
     @property
     def _step(self) -> str:
-        passed = self._report.steps_passed if self._report else 0
-        return self.module.steps[min(passed, len(self.module.steps) - 1)]
+        return self.module.steps[min(self.steps_passed, len(self.module.steps) - 1)]
 
     @cached_property
     def _attempt(self) -> Attempt | None:
-        latest = attempts.latest_graded(self.session, self.person, self.module.id)
-        begun = self._work.begun_at if self._work else None
-        return None if latest and begun and latest.created_at < begun else latest
+        return self.since_starter(attempts.latest_graded(self.session, self.person, self.module.id))
 
     @cached_property
     def _report(self) -> Report | None:

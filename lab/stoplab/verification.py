@@ -12,9 +12,9 @@ from pathlib import Path
 
 from stoplab.hosting import local
 from stoplab.hosting.ports import free_ports
+from stoplab.inside.running import program_environment
 from stoplab.messages import _
 from stoplab.settings import read_settings
-from stoplab.workspace.running import program_environment
 from stoplab_ai.text import Language
 from stoplab_grader.course import SIGNATURES
 from stoplab_grader.module import Module

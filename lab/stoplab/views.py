@@ -2,9 +2,11 @@
 
 from enum import StrEnum
 
+from pydantic import Field
+
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.scenario import Scenario
-from stoplab_grader.report import Event, Example, Open, Report
+from stoplab_grader.report import CheckResult, Event, Example, Open, Report, Scales
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission import Submission
 from stoplab_grader.trace import Trace
@@ -13,6 +15,16 @@ from stoplab_grader.trace import Trace
 class Heading(Open):
     id: str
     title: str
+
+
+class Task(Open):
+    """A module as one class has assigned it to a learner, in sentences."""
+
+    what: str
+    due: str | None
+    is_overdue: bool
+    is_complete: bool
+    mark: str | None
 
 
 class ModuleView(Open):
@@ -32,6 +44,11 @@ class ModuleView(Open):
     """Attempts that the lab has failed to mark."""
     runtime: Runtime | None
     """What the learner last worked in. None until they begin."""
+    closed: str | None = None
+    """Why this person may not work on it now."""
+    solution_steps: int
+    """As far as which step they may see the solution."""
+    tasks: tuple[Task, ...] = ()
 
 
 class CourseView(Open):
@@ -41,6 +58,13 @@ class CourseView(Open):
     """Unmarked pages, as Markdown that starts with its title."""
     broken: dict[str, str]
     """Why each module that could not be loaded could not."""
+
+    @property
+    def to_continue(self) -> ModuleView | None:
+        """What is assigned comes first, and then the module that was last worked on."""
+        left = [m for m in self.modules if not m.closed and m.best_score != m.max_score]
+        left = [m for m in left if any(not task.is_complete for task in m.tasks)] or left
+        return next((m for m in left if m.id == self.current), left[0] if left else None)
 
 
 class Page(Open):
@@ -80,6 +104,8 @@ class AttemptView(Open):
     settled: int
     total: int
     failed_tries: int
+    first_failure: CheckResult | None = None
+    """Known before the report is."""
     report: Report | None
 
 
@@ -94,10 +120,13 @@ class NewRun(Frozen):
     trace: Trace
     case: str | None = None
     seed: int = 0
+    limits: dict[str, str] = Field(default_factory=dict)
+    """The variables that set the scales of a run that is no case."""
 
 
 class RunView(Open):
     trace: tuple[Event, ...]
+    scales: Scales = Scales()
     case: str | None = None
     check: str | None = None
     """The title of the check by which a case's run was judged."""

@@ -27,6 +27,8 @@ def create_app(
     manage = _managing_app(stage)
 
     def app(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if workspace := environ.get("HTTP_X_STOPLAB_WORKSPACE"):  # Many come by one relay.
+            environ["REMOTE_ADDR"] += f"/{workspace[:100]}"
         if _MANAGING.fullmatch(environ["PATH_INFO"]):
             return manage(environ, start_response)
         return gateway.send(gateway.answer(stage, upstream_for, environ), start_response)

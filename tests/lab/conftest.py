@@ -1,14 +1,19 @@
 import pytest
 
 from stoplab.store.database import open_database
-from stoplab.store.people import issue_owner_token
+
+from tests.school import School
 
 
 @pytest.fixture
 def database(tmp_path):
-    """With its owner, whose token is in the file `token`."""
     database = open_database(tmp_path / "lab.sqlite")
-    with database.begin() as session:
-        issue_owner_token(session, tmp_path / "token")
     yield database
-    database.kw["bind"].dispose()
+    database.engine.dispose()
+
+
+@pytest.fixture
+def school(tmp_path, database, monkeypatch):
+    # A real hash takes a tenth of a second, which a test of a whole class cannot spare.
+    monkeypatch.setattr("stoplab.accounts.passwords._METHOD", "scrypt:1024:8:1")
+    return School(tmp_path, database)

@@ -7,9 +7,9 @@ import uuid
 import pytest
 
 from stoplab.hosting import local
+from stoplab.inside.client import Client, find_workspace
 from stoplab.settings import read_settings
 from stoplab.views import AttemptView, NewAttempt
-from stoplab.workspace.client import Client, find_workspace
 from stoplab_ai.text import Language
 from stoplab_grader.course import load_course
 from stoplab_grader.runtime import Runtime

@@ -2,10 +2,10 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
+from stoplab.store.people import OWNER, issue_owner_token, person_with_token
 
 from stoplab.store import attempts
 from stoplab.store.database import open_database
-from stoplab.store.people import OWNER, issue_owner_token, person_with_token
 from stoplab.store.tables import Table
 from stoplab.views import NewAttempt
 from stoplab_ai.text import Language

@@ -1,5 +1,6 @@
 """The Docker sandbox: one fresh, confined container for each attempt."""
 
+import socket
 import struct
 import time
 from collections.abc import Iterator
@@ -115,15 +116,15 @@ class AttachedPipe:
     def __init__(self, attached: Any) -> None:
         self._attached = attached
         # Over a Unix socket the SDK hands out a read-only file, and the socket is behind it.
-        self._socket = getattr(attached, "_sock", attached)
+        self.socket: socket.socket = getattr(attached, "_sock", attached)
         self._buffer = b""
 
     def write(self, data: bytes) -> None:
-        self._socket.settimeout(WRITE_SECONDS)
-        self._socket.sendall(data)
+        self.socket.settimeout(WRITE_SECONDS)
+        self.socket.sendall(data)
 
     def read(self, timeout: float) -> bytes:
-        self._socket.settimeout(timeout)
+        self.socket.settimeout(timeout)
         while True:
             if len(self._buffer) >= 8:
                 stream, size = struct.unpack(">BxxxL", self._buffer[:8])
@@ -132,7 +133,7 @@ class AttachedPipe:
                     if frame and stream == _STDOUT:
                         return frame
                     continue
-            data = self._socket.recv(65536)
+            data = self.socket.recv(65536)
             if not data:
                 return b""
             self._buffer += data
@@ -141,4 +142,4 @@ class AttachedPipe:
         if response := getattr(self._attached, "_response", None):
             response.close()
         self._attached.close()
-        self._socket.close()
+        self.socket.close()

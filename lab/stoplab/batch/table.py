@@ -5,7 +5,7 @@ import json
 from decimal import Decimal
 
 from stoplab.batch.result import Result
-from stoplab.cli.terminal import printable
+from stoplab.printable import printable
 from stoplab.spreadsheet import csv_of
 
 CSV_START = codecs.BOM_UTF8 + b"name,id,score,max_score,"

@@ -11,7 +11,8 @@ from stoplab.cli.report_view import show_report, status_of
 from stoplab.cli.status import ExitStatus
 from stoplab.messages import _
 from stoplab.settings import Settings
-from stoplab.views import AttemptView, NewAttempt
+from stoplab.telling import news_of, state_of
+from stoplab.views import NewAttempt
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.folder import read_submission
@@ -77,39 +78,21 @@ def _mark(desk: Desk, target: Target, submission: Submission) -> Report:
     with desk.out.progress(_("Sending your program")) as show:
         return desk.client.check(
             NewAttempt(module=target.module.id, submission=submission),
-            lambda attempt: show(_state_of(attempt), attempt.settled, attempt.total),
+            lambda attempt: show(state_of(attempt), attempt.settled, attempt.total),
         )
-
-
-def _state_of(attempt: AttemptView) -> Text:
-    if attempt.settled:
-        return _("Case {done} of {total}", done=attempt.settled, total=attempt.total)
-    if attempt.failed_tries:
-        return _("Marking failed on our side. Trying again")
-    return _("Your attempt is stored, and is about to be marked")
 
 
 def _show(desk: Desk, target: Target, report: Report, *, everything: bool) -> None:
     out = desk.out
-    before, passed, news = target.module.steps_passed, report.steps_passed, None
-    advanced = before < passed < len(report.steps)
-    if advanced:
-        text = _("You have passed step {passed}! What follows belongs to step {next}.")
-        news = text.format(passed=passed, next=passed + 1), "bold green"
-    elif passed < before:
-        text = _("Step {number} passed last time, so look first at what you have just changed.")
-        news = text.format(number=passed + 1), "bold yellow"
-    if advanced and passed == before + 1 > 1 and not everything:
-        # They have yet to read this step, and its mistake would give away what it asks.
-        report = report.model_copy(update={"mistakes": ()})
+    passed, news = report.steps_passed, news_of(report, target.module.steps_passed)
     show_report(out, report, target.entry.name, target.replay, everything=everything, news=news)
     if report.status == "error":
-        out.say(_("Your attempt is stored, and is marked when the lab restarts."))
+        out.say(_("The attempt is stored with its time, and will be marked as soon as it can be."))
     elif passed == len(report.steps):
         out.say()
         out.say(_("Full marks. You have finished this module."), "bold green")
         out.commands(*_what_comes_after(desk, target))
-    elif advanced:
+    elif news and news.has_advanced:
         out.commands((_("Read step {number}", number=passed + 1), "lab read"))
     else:
         out.commands((_("Get a hint"), "lab hint"))
@@ -117,7 +100,7 @@ def _show(desk: Desk, target: Target, report: Report, *, everything: bool) -> No
 
 def _what_comes_after(desk: Desk, target: Target) -> list[tuple[Text, str]]:
     modules = desk.course.modules
-    if later := modules[modules.index(target.module) + 1 :]:
+    if later := [m for m in modules[modules.index(target.module) + 1 :] if not m.closed]:
         in_js = target.entry.suffix != ".py" and Runtime.JAVASCRIPT in later[0].runtimes
         return [(_("The next module"), f"lab start {later[0].id}{' --js' * in_js}")]
     return [(_("To finish"), f"lab read {page}") for page in desk.course.pages]

@@ -10,11 +10,11 @@ from pathlib import Path
 import click
 
 from stoplab.cli.terminal import Terminal
+from stoplab.inside.client import Client, find_workspace
+from stoplab.inside.program import main_file
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab.views import CourseView, ModuleView
-from stoplab.workspace.client import Client, find_workspace
-from stoplab.workspace.project import main_file
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 from stoplab_grader.folder import entry_at

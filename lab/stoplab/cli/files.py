@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from stoplab.cli.desk import Desk, module_argument
+from stoplab.inside.project import set_aside, write_starter
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab.views import ModuleView, NewWork, Page
-from stoplab.workspace.project import set_aside, write_starter
 from stoplab_grader.runtime import Runtime
 
 

@@ -1,10 +1,11 @@
-"""`lab up`, `shell`, `down` and `doctor`."""
+"""`lab up`, `link`, `shell`, `down` and `doctor`."""
 
 import os
 import shlex
 import shutil
 import subprocess
 import sys
+from gettext import gettext
 from pathlib import Path
 
 import click
@@ -12,17 +13,20 @@ import click
 from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
 from stoplab.hosting import local, stack
+from stoplab.hosting.address import remember_address, with_address
 from stoplab.hosting.doctor import examine
 from stoplab.hosting.engine import Engine, engine_state, engine_trouble
+from stoplab.hosting.owner import OwnersLine
 from stoplab.messages import _
 from stoplab.settings import Settings
-from stoplab.workspace.running import program_environment
 from stoplab_grader.errors import InputError, LabError
 
 
 @click.command()
+@click.option("--url", metavar="URL", help=gettext("The address at which a school reaches it."))
 @click.pass_obj
-def up_command(settings: Settings) -> None:
+def up_command(settings: Settings, url: str | None) -> None:
+    settings = with_address(settings, url)
     out, state = Terminal(settings.language), engine_state()
     if state is Engine.FORBIDDEN:
         raise LabError(engine_trouble(state))
@@ -33,7 +37,20 @@ def up_command(settings: Settings) -> None:
         else:
             say(_("No Docker engine answers, so the lab will run as local processes"))
             local.up(settings)
+    if url is not None:
+        remember_address(settings)
     out.say(_("The lab is ready."), "bold green")
+    if (public := settings.public_url) and public.is_behind_proxy:
+        out.say(
+            _(
+                "Your HTTPS proxy must pass {url} on to port {port}.",
+                url=public.origin,
+                port=settings.port,
+            )
+        )
+    elif public and settings.bind != "127.0.0.1":
+        text = _("It is open to the network, on plain HTTP. Use it only on one that you trust.")
+        out.say(text, "yellow")
     if state is Engine.ABSENT:
         out.say(
             _(
@@ -47,11 +64,16 @@ def up_command(settings: Settings) -> None:
     out.say()
     lab = _own_command()
     out.commands(
-        (_("Enter it"), f"{lab} shell"),
-        (_("Then see the modules"), "lab list"),
-        (_("Its front page"), f"http://localhost:{settings.port}"),
+        (_("Open this link to sign in"), OwnersLine(settings).link()),
+        (_("Or work in a terminal"), f"{lab} shell"),
         (_("To stop it"), f"{lab} down"),
     )
+
+
+@click.command()
+@click.pass_obj
+def link_command(settings: Settings) -> None:
+    click.echo(OwnersLine(settings).link())
 
 
 @click.command()
@@ -59,13 +81,7 @@ def up_command(settings: Settings) -> None:
 def shell_command(settings: Settings) -> int:
     if lab := local.running(settings):
         Terminal(settings.language).say(_("You are in your lab. `lab list` shows the modules."))
-        environment = {
-            **os.environ,
-            **program_environment(lab.ai_url),
-            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}",
-            "LAB_LANG": settings.language,
-            "LAB_DATA": str(settings.data),
-        }
+        environment = local.shell_environment(settings, lab.ai_url)
         os.chdir(lab.project)
         return _become([os.environ.get("SHELL") or "sh"], environment)
     state = engine_state()
@@ -100,7 +116,7 @@ def down_command(settings: Settings) -> None:
 @click.pass_obj
 def doctor_command(settings: Settings) -> ExitStatus:
     out, status = Terminal(settings.language), ExitStatus.ALL_WELL
-    for finding in examine(settings):
+    for finding in examine(with_address(settings)):
         out.rows([("✓" if finding.well else "✗", finding.text, "" if finding.well else "red")], 0)
         if not finding.well:
             status = ExitStatus.FALLS_SHORT

@@ -33,9 +33,13 @@ _IN_A_WORKSPACE = {
 }
 _ON_THE_HOST = {
     "up": ("hosting", _("Start the lab.")),
+    "link": ("hosting", _("Print a link that signs you in as the owner.")),
     "shell": ("hosting", _("Enter the lab.")),
     "down": ("hosting", _("Stop the lab. Files and marks are kept.")),
     "doctor": ("hosting", _("Find out what is wrong, and how to mend it.")),
+    "backup": ("backups", _("Save the database and everyone's files in one zip.")),
+    "restore": ("backups", _("Put a backup into an empty lab.")),
+    "class": ("classes", _("Run a class: roster, assignments and marks.")),
     "ai": ("mock", _("Serve the mock AI alone.")),
     "grade": ("grade", _("Mark a submission, with no running lab.")),
     "new": ("new", _("Make a small working module of your own.")),
@@ -65,7 +69,8 @@ class _Lab(click.Group):
             importlib.import_module(f"stoplab.cli.{module}"), f"{name}_command"
         )
         command.help = summary.say(self._settings.language)
-        command.params.append(_language_option())
+        for each in (command, *getattr(command, "commands", {}).values()):
+            each.params.append(_language_option())
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -21,10 +21,15 @@ def list_command(settings: Settings) -> None:
         desk.out.say(f"{module.id}: {module.title}", "bold")
         desk.out.say(module.goal, indent=2)
         desk.out.say(_standing(module), "cyan", indent=2)
+        for task in module.tasks:
+            said = " ".join(filter(None, (task.what, task.due, task.mark)))
+            desk.out.say(said, "red" if task.is_overdue else "yellow", indent=2)
+        if module.closed:
+            desk.out.say(module.closed, "dim", indent=2)
         if module.unmarked:
             text = _(
-                "Attempts that could not be marked: {count}. They are tried again when the lab "
-                "restarts, and `lab doctor` looks for the cause.",
+                "Attempts that could not be marked: {count}. They are stored, and will be tried "
+                "again.",
                 count=module.unmarked,
             )
             desk.out.say(text, "yellow", indent=2)
@@ -41,9 +46,8 @@ def list_command(settings: Settings) -> None:
             "yellow",
         )
         desk.out.say()
-    if unfinished := [m for m in desk.course.modules if m.best_score != m.max_score]:
-        current = [module for module in unfinished if module.id == desk.course.current]
-        desk.out.commands(*_ways_on((current or unfinished)[0]))
+    if following := desk.course.to_continue:
+        desk.out.commands(*_ways_on(following))
 
 
 def _ways_on(module: ModuleView) -> list[tuple[Text, str]]:
@@ -123,6 +127,8 @@ def hint_command(settings: Settings, module: str | None) -> None:
         desk.out.say()
     if len(hints.opened) < hints.total:
         desk.out.commands((_("Try it first. For the next hint"), "lab hint"))
+    elif chosen.solution_steps <= chosen.steps_passed:
+        desk.out.say(_("That was the last hint. If you are still stuck, ask your instructor."))
     else:
         desk.out.commands(
             (

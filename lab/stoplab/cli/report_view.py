@@ -5,11 +5,17 @@ from collections.abc import Callable, Sequence
 from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
 from stoplab.messages import _
-from stoplab_ai.text import Text
+from stoplab.telling import EVENT_LABELS, STEP_WORDS, News
 from stoplab_grader.report import CheckResult, Event, Example, Report, Status
 
 _MARKS = {"passed": ("✓", "green"), "failed": ("✗", "red")}
 _NOT_YET = ("·", "dim")
+_STYLES = {
+    **dict.fromkeys(("given", "cut"), "dim"),
+    **dict.fromkeys(("reply", "call"), "cyan"),
+    **dict.fromkeys(("error", "stderr"), "yellow"),
+    "answer": "magenta",
+}
 
 
 def status_of(report: Report) -> ExitStatus:
@@ -25,12 +31,9 @@ def show_report(
     replay: Callable[[str], str],
     *,
     everything: bool,
-    news: tuple[Text, str] | None = None,
+    news: News | None = None,
 ) -> None:
-    """`replay` gives the command for a case. Without `everything`, one failing check is shown.
-
-    `news` is a sentence, with its style, on what has changed since the last check.
-    """
+    """`replay` gives the command for a case. Without `everything`, one failing check is shown."""
     if report.status == "error":
         out.say(_("This could not be marked. It is our failure, and no mark has changed."), "red")
         out.say(report.error or "")
@@ -41,11 +44,12 @@ def show_report(
     _show_steps(out, report, everything=everything)
     if news:
         out.say()
-        out.say(*news)
+        out.say(news.text, "bold green" if news.has_advanced else "bold yellow")
     for note in report.notes:
         out.say()
         out.say(note, "yellow")
     failed = [check for check in report.checks if check.example]
+    mistakes = () if news and news.hides_mistakes and not everything else report.mistakes
     shown: set[str] = set()
     tracebacks: set[str | None] = set()
     for check in failed if everything else failed[:1]:
@@ -62,7 +66,7 @@ def show_report(
             show_events(out, example.trace)
         shown.add(example.case)
         show_difference(out, example)
-        for mistake in report.mistakes if check is failed[0] else ():
+        for mistake in mistakes if check is failed[0] else ():
             out.say()
             out.say(mistake.message, "bold yellow")
         out.say()
@@ -70,21 +74,8 @@ def show_report(
 
 
 def show_events(out: Terminal, events: Sequence[Event]) -> None:
-    labels: dict[str, tuple[Text | str, str]] = {
-        "given": (_("The case sets"), "dim"),
-        "request": (_("You asked"), ""),
-        "reply": (_("The model said"), "cyan"),
-        "call": (_("The model wants"), "cyan"),
-        "use": (_("You called"), ""),
-        "answer": (_("The tool said"), "magenta"),
-        "result": (_("You sent back"), ""),
-        "error": (_("The model's error"), "yellow"),
-        "stdout": (_("You printed"), ""),
-        "stderr": (_("Your error output"), "yellow"),
-        "cut": ("…", "dim"),
-    }
     nothing = _("(nothing)")
-    out.rows([(labels[e.kind][0], e.text or nothing, labels[e.kind][1]) for e in events])
+    out.rows([(EVENT_LABELS[e.kind], e.text or nothing, _STYLES.get(e.kind, "")) for e in events])
     if events:
         out.say()
 
@@ -102,7 +93,7 @@ def show_difference(out: Terminal, example: Example, *, with_traceback: bool = T
 def _show_steps(out: Terminal, report: Report, *, everything: bool) -> None:
     for number, step in enumerate(report.steps, 1):
         mark, style = _MARKS.get(step.status, _NOT_YET)
-        word = {"passed": _("passed"), "failed": _("to do now")}.get(step.status, _("not yet"))
+        word = STEP_WORDS[step.status]
         out.say(f"{mark} {number}. {step.title} ({out.words(word)})", style, indent=2)
         for check in report.checks if everything else ():
             if check.step == step.id:

@@ -1,5 +1,6 @@
 """`lab run` and `lab trace`."""
 
+import os
 from gettext import gettext
 
 import click
@@ -8,10 +9,10 @@ from stoplab.cli.desk import Desk, file_argument, module_argument
 from stoplab.cli.report_view import show_difference, show_events
 from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
+from stoplab.inside.running import run_program
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab.views import CaseView, NewRun, RunView
-from stoplab.workspace.running import run_program
 from stoplab_grader.encoding import encoding_note
 from stoplab_grader.trace import Ending
 
@@ -44,7 +45,8 @@ def run_command(
         client.http,
         lambda: aside.say(_("Your program is still running. Ctrl+C stops it."), "yellow"),
     )
-    run = NewRun(trace=trace, case=case, seed=replay.seed if replay else 0)
+    limits = {name: os.environ.get(name, "") for name in ("MAX_STEPS", "MAX_FAILURES")}
+    run = NewRun(trace=trace, case=case, seed=replay.seed if replay else 0, limits=limits)
     view = client.call(RunView, "PUT", f"{path}/run", run)
     if not replay:
         return _INTERRUPTED if trace.ending is Ending.INTERRUPTED else trace.exit_code or 0

@@ -1,6 +1,5 @@
 """Writes to a terminal in colour, and to a pipe as plain lines. What it is given stays text."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -8,15 +7,10 @@ from rich import text as rich
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
+from stoplab.printable import printable
 from stoplab_ai.text import Language, Text
 
-# Control characters and those that reorder a line: with them, a program could forge our output.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _WIDEST = 100
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 class Terminal:

@@ -14,6 +14,7 @@ import httpx
 
 from stoplab.hosting.locks import is_locked
 from stoplab.hosting.ports import free_ports, require_free
+from stoplab.inside.running import program_environment
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_grader.errors import LabError
@@ -28,6 +29,7 @@ class LocalLab:
     ai_url: str
     project: str
     pids: dict[str, int]
+    address: str
 
     def alive(self, data: Path) -> list[str]:
         return [service for service in self.pids if is_locked(data, service)]
@@ -46,9 +48,9 @@ def up(settings: Settings) -> LocalLab:
     if os.name != "posix":
         raise LabError(_("On Windows the lab needs Docker Desktop, or WSL."))
     url = f"http://127.0.0.1:{settings.port}"
-    lab = running(settings)
+    lab, wanted = running(settings), (url, str(settings.project), settings.address)
     whole = lab and lab.alive(settings.data) == list(lab.pids)
-    if lab and whole and (lab.url, lab.project) == (url, str(settings.project)):
+    if lab and whole and (lab.url, lab.project, lab.address) == wanted:
         return lab
     down(settings)
     require_free(settings.port)
@@ -61,6 +63,11 @@ def up(settings: Settings) -> LocalLab:
         "LAB_DATA": str(settings.data),
         "LAB_TOKEN_FILE": str(settings.data / "token"),
         "LAB_SANDBOX": "process",
+        "LAB_LANG": settings.language,
+        "LAB_PORT": str(settings.port),
+        "LAB_PROJECT_DIR": str(settings.project),
+        "LAB_PUBLIC_URL": settings.public_url.origin if settings.public_url else "",
+        "AI_URL": f"http://127.0.0.1:{ports['ai']}",
         "LAB_GRADER_URL": f"http://127.0.0.1:{ports['grader']}",
         # This grader runs code unconfined, so no other user or web page may send it any.
         "LAB_GRADER_TOKEN": secrets.token_urlsafe(32),
@@ -68,8 +75,9 @@ def up(settings: Settings) -> LocalLab:
     pids = {}
     try:
         for service, port in ports.items():
-            pids[service] = _spawn(service, port, settings.data, environment)
-        lab = LocalLab(url, f"http://127.0.0.1:{ports['ai']}", str(settings.project), pids)
+            host = settings.bind if service == "lab" else "127.0.0.1"
+            pids[service] = _spawn(service, f"{host}:{port}", settings.data, environment)
+        lab = LocalLab(url, environment["AI_URL"], str(settings.project), pids, settings.address)
         (settings.data / _STATE).write_text(json.dumps(asdict(lab)))
         for service, port in ports.items():
             _wait_for(service, port, pids[service], settings.data)
@@ -98,17 +106,29 @@ def down(settings: Settings) -> bool:
     return True
 
 
+def shell_environment(settings: Settings, ai_url: str) -> dict[str, str]:
+    """For the owner's shell, in which `lab` is this very installation's."""
+    ours = ("LAB_GRADER_", "LAB_SANDBOX", "LAB_TOKEN_FILE", "LAB_UPSTREAM_KEY", "SERVER_SOFTWARE")
+    return {
+        **{name: value for name, value in os.environ.items() if not name.startswith(ours)},
+        **program_environment(ai_url),
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}",
+        "LAB_LANG": settings.language,
+        "LAB_DATA": str(settings.data),
+    }
+
+
 def log_of(service: str, data: Path) -> Path:
     return data / f"{service}.log"
 
 
-def _spawn(service: str, port: int, data: Path, environment: dict[str, str]) -> int:
+def _spawn(service: str, address: str, data: Path, environment: dict[str, str]) -> int:
     log = (os.POSIX_SPAWN_OPEN, 2, log_of(service, data), os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
     mask = os.umask(0o077)  # The token and the attempts are this user's alone.
     try:
         return os.posix_spawn(
             sys.executable,
-            [sys.executable, "-P", "-m", "stoplab.serve", service, f"127.0.0.1:{port}"],
+            [sys.executable, "-P", "-m", "stoplab.serve", service, address],
             environment,
             file_actions=[
                 (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),

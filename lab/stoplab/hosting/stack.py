@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from stoplab.hosting.images import IMAGES, WORKSPACE, ensure_images
 from stoplab.hosting.ports import require_free
 from stoplab.messages import _
 from stoplab.settings import Settings
+from stoplab.workspaces.learners import LABEL
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.sandbox.container import DockerSandbox
 
@@ -34,7 +36,14 @@ class Container:
     state: str
     """`healthy`, `starting` or `unhealthy` while it runs, and else Docker's own word."""
     has_old_image: bool
-    ports: frozenset[int]
+    ports: Mapping[int, str]
+    """The host's address on which each is published."""
+
+    @property
+    def url(self) -> str | None:
+        for port, host in self.ports.items():
+            return f"http://{'127.0.0.1' if host in ('0.0.0.0', '::') else host}:{port}"
+        return None
 
 
 def containers(settings: Settings) -> dict[str, Container]:
@@ -53,7 +62,7 @@ def containers(settings: Settings) -> dict[str, Container]:
                 if state["Status"] == "running"
                 else state["Status"],
                 has_old_image=details["Image"] != tags.get(f"{details['Config']['Image']}:latest"),
-                ports=frozenset(p["PublicPort"] for p in listed["Ports"] if "PublicPort" in p),
+                ports={p["PublicPort"]: p["IP"] for p in listed["Ports"] if "PublicPort" in p},
             )
     return found
 
@@ -104,7 +113,11 @@ def down(settings: Settings, say: Say) -> bool:
     for project in projects:
         say(_("Stopping the lab"))
         _compose(settings, project, ["down"], {})
-        DockerSandbox(WORKSPACE.name, owner=settings.name).sweep(everything=True)
+    DockerSandbox(WORKSPACE.name, owner=settings.name).sweep(everything=True)
+    with engine() as api:
+        for learners in api.containers(all=True, filters={"label": f"{LABEL}={settings.name}"}):
+            with suppress(NotFound):
+                api.remove_container(learners["Id"], force=True)
     return bool(projects)
 
 
@@ -117,6 +130,8 @@ def _compose(
         "LAB_NAME": settings.name,
         "LAB_AGENT": settings.agent,
         "LAB_PORT": str(settings.port),
+        "LAB_BIND": settings.bind,
+        "LAB_PUBLIC_URL": settings.public_url.origin if settings.public_url else "",
         "LAB_LANG": settings.language,
         "LAB_COURSE": "",
         "LAB_DATA": "",
@@ -158,7 +173,7 @@ def _user_for(folder: Path) -> str:
         return "node"
     if owner.st_uid != 0:
         return f"{owner.st_uid}:{owner.st_gid}"
-    if os.geteuid() == 0 and {path.name for path in folder.iterdir()} <= {"course"}:
+    if os.geteuid() == 0 and {path.name for path in folder.iterdir()} <= {"course", "url"}:
         os.chown(folder, _NODE, _NODE)
     elif owner.st_mode & 0o007 != 0o007:
         raise InputError(

@@ -1,45 +1,107 @@
 """Opens the database and brings its schema up to date."""
 
 import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, Connection, create_engine, event
-from sqlalchemy.orm import Session, sessionmaker
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.orm import Session
 
 from stoplab.messages import _
+from stoplab.store import class_tables  # noqa: F401  Attempts refer to its tables.
+from stoplab.store.tables import OWNER, Person, Role
 from stoplab_grader.errors import LabError
 
-Database = sessionmaker[Session]
+_WRITERS_LOCK = 7_770_001
 
 
-def open_database(path: Path) -> Database:
+class Database:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self._turn = threading.Lock()
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        """Waits for no writer."""
+        with Session(self.engine, expire_on_commit=False) as session:
+            yield session
+
+    @contextmanager
+    def begin(self) -> Iterator[Session]:
+        """Writers take turns, so what one has read still holds when it writes. Keep it short."""
+        writing = self.engine.execution_options(writes=True)
+        with self._turn, Session(writing, expire_on_commit=False) as session, session.begin():
+            yield session
+
+    def leave_no_trace(self) -> None:
+        """After a deletion, SQLite's log would still hold the rows."""
+        if self.engine.name == "sqlite":
+            with self._turn, self.engine.connect() as connection:
+                connection.connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def open_database(place: Path | str) -> Database:
+    """A SQLite file, or the URL of a PostgreSQL database."""
+    database = Database(_sqlite(place) if isinstance(place, Path) else _postgresql(place))
+    config = Config()
+    migrations = Path(__file__).with_name("migrations")
+    config.set_main_option("script_location", str(migrations).replace("%", "%%"))
+    try:
+        with database.begin() as session:
+            config.attributes["connection"] = session.connection()
+            command.upgrade(config, "head")
+            if not session.get(Person, OWNER):
+                session.add(Person(id=OWNER, role=Role.OWNER, name=""))
+    except CommandError as error:
+        database.engine.dispose()
+        raise LabError(
+            _("This data was written by a newer Stoplab. Upgrade Stoplab to open it.")
+        ) from error
+    return database
+
+
+def _sqlite(path: Path) -> Engine:
     engine = create_engine(URL.create("sqlite", database=str(path)), connect_args={"timeout": 30})
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _record: object) -> None:
         connection.isolation_level = None
         # FULL: an attempt that was acknowledged must also survive a power cut.
-        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+        for pragma in (
+            "journal_mode=WAL",
+            "synchronous=FULL",
+            "foreign_keys=ON",
+            "secure_delete=ON",
+        ):
             connection.execute(f"PRAGMA {pragma}")
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
-        # A transaction that reads and then writes would otherwise fail at once instead of waiting.
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        writes = connection.get_execution_options().get("writes")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
 
-    config = Config()
-    migrations = Path(__file__).with_name("migrations")
-    config.set_main_option("script_location", str(migrations).replace("%", "%%"))
-    try:
-        with engine.begin() as connection:
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
-    except CommandError as error:
-        engine.dispose()
-        raise LabError(
-            _("{path} was written by a newer Stoplab. Upgrade Stoplab to open it.", path=path)
-        ) from error
-    return sessionmaker(engine, expire_on_commit=False)
+    return engine
+
+
+def _postgresql(url: str) -> Engine:
+    engine = create_engine(
+        make_url(url).set(drivername="postgresql+psycopg"),
+        pool_pre_ping=True,
+        # A machine that dies in mid-write must not keep its turn.
+        connect_args={
+            "connect_timeout": 10,
+            "options": "-c idle_in_transaction_session_timeout=60s",
+        },
+    )
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        if connection.get_execution_options().get("writes"):
+            connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})")
+
+    return engine

@@ -1,27 +1,67 @@
-"""Puts the `lab` service together."""
+"""Puts the `lab` service's web app together."""
 
-from collections.abc import Callable
+from flask import Flask
+from werkzeug.middleware.proxy_fix import ProxyFix
 
-import flask
-
-from stoplab.store.database import Database
-from stoplab.store.tables import Attempt
-from stoplab.web import api, pages
-from stoplab_grader.course import Course
+from stoplab.accounts.sign_ins import OWN_COMPUTER
+from stoplab.web.assets import serve_asset
+from stoplab.web.context import Lab
+from stoplab.web.door import Audience, keep_door
+from stoplab.web.headers import add_headers
+from stoplab.web.outcomes import explain_errors
+from stoplab.web.routes import (
+    account,
+    api,
+    assignments,
+    classes,
+    course,
+    guides,
+    learner,
+    roster,
+    school,
+    signing_in,
+    terminal,
+    working,
+)
+from stoplab.web.templating import equip_templates
+from stoplab.web.throttle import Throttle
 from stoplab_grader.limits import MAX_SUBMISSION_BYTES
 
+_ROUTES = {
+    Audience.ANYONE: (course, signing_in),
+    Audience.SIGNED_IN: (account, working, terminal),
+    Audience.INSTRUCTORS: (classes, roster, assignments, learner, guides),
+    Audience.OWNER: (school,),
+    Audience.WORKSPACES: (api,),
+}
 
-def create_app(
-    course: Callable[[], Course], database: Database, enqueue: Callable[[Attempt], None], enter: str
-) -> flask.Flask:
-    """`enter` is the command that opens the owner's workspace."""
-    app = flask.Flask(__name__, static_folder=None)
-    app.config["MAX_CONTENT_LENGTH"] = 2 * MAX_SUBMISSION_BYTES
-    app.register_blueprint(api.blueprint(course, database, enqueue), url_prefix="/api")
-    app.register_blueprint(pages.blueprint(course, enter))
 
-    @app.get("/health")
-    def health() -> dict[str, str]:
-        return {"status": "ok"}
-
+def create_app(lab: Lab) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    app.extensions |= {"lab": lab, "throttle": Throttle()}
+    is_behind_proxy = bool(lab.settings.public_url and lab.settings.public_url.is_behind_proxy)
+    app.config.update(
+        SECRET_KEY=lab.secret,
+        MAX_CONTENT_LENGTH=2 * MAX_SUBMISSION_BYTES,
+        MAX_FORM_MEMORY_SIZE=2 * MAX_SUBMISSION_BYTES,
+        PERMANENT_SESSION_LIFETIME=OWN_COMPUTER,
+        SESSION_COOKIE_NAME=f"{lab.settings.name}-session",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_COOKIE_SECURE=is_behind_proxy,
+        SESSION_REFRESH_EACH_REQUEST=False,
+        SOCK_SERVER_OPTIONS={"max_message_size": 256 * 1024},
+    )
+    if is_behind_proxy:
+        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=1, x_proto=0)  # type: ignore[method-assign]
+    equip_templates(app)
+    audiences = {}
+    for audience, modules in _ROUTES.items():
+        for module in modules:
+            app.register_blueprint(module.routes)
+            audiences[module.routes.name] = audience
+    app.add_url_rule("/health", "health", lambda: {"status": "ok"})
+    app.add_url_rule("/static/<edition>/<path:name>", "static", serve_asset)
+    keep_door(app, audiences)
+    explain_errors(app)
+    app.after_request(add_headers)
     return app

@@ -1,0 +1,71 @@
+"""Accounts: their names, usernames and passwords."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from stoplab import typed
+from stoplab.accounts.passwords import hash_password
+from stoplab.messages import _
+from stoplab.store.tables import Person, Role, SignIn, Switch
+from stoplab_ai.text import Text
+from stoplab_grader.errors import InputError
+
+_FREE_SIGN_UP = "free-sign-up"
+
+
+@dataclass(frozen=True)
+class Credentials:
+    username: str
+    password_hash: str
+
+    @classmethod
+    def of(cls, username: str, password: str) -> "Credentials":
+        return cls(typed.line(username, _("Username")), hash_password(password))
+
+    @property
+    def login(self) -> str:
+        return typed.folded(self.username)
+
+
+def shown_name(person: Person) -> Text:
+    return Text(person.name, person.name) if person.name else _("Owner")
+
+
+def role_name(person: Person) -> Text:
+    names = {Role.OWNER: _("Owner"), Role.INSTRUCTOR: _("Instructor"), Role.LEARNER: _("Learner")}
+    return names[Role(person.role)]
+
+
+def with_login(session: Session, username: str) -> Person | None:
+    return session.scalar(select(Person).filter_by(login=typed.folded(username)))
+
+
+def add(session: Session, name: str, role: Role) -> Person:
+    session.add(person := Person(name=name, role=role))
+    session.flush()
+    return person
+
+
+def set_credentials(session: Session, person: Person, credentials: Credentials) -> None:
+    """Also signs them out everywhere."""
+    if with_login(session, credentials.login) not in (None, person):
+        raise InputError(
+            _(
+                "The username {name} is taken. If it is yours, sign in. If not, choose another.",
+                name=credentials.username,
+            )
+        )
+    person.login, person.password_hash = credentials.login, credentials.password_hash
+    session.execute(delete(SignIn).filter_by(person_id=person.id))
+
+
+def anyone_may_sign_up(session: Session) -> bool:
+    return session.get(Switch, _FREE_SIGN_UP) is not None
+
+
+def let_anyone_sign_up(session: Session, *, allowed: bool) -> None:
+    session.execute(delete(Switch).filter_by(name=_FREE_SIGN_UP))
+    if allowed:
+        session.add(Switch(name=_FREE_SIGN_UP))

@@ -1,0 +1,53 @@
+"""Secrets that stand for a person."""
+
+import hashlib
+import hmac
+import os
+import secrets
+from pathlib import Path
+
+_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
+"""None that looks like another on paper."""
+
+
+def code_to_type(groups: int) -> str:
+    return "-".join("".join(secrets.choice(_LETTERS) for _ in range(4)) for _ in range(groups))
+
+
+def as_typed(code: str) -> str:
+    """A code in its stored form, whatever the letter case, spaces and dashes."""
+    letters = "".join(filter(str.isalnum, code.lower()))
+    return "-".join(letters[start : start + 4] for start in range(0, len(letters), 4))
+
+
+def hash_of(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def are_equal(shown: str, known: str) -> bool:
+    return hmac.compare_digest(hash_of(shown), hash_of(known))
+
+
+def workspace_token(secret: str, person: str) -> str:
+    signature = hmac.new(secret.encode(), f"workspace {person}".encode(errors="replace"), "sha256")
+    return f"{person}.{signature.hexdigest()[:32]}"
+
+
+def person_of_workspace(secret: str, token: str) -> str | None:
+    person = token.partition(".")[0]
+    return person if are_equal(token, workspace_token(secret, person)) else None
+
+
+def lasting_secret(file: Path) -> str:
+    """Made at the first start. It signs cookies and workspaces' tokens."""
+    if not file.exists() or not file.read_text():
+        write_secret(file, secrets.token_urlsafe(32))
+    return file.read_text()
+
+
+def write_secret(file: Path, secret: str, mode: int = 0o600) -> None:
+    if file.exists() and file.read_text() == secret:
+        return
+    file.unlink(missing_ok=True)
+    with open(file, "x", opener=lambda path, flags: os.open(path, flags, mode)) as opened:
+        opened.write(secret)

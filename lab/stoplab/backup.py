@@ -1,0 +1,123 @@
+"""A backup: one zip with the database, as SQLite whatever the lab uses, and everyone's files."""
+
+import json
+import re
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Session
+
+from stoplab.messages import _
+from stoplab.store.base import Table, now
+from stoplab.store.class_tables import Class
+from stoplab.store.database import Database, open_database
+from stoplab.store.tables import OWNER, Attempt, Link, Person, SignIn
+from stoplab.workspaces.keeper import Workspaces
+from stoplab_grader.errors import InputError
+
+FORMAT = 1
+_MANIFEST, _DATABASE = "stoplab-backup.json", "lab.sqlite"
+_WORKSPACE = re.compile(r"workspaces/(\w+)\.tar")
+_TABLES = [table for table in Table.metadata.sorted_tables if table is not SignIn.__table__]
+_DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError)
+
+
+def back_up(file: IO[bytes], database: Database, workspaces: Workspaces, scratch: Path) -> None:
+    with (
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive,
+        tempfile.TemporaryDirectory(dir=scratch) as folder,
+    ):
+        with _opened(Path(folder, _DATABASE)) as copy, copy.begin() as to, database.read() as live:
+            if database.engine.name != "sqlite":  # Which reads from one moment by itself.
+                live.connection(execution_options={"isolation_level": "REPEATABLE READ"})
+            _copy(live, to)
+            people = set(live.scalars(select(Person.id)))
+        archive.write(Path(folder, _DATABASE), _DATABASE)
+        for person in sorted(people & workspaces.with_files()):
+            with archive.open(f"workspaces/{person}.tar", "w", force_zip64=True) as packed:
+                workspaces.pack(person, packed)
+        archive.writestr(_MANIFEST, json.dumps({"format": FORMAT, "made": f"{now():%FT%TZ}"}))
+
+
+def restore(file: IO[bytes], database: Database, workspaces: Workspaces, scratch: Path) -> None:
+    """Files first, and the database in one go, so that a restore which breaks off can be redone."""
+    with database.read() as session:
+        _require_empty(session)
+    with _checked(file) as archive, tempfile.TemporaryDirectory(dir=scratch) as folder:
+        with archive.open(_DATABASE) as packed, Path(folder, _DATABASE).open("wb") as unpacked:
+            shutil.copyfileobj(packed, unpacked)
+        people = [found[1] for found in map(_WORKSPACE.fullmatch, archive.namelist()) if found]
+        if not all(map(workspaces.has, people)):
+            raise InputError(_("This backup holds learners' labs. Restore it in a lab on Docker."))
+        with _opened(Path(folder, _DATABASE)) as copy, copy.read() as source:
+            for person in people:
+                with archive.open(f"workspaces/{person}.tar") as packed:
+                    workspaces.unpack(person, packed)
+            with database.begin() as session:
+                _require_empty(session)
+                ways_in = {
+                    table: [row._asdict() for row in session.execute(table.select())]
+                    for table in Table.metadata.sorted_tables
+                    if table in (SignIn.__table__, Link.__table__)
+                }
+                _copy(source, session)
+                for table, rows in ways_in.items():  # The owner stays signed in.
+                    for row in rows:
+                        session.execute(table.delete().filter_by(token_hash=row["token_hash"]))
+                        session.execute(table.insert().values(row))
+
+
+def _copy(source: Session, target: Session) -> None:
+    for table in reversed(_TABLES):
+        target.execute(delete(table))
+    for table in _TABLES:
+        query = table.select().execution_options(yield_per=200)
+        if table is Attempt.__table__:  # A trial comes after the attempt that it copies.
+            query = query.order_by(Attempt.trial_of.is_not(None))
+        for rows in source.execute(query).mappings().partitions():
+            target.execute(table.insert(), [dict(row) for row in rows])
+
+
+def _require_empty(session: Session) -> None:
+    counts = (
+        select(func.count(Person.id)).where(Person.id != OWNER),
+        select(func.count(Class.id)),
+        select(func.count(Attempt.id)),
+    )
+    if any(map(session.scalar, counts)):
+        raise InputError(
+            _(
+                "This lab already has people, classes or attempts, and a restore overwrites "
+                "nothing. Start an empty one, with another LAB_NAME and LAB_PORT, and use that."
+            )
+        )
+
+
+def _checked(file: IO[bytes]) -> zipfile.ZipFile:
+    damaged = _("That is not a whole backup of Stoplab. Give a file that `lab backup` wrote.")
+    try:
+        archive = zipfile.ZipFile(file)
+        is_newer = json.loads(archive.read(_MANIFEST))["format"] > FORMAT
+        if archive.testzip() or not archive.getinfo(_DATABASE):
+            raise InputError(damaged)
+    except _DAMAGED as error:
+        raise InputError(damaged) from error
+    if is_newer:
+        raise InputError(_("This data was written by a newer Stoplab. Upgrade Stoplab to open it."))
+    return archive
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Database]:
+    database = open_database(path)
+    try:
+        yield database
+    finally:
+        database.engine.dispose()

@@ -1,0 +1,198 @@
+"""How learners come into a class: from a roster, or by its code. Either way they are one person."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
+
+from stoplab.accounts import people
+from stoplab.accounts.people import Credentials
+from stoplab.accounts.sign_ins import forget_links
+from stoplab.accounts.tokens import as_typed
+from stoplab.classroom.gradebook import members_of
+from stoplab.classroom.teaching import Teaching
+from stoplab.messages import _
+from stoplab.roster.listed import MAX_PEOPLE, Listed, Roster
+from stoplab.store.class_tables import Class, Member
+from stoplab.store.tables import OWNER, Person, Role
+from stoplab.typed import folded
+from stoplab_grader.errors import InputError
+
+_FIELDS = ("name", "email", "username", "id_number", "canvas")
+_Key = tuple[str, str]
+
+
+class Effect(StrEnum):
+    NEW = "new"
+    UPDATED = "updated"
+    SAME = "same"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What importing would do with one row."""
+
+    listed: Listed
+    member: Member | None
+    person_id: str | None
+
+    @property
+    def news(self) -> dict[str, object]:
+        """A roster that lacks a column takes nothing away."""
+        given = {name: value for name in _FIELDS if (value := getattr(self.listed, name))}
+        listed = self.listed
+        stand_ins = (listed.username, listed.id_number, (listed.email or "").partition("@")[0])
+        if self.member and listed.name in stand_ins:
+            del given["name"]
+        return {k: v for k, v in given.items() if v != getattr(self.member, k, None)}
+
+    @property
+    def effect(self) -> Effect:
+        return Effect.NEW if not self.member else Effect.UPDATED if self.news else Effect.SAME
+
+
+def plan_import(teaching: Teaching, roster: Roster) -> list[Entry]:
+    """Changes nothing. Raises `InputError` where a row could be either of two learners."""
+    members = members_of(teaching.session, teaching.group.id)
+    by_person = {member.person_id: member for member in members}
+    here, elsewhere = _index(members), _known_elsewhere(teaching)
+    rows: dict[str, Listed] = {}
+    for listed in roster.people:
+        found = _found(listed, here) or _found(listed, elsewhere)
+        if len(found) > 1 or found & rows.keys():
+            raise InputError(
+                _(
+                    "Row {row} ({name}) shares an address, a username or a number with another "
+                    "learner. Mend the row, or delete the learner who is there twice. "
+                    "Nothing was imported.",
+                    row=listed.row,
+                    name=listed.name,
+                )
+            )
+        rows |= dict.fromkeys(found, listed)
+    matched = {listed.row: person for person, listed in rows.items()}
+    namesakes = defaultdict(list)
+    for member in members:
+        if member.person_id not in rows:
+            namesakes[folded(member.name)].append(member)
+    for listed in roster.people:
+        fitting = [m for m in namesakes[folded(listed.name)] if not _contradicts(listed, m)]
+        if listed.row not in matched and fitting:
+            matched[listed.row] = fitting[0].person_id
+            namesakes[folded(listed.name)].remove(fitting[0])
+    entries = [
+        Entry(listed, by_person.get(matched.get(listed.row, "")), matched.get(listed.row))
+        for listed in roster.people
+    ]
+    _require_room(len(members) + sum(entry.member is None for entry in entries))
+    return entries
+
+
+def import_roster(teaching: Teaching, roster: Roster) -> list[Effect]:
+    session, entries = teaching.session, plan_import(teaching, roster)
+    effects = [entry.effect for entry in entries]
+    for entry in entries:
+        if entry.member:
+            for name, value in entry.news.items():
+                setattr(entry.member, name, value)
+            if entry.member.person.login is None:
+                entry.member.person.name = entry.member.name
+        else:
+            person_id = entry.person_id or people.add(session, entry.listed.name, Role.LEARNER).id
+            session.add(Member(class_id=teaching.group.id, person_id=person_id, **entry.news))
+    return effects
+
+
+def class_with_code(session: Session, code: str) -> Class | None:
+    return session.scalar(select(Class).where(Class.code == as_typed(code)))
+
+
+def sign_up(session: Session, name: str, credentials: Credentials, group: Class | None) -> Person:
+    """Someone who is on the class's roster, and has not come in yet, takes their place on it."""
+    awaited = group and _awaited(session, group, credentials.login)
+    person = awaited.person if awaited else people.add(session, name, Role.LEARNER)
+    people.set_credentials(session, person, credentials)
+    forget_links(session, person.id)
+    if group and not awaited:
+        join(session, group, person)
+    return person
+
+
+def join(session: Session, group: Class, person: Person) -> None:
+    if person.teaches:
+        raise InputError(_("Instructors cannot join a class. Sign out to try it as a learner."))
+    if session.scalar(select(Member).filter_by(class_id=group.id, person_id=person.id)):
+        return
+    if awaited := _awaited(session, group, person.login or ""):
+        take_place(session, awaited.person, person)
+    else:
+        _require_room(len(members_of(session, group.id)) + 1)
+        session.add(Member(class_id=group.id, person_id=person.id, name=person.name))
+
+
+def take_place(session: Session, unused: Person, person: Person) -> None:
+    """`person` has an account, and turns out to be the one for whom a roster made `unused`."""
+    own = {m.class_id: m for m in session.scalars(select(Member).filter_by(person_id=person.id))}
+    for member in session.scalars(select(Member).filter_by(person_id=unused.id)).all():
+        if twin := own.get(member.class_id):
+            for name in _FIELDS:
+                setattr(twin, name, getattr(member, name) or getattr(twin, name))
+        else:
+            member.person = person
+    session.flush()
+    session.delete(unused)
+
+
+def _awaited(session: Session, group: Class, login: str) -> Member | None:
+    waiting = (m for m in members_of(session, group.id) if m.person.login is None)
+    return next((member for member in waiting if ("login", login) in _keys(member)), None)
+
+
+def _require_room(count: int) -> None:
+    if count > MAX_PEOPLE:
+        raise InputError(_("A class holds {most} learners at most. Split it.", most=MAX_PEOPLE))
+
+
+def _keys(who: Listed | Member) -> set[_Key]:
+    logins = [who.email, who.username, who.person.login if isinstance(who, Member) else None]
+    keys = [("login", login) for login in logins]
+    keys += [("number", who.id_number), ("canvas", (who.canvas or {}).get("ID"))]
+    return {(kind, folded(str(value))) for kind, value in keys if value}
+
+
+def _index(members: Iterable[Member]) -> dict[_Key, set[str]]:
+    index = defaultdict(set)
+    for member in members:
+        for key in _keys(member):
+            index[key].add(member.person_id)
+    return index
+
+
+def _found(listed: Listed, index: dict[_Key, set[str]]) -> set[str]:
+    return {person for key in _keys(listed) for person in index.get(key, ())}
+
+
+def _known_elsewhere(teaching: Teaching) -> dict[_Key, set[str]]:
+    """An instructor can reset a learner's password, so a roster reaches no stranger's account.
+
+    Numbers are left out: many a list simply counts from 1.
+    """
+    session, instructor = teaching.session, teaching.group.instructor_id
+    others = (Class.instructor_id == instructor, Class.id != teaching.group.id)
+    index = _index(session.scalars(select(Member).join(Class).where(*others)))
+    if teaching.instructor.id == OWNER:
+        classless = ~exists().where(Member.person_id == Person.id)
+        for person in session.scalars(select(Person).where(classless, Person.role == Role.LEARNER)):
+            index["login", person.login or ""].add(person.id)
+    return {key: found for key, found in index.items() if key[0] != "number"}
+
+
+def _contradicts(listed: Listed, member: Member) -> bool:
+    pairs = [(getattr(listed, n), getattr(member, n)) for n in ("email", "username", "id_number")]
+    pairs.append(
+        (listed.canvas and listed.canvas.get("ID"), member.canvas and member.canvas.get("ID"))
+    )
+    return any(new and old and folded(new) != folded(old) for new, old in pairs)

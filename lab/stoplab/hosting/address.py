@@ -1,0 +1,21 @@
+"""`lab up --url` is remembered, so that a later `lab up` does not shut a school out."""
+
+from stoplab.public_url import PublicUrl
+from stoplab.settings import Settings
+
+_FILE = "url"
+
+
+def with_address(settings: Settings, given: str | None = None) -> Settings:
+    """By `--url`, or else by `LAB_PUBLIC_URL`, or else as it was last time."""
+    file = settings.data / _FILE
+    if given is None and not settings.public_url and file.is_file():
+        given = file.read_text()
+    return settings.served_at(settings.public_url if given is None else PublicUrl.parse(given))
+
+
+def remember_address(settings: Settings) -> None:
+    if settings.public_url:
+        (settings.data / _FILE).write_text(settings.public_url.origin)
+    else:
+        (settings.data / _FILE).unlink(missing_ok=True)

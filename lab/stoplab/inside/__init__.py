@@ -1,0 +1,1 @@
+"""What runs inside a workspace: work on the learner's files, their runs, and calls to the lab."""

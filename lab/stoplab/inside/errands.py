@@ -1,0 +1,62 @@
+"""What the lab asks of a workspace. It is done in there, as the workspace's own user.
+
+An errand is one line of JSON, and so is its answer. An archive may follow either.
+"""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+from stoplab.inside import editing
+from stoplab.messages import _
+from stoplab_grader.errors import InputError
+
+
+def _submission(project: Path, module: str, others: Sequence[str]) -> dict[str, Any]:
+    from stoplab.inside.program import main_file
+    from stoplab_grader.folder import read_submission
+
+    return {"submission": read_submission(main_file(project, module), others).model_dump_json()}
+
+
+_ERRANDS: dict[str, Callable[..., dict[str, Any]]] = {
+    "look": editing.look,
+    "save": editing.save,
+    "start": editing.start,
+    "submission": _submission,
+}
+
+
+def run_errand(project: Path, given: IO[bytes], taken: IO[bytes]) -> None:
+    def answer(**fields: object) -> None:
+        taken.write(json.dumps(fields).encode() + b"\n")
+
+    arguments = json.loads(given.readline())
+    name = arguments.pop("errand")
+    try:
+        if name in _ERRANDS:
+            answer(result=_ERRANDS[name](project, **arguments))
+            return
+        from stoplab.inside import packing
+
+        if name == "unpack":
+            packing.unpack(project, given)
+        answer(result={})
+    except InputError as error:
+        answer(error=vars(error.text))
+    except OSError as error:
+        text = _(
+            "Your file could not be used ({reason}). Check its name and its permissions, and "
+            "delete files that you do not need.",
+            reason=error.strerror,
+        )
+        answer(error=vars(text))
+    if name == "pack":
+        packing.pack(project, taken)
+
+
+def main() -> None:
+    run_errand(Path(os.getcwd()), sys.stdin.buffer, sys.stdout.buffer)

@@ -1,0 +1,92 @@
+"""Decides what goes on the queue, and takes jobs back from workers that have died."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sqlalchemy import select, update
+
+from stoplab.marking import jobs
+from stoplab.marking.jobs import Job
+from stoplab.marking.queue import BEAT_SECONDS, Lane, Queue
+from stoplab.store.base import now
+from stoplab.store.database import Database
+from stoplab.store.tables import Attempt
+from stoplab.views import AttemptStatus
+
+SILENT_SECONDS = 5 * BEAT_SECONDS
+_log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Sent:
+    heard_at: float
+    beats: int | None = None
+
+
+class Dispatcher:
+    """The attempts' table is all its memory, so after a crash it simply starts again."""
+
+    def __init__(
+        self, database: Database, queue: Queue, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._database, self._queue, self._clock = database, queue, clock
+        self._sent: dict[Job, _Sent] = {}
+        self._woken = threading.Event()
+        self._checked_at = clock()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def keep_going(self) -> None:
+        """For ever. A new start may have mended our error, so what it hit is tried at once."""
+        is_fresh = True
+        while True:
+            self._woken.clear()
+            try:
+                if is_fresh:
+                    with self._database.begin() as session:
+                        given_up = update(Attempt).filter_by(status=AttemptStatus.ERROR)
+                        session.execute(given_up.values(again_at=now()))
+                    is_fresh = False
+                self.dispatch()
+            except Exception as error:  # A full disk or a lost database may be back in a moment.
+                _log.warning("Attempts cannot be queued: %s", error.__cause__ or error)
+                time.sleep(2)
+            self._woken.wait(0.25 if self._sent else 2)
+
+    def dispatch(self) -> None:
+        self._follow_up()
+        with self._database.read() as session:
+            due = [(job, Lane.LEARNERS) for job in jobs.first_in_line(session)]
+            if not due and not self._sent and (again := jobs.next_to_mark_again(session)):
+                due = [(again, Lane.AGAIN)]
+        for job, lane in due:
+            if job not in self._sent:
+                self._queue.put(job, lane)
+                self._sent[job] = _Sent(self._clock())
+
+    def _follow_up(self) -> None:
+        ids = [job.attempt_id for job in self._sent]
+        with self._database.read() as session:
+            query = select(Attempt.id, Attempt.round, Attempt.beats).where(Attempt.id.in_(ids))
+            beats = {Job(row.id, row.round): row.beats for row in session.execute(query)}
+        self._sent = {job: sent for job, sent in self._sent.items() if job in beats}
+        if not self._sent or self._clock() - self._checked_at < BEAT_SECONDS:
+            return
+        self._checked_at, queued = self._clock(), self._queue.still_queued(list(self._sent))
+        for job, sent in list(self._sent.items()):
+            if job in queued or sent.beats != beats[job]:
+                sent.beats, sent.heard_at = beats[job], self._clock()
+            elif self._clock() - sent.heard_at > SILENT_SECONDS:
+                self._take_back(job)
+
+    def _take_back(self, job: Job) -> None:
+        _log.warning("The worker of attempt %s has gone quiet. It is queued again.", job.attempt_id)
+        self._queue.cancel(job)
+        with self._database.begin() as session:
+            if attempt := job.attempt(session):
+                attempt.round += 1
+        del self._sent[job]

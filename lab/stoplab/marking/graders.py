@@ -1,0 +1,75 @@
+"""The lab's calls to its graders."""
+
+import json
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import httpx
+
+from stoplab.messages import _
+from stoplab_grader.report import CheckResult, Report
+from stoplab_grader.service import Order
+from stoplab_grader.verdict import Progress
+
+# A grader that is at work says so every few seconds.
+_SILENCE = httpx.Timeout(30, connect=5)
+_SHUNNED_SECONDS = 30
+
+
+class Graders:
+    def __init__(self, urls: Sequence[str], token: str | None) -> None:
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        self._http = httpx.Client(
+            headers=headers,
+            timeout=_SILENCE,
+            limits=httpx.Limits(max_keepalive_connections=0),
+            trust_env=False,
+        )
+        self._lock = threading.Lock()
+        self._orders = Counter(dict.fromkeys(urls, 0))
+        self._shunned_until = dict.fromkeys(urls, 0.0)
+
+    def grade(
+        self, order: Order, progress: Progress, failed: Callable[[CheckResult], None]
+    ) -> Report:
+        """By the least busy grader that has not just failed. Any failure is a report of `error`."""
+        with self._lock:
+            at = time.monotonic()
+            url = min(
+                self._orders, key=lambda u: (max(self._shunned_until[u], at), self._orders[u])
+            )
+            self._orders[url] += 1
+        try:
+            report = self._ask(url, order, progress, failed)
+        finally:
+            with self._lock:
+                self._orders[url] -= 1
+        self._shunned_until[url] = time.monotonic() + _SHUNNED_SECONDS if report.error else 0
+        return report
+
+    def _ask(
+        self, url: str, order: Order, progress: Progress, failed: Callable[[CheckResult], None]
+    ) -> Report:
+        try:
+            with self._http.stream("POST", f"{url}/grade", content=order.model_dump_json()) as sent:
+                for line in map(json.loads, sent.raise_for_status().iter_lines()):
+                    if "report" in line:
+                        return Report.model_validate(line["report"])
+                    if "progress" in line:
+                        progress(*line["progress"])
+                    if "failed" in line:
+                        failed(CheckResult.model_validate(line["failed"]))
+            reason = "EOF"
+        except (httpx.HTTPError, ValueError) as error:
+            reason = str(error).partition("\n")[0] or type(error).__name__
+        return Report(
+            module=order.module,
+            seed=order.seed,
+            status="error",
+            score=None,
+            max_score=None,
+            language=order.language,
+            error=_("The grader did not answer ({reason}).", reason=reason).say(order.language),
+        )

@@ -1,0 +1,104 @@
+"""The durable queue, and this process's workers on it. It holds only the ids of jobs."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from enum import StrEnum
+
+from dbos import DBOS, SetWorkflowID
+from sqlalchemy.exc import SQLAlchemyError
+
+from stoplab.marking.graders import Graders
+from stoplab.marking.jobs import WAITS_BEFORE_TRIES, Job, mark_once
+from stoplab.store.database import Database
+
+BEAT_SECONDS = 3
+# DBOS resumes only jobs of its own version. Keep it while `mark` calls the same steps in order.
+_WORKFLOW_VERSION = "1"
+_log = logging.getLogger(__name__)
+
+
+class Lane(StrEnum):
+    """Each has its own workers, so that a regrade never takes one from a learner."""
+
+    LEARNERS = "learners"
+    AGAIN = "again"
+
+
+class Queue:
+    """One in a process. No two live processes may have the same `executor`."""
+
+    def __init__(self, url: str, executor: str, database: Database, graders: Graders) -> None:
+        self._database = database
+        self._running: list[Job] = []
+        self.on_done: Callable[[], None] = lambda: None
+        DBOS(
+            config={
+                "name": "stoplab",
+                "system_database_url": url,
+                "executor_id": executor,
+                "application_version": _WORKFLOW_VERSION,
+                "log_level": "WARNING",
+            }
+        )
+
+        @DBOS.step(name="try_marking")
+        def try_marking(attempt_id: str, round_number: int, try_number: int) -> bool:
+            return mark_once(database, graders, Job(attempt_id, round_number), try_number)
+
+        @DBOS.workflow(name="mark")
+        def mark(attempt_id: str, round_number: int) -> None:
+            self._running.append(job := Job(attempt_id, round_number))
+            try:
+                for try_number, wait in enumerate(WAITS_BEFORE_TRIES, 1):
+                    time.sleep(wait)
+                    if try_marking(*job, try_number):
+                        return
+            finally:
+                self._running.remove(job)
+                self.on_done()
+
+        self._mark = mark
+
+    def start(self, workers: int) -> None:
+        """Also resumes what this executor was doing when it stopped. With 0, others do the work."""
+        DBOS.listen_queues(list(Lane) if workers else [])
+        DBOS.launch()
+        if workers:
+            DBOS.register_queue(
+                Lane.LEARNERS, worker_concurrency=workers, polling_interval_sec=0.05
+            )
+            DBOS.register_queue(Lane.AGAIN, worker_concurrency=1, polling_interval_sec=0.25)
+            threading.Thread(target=self._beat, name="beats", daemon=True).start()
+
+    def put(self, job: Job, lane: Lane) -> None:
+        """A job that was put before is not put again."""
+        with SetWorkflowID(_name_of(job)):
+            DBOS.enqueue_workflow(lane, self._mark, *job)
+
+    def still_queued(self, jobs: list[Job]) -> set[Job]:
+        """Those that no worker has taken yet."""
+        names = {_name_of(job): job for job in jobs}
+        found = DBOS.list_workflows(
+            workflow_ids=list(names), status="ENQUEUED", load_input=False, load_output=False
+        )
+        return {names[workflow.workflow_id] for workflow in found}
+
+    def cancel(self, job: Job) -> None:
+        DBOS.cancel_workflow(_name_of(job))
+
+    def _beat(self) -> None:
+        while True:
+            time.sleep(BEAT_SECONDS)
+            try:
+                for job in list(self._running):
+                    with self._database.begin() as session:
+                        if attempt := job.attempt(session):
+                            attempt.beats += 1
+            except SQLAlchemyError as error:
+                _log.warning("The database cannot be written: %s", error.__cause__)
+
+
+def _name_of(job: Job) -> str:
+    return f"{job.attempt_id}/{job.round}"

@@ -1,0 +1,81 @@
+"""Puts the `lab` service's parts together, and those of a queue worker on another machine."""
+
+import logging
+import secrets
+import socket
+import threading
+from functools import partial
+
+from flask import Flask
+
+from stoplab.accounts.sign_ins import new_link
+from stoplab.accounts.tokens import lasting_secret, workspace_token, write_secret
+from stoplab.bundle import course_folder
+from stoplab.marking.dispatcher import Dispatcher
+from stoplab.marking.graders import Graders
+from stoplab.marking.queue import Queue
+from stoplab.messages import _
+from stoplab.settings import Settings
+from stoplab.store.database import Database, open_database
+from stoplab.store.tables import OWNER
+from stoplab.web.app import create_app
+from stoplab.web.context import Lab
+from stoplab.workspaces.container import ContainerWorkspace
+from stoplab.workspaces.folder import FolderWorkspace
+from stoplab.workspaces.keeper import Workspaces
+from stoplab.workspaces.learners import SOCKETS, LearnerContainers
+from stoplab.workspaces.relay import Relay
+from stoplab.workspaces.terminals import Terminals
+from stoplab_grader.errors import InputError
+from stoplab_grader.library import Library
+
+_log = logging.getLogger(__name__)
+
+
+def lab_app(settings: Settings) -> Flask:
+    course = Library(course_folder(), settings.course).course
+    for reason in course().broken.values():
+        _log.warning(reason.en)
+    database = open_database(settings.database_url or settings.data / "lab.sqlite")
+    secret, key = lasting_secret(settings.data / "secret"), secrets.token_urlsafe(32)
+    # Another user of the container reads each. Without Docker, the umask keeps them private.
+    write_secret(settings.token_file, workspace_token(secret, OWNER), 0o644)
+    write_secret(settings.key_file, key, 0o644)
+    queue = _queue(settings, "lab", database)
+    dispatcher = Dispatcher(database, queue)
+    queue.on_done = dispatcher.wake
+    threading.Thread(target=dispatcher.keep_going, name="dispatcher", daemon=True).start()
+    workspaces = _workspaces(settings, secret)
+    with database.begin() as session:
+        link = settings.address + new_link(session, OWNER)
+    print(_("Sign in as the owner: {link}", link=link).say(settings.language), flush=True)
+    terminals = Terminals(workspaces)
+    return create_app(
+        Lab(settings, course, database, workspaces, terminals, dispatcher.wake, secret, key)
+    )
+
+
+def worker_app(settings: Settings) -> Flask:
+    if not settings.database_url:
+        raise InputError(_("A worker needs LAB_DATABASE_URL, the same as its lab's."))
+    executor = f"{socket.gethostname()}-{secrets.token_hex(4)}"
+    _queue(settings, executor, open_database(settings.database_url))
+    app = Flask(__name__, static_folder=None)
+    app.add_url_rule("/health", "health", lambda: {"status": "ok"})
+    return app
+
+
+def _queue(settings: Settings, executor: str, database: Database) -> Queue:
+    url = settings.database_url or f"sqlite:///{settings.data / 'queue.sqlite'}"
+    queue = Queue(url, executor, database, Graders(settings.grader_urls, settings.grader_token))
+    queue.start(settings.workers)
+    return queue
+
+
+def _workspaces(settings: Settings, secret: str) -> Workspaces:
+    if settings.unconfined:
+        return Workspaces(FolderWorkspace(settings), None, settings.data)
+    relay = Relay(SOCKETS, lab=("127.0.0.1", 8000), ai=("ai", 4000))
+    learners = LearnerContainers(settings, relay, partial(workspace_token, secret))
+    threading.Thread(target=learners.keep_watch, name="workspaces", daemon=True).start()
+    return Workspaces(ContainerWorkspace(settings.agent), learners, settings.data)

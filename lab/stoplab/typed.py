@@ -1,0 +1,67 @@
+"""Reads what people type into a form or give to a command."""
+
+import re
+import unicodedata
+from datetime import datetime
+
+from stoplab.messages import _
+from stoplab_ai.text import Text
+from stoplab_grader.errors import InputError
+
+_UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
+_MOMENT = re.compile(r"(20\d\d-\d\d-\d\d)(?:[T ](\d\d?):(\d\d)(?::\d\d)?)?", re.ASCII)
+
+
+def tidy(text: str) -> str:
+    """One line, with composed accents and single spaces."""
+    return " ".join(_UNSEEN.sub(" ", unicodedata.normalize("NFC", text)).split())
+
+
+def folded(text: str) -> str:
+    """The form in which usernames and addresses are compared."""
+    return unicodedata.normalize("NFKC", tidy(text)).casefold()
+
+
+def line(text: str, field: Text, longest: int = 100) -> str:
+    if not 1 <= len(tidied := tidy(text)) <= longest:
+        raise InputError(
+            _("{field}: write from 1 to {longest} characters.", field=field, longest=longest)
+        )
+    return tidied
+
+
+def number(text: str, field: Text, least: float, most: float) -> float:
+    """With a decimal point or a decimal comma."""
+    written = text.strip().replace(",", ".")
+    if not re.fullmatch(r"[0-9]{1,6}(\.[0-9]{1,2})?", written) or not (
+        least <= float(written) <= most
+    ):
+        raise InputError(
+            _(
+                "{field}: write a number from {least:g} to {most:g}, with two decimals at most.",
+                field=field,
+                least=least,
+                most=most,
+            )
+        )
+    return float(written)
+
+
+def whole_number(text: str, field: Text, least: int, most: int) -> int:
+    if not re.fullmatch("[0-9]{1,6}", text.strip()) or not least <= int(text) <= most:
+        wanted = _("{field}: write a whole number from {least} to {most}.")
+        raise InputError(wanted.format(field=field, least=least, most=most))
+    return int(text)
+
+
+def moment(text: str, field: Text, *, usual: tuple[int, int]) -> datetime | None:
+    """None for no text. A date alone gets the `usual` hour and minute."""
+    if not text.strip():
+        return None
+    try:
+        if found := _MOMENT.fullmatch(text.strip()):
+            hour, minute = (int(found[2]), int(found[3])) if found[2] else usual
+            return datetime.fromisoformat(found[1]).replace(hour=hour, minute=minute)
+    except ValueError:
+        pass
+    raise InputError(_("{field}: write a date and time such as 2027-03-15 23:59.", field=field))

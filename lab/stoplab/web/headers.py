@@ -1,0 +1,37 @@
+"""What every answer carries: the content policy, and compression for a poor network."""
+
+import gzip
+import secrets
+
+from flask import Response, g, request
+
+from stoplab.web.context import LANGUAGE_COOKIE, language, wants_json
+
+_YEAR_SECONDS = 365 * 24 * 3600
+
+
+def style_nonce() -> str:
+    """The editor and the terminal write style sheets of their own, and need this to do so."""
+    return str(g.setdefault("nonce", secrets.token_urlsafe(16)))
+
+
+def add_headers(response: Response) -> Response:
+    policy = "default-src 'none'; script-src 'self'; img-src 'self'; base-uri 'none'; "
+    policy += "form-action 'self'; frame-ancestors 'none'; "
+    if "nonce" in g:
+        policy += f"connect-src 'self' ws://{request.host} wss://{request.host}; "
+        policy += f"style-src 'self' 'nonce-{g.nonce}'; style-src-attr 'unsafe-inline'"
+    else:
+        policy += "connect-src 'self'; style-src 'self'"
+    response.headers["Content-Security-Policy"] = policy
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers["Referrer-Policy"] = "same-origin"
+    # On a shared computer, Back must not show the last person's pages.
+    response.headers.setdefault("Cache-Control", "no-store")
+    if "lang" in request.args and not wants_json():
+        response.set_cookie(LANGUAGE_COOKIE, language(), _YEAR_SECONDS, samesite="Lax")
+    is_text = response.mimetype in ("text/html", "application/json")
+    if is_text and request.accept_encodings["gzip"] and (response.content_length or 0) > 1000:
+        response.set_data(gzip.compress(response.get_data(), 5))
+        response.content_encoding = "gzip"
+    return response

@@ -1,0 +1,102 @@
+"""Markdown and code as HTML. Whatever either holds stays text."""
+
+import re
+from collections.abc import Mapping, MutableMapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from itertools import pairwise
+from typing import Any
+
+from flask import get_template_attribute
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import JavascriptLexer, JsonLexer, PythonLexer, SqlLexer
+
+from stoplab.answers import Marked
+from stoplab_grader.markdown import Block, lesson_parser
+
+_LEXERS = {"python": PythonLexer, "javascript": JavascriptLexer, "json": JsonLexer, "sql": SqlLexer}
+_Env = MutableMapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Hands:
+    """What a learner with a lab has in a section. A reader without one has none."""
+
+    answers: Mapping[str, Marked] = field(default_factory=dict)
+    gap: Sequence[Sequence[str]] = ()
+
+
+@lru_cache(512)
+def _coloured(code: str, language: str) -> Markup:
+    lexer = _LEXERS[language](stripnl=False)
+    return Markup(highlight(code, lexer, HtmlFormatter(nowrap=True)).removesuffix("\n"))
+
+
+def coloured(code: str, language: str) -> Markup:
+    return _coloured(code, language) if language in _LEXERS and len(code) < 20_000 else escape(code)
+
+
+def markdown(text: str, hands: Hands | None = None) -> Markup:
+    env = {"hands": hands}
+    tokens = _parser().parse(text, env)
+    _label_cells(tokens)
+    return Markup(_parser().renderer.render(tokens, _parser().options, env))
+
+
+def inline(text: str) -> Markup:
+    return Markup(_parser().renderInline(text, {"hands": None}))
+
+
+def title_and_rest(text: str) -> tuple[str, str]:
+    first, _break, rest = text.strip().partition("\n")
+    return (first[2:].strip(), rest) if first.startswith("# ") else ("", text)
+
+
+@cache
+def _parser() -> MarkdownIt:
+    parser = lesson_parser()
+    parser.add_render_rule("fence", _fence)
+    parser.add_render_rule("cell", _cell)
+    parser.add_render_rule("table_open", lambda *_: '<div class="scrolls" tabindex="0"><table>')
+    parser.add_render_rule("table_close", lambda *_: "</table></div>")
+    parser.add_render_rule("td_open", lambda *_: "<td>")  # Without the style that aligns it.
+    parser.add_render_rule("th_open", lambda *_: '<th scope="col">')
+    return parser
+
+
+def _fence(_self: object, tokens: Sequence[Token], index: int, _options: object, env: _Env) -> str:
+    block = Block.of(tokens[index])
+    if block.language != "sh":
+        return str(get_template_attribute("parts/lesson.html", "code")(block, env["hands"]))
+    is_script = re.search(r"<<|\\\n|^\s|^#", block.code, re.MULTILINE)
+    commands = [block.code.strip()] if is_script else block.code.splitlines()
+    return str(get_template_attribute("parts/lesson.html", "commands")(commands, env["hands"]))
+
+
+def _cell(_self: object, tokens: Sequence[Token], index: int, _options: object, env: _Env) -> str:
+    return str(
+        get_template_attribute("parts/lesson.html", "cell")(env["hands"], **tokens[index].meta)
+    )
+
+
+def _label_cells(tokens: Sequence[Token]) -> None:
+    """In a table, a cell is named by its row and column. Elsewhere, by the words before it."""
+    header: list[str] = []
+    row: list[str] = []
+    for before, token in pairwise(tokens):
+        if token.type in ("thead_open", "tr_open"):
+            (header if token.type == "thead_open" else row).clear()
+        words = ""
+        for child in token.children or ():
+            if child.type == "cell":
+                in_table = before.type == "td_open"
+                label = f"{''.join(row[:1])}: {header[len(row)]}" if in_table else words.strip()
+                child.meta |= {"label": label or child.meta["cell"].id, "in_table": in_table}
+                words = ""
+            words += child.content or " " * (child.type == "softbreak")
+        if before.type in ("th_open", "td_open"):
+            (header if before.type == "th_open" else row).append(words)

@@ -1,0 +1,64 @@
+"""The parts of a lesson page that change as the learner works."""
+
+import hashlib
+from dataclasses import dataclass
+
+from flask import get_template_attribute
+from markupsafe import Markup
+
+from stoplab.messages import _
+from stoplab.store import attempts
+from stoplab.study import Study
+from stoplab.telling import News, news_of
+from stoplab.views import AttemptStatus, AttemptView
+from stoplab_ai.text import Text
+
+
+@dataclass(frozen=True)
+class Progress:
+    parts: dict[str, Markup]
+    steps_passed: int
+    attempt: str | None
+    is_waiting: bool
+    summary: str
+    """For a screen reader, once the attempt is marked."""
+
+    @property
+    def stamps(self) -> dict[str, str]:
+        """By which a page says what it has, so that it is not sent again."""
+        return {n: hashlib.sha256(html.encode()).hexdigest()[:10] for n, html in self.parts.items()}
+
+
+def progress_of(study: Study) -> Progress:
+    def part(name: str, *arguments: object) -> Markup:
+        return Markup(get_template_attribute("parts/progress.html", name)(*arguments))
+
+    module = study.view()
+    newest = attempts.newest_first(study.person, module.id).limit(1)
+    latest = study.since_starter(study.session.scalar(newest))
+    attempt = attempts.view_of(latest) if latest else None
+    report = attempt.report if attempt else None
+    news = news_of(report, study.passed_before(latest)) if latest and report else None
+    return Progress(
+        parts={
+            "steps": part("steps", module),
+            "hints": part("hints", module, study.hints()),
+            "report": part("check", module, attempt, news),
+            "run": part("run", study.own_run()),
+        },
+        steps_passed=module.steps_passed,
+        attempt=attempt.id if attempt else None,
+        is_waiting=bool(attempt and attempt.status is AttemptStatus.WAITING),
+        summary=_summary(attempt, news).say(study.language) if attempt else "",
+    )
+
+
+def _summary(attempt: AttemptView, news: News | None) -> Text:
+    report = attempt.report
+    if not report or report.status == "error":
+        return _("This could not be marked. It is our failure, and no mark has changed.")
+    parts = [_("{score} of {most} points", score=report.score, most=report.max_score)]
+    parts += [news.text] if news else []
+    if failure := report.first_failure:
+        parts.append(_("Not passed: {title}", title=failure.title))
+    return Text.join(*parts, separator=". ")

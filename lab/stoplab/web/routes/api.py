@@ -1,0 +1,120 @@
+"""The API that a workspace's `lab` command calls, with that workspace's token."""
+
+from typing import Any
+from uuid import UUID
+
+from flask import Blueprint, abort, request
+from pydantic import BaseModel
+
+from stoplab.classroom.standing import Standing
+from stoplab.messages import _
+from stoplab.store import attempts
+from stoplab.store.tables import Attempt
+from stoplab.study import course_view
+from stoplab.views import NewAttempt, NewRun, NewWork, Page
+from stoplab.web.context import lab, language, me, studying
+from stoplab_grader.runtime import Runtime
+
+routes = Blueprint("api", __name__, url_prefix="/api")
+Json = dict[str, Any]
+
+
+class _Query(BaseModel):
+    runtime: Runtime | None = None
+    part: str | None = None
+    steps: int | None = None
+    seed: int | None = None
+
+
+@routes.get("/modules")
+def modules() -> Json:
+    course = lab().course()
+    with lab().database.read() as session:
+        return _json(course_view(session, Standing(session, me(), course), course, language()))
+
+
+@routes.post("/modules/<module>/start")
+def start(module: str) -> Json:
+    work = NewWork.model_validate_json(request.get_data())
+    with studying(module, writes=True) as study:
+        starter = study.module.program(work.runtime, study.language, 0)
+        study.begin(work.runtime, afresh=work.afresh)
+    return _json(Page(text=starter))
+
+
+@routes.get("/modules/<module>/lesson")
+def lesson(module: str) -> Json:
+    with studying(module) as study:
+        return _json(Page(text=study.lesson(_query().part)))
+
+
+@routes.get("/modules/<module>/guide")
+def guide(module: str) -> Json:
+    if not me().teaches:
+        abort(403, _("The teacher guide is for instructors."))
+    return _json(Page(text=lab().course().module(module).guides[language()]))
+
+
+@routes.get("/modules/<module>/solution")
+def solution(module: str) -> Json:
+    with studying(module) as study:
+        return _json(Page(text=study.solution(_query().runtime, _query().steps)))
+
+
+@routes.post("/modules/<module>/hints")
+def hint(module: str) -> Json:
+    with studying(module, writes=True) as study:
+        return _json(study.hints(open_next=True))
+
+
+@routes.get("/modules/<module>/case")
+def case(module: str) -> Json:
+    with studying(module) as study:
+        study.require_open()
+        return _json(study.case(request.args["id"], _query().seed))
+
+
+@routes.put("/modules/<module>/run")
+def note_run(module: str) -> Json:
+    run = NewRun.model_validate_json(request.get_data())
+    with studying(module) as study:
+        view = study.judged(run)
+    with studying(module, writes=True) as study:
+        study.keep_run(view)
+    return _json(view)
+
+
+@routes.get("/modules/<module>/run")
+def last_run(module: str) -> Json:
+    with studying(module) as study:
+        return _json(study.last_run())
+
+
+@routes.put("/attempts/<uuid:attempt_id>")
+def submit(attempt_id: UUID) -> tuple[Json, int]:
+    new = NewAttempt.model_validate_json(request.get_data())
+    with studying(new.module, writes=True) as study:
+        view = attempts.view_of(_own(study.submit(attempt_id.hex, new)))
+    lab().wake_queue()
+    lab().workspaces.note_use(me().id)
+    return _json(view), 202
+
+
+@routes.get("/attempts/<uuid:attempt_id>")
+def attempt(attempt_id: UUID) -> Json:
+    with lab().database.read() as session:
+        return _json(attempts.view_of(_own(session.get(Attempt, attempt_id.hex))))
+
+
+def _own(attempt: Attempt | None) -> Attempt:
+    if attempt is None or attempt.person_id != me().id:
+        abort(404, _("There is no such attempt."))
+    return attempt
+
+
+def _query() -> _Query:
+    return _Query.model_validate(request.args.to_dict())
+
+
+def _json(model: BaseModel) -> Json:
+    return model.model_dump(mode="json")

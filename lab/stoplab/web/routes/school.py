@@ -1,0 +1,120 @@
+"""What only the owner does: instructors, the free sign-up, any account, and backups."""
+
+import shutil
+import tempfile
+
+from flask import Blueprint, Response, abort, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from stoplab import backup, typed
+from stoplab.accounts import people, sign_ins
+from stoplab.classroom.personal_data import erase, write_data
+from stoplab.messages import _
+from stoplab.store.base import now
+from stoplab.store.class_tables import Class, Member
+from stoplab.store.tables import OWNER, Person, Role
+from stoplab.web.context import lab
+from stoplab.web.links import show_links
+from stoplab.web.outcomes import done, download, form_on, require_typed
+
+routes = Blueprint("school", __name__, url_prefix="/school")
+
+
+@routes.get("")
+def page() -> str:
+    with lab().database.read() as db:
+        classless = Person.id.not_in(select(Member.person_id))
+        query = select(Person).where(classless, Person.id != OWNER).order_by(Person.name)
+        listed = db.scalars(query).all()
+        return render_template(
+            "school.html",
+            instructors=[person for person in listed if person.teaches],
+            learners=[person for person in listed if not person.teaches],
+            may_sign_up=people.anyone_may_sign_up(db),
+        )
+
+
+@routes.post("/sign-up")
+def switch_sign_up() -> ResponseReturnValue:
+    with lab().database.begin() as db:
+        people.let_anyone_sign_up(db, allowed="allowed" in request.form)
+    return done(_("Saved."), url_for(".page"))
+
+
+@routes.post("/instructors")
+@form_on(page)
+def add_instructor() -> ResponseReturnValue:
+    with lab().database.begin() as db:
+        person = people.add(db, typed.line(request.form["name"], _("Name")), Role.INSTRUCTOR)
+        path = sign_ins.new_link(db, person.id)
+    return show_links([(person.name, path)], "", url_for(".page"))
+
+
+@routes.post("/link")
+def own_link() -> ResponseReturnValue:
+    with lab().database.begin() as db:
+        return {"link": lab().settings.address + sign_ins.new_link(db, OWNER)}
+
+
+@routes.get("/people/<person_id>")
+def person_page(person_id: str) -> str:
+    with lab().database.read() as db:
+        return render_template("person.html", person=_person(db, person_id))
+
+
+@routes.post("/people/<person_id>/reset")
+def reset(person_id: str) -> ResponseReturnValue:
+    with lab().database.begin() as db:
+        sign_ins.lock_out(db, person := _person(db, person_id))
+        path = sign_ins.new_link(db, person.id)
+    return show_links([(person.name, path)], "", url_for(".page"))
+
+
+@routes.get("/people/<person_id>/data")
+def data(person_id: str) -> Response:
+    with lab().database.read() as db:
+        person, parts = _person(db, person_id), lab()
+    return download(
+        f"{person.name}.zip",
+        lambda file: write_data(file, parts.database, parts.workspaces, parts.course(), person.id),
+    )
+
+
+@routes.post("/people/<person_id>/delete")
+@form_on(person_page)
+def delete_person(person_id: str) -> ResponseReturnValue:
+    """An instructor's classes pass to the owner."""
+    with lab().database.begin() as db:
+        require_typed(request.form["confirm"], _person(db, person_id).name)
+        db.execute(update(Class).filter_by(instructor_id=person_id).values(instructor_id=OWNER))
+    erase(lab().database, lab().workspaces, lab().terminals, [person_id])
+    lab().database.leave_no_trace()
+    return done(_("The account is deleted, with all its data."), url_for(".page"))
+
+
+@routes.get("/backup")
+def back_up() -> Response:
+    parts = lab()
+    return download(
+        f"{parts.settings.name}-{now():%Y-%m-%d}.zip",
+        lambda file: backup.back_up(file, parts.database, parts.workspaces, parts.settings.data),
+    )
+
+
+@routes.put("/backup")
+def restore() -> ResponseReturnValue:
+    parts = lab()
+    request.max_content_length = shutil.disk_usage(parts.settings.data).free
+    with tempfile.TemporaryFile(dir=parts.settings.data) as file:
+        shutil.copyfileobj(request.stream, file)
+        backup.restore(file, parts.database, parts.workspaces, parts.settings.data)
+    parts.wake_queue()
+    return done(_("The backup has been restored."), url_for(".page"))
+
+
+def _person(db: Session, person_id: str) -> Person:
+    if person_id == OWNER or not (person := db.get(Person, person_id)):
+        abort(404)
+    return person

@@ -1,0 +1,164 @@
+"""The ways in: a password, a personal link, a class code, or a free sign-up."""
+
+import re
+
+from flask import Blueprint, abort, redirect, render_template, request, session
+from flask.typing import ResponseReturnValue
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from stoplab import typed
+from stoplab.accounts import people, sign_ins
+from stoplab.accounts.passwords import is_password
+from stoplab.accounts.people import Credentials
+from stoplab.classroom import enrolment
+from stoplab.messages import _
+from stoplab.store.class_tables import Class, Member
+from stoplab.store.tables import OWNER, Person
+from stoplab.web.context import lab, throttle, visitor
+from stoplab.web.door import SIGN_IN
+from stoplab.web.outcomes import done, form_on
+from stoplab.web.throttle import NEW_ACCOUNTS, WRONG_GUESSES, WRONG_PASSWORDS
+from stoplab_grader.errors import InputError
+
+routes = Blueprint("signing_in", __name__)
+
+
+@routes.get("/sign-in")
+def page() -> str:
+    with lab().database.read() as db:
+        return render_template("sign_in.html", may_sign_up=people.anyone_may_sign_up(db))
+
+
+@routes.post("/sign-in")
+@form_on(page)
+def sign_in() -> ResponseReturnValue:
+    login = typed.folded(request.form["username"])
+    throttle().allow(WRONG_GUESSES, _address())
+    throttle().count(WRONG_PASSWORDS, login)  # Beforehand, or many at once would all be tried.
+    with lab().database.read() as db:
+        person = people.with_login(db, login)
+    if not is_password(request.form["password"], person.password_hash if person else None):
+        throttle().count(WRONG_GUESSES, _address())
+        raise InputError(
+            _(
+                "That username and that password do not go together. If you have forgotten "
+                "them, ask your instructor for a personal link."
+            )
+        )
+    assert person
+    throttle().clear(WRONG_PASSWORDS, login)
+    with lab().database.begin() as db:
+        let_in(db, person, stays="stay" in request.form)
+    wanted = request.args.get("next", "")
+    return redirect(wanted if re.fullmatch(r"/(?!/)[\w/?=&%.-]*", wanted, re.A) else "/", 303)
+
+
+@routes.post("/sign-out")
+def sign_out() -> ResponseReturnValue:
+    with lab().database.begin() as db:
+        sign_ins.sign_out(db, session.get(SIGN_IN, ""))
+    session.clear()
+    return done(_("You have signed out."), "/")
+
+
+@routes.get("/join")
+def join_page() -> str:
+    with lab().database.read() as db:
+        return render_template("join.html", may_sign_up=people.anyone_may_sign_up(db))
+
+
+@routes.post("/join")
+@form_on(join_page)
+def join() -> ResponseReturnValue:
+    with lab().database.read() as db:
+        _class_to_join(db)
+    if person := visitor():
+        with lab().database.begin() as db:
+            if group := _class_to_join(db):
+                enrolment.join(db, group, db.get_one(Person, person.id))
+    else:
+        credentials = Credentials.of(request.form["username"], request.form["password"])
+        name = typed.line(request.form.get("name", "").strip() or credentials.username, _("Name"))
+        throttle().count(NEW_ACCOUNTS, _address())
+        with lab().database.begin() as db:
+            person = enrolment.sign_up(db, name, credentials, group := _class_to_join(db))
+            let_in(db, person, stays="stay" in request.form)
+    return done(_("You are in {group}.", group=group.name) if group else _("Welcome."), "/")
+
+
+@routes.get("/link/<token>")
+def link_page(token: str) -> str:
+    """Uses nothing up: mail and chat programs open links before their reader does."""
+    with lab().database.read() as db:
+        person = _linked(db, token)
+        members = db.scalars(select(Member).filter_by(person_id=person.id))
+        known = (name for member in members for name in (member.username, member.email) if name)
+        return render_template(
+            "link.html",
+            person=person,
+            username=person.login or next(known, ""),
+            may_merge=_may_merge(person),
+        )
+
+
+@routes.post("/link/<token>")
+@form_on(link_page)
+def use_link(token: str) -> ResponseReturnValue:
+    with lab().database.read() as db:
+        person = _linked(db, token)
+    merges = "merge" in request.form and _may_merge(person)
+    credentials = None
+    if person.id != OWNER and not merges:
+        credentials = Credentials.of(request.form["username"], request.form["password"])
+    with lab().database.begin() as db:
+        person = _linked(db, token)
+        sign_ins.use_up(db, token)
+        if merges and (own := visitor()):
+            enrolment.take_place(db, person, db.get_one(Person, own.id))
+            return done(_("The class has been added to your account."), "/")
+        if credentials:
+            people.set_credentials(db, person, credentials)
+            throttle().clear(WRONG_PASSWORDS, credentials.login)
+        is_alone = person.id == OWNER and not lab().settings.public_url
+        let_in(db, person, stays=is_alone or "stay" in request.form)
+    return redirect("/", 303)
+
+
+def let_in(db: Session, person: Person, *, stays: bool) -> None:
+    """Unless they ask to stay, the cookie ends with the browser."""
+    sign_ins.sign_out(db, session.get(SIGN_IN, ""))
+    session.clear()
+    lasts = sign_ins.OWN_COMPUTER if stays else sign_ins.SHARED_COMPUTER
+    session[SIGN_IN], session.permanent = sign_ins.sign_in(db, person.id, lasts), stays
+
+
+def _linked(db: Session, token: str) -> Person:
+    if not (person := sign_ins.linked(db, token)):
+        text = _(
+            "This link has been used, has expired or is mistyped. Sign in with your password, or "
+            "ask your instructor for a new link. The owner gets one with `lab link`."
+        )
+        abort(404, text)
+    return person
+
+
+def _may_merge(linked: Person) -> bool:
+    own = visitor()
+    return bool(own and not own.teaches and not linked.teaches and linked.login is None)
+
+
+def _class_to_join(db: Session) -> Class | None:
+    """None for a free sign-up."""
+    code = request.form.get("code", "").strip()
+    if not code and not visitor() and people.anyone_may_sign_up(db):
+        return None
+    throttle().allow(WRONG_GUESSES, _address())
+    if not (group := enrolment.class_with_code(db, code)):
+        throttle().count(WRONG_GUESSES, _address())
+        raise InputError(_("No class has that code. Check it with your instructor."))
+    return group
+
+
+def _address() -> str:
+    return request.remote_addr or ""

@@ -1,0 +1,80 @@
+"""The WebSocket between a page and its learner's shell.
+
+The page sends JSON. It gets the shell's output as bytes, of which the first are all that it has
+missed, and JSON for the rest.
+"""
+
+import json
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Annotated
+
+from flask import Blueprint, session
+from flask_sock import Sock
+from pydantic import Field, ValidationError
+from simple_websocket import ConnectionClosed, Server
+
+from stoplab.accounts.sign_ins import signed_in
+from stoplab.web.context import lab, language, me
+from stoplab.web.door import SIGN_IN
+from stoplab.workspaces.interface import Size
+from stoplab.workspaces.terminals import Terminal
+from stoplab_ai.frozen import Frozen
+from stoplab_grader.errors import InputError, LabError
+
+routes = Blueprint("terminal", __name__)
+_QUIET_SECONDS, _RECHECK_SECONDS = 15, 5
+_Extent = Annotated[int, Field(ge=1, le=1000)]
+
+
+class _Message(Frozen):
+    keys: str = ""
+    size: tuple[_Extent, _Extent] | None = None
+    restart: bool = False
+
+
+@Sock().route("/terminal", bp=routes)  # type: ignore[untyped-decorator]
+def terminal(page: Server) -> None:
+    person, token, parts = me().id, session.get(SIGN_IN, ""), lab()
+    checked_at = time.monotonic()
+
+    def is_welcome() -> bool:
+        """Signing out, or being deleted, also closes a terminal that is open."""
+        nonlocal checked_at
+        if time.monotonic() - checked_at > _RECHECK_SECONDS:
+            with parts.database.read() as db:
+                if not signed_in(db, token):
+                    return False
+            checked_at = time.monotonic()
+        return True
+
+    with suppress(ValidationError, OSError):
+        first = _Message.model_validate_json(page.receive(_QUIET_SECONDS) or "")
+        try:
+            if first.restart:
+                parts.terminals.end(person)
+            shown = parts.terminals.of(person, language(), Size(*(first.size or (24, 80))))
+        except (InputError, LabError) as error:
+            page.send(json.dumps({"error": error.text.say(language())}))
+            return
+        threading.Thread(target=_show, args=(shown, page, is_welcome), daemon=True).start()
+        while (received := page.receive()) and is_welcome():
+            message = _Message.model_validate_json(received)
+            if message.size:
+                shown.shell.resize(Size(*message.size))
+            if message.keys:
+                parts.workspaces.note_use(person)
+                shown.shell.write(message.keys.encode())
+
+
+def _show(shown: Terminal, page: Server, is_welcome: Callable[[], bool]) -> None:
+    """An empty piece tells the page, and any proxy, that the line is alive."""
+    with suppress(ConnectionClosed, OSError):
+        for piece in shown.follow(_QUIET_SECONDS):
+            if not is_welcome():
+                break
+            page.send(piece)
+        page.send(json.dumps({"ended": True}))
+        page.close()

@@ -1,0 +1,110 @@
+"""What a lesson page does for its learner: files, cells, hints and checks."""
+
+from typing import Annotated, Any, Literal
+from uuid import UUID
+
+from flask import (
+    Blueprint,
+    abort,
+    get_template_attribute,
+    redirect,
+    render_template,
+    request,
+    url_for,
+)
+from flask.typing import ResponseReturnValue
+from pydantic import Field
+
+from stoplab.answers import answer
+from stoplab.views import NewAttempt, NewWork
+from stoplab.web.context import lab, language, me, studying
+from stoplab.web.progress import progress_of
+from stoplab_ai.frozen import Frozen
+from stoplab_ai.text import Text
+from stoplab_grader.submission import Submission
+
+routes = Blueprint("working", __name__, url_prefix="/modules/<module>")
+Json = dict[str, Any]
+
+
+class _Saving(Frozen):
+    path: Annotated[str, Field(max_length=500)]
+    text: str
+    base: str
+    keep: Literal["mine", "theirs"] | None = None
+
+
+class _Answering(Frozen):
+    text: str
+
+
+@routes.post("/start")
+def start(module: str) -> ResponseReturnValue:
+    runtime = NewWork.model_validate({"runtime": request.form["runtime"]}).runtime
+    with studying(module) as study:
+        study.require_open()
+        starter = study.module.program(runtime, language(), 0)
+    result = lab().workspaces.ask(me().id, "start", path=f"{module}/{runtime.entry}", text=starter)
+    with studying(module, writes=True) as study:
+        study.begin(runtime, afresh=bool(result["written"]))
+    return redirect(url_for("course.lesson", module=module), 303)
+
+
+@routes.get("/files")
+def look(module: str) -> Json:
+    lab().course().module(module)
+    seen = lab().workspaces.ask(me().id, "look", module=module, path=request.args["path"][:500])
+    return seen | {"fault": seen["fault"] and Text(**seen["fault"]).say(language())}
+
+
+@routes.put("/files")
+def save(module: str) -> Json:
+    saving = _Saving.model_validate_json(request.get_data())
+    return lab().workspaces.ask(me().id, "save", **saving.model_dump())
+
+
+@routes.get("/progress")
+def progress(module: str) -> Json:
+    with studying(module) as study:
+        now = progress_of(study)
+    new = {n: html for n, html in now.parts.items() if request.args.get(n) != now.stamps[n]}
+    return vars(now) | {"parts": new, "stamps": now.stamps}
+
+
+@routes.put("/attempts/<uuid:attempt_id>")
+def check(module: str, attempt_id: UUID) -> tuple[Json, int]:
+    with studying(module) as study:
+        study.require_open()
+    others = sorted(set(lab().course().ids) - {module})
+    files = lab().workspaces.ask(me().id, "submission", module=module, others=others)
+    new = NewAttempt(module=module, submission=Submission.model_validate_json(files["submission"]))
+    with studying(module, writes=True) as study:
+        if study.submit(attempt_id.hex, new).person_id != me().id:
+            abort(404)
+    lab().wake_queue()
+    return {}, 202
+
+
+@routes.post("/hints")
+def hint(module: str) -> Json:
+    with studying(module, writes=True) as study:
+        study.hints(open_next=True)
+    return {}
+
+
+@routes.put("/cells/<cell>")
+def fill_in(module: str, cell: str) -> Json:
+    text = _Answering.model_validate_json(request.get_data()).text
+    with studying(module, writes=True) as study:
+        marked = answer(study, cell, text)
+    verdict = get_template_attribute("parts/lesson.html", "verdict")
+    return {"verdict": verdict(study.module.lessons[language()].cells[cell], marked)}
+
+
+@routes.get("/solution")
+def solution(module: str) -> str:
+    with studying(module) as study:
+        source = study.solution(None, request.args.get("steps", type=int))
+        return render_template(
+            "solution.html", module=study.view(), source=source, runtime=study.runtime
+        )

@@ -1,0 +1,26 @@
+// What the server says of this page, and the calls to it.
+
+import { byId } from "./dom.js";
+
+export const facts = byId("workspace").dataset;
+export const words = JSON.parse(byId("words").textContent);
+export const language = document.documentElement.lang;
+
+/** Throws an error whose message is for the learner. It has `passing` if a new try may work. */
+export async function call(method, path, { query, body } = {}) {
+  const search = new URLSearchParams({ ...query, lang: language });
+  let answer, data;
+  try {
+    answer = await fetch(`/modules/${encodeURIComponent(facts.module)}/${path}?${search}`, {
+      method,
+      headers: { Accept: "application/json", "X-CSRFToken": facts.csrf },
+      body: body && JSON.stringify(body),
+      signal: AbortSignal.timeout(60_000),
+    });
+    data = await answer.json();
+  } catch {
+    throw Object.assign(new Error(words.unsent), { passing: true, offline: true });
+  }
+  if (!answer.ok) throw Object.assign(new Error(data.error), { passing: answer.status >= 500 });
+  return data;
+}

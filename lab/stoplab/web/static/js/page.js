@@ -1,0 +1,80 @@
+// What any page may have: dialogs, preferences, Copy, and parts that keep themselves up to date.
+
+import { announce, on } from "./dom.js";
+
+const root = document.documentElement;
+const YEAR_SECONDS = 365 * 24 * 3600;
+
+on("click", "[data-opens]", (button) => document.getElementById(button.dataset.opens).showModal());
+on("click", "[data-print]", () => print());
+
+on("change", "#reading form", (form) => {
+  const chosen = [...new FormData(form)];
+  Object.assign(root.dataset, Object.fromEntries(chosen));
+  const value = chosen.map((pair) => pair.join(":")).join("|");
+  document.cookie = `reading=${value}; path=/; max-age=${YEAR_SECONDS}; samesite=lax`;
+  dispatchEvent(new Event("preferences"));
+});
+
+on("click", "[data-copy]", async (button) => {
+  const code = button.closest(".snippet").querySelector("code");
+  try {
+    await navigator.clipboard.writeText(code.textContent);
+  } catch {
+    // On plain HTTP there is no clipboard to call.
+    getSelection().selectAllChildren(code);
+    if (!document.execCommand("copy")) return;
+    getSelection().removeAllRanges();
+  }
+  button.dataset.label ??= button.textContent;
+  announce((button.textContent = document.getElementById("announcer").dataset.copied));
+  setTimeout(() => (button.textContent = button.dataset.label), 1500);
+});
+
+// A second click must not send a form twice: it would replace the links that the first one made.
+on("submit", "form[method=post]", (form, event) => {
+  if (Date.now() - form.dataset.sentAt < 3000) event.preventDefault();
+  else form.dataset.sentAt = Date.now();
+});
+document.querySelector(".sends-itself")?.submit();
+
+const zone = document.querySelector("input[name=zone]");
+if (zone) zone.value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+const steps = document.querySelector("select[name=to_step]");
+if (steps) {
+  const groups = [...steps.querySelectorAll("optgroup")];
+  const offer = () => {
+    const chosen = steps.form.elements.module.value;
+    groups.filter((group) => group.dataset.module !== chosen).forEach((group) => group.remove());
+    if (!steps.querySelector("optgroup")) {
+      steps.append(groups.find((group) => group.dataset.module === chosen));
+      steps.value = "";
+    }
+  };
+  steps.form.elements.module.addEventListener("change", offer);
+  offer();
+}
+
+async function refreshLiveParts() {
+  const parts = document.querySelectorAll("[data-live]");
+  if (!parts.length) return;
+  const began = Date.now();
+  if (!document.hidden && document.getElementById("live")?.checked !== false) {
+    const html = await fetch(location.href).then((answer) => answer.text(), () => "");
+    const page = new DOMParser().parseFromString(html, "text/html");
+    for (const part of parts) replace(part, page.getElementById(part.id));
+  }
+  setTimeout(refreshLiveParts, 3000 + 5 * (Date.now() - began));
+}
+
+function replace(part, fresh) {
+  if (!fresh || fresh.innerHTML === part.innerHTML) return;
+  const stops = (within) => [...within.querySelectorAll("a, summary, [tabindex]")];
+  const focused = stops(part).indexOf(document.activeElement);
+  const scrolled = part.querySelector(".scrolls")?.scrollLeft;
+  part.replaceWith(fresh);
+  stops(fresh)[focused]?.focus({ preventScroll: true });
+  fresh.querySelector(".scrolls")?.scrollTo({ left: scrolled });
+}
+setTimeout(refreshLiveParts, 2000);

@@ -1,0 +1,77 @@
+// xterm.js, in the page's colours and type.
+
+import { FitAddon, Terminal } from "../vendor/xterm/index.js";
+import { byId } from "./dom.js";
+import { facts, words } from "./lab.js";
+
+const place = byId("screen");
+const fitter = new FitAddon();
+const COLOURS = {
+  background: "surface",
+  foreground: "text",
+  cursor: "text",
+  cursorAccent: "surface",
+  selectionBackground: "selected",
+  red: "bad",
+  green: "good",
+  yellow: "warn",
+  blue: "accent",
+  magenta: "violet",
+  cyan: "teal",
+};
+
+/** xterm.js takes no nonce, so the style sheets that it makes as it opens are given the page's. */
+function openWithNonce(terminal) {
+  const create = document.createElement.bind(document);
+  document.createElement = (tag) => Object.assign(create(tag), tag === "style" ? { nonce: facts.nonce } : {});
+  terminal.open(place);
+  delete document.createElement;
+}
+
+function preferred() {
+  const root = getComputedStyle(document.documentElement);
+  const theme = {};
+  for (const [name, variable] of Object.entries(COLOURS)) {
+    place.style.color = `var(--${variable})`;
+    theme[name] = theme[`bright${name[0].toUpperCase()}${name.slice(1)}`] = getComputedStyle(place).color;
+  }
+  place.style.color = "";
+  return {
+    theme,
+    fontFamily: root.getPropertyValue("--mono"),
+    fontSize: 0.875 * parseFloat(root.fontSize),
+    lineHeight: root.getPropertyValue("--code-leading") - 0.35,
+    screenReaderMode: document.documentElement.dataset.reader === "on",
+  };
+}
+
+Object.assign(Terminal.strings, { promptLabel: words.terminal, tooMuchOutput: words.flood });
+export const screen = new Terminal({
+  ...preferred(),
+  minimumContrastRatio: 7,
+  scrollback: 3000,
+  linkHandler: { activate() {} }, // A program's output is text, never a link.
+});
+screen.loadAddon(fitter);
+openWithNonce(screen);
+screen.textarea.setAttribute("aria-describedby", "terminal-way-out");
+
+// These keys are left to the browser: the way out, copying a selection, and pasting.
+screen.attachCustomKeyEventHandler(({ key, ctrlKey, shiftKey, altKey }) => {
+  const copies = key === "c" && screen.hasSelection();
+  return !((key === "Tab" && shiftKey) || (ctrlKey && !altKey && (copies || key === "v")));
+});
+
+function fit() {
+  if (place.offsetHeight) fitter.fit();
+}
+
+function restyle() {
+  screen.options = preferred();
+  fit();
+}
+
+fit();
+new ResizeObserver(fit).observe(place);
+addEventListener("preferences", restyle);
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", restyle);

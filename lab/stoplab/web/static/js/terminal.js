@@ -1,0 +1,156 @@
+// The line to the learner's shell, and what Run and Stop do with it.
+
+import { announce, byId, tell } from "./dom.js";
+import { facts, language, words } from "./lab.js";
+import { showTab } from "./panes.js";
+import { screen } from "./screen.js";
+
+const PROMPT_MARK = 7770; // The shell's prompt holds it, with its language and its folder.
+const CLEAR_LINE = "\x05\x15";
+const SILENCE_MS = 40_000;
+const folder = `${facts.project}/${facts.module}`;
+const quoted = (text) => (/^[\w/.-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
+
+let socket, watchdog, forcing;
+let prompt = null; // While the shell waits for a command: its language and folder.
+let state = "connecting"; // Then "replaying", "open" and perhaps "closed".
+let isPlaced = false;
+let waiting = null; // A command for as soon as the shell is ready.
+let isBusy = false; // With something that the learner started.
+let wasRun = false;
+let pause = 500;
+
+function send(message) {
+  if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
+}
+
+function notice(text, { offersRestart = false } = {}) {
+  byId("line").hidden = !text;
+  byId("line").firstElementChild.textContent = text;
+  byId("line").lastElementChild.hidden = !offersRestart;
+}
+
+function hangUp() {
+  clearTimeout(watchdog);
+  if (socket) socket.onmessage = socket.onclose = null;
+  socket?.close();
+  prompt = null;
+}
+
+function connect({ restart = false } = {}) {
+  hangUp();
+  state = "connecting";
+  notice(words.connecting);
+  socket = new WebSocket(`${location.origin.replace("http", "ws")}/terminal?lang=${language}`);
+  socket.binaryType = "arraybuffer";
+  socket.onopen = () => send({ size: [screen.rows, screen.cols], restart });
+  socket.onmessage = ({ data }) => {
+    clearTimeout(watchdog);
+    watchdog = setTimeout(connect, SILENCE_MS);
+    if (typeof data === "string") close(JSON.parse(data).error ?? words.ended);
+    else if (state === "connecting") replay(new Uint8Array(data));
+    else screen.write(new Uint8Array(data));
+  };
+  socket.onclose = () => {
+    hangUp();
+    state = "connecting";
+    notice(words.connecting);
+    watchdog = setTimeout(connect, (pause = Math.min(2 * pause, 10_000)));
+  };
+}
+
+/** Meanwhile no keys are sent: the screen would answer old questions that programs had asked it. */
+function replay(missed) {
+  [state, pause] = ["replaying", 500];
+  notice("");
+  screen.reset();
+  isBusy = false;
+  screen.write(missed, () => {
+    if (state !== "replaying") return;
+    state = "open";
+    send({ size: [screen.rows, screen.cols] });
+    if (prompt) ready();
+    else if (missed.length && waiting) run(waiting);
+  });
+}
+
+function close(reason) {
+  hangUp();
+  [state, isPlaced, waiting] = ["closed", false, null];
+  notice(reason, { offersRestart: true });
+}
+
+/** Commands that take the shell to this module's folder, and to this page's language. */
+function placing() {
+  const commands = prompt.language === language ? [] : [`export LAB_LANG=${language}`];
+  if (!`${prompt.folder}/`.startsWith(`${folder}/`)) {
+    commands.push(`cd ${prompt.folder === facts.project ? quoted(facts.module) : quoted(folder)}`);
+  }
+  return commands;
+}
+
+function type(commands) {
+  if (!commands.length) return;
+  send({ keys: `${CLEAR_LINE}${commands.join(" && ")}\r` });
+  prompt = null;
+}
+
+function ready() {
+  clearTimeout(forcing);
+  byId("stop").lastElementChild.textContent = words.stop;
+  if (waiting) return run(waiting);
+  if (!isPlaced) type(placing());
+  if (wasRun) announce(words.finished);
+  [isPlaced, wasRun] = [true, false];
+}
+
+export function run(command) {
+  waiting = null;
+  if (state === "open" && prompt) {
+    screen.scrollToBottom();
+    type([...placing(), command]);
+    [isPlaced, isBusy, wasRun] = [true, true, true];
+  } else if (state === "open" && isBusy) {
+    tell(words.busy);
+  } else {
+    waiting = command;
+    if (state === "closed") connect();
+  }
+}
+
+/** First as Ctrl+C does. For a program that takes no notice, then a new shell. */
+export function stop() {
+  showTab("terminal");
+  const label = byId("stop").lastElementChild;
+  [waiting, wasRun] = [null, false];
+  if (label.textContent === words.force) {
+    isPlaced = false;
+    return connect({ restart: true });
+  }
+  send({ keys: "\x03" });
+  clearTimeout(forcing);
+  forcing = setTimeout(() => prompt || announce((label.textContent = words.force)), 2000);
+}
+
+screen.parser.registerOscHandler(PROMPT_MARK, (text) => {
+  const [spoken, ...path] = text.split(";");
+  const hasEnded = isBusy;
+  [prompt, isBusy] = [{ language: spoken, folder: path.join(";") }, false];
+  if (state === "open") {
+    if (hasEnded) byId("screen").dispatchEvent(new Event("prompt"));
+    ready();
+  }
+  return true;
+});
+screen.onLineFeed(() => {
+  isBusy ||= Boolean(prompt) || state === "replaying";
+  prompt = null;
+});
+screen.onData((keys) => state === "open" && send({ keys }));
+screen.onResize(({ rows, cols }) => state === "open" && send({ size: [rows, cols] }));
+byId("line").lastElementChild.addEventListener("click", () => {
+  connect();
+  screen.focus();
+});
+
+connect();

@@ -1,0 +1,39 @@
+"""What the lab needs from a workspace, be it a container or a folder."""
+
+from typing import IO, NamedTuple, Protocol
+
+from stoplab_ai.text import Language
+
+
+class Size(NamedTuple):
+    rows: int
+    columns: int
+
+
+class Shell(Protocol):
+    def read(self) -> bytes:
+        """Waits for output. Gives none once the shell has ended."""
+
+    def write(self, keys: bytes) -> None:
+        """Raises `OSError`."""
+
+    def resize(self, size: Size) -> None: ...
+
+    def end(self) -> None:
+        """End the shell and what was started from it."""
+
+
+class Workspace(Protocol):
+    @property
+    def project(self) -> str:
+        """The folder of the learner's files, as its shell sees it."""
+
+    @property
+    def is_full(self) -> bool:
+        """Then files can be read and deleted, but not written."""
+
+    def run_errand(self, given: IO[bytes], taken: IO[bytes], most_bytes: int) -> None:
+        """See `stoplab.inside.errands`. Raises `LabError`."""
+
+    def open_shell(self, language: Language, size: Size) -> Shell:
+        """Raises `LabError`."""

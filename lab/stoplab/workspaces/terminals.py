@@ -1,0 +1,69 @@
+"""Each person's one shell. It outlives a page, which on return is sent what it has missed."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+
+from stoplab.workspaces.interface import Shell, Size
+from stoplab.workspaces.keeper import FULL, Workspaces
+from stoplab_ai.text import Language
+from stoplab_grader.limits import KIB
+
+_KEPT_BYTES = 96 * KIB
+# A program that prints for ever is slowed to this, so that Ctrl+C takes effect at once.
+_BYTES_A_SECOND = 192 * KIB
+
+
+class Terminal:
+    def __init__(self, shell: Shell, greeting: str = "") -> None:
+        self.shell, self.has_ended = shell, False
+        self._kept = greeting.encode()
+        self._total = len(self._kept)
+        self._changed = threading.Condition()
+        threading.Thread(target=self._listen, name="terminal", daemon=True).start()
+
+    def follow(self, patience: float) -> Iterator[bytes]:
+        """First all that is kept, then each new piece, or nothing after so many quiet seconds."""
+        with self._changed:
+            piece, seen = self._kept, self._total
+        yield piece
+        while not self.has_ended or seen < self._total:
+            with self._changed:
+                if seen == self._total and not self.has_ended:
+                    self._changed.wait(patience)
+                piece = self._kept[seen - self._total :] if seen < self._total else b""
+                seen = self._total
+            yield piece
+
+    def _listen(self) -> None:
+        while not self.has_ended:
+            output = self.shell.read()
+            with self._changed:
+                self._kept = (self._kept + output)[-_KEPT_BYTES:]
+                self._total += len(output)
+                self.has_ended = not output
+                self._changed.notify_all()
+            time.sleep(len(output) / _BYTES_A_SECOND)
+
+
+class Terminals:
+    def __init__(self, workspaces: Workspaces) -> None:
+        self._workspaces = workspaces
+        self._open: dict[str, Terminal] = {}
+        self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
+
+    def of(self, person: str, language: Language, size: Size) -> Terminal:
+        with self._locks[person]:
+            if person in self._open and not self._open[person].has_ended:
+                self._open[person].shell.resize(size)
+            else:
+                workspace = self._workspaces.of(person)
+                greeting = f"{FULL.say(language)}\r\n" if workspace.is_full else ""
+                self._open[person] = Terminal(workspace.open_shell(language, size), greeting)
+            return self._open[person]
+
+    def end(self, person: str) -> None:
+        with self._locks[person]:
+            if terminal := self._open.pop(person, None):
+                terminal.shell.end()
