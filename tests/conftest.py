@@ -1,4 +1,5 @@
 import os
+import shutil
 import uuid
 
 import pytest
@@ -16,6 +17,7 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 NEEDS = {
+    "chromium": ("Chromium is missing", lambda: shutil.which("chromium")),
     "docker": ("no Docker engine answers", lambda: engine_state() is Engine.READY),
     "node": ("Node 20.19 or newer is missing", has_node),
 }
@@ -27,6 +29,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.get_closest_marker("docker"):
             item.add_marker(pytest.mark.xdist_group("docker"))
+        elif item.get_closest_marker("chromium"):
+            item.add_marker(pytest.mark.xdist_group("chromium"))
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -56,6 +56,14 @@ def shell_without_docker(folder):
     return shell
 
 
+def remove_lab(shell):
+    """With all its volumes."""
+    shell.lab("down")
+    own = f"name=^{shell.environment['LAB_NAME']}-"
+    if volumes := shell.run("docker", "volume", "ls", "-q", "--filter", own).stdout.split():
+        shell.run("docker", "volume", "rm", *volumes)
+
+
 def eventually(look, seconds=180):
     """What `look` gives, once it gives something. The limit only keeps a fault from hanging."""
     deadline = time.monotonic() + seconds

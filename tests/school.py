@@ -6,6 +6,7 @@ import re
 import uuid
 from html import unescape
 
+from jinja2 import MemcachedBytecodeCache
 from sqlalchemy import select
 
 from stoplab.accounts.tokens import workspace_token
@@ -29,7 +30,16 @@ from tests.tiny import write_tiny
 PASSWORD = "three plain words"
 SECRET, KEY = "a secret for tests", "the owner's key"
 JSON = {"Accept": "application/json"}
-PROGRAM = Submission(entry="a.py", files={"a.py": b"print('<b>mine</b>')"})
+PROGRAM = Submission(entry="a.py", files={"a.py": b"print('<b>anas-code</b>')"})
+
+
+class Compiled(dict):
+    """Templates, which every test would otherwise compile afresh."""
+
+    set = dict.__setitem__
+
+
+COMPILED = MemcachedBytecodeCache(Compiled())
 
 
 def report_of(score, mistake=None):
@@ -134,6 +144,7 @@ class School:
         self.workspaces = Workspaces(FolderWorkspace(self.settings), None, folder)
         parts = (self.workspaces, Terminals(self.workspaces), lambda: None, SECRET, KEY)
         self.app = create_app(Lab(self.settings, self.course, database, *parts))
+        self.app.jinja_env.bytecode_cache = COMPILED
         self.owner = self.visitor()
         self.owner.post(self.owners_link())
 
@@ -181,3 +192,7 @@ class School:
             job = Job(attempt_id, session.get(Attempt, attempt_id).round)
             report = report if isinstance(report, Report) else report_of(report)
             note_report(session, job, report, is_last=True)
+
+    def waiting(self):
+        with self.database.read() as session:
+            return list(session.scalars(select(Attempt.id).filter_by(status="waiting")))

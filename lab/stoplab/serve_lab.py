@@ -67,7 +67,10 @@ def worker_app(settings: Settings) -> Flask:
 
 def _queue(settings: Settings, executor: str, database: Database) -> Queue:
     url = settings.database_url or f"sqlite:///{settings.data / 'queue.sqlite'}"
-    queue = Queue(url, executor, database, Graders(settings.grader_urls, settings.grader_token))
+    graders = Graders(
+        settings.grader_urls, settings.grader_token, are_confined=not settings.unconfined
+    )
+    queue = Queue(url, executor, database, graders)
     queue.start(settings.workers)
     return queue
 

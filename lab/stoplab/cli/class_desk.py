@@ -43,14 +43,14 @@ class ClassDesk:
 
     def learner(self, name: str) -> Facts:
         keys = ("id", "name", "email", "username", "login", "id_number")
-        where = _("`lab class show CLASS --json` shows them.")
+        where = _("`lab class show` lists a class's learners.")
         return _one(self.get("/learners")["learners"], name, keys, where)
 
     def assignment(self, module: str, to_step: int | None) -> str:
         listed = [a for a in self.get("/assignments")["assignments"] if a["module"] == module]
         found = [a for a in listed if to_step in (None, a["steps"])]
         if not found:
-            raise InputError(_("That is not assigned here. `lab class show CLASS` says what is."))
+            raise InputError(_("That is not assigned here. `lab class show` says what is."))
         if len(found) > 1:
             raise InputError(_("That module is assigned more than once. Choose with --to-step."))
         return str(found[0]["id"])

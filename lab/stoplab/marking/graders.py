@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 import httpx
 
 from stoplab.messages import _
+from stoplab_ai.text import Text
 from stoplab_grader.report import CheckResult, Report
 from stoplab_grader.service import Order
 from stoplab_grader.verdict import Progress
@@ -19,7 +20,8 @@ _SHUNNED_SECONDS = 30
 
 
 class Graders:
-    def __init__(self, urls: Sequence[str], token: str | None) -> None:
+    def __init__(self, urls: Sequence[str], token: str | None, *, are_confined: bool) -> None:
+        self.are_confined = are_confined
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         self._http = httpx.Client(
             headers=headers,
@@ -64,12 +66,16 @@ class Graders:
             reason = "EOF"
         except (httpx.HTTPError, ValueError) as error:
             reason = str(error).partition("\n")[0] or type(error).__name__
-        return Report(
-            module=order.module,
-            seed=order.seed,
-            status="error",
-            score=None,
-            max_score=None,
-            language=order.language,
-            error=_("The grader did not answer ({reason}).", reason=reason).say(order.language),
-        )
+        return error_for(order, _("The grader did not answer ({reason}).", reason=reason))
+
+
+def error_for(order: Order, reason: Text) -> Report:
+    return Report(
+        module=order.module,
+        seed=order.seed,
+        status="error",
+        score=None,
+        max_score=None,
+        language=order.language,
+        error=reason.say(order.language),
+    )

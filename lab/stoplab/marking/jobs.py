@@ -13,12 +13,13 @@ from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from stoplab.classroom.regrades import note_regraded
-from stoplab.marking.graders import Graders
+from stoplab.marking.graders import Graders, error_for
 from stoplab.store import attempts
 from stoplab.store.base import now
 from stoplab.store.database import Database
-from stoplab.store.tables import Attempt
+from stoplab.store.tables import OWNER, Attempt
 from stoplab.views import AttemptStatus
+from stoplab.workspaces.keeper import NO_DOCKER
 from stoplab_ai.text import Language
 from stoplab_grader.report import CheckResult, Report
 from stoplab_grader.service import Order
@@ -87,7 +88,10 @@ def mark_once(database: Database, graders: Graders, job: Job, try_number: int) -
         if has_watcher:
             note(first_failure=check.model_dump_json())
 
-    report = graders.grade(order, progress, failed)
+    if graders.are_confined or (attempt.person_id == OWNER and not attempt.trial_of):
+        report = graders.grade(order, progress, failed)
+    else:
+        report = error_for(order, NO_DOCKER)
     if report.error:
         _log.warning("Attempt %s, try %s: %s", job.attempt_id, try_number, report.error)
     with database.begin() as session:

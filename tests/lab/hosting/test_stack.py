@@ -16,7 +16,7 @@ from stoplab.hosting.engine import engine
 from stoplab_ai.text import Language
 from stoplab_grader.runtime import Runtime
 
-from tests.labs import shell_with_docker
+from tests.labs import remove_lab, shell_with_docker
 from tests.provider import SECRET, provider
 
 pytestmark = pytest.mark.docker
@@ -50,14 +50,7 @@ def host(tmp_path_factory):
         assert "The lab is ready" in shell.lab("up").stdout
         yield shell
     finally:
-        shell.lab("down")
-        shell.run(
-            "docker",
-            "volume",
-            "rm",
-            "-f",
-            *(f"{NAME}-{v}" for v in ("course", "data", "project", "token")),
-        )
+        remove_lab(shell)
 
 
 def inside(host, script, **options):
@@ -89,7 +82,14 @@ def test_only_the_lab_is_published_and_only_on_loopback(host):
     ports = [(n, p["IP"]) for n, c in services().items() for p in c["Ports"] if "PublicPort" in p]
     assert ports == [("lab", "127.0.0.1")]
     page = httpx.get(f"http://127.0.0.1:{host.environment['LAB_PORT']}", trust_env=False)
-    assert f"docker exec -it {NAME}-agent bash" in page.text
+    assert "Plan and stop" in page.text
+
+
+def test_without_the_lab_command_the_link_is_in_the_log_and_in_the_container(host):
+    lab = services()["lab"]["Id"]
+    for words in (("logs", lab), ("exec", lab, "lab", "link")):
+        link = host.run("docker", *words).stdout.split()[-1]
+        assert "Sign in as the owner" in httpx.get(link, trust_env=False).text
 
 
 def test_the_agent_has_its_tools_but_no_course_no_socket_and_no_grader(host):

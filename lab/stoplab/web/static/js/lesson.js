@@ -2,15 +2,21 @@
 
 import "./cells.js";
 import { byId, on, tell } from "./dom.js";
+import { words } from "./lab.js";
 import { showSide, showTab } from "./panes.js";
 import { check, refresh } from "./progress.js";
 
 const files = import("./files.js");
 const terminal = import("./terminal.js");
+Promise.all([files, terminal]).catch(() => {
+  Object.assign(byId("trouble"), { textContent: words.unloaded, hidden: false });
+});
+let isChecking = false;
 
 async function run(command) {
   if (!(await (await files).flush())) return showSide("lab");
   showTab("terminal");
+  isChecking = command.startsWith("lab check");
   (await terminal).run(command);
 }
 
@@ -27,8 +33,14 @@ on("click", "[data-put]", async (button) => {
 
 // A command or another tab may have changed files and marks.
 async function catchUp() {
-  refresh();
-  (await files).refresh();
+  files.then((loaded) => loaded.refresh());
+  await refresh();
 }
-byId("screen").addEventListener("prompt", catchUp);
+byId("screen").addEventListener("prompt", async () => {
+  const hasChecked = isChecking;
+  isChecking = false;
+  await catchUp();
+  // A report is longer than the terminal is high, so its start has scrolled away there.
+  if (hasChecked && byId("report-tab").matches(".fresh")) showTab("report");
+});
 addEventListener("focus", catchUp);

@@ -69,4 +69,4 @@ def test_without_a_grader_there_is_no_score_until_the_lab_is_started_again(tiny)
     assert "could not be marked: 1" in tiny.shell.lab("list").stdout
     assert "grader has stopped" in tiny.shell.lab("doctor", status=1).stdout
     tiny.shell.lab("up")
-    assert eventually(lambda: tiny.attempt().report).score == 3
+    assert eventually(lambda: tiny.attempt().report.score) == 3

@@ -1,0 +1,40 @@
+import pytest
+from axe_playwright_python.base import AXE_SCRIPT
+
+from stoplab.web.preferences import PREFERENCES
+
+from tests.showroom import every_page, showroom
+
+pytestmark = pytest.mark.chromium
+THEMES = [theme for theme in PREFERENCES[0].choices if theme != "auto"]
+# All rules once, WCAG 2.2's among them. In the other themes, those that colours bear on.
+IN_EVERY_THEME = """async (themes) => {
+  const [found, quickly] = [[], { preload: false, resultTypes: ["violations"] }];
+  for (const theme of themes) {
+    document.documentElement.dataset.theme = theme;
+    dispatchEvent(new Event("preferences"));
+    for (const _ of "12") await new Promise(requestAnimationFrame);
+    const options = theme === themes[0]
+      ? { rules: { "target-size": { enabled: true } } }
+      : { runOnly: ["color-contrast", "link-in-text-block"] };
+    const { violations } = await axe.run({ ...options, ...quickly });
+    found.push(...violations.map((one) => `${theme}: ${one.id}: ${one.nodes[0].html}`));
+  }
+  return found;
+}"""
+TOO_WIDE = "document.documentElement.scrollWidth > innerWidth"
+
+
+def test_axe_finds_nothing_on_any_page_in_any_theme_and_each_fits_a_phone(
+    tmp_path, new_page, module
+):
+    page, found = new_page(), {}
+    with showroom(tmp_path, module) as shell:
+        for name in every_page(shell, page, module):
+            page.evaluate(AXE_SCRIPT)
+            found[name] = page.evaluate(IN_EVERY_THEME, THEMES)
+            page.set_viewport_size({"width": 360, "height": 740})
+            found[name] += ["too wide"] * page.evaluate(TOO_WIDE)
+            page.set_viewport_size({"width": 1366, "height": 800})
+    assert len(found) > 30
+    assert not (faults := [f"{name}, {one}" for name in found for one in found[name]]), "\n".join(faults)

@@ -1,0 +1,67 @@
+import uuid
+
+import pytest
+
+from stoplab.store.attempts import MAX_WAITING
+from stoplab.store.tables import Attempt
+
+ATTEMPT = {"module": "echo", "submission": {"entry": "a.py", "files": {"a.py": "cHJpbnQoKQ=="}}}
+
+
+def stored(school):
+    with school.database.read() as session:
+        return session.query(Attempt).all()
+
+
+def send(client, body=ATTEMPT):
+    return client.put(f"/api/attempts/{uuid.uuid4()}", json=body)
+
+
+def test_an_attempt_is_stored_once_however_often_it_is_sent(school):
+    client, path = school.workspace("owner"), f"/api/attempts/{uuid.uuid4()}"
+    assert [client.put(path, json=ATTEMPT).status_code for _ in range(2)] == [202, 202]
+    assert len(stored(school)) == 1
+    assert client.get(path).json["status"] == "waiting"
+
+
+def test_each_attempt_gets_a_fresh_seed(school):
+    for _ in range(3):
+        send(school.workspace("owner"))
+    assert len({attempt.seed for attempt in stored(school)}) == 3
+
+
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [
+        ([], 400),
+        (ATTEMPT | {"module": "nothing"}, 400),
+        (ATTEMPT | {"submission": {"entry": "a.py", "files": {"a.py": "", ".env": ""}}}, 400),
+        (ATTEMPT | {"submission": {"entry": "a.py", "files": {"a.py": "A" * 5_000_000}}}, 413),
+    ],
+)
+def test_an_unusable_attempt_is_refused_in_json_and_not_stored(school, body, status):
+    response = send(school.workspace("owner"), body)
+    assert (response.status_code, list(response.json), stored(school)) == (status, ["error"], [])
+
+
+def test_one_learner_cannot_fill_the_queue(school):
+    group = school.group()
+    group.join("ana"), group.join("ben")
+    answers = [send(school.workspace("ana")) for _ in range(MAX_WAITING + 1)]
+    assert [answer.status_code for answer in answers] == [202] * MAX_WAITING + [400]
+    assert "was not stored" in answers[-1].json["error"]
+    assert send(school.workspace("ben")).status_code == 202
+
+
+def test_an_attempts_id_gives_another_learner_nothing(school):
+    group = school.group()
+    group.join("ana"), group.join("ben")
+    path = f"/api/attempts/{uuid.UUID(school.attempt('ana', 3))}"
+    ben = school.workspace("ben")
+    assert (ben.get(path).status_code, ben.put(path, json=ATTEMPT).status_code) == (404, 404)
+
+
+def test_hints_open_one_at_a_time_and_stop_at_the_last(school):
+    client = school.workspace("owner")
+    opened = [client.post("/api/modules/echo/hints?lang=es").json["opened"] for _ in range(3)]
+    assert opened == [["Uno."], ["Uno.", "Dos."], ["Uno.", "Dos."]]

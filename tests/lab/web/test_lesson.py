@@ -1,0 +1,151 @@
+import gzip
+import re
+import uuid
+
+import pytest
+
+from stoplab.web.markup import markdown
+
+from tests.tiny import write_tiny
+
+LESSON = """Ask it. {{sum = forty-two}} Which? {{pick ? left ; *right}} {{words ~ our own way}}
+
+```sh
+lab run
+```
+
+<script>alert(1)</script> [x](javascript:alert(1))
+"""
+
+
+@pytest.fixture
+def owner(school, tmp_path):
+    write_tiny(
+        tmp_path / "course",
+        ("lesson.en.md", "Ask it.", LESSON),
+        ("lesson.es.md", "Pídelo.", LESSON.replace("forty-two", "cuarenta y dos")),
+        ("module.toml", '"Eco"', '"<b>Eco</b>"'),
+    )
+    school.owner.post("/modules/echo/start", runtime="python")
+    return school.owner
+
+
+def save(owner, text, base, path="echo/agent.py", status=200, **more):
+    body = {"path": path, "text": text, "base": base, **more}
+    return owner.call("PUT", "/modules/echo/files", status, json=body)
+
+
+def look(owner, path="echo/agent.py"):
+    return owner.call("GET", "/modules/echo/files", query_string={"path": path})
+
+
+@pytest.mark.usefixtures("owner")
+def test_a_visitor_reads_the_lesson_and_gets_no_answer_no_run_and_a_way_in(school):
+    page = school.visitor().get("/modules/echo").text
+    assert [text for text in ("Say it.", "lab run", "/join", "lab link") if text not in page] == []
+    hidden = ("forty-two", "our own way", "*right", "data-run", "One.", "{reply}", "xterm")
+    assert [text for text in hidden if text in page] == []
+    assert all(
+        "disabled" in cell for cell in re.findall(r'<input[^>]*(?:cell-|"text")[^>]*>', page)
+    )
+
+
+def test_an_answer_is_marked_on_the_server_in_either_language_and_kept(owner):
+    def verdict(cell, text):
+        return owner.call("PUT", f"/modules/echo/cells/{cell}", json={"text": text})["verdict"]
+
+    assert "forty-two" not in owner.get("/modules/echo").text
+    assert "Try again" in verdict("sum", "41")
+    assert "Right" in verdict("sum", " Cuarenta y dos. ")
+    assert ("Try again" in verdict("pick", "0"), "Right" in verdict("pick", "1")) == (True, True)
+    assert "our own way" in verdict("words", '"><i>mine')
+    page = owner.get("/modules/echo").text
+    assert ("Cuarenta y dos." in page, page.count("✓ Right"), "<i>mine" in page) == (True, 2, False)
+    assert verdict("sum", " ").strip() == ""
+    owner.call("PUT", "/modules/echo/cells/sum", 400, json={"text": "x" * 501})
+
+
+def test_the_language_follows_the_browser_until_it_is_switched_and_text_stays_text(owner):
+    mexico = {"Accept-Language": "es-MX,en;q=0.5"}
+    page = owner.get("/modules/echo", headers=mexico).text
+    assert ("Dilo." in page, "&lt;b&gt;Eco" in page) == (True, True)
+    assert ("<script>alert" in page, 'href="javascript' in page) == (False, False)
+    owner.get("/?lang=en")
+    assert "Say it." in owner.get("/modules/echo", headers=mexico).text
+
+
+def test_preferences_arrive_with_the_page_and_a_wrong_one_is_passed_over(school):
+    browser = school.visitor()
+    browser.client.set_cookie("reading", 'theme:cream|size:"><b>|font:easy')
+    assert 'data-theme="cream" data-size="normal"' in browser.get("/sign-in").text
+
+
+def test_a_page_allows_nothing_from_elsewhere_and_its_files_are_small_and_kept(owner):
+    page = owner.get("/modules/echo")
+    policy = page.headers["Content-Security-Policy"]
+    assert policy.startswith("default-src 'none'; script-src 'self';")
+    assert not re.findall(r'(?:src|href)="(?:https?:)?//', page.text)
+    for path in re.findall(r'"(/static/[^"]+)"', page.text):
+        file = owner.get(path, headers={"Accept-Encoding": "gzip"})
+        assert gzip.decompress(file.data) == owner.get(path).data
+        assert "immutable" in file.headers["Cache-Control"]
+
+
+def test_the_page_and_the_command_share_their_progress_and_their_hints(school, owner):
+    school.attempt("owner", 1)
+    school.workspace("owner").post("/api/modules/echo/hints")
+    now = owner.call("GET", "/modules/echo/progress")
+    assert (now["steps_passed"], "Three." in now["parts"]["hints"]) == (1, True)
+    assert owner.call("GET", "/modules/echo/progress", query_string=now["stamps"])["parts"] == {}
+
+
+def test_check_sends_the_workspaces_files_once(school, owner):
+    path = f"/modules/echo/attempts/{uuid.uuid4()}"
+    owner.call("PUT", path, 202), owner.call("PUT", path, 202)
+    sent = owner.call("GET", "/modules/echo/progress")
+    assert (sent["is_waiting"], sent["attempt"]) == (True, path[-36:].replace("-", ""))
+
+
+@pytest.mark.parametrize(("keep", "stays"), [("mine", "editor"), ("theirs", "terminal")])
+def test_a_change_made_elsewhere_is_never_overwritten_unseen(school, owner, keep, stays):
+    file, base = school.settings.project / "echo/agent.py", look(owner)["version"]
+    file.write_text("terminal")
+    assert (save(owner, "editor", base)["clash"], file.read_text()) == (True, "terminal")
+    backup = file.with_name(save(owner, "editor", base, keep=keep)["backup"])
+    assert (file.read_text(), {stays, backup.read_text()}) == (stays, {"editor", "terminal"})
+
+
+def test_a_file_from_windows_keeps_its_form_and_one_that_is_not_text_is_left_alone(school, owner):
+    file = school.settings.project / "echo/agent.py"
+    file.write_bytes("\ufeffaño\r\n".encode())
+    seen = look(owner)
+    save(owner, seen["text"] + "más\n", seen["version"])
+    assert file.read_bytes() == "\ufeffaño\r\nmás\r\n".encode()
+    file.write_bytes("año".encode("cp1252"))
+    assert "not UTF-8" in look(owner)["fault"]
+
+
+@pytest.mark.parametrize("path", ["../outside", "out/outside", "echo", "", "a\0b"])
+def test_the_editor_stays_inside_the_project(school, owner, tmp_path, path):
+    (school.settings.project / "out").symlink_to(tmp_path)
+    save(owner, "text", "", path, 400)
+    assert not (tmp_path / "outside").exists()
+
+
+def test_beginning_again_keeps_the_file(school, owner):
+    save(owner, "my work", look(owner)["version"])
+    owner.post("/modules/echo/start", runtime="python")
+    assert look(owner)["text"] == "my work"
+
+
+def test_without_docker_only_the_owner_runs_code(school):
+    learner = school.group().join("ana")
+    assert "only its owner can run code" in learner.text("/modules/echo")
+    learner.post("/modules/echo/start", 400, runtime="python")
+    assert list(school.settings.project.iterdir()) == []
+
+
+def test_a_cell_in_a_table_is_named_by_its_row_and_column(school):
+    with school.app.test_request_context():
+        html = markdown("| Word | Here |\n|---|--:|\n| `tool` | {{a}} |")
+    assert ('aria-label="tool: Here"' in html, "style=" in html) == (True, False)

@@ -1,0 +1,131 @@
+import pytest
+
+from stoplab.web.throttle import WRONG_PASSWORDS
+
+from tests.school import PASSWORD, School
+
+
+def sign_in(school, username, password=PASSWORD, status=303, **form):
+    browser = school.visitor()
+    return browser, browser.post("/sign-in", status, username=username, password=password, **form)
+
+
+def test_the_owners_link_survives_being_opened_and_works_once(school):
+    link, browser = school.owners_link(), school.visitor()
+    browser.get(link)
+    browser.post(link)
+    assert "Signed in as Owner Sign out" in browser.text("/")
+    assert "lab link" in school.visitor().post(link, 404).text
+
+
+def test_a_personal_link_can_be_typed_from_paper_and_outlives_a_refused_password(school):
+    group = school.group()
+    group.add("Name,Username\nAna Pérez,APerez")
+    (link,) = group.browser.links(f"{group.path}/links")
+    typed, browser = "/link/" + link[6:].upper().replace("-", ""), school.visitor()
+    assert 'value="APerez"' in browser.get(typed).text
+    assert "from 8 to" in browser.post(typed, 400, username="APerez", password="short").text
+    browser.post(typed, username="APerez", password=PASSWORD)
+    assert "Ana Pérez" in sign_in(school, " aperez ")[0].text("/")
+    browser.get(link, 404)
+
+
+def test_a_session_ends_with_the_browser_unless_they_ask_to_stay(school):
+    school.group().join("ana")
+    cookie = sign_in(school, "ana")[1].headers["Set-Cookie"]
+    assert ("Expires" in cookie, "HttpOnly" in cookie, "Secure" in cookie) == (False, True, False)
+    assert "Expires" in sign_in(school, "ana", stay="on")[1].headers["Set-Cookie"]
+
+
+def test_a_copy_of_the_cookie_is_worth_nothing_after_signing_out(school):
+    browser, copy = school.group().join("ana"), school.visitor()
+    copy.client.set_cookie("stoplab-session", browser.client.get_cookie("stoplab-session").value)
+    copy.get("/account")
+    browser.post("/sign-out")
+    copy.get("/account", 302)
+
+
+def test_no_password_link_or_session_is_stored_as_it_is(school, tmp_path):
+    group = school.group()
+    group.join("ana"), group.add("Ben")
+    (link,) = group.browser.links(f"{group.path}/links")
+    stored = b"".join(path.read_bytes() for path in tmp_path.glob("lab.sqlite*"))
+    assert b"scrypt:" in stored
+    assert not [secret for secret in (PASSWORD, link[6:]) if secret.encode() in stored]
+
+
+def test_guessing_stops_at_one_account_and_a_class_behind_one_address_is_not_held_up(school):
+    group = school.group()
+    for number in range(35):
+        group.join(f"learner{number}")
+        sign_in(school, f"learner{number}", "mistyped once", 400)
+        sign_in(school, f"learner{number}")
+    for _ in range(WRONG_PASSWORDS.amount):
+        sign_in(school, "learner0", "a guess", 400)
+    assert "too many tries" in sign_in(school, "Learner0", status=400)[1].text
+    sign_in(school, "learner1")
+
+
+def test_a_reset_ends_the_old_password_and_its_sessions(school):
+    group = school.group()
+    old = group.join("ana")
+    (link,) = group.browser.links(f"{group.learner('ana')}/reset")
+    old.get("/account", 302)
+    sign_in(school, "ana", status=400)
+    school.visitor().post(link, username="ana", password="another password")
+    sign_in(school, "ana", "another password")
+
+
+def test_changing_a_password_needs_the_old_one_and_signs_other_browsers_out(school):
+    here, there = school.group().join("ana"), sign_in(school, "ana")[0]
+    new = {"username": "ana", "password": "another password"}
+    here.post("/account/password", 400, current="a guess", **new)
+    here.post("/account/password", current=PASSWORD, **new)
+    here.get("/account"), there.get("/account", 302)
+
+
+def test_free_sign_up_is_off_until_the_owner_turns_it_on(school):
+    school.visitor().post("/join", 400, username="ana", password=PASSWORD)
+    school.owner.post("/school/sign-up", allowed="on")
+    school.visitor().post("/join", username="ana", password=PASSWORD)
+    school.owner.post("/school/sign-up")
+    school.visitor().post("/join", 400, username="ben", password=PASSWORD)
+    assert "ana" in school.owner.text("/school")
+
+
+def test_a_refused_form_keeps_what_was_typed_but_the_password(school):
+    group = school.group()
+    group.join("ana")
+    form = {"code": group.code, "username": "ANA", "name": '"><b>', "password": PASSWORD}
+    page = school.visitor().post("/join", 400, **form).text
+    assert ("is taken" in page, group.code in page, PASSWORD in page) == (True, True, False)
+    assert 'value="&#34;&gt;&lt;b&gt;"' in page
+
+
+def test_a_code_that_is_turned_off_lets_nobody_in_and_comes_back_as_another(school):
+    group = school.group()
+    old = group.code
+    group.browser.post(f"{group.path}/settings", name="4B", zone="UTC")
+    for code in (old, ""):
+        school.visitor().post("/join", 400, code=code, username="ana", password=PASSWORD)
+    group.browser.post(f"{group.path}/settings", name="4B", zone="UTC", has_code="on")
+    assert group.code not in (old, None)
+
+
+def test_an_instructor_cannot_become_a_learner_whom_another_could_reset(school):
+    group = school.group()
+    school.instructor("ines").post("/join", 400, code=group.code)
+    assert group.facts("learners") == []
+
+
+@pytest.mark.parametrize(
+    ("url", "is_secure"),
+    [("https://lab.school.test", True), ("http://lab.school.test:8000", False)],
+)
+def test_a_schools_address_sets_the_host_the_links_and_the_cookie(
+    tmp_path, database, url, is_secure
+):
+    school = School(tmp_path, database, LAB_PUBLIC_URL=url)
+    page = school.visitor().get("/sign-in", headers={"Host": url.partition("//")[2]})
+    assert ("Secure" in page.headers["Set-Cookie"]) is is_secure
+    assert f"{url}/link/" in school.owner.post("/school/instructors", 200, name="Inés").text

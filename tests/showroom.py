@@ -1,0 +1,146 @@
+"""A running lab with a class at work in it, and a walk through every page that it has."""
+
+import re
+import uuid
+from contextlib import contextmanager
+from datetime import datetime
+
+from playwright.sync_api import expect
+from sqlalchemy import select
+
+from stoplab.marking.jobs import Job, note_report
+from stoplab.settings import read_settings
+from stoplab.store import attempts
+from stoplab.store.class_tables import Member
+from stoplab.store.database import open_database
+from stoplab.views import NewAttempt
+from stoplab_ai.text import Language
+from stoplab_grader.grading import grade
+from stoplab_grader.runtime import Runtime
+from stoplab_grader.sandbox.process import ProcessSandbox
+from stoplab_grader.submission import Submission
+
+from tests.labs import shell_without_docker
+from tests.school import PASSWORD
+from tests.tabs import write, wrong_program
+
+ROSTER = "Name,Email\n" + "\n".join(
+    f"{alias},{alias.lower()}@example.org" * (n > 0) or f"{alias},"
+    for n, alias in enumerate(("Tejón", "Lince", "Nutria", "Zorro", "Mirlo", "Erizo", "Garza"))
+)
+
+
+@contextmanager
+def showroom(folder, module, language="en"):
+    shell = shell_without_docker(folder)
+    shell.address = f"http://localhost:{shell.environment['LAB_PORT']}"
+    try:
+        shell.lab("up")
+        shell.lab("class", "create", "4B", "--zone", "Europe/Madrid")
+        shell.lab("class", "import", "4B", "-", typed=ROSTER)
+        shell.lab("class", "assign", "4B", module.id, "--due", "2026-03-10", "--penalty", "10")
+        shell.lab("class", "assign", "4B", "agent-loop", "--to-step", "3", "--due", "2099-03-10")
+        _add_attempts(shell, module, language)
+        shell.lab("class", "override", "4B", "Zorro", module.id, "19", "--comment", "Oral")
+        yield shell
+    finally:
+        shell.lab("down")
+
+
+def _add_attempts(shell, module, language):
+    """With no Docker a learner's code is not run, so these are marked here."""
+    sources = (wrong_program(module, "budget-before-done"), module.program(Runtime.PYTHON, "en"))
+    programs = [Submission.of_source(Runtime.PYTHON, source) for source in sources]
+    reports = [grade(module, one, ProcessSandbox(), 1, Language(language)) for one in programs]
+    database = open_database(read_settings(shell.environment).data / "lab.sqlite")
+    with database.begin() as session:
+        for n, member in enumerate(session.scalars(select(Member).order_by(Member.name)).all()[2:]):
+            new = NewAttempt(module=module.id, submission=programs[n % 2])
+            attempt = attempts.store(session, uuid.uuid4().hex, member.person_id, new, language)
+            attempt.created_at = datetime(2026, 3, 8 + n, 10)
+            note_report(session, Job(attempt.id, 0), reports[n % 2], is_last=True)
+    database.engine.dispose()
+
+
+def every_page(shell, page, module, language="en"):
+    """Leaves the browser on each page in turn, and gives its name. It reads no words."""
+
+    def go(path):
+        page.goto(f"{shell.address}{path}")
+        return path.strip("/").replace("/", "-") or "front"
+
+    def send(form):
+        with page.expect_navigation():
+            page.locator(f"form[action$='{form}'] button").first.click()
+
+    def follow(selector):
+        with page.expect_navigation():
+            page.locator(selector).first.click()
+
+    go(f"/?lang={language}")
+    yield from map(go, ("/", f"/modules/{module.id}", "/sign-in", "/join", "/nothing"))
+    page.locator("[data-opens=reading]").click()
+    yield "preferences"
+    page.goto(shell.lab("link").stdout.strip())
+    expect(page.locator(".who")).to_be_visible()
+    go(f"/modules/{module.id}")
+    yield "lesson-unbegun"
+    send("/start")
+    expect(page.locator("#file option")).to_have_count(1)
+    expect(page.locator(".cm-line").nth(5)).to_be_attached()
+    page.locator("[data-cell=first-reply] input").first.check()
+    page.locator("[data-hint]").click()
+    expect(page.locator(".hint")).to_be_visible()
+    yield "lesson"
+    page.evaluate("document.querySelector('.sides [value=lab]').click()")
+    write(page, wrong_program(module, "budget-before-done"))
+    page.locator("#run-program").click()
+    expect(page.locator("#run .timeline")).to_be_attached()
+    yield "terminal"
+    page.locator("#run-tab").click()
+    yield "run"
+    page.locator("#check").click()
+    expect(page.locator("#report .mistake")).to_be_visible()
+    yield "report"
+    paths = (f"/modules/{module.id}/guide", f"/modules/{module.id}/solution", "/account", "/school")
+    yield from map(go, paths)
+    page.locator("[name=name]").fill("Tutor")
+    send("/instructors")
+    go("/school")
+    follow("[href^='/school/people/']")
+    yield "person"
+    go("/")
+    yield "front-signed-in"
+    follow("[href^='/pages/']")
+    yield "closing-page"
+    yield go("/classes")
+    follow("h2 a")
+    group = re.sub(".*(/classes/)", r"\1", page.url)
+    yield "gradebook"
+    follow("thead a")
+    yield "assignment"
+    go(f"{group}?names=1")
+    follow("a.points")
+    yield "attempt"
+    follow("h2 a")
+    page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+    yield "learner"
+    for name in ("assignments", "export", "history", "settings", "learners"):
+        go(f"{group}/{name}")
+        yield name
+    page.locator("[name=lines]").fill("a@example.org\nnot@an address@")
+    send("/preview")
+    yield "refusal"
+    page.locator("[name=lines]").fill(f"{ROSTER}\nTopo,topo@example.org")
+    send("/preview")
+    yield "preview"
+    go(f"{group}/learners")
+    send("/links")
+    yield "links"
+    link = page.locator(".slips code").last.inner_text()
+    send("/sign-out")
+    page.goto(link)
+    yield "personal-link"
+    page.locator("[name=password]").fill(PASSWORD)
+    send(link[-19:])
+    yield "front-learner"

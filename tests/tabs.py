@@ -1,0 +1,62 @@
+"""What a person does in a real browser."""
+
+from playwright.sync_api import expect
+
+from stoplab_ai.text import Language
+from stoplab_grader.runtime import Runtime
+
+from tests.school import PASSWORD
+
+SCHOOL = "lab.school.test"
+"""The browser takes this name for loopback."""
+PATIENCE_MS = 25_000
+"""Only keeps a fault from hanging."""
+expect.set_options(timeout=PATIENCE_MS)
+
+
+def wrong_program(module, mistake):
+    edit = next(one for one in module.mistakes if one.id == mistake).edits[0]
+    steps = module.steps.index(edit.step) + 1 if edit.step else None
+    return module.program(Runtime.PYTHON, Language.EN, steps).replace(edit.old, edit.new)
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def link(page, name):
+    return page.get_by_role("link", name=name, exact=True)
+
+
+def use_personal_link(page, address, username):
+    page.goto(address)
+    page.get_by_label("Username").fill(username)
+    page.get_by_label("New password").fill(PASSWORD)
+    button(page, "Save and sign in").click()
+    expect(button(page, "Sign out")).to_be_visible()
+
+
+def begin(page):
+    """From the course page into the lab."""
+    link(page, "Begin").click()
+    button(page, "Begin in Python").click()
+    expect(page.locator("#saving")).to_have_text("Saved")
+
+
+def write(page, source):
+    page.locator(".cm-content").click()
+    page.keyboard.press("Control+a")
+    page.keyboard.insert_text(source)
+
+
+def type_command(page, command):
+    page.get_by_role("tab", name="Terminal").click()
+    expect(page.locator("#screen")).to_contain_text("~/project/")
+    page.locator("#screen").click()
+    page.keyboard.insert_text(command)
+    page.keyboard.press("Enter")
+
+
+def check(page, points):
+    button(page, "Check").click()
+    expect(page.locator("#report .score strong")).to_have_text(f"{points} points")
