@@ -25,9 +25,7 @@ IN_EVERY_THEME = """async (themes) => {
 TOO_WIDE = "document.documentElement.scrollWidth > innerWidth"
 
 
-def test_axe_finds_nothing_on_any_page_in_any_theme_and_each_fits_a_phone(
-    tmp_path, new_page, module
-):
+def test_axe_finds_nothing_on_any_page_in_any_theme_and_all_fit_a_phone(tmp_path, new_page, module):
     page, found = new_page(), {}
     with showroom(tmp_path, module) as shell:
         for name in every_page(shell, page, module):
@@ -37,4 +35,6 @@ def test_axe_finds_nothing_on_any_page_in_any_theme_and_each_fits_a_phone(
             found[name] += ["too wide"] * page.evaluate(TOO_WIDE)
             page.set_viewport_size({"width": 1366, "height": 800})
     assert len(found) > 30
-    assert not (faults := [f"{name}, {one}" for name in found for one in found[name]]), "\n".join(faults)
+    assert not (faults := [f"{name}, {one}" for name in found for one in found[name]]), "\n".join(
+        faults
+    )

@@ -120,7 +120,9 @@ def test_an_edit_from_the_terminal_or_another_tab_is_never_overwritten(host, new
     file = host.folder / "project/spot-the-loop/agent.py"
     type_command(page, "echo '# from the terminal' > agent.py")
     expect(page.locator(".cm-content")).to_have_text("# from the terminal")
-    page.route(re.compile(r"/files\?path"), lambda route: route.abort())  # So it learns nothing by itself.
+    page.route(
+        re.compile(r"/files\?path"), lambda route: route.abort()
+    )  # So it learns nothing by itself.
     file.write_text("# from another tab")
     write(page, "# from this tab")
     expect(page.locator("#clash")).to_be_visible()

@@ -46,8 +46,14 @@ def days_late(wall: datetime, due: datetime | None) -> int:
 
 
 def in_words(wall: datetime) -> Text:
-    def said(days: str, months: str) -> str:
-        day, month = days.split()[wall.weekday()], months.split()[wall.month - 1]
-        return f"{day} {wall.day} {month} {wall.year}, {wall:%H:%M}"
+    def nth(names: Text, index: int) -> Text:
+        return Text(names.en.split()[index], names.es.split()[index])
 
-    return Text(said(_DAYS.en, _MONTHS.en), said(_DAYS.es, _MONTHS.es))
+    return _(
+        "{weekday} {day} {month} {year}, {time}",
+        weekday=nth(_DAYS, wall.weekday()),
+        day=wall.day,
+        month=nth(_MONTHS, wall.month - 1),
+        year=wall.year,
+        time=f"{wall:%H:%M}",
+    )

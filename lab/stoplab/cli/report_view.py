@@ -60,7 +60,7 @@ def show_report(
         if example.traceback in tracebacks:
             example = example.model_copy(update={"traceback": None})
         tracebacks.add(example.traceback)
-        out.say(_("The smallest case that fails is {case}.", case=example.case))
+        out.say(_("The smallest case that fails is “{case}”.", case=example.case))
         out.say()
         if example.case not in shown:
             show_events(out, example.trace)

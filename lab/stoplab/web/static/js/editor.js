@@ -29,6 +29,7 @@ function stateOf(path, doc, isLocked) {
       cm.lineNumbers(),
       cm.highlightActiveLineGutter(),
       cm.highlightSpecialChars(),
+      cm.EditorView.lineWrapping,
       cm.history(),
       cm.indentOnInput(),
       cm.bracketMatching(),

@@ -8,6 +8,7 @@ const PAUSE_MS = 1000;
 const main = `${facts.module}/${facts.entry}`;
 const file = { path: null, version: "", saved: "", isLocked: true };
 const isDirty = () => editor.text() !== file.saved;
+const shown = (path) => (path.startsWith(`${facts.module}/`) ? path.slice(facts.module.length + 1) : `../${path}`);
 let timer;
 let work = Promise.resolve();
 
@@ -58,7 +59,7 @@ function takeDraft() {
 async function look(path) {
   const seen = await call("GET", "files", { query: { path } });
   const names = seen.files.includes(path) ? seen.files : [path, ...seen.files];
-  byId("file").replaceChildren(...names.map((name) => new Option(name, name, false, name === path)));
+  byId("file").replaceChildren(...names.map((name) => new Option(shown(name), name, false, name === path)));
   byId("missing").hidden = seen.version !== "" || path !== main;
   if (seen.fault) Object.assign(byId("trouble"), { textContent: seen.fault, hidden: false });
   return seen;

@@ -62,6 +62,12 @@ screen.attachCustomKeyEventHandler(({ key, ctrlKey, shiftKey, altKey }) => {
   return !((key === "Tab" && shiftKey) || (ctrlKey && !altKey && (copies || key === "v")));
 });
 
+// Spaces and capitals pile up in the hidden field, where Chromium then loses a dead key's letter.
+screen.textarea.addEventListener("keyup", ({ key, isComposing }) => {
+  const isPlain = /^[ A-Z]$/i.test(key) && !isComposing && /^[ A-Z]*$/.test(screen.textarea.value);
+  if (isPlain && !screen.options.screenReaderMode) screen.textarea.value = "";
+});
+
 function fit() {
   if (place.offsetHeight) fitter.fit();
 }
