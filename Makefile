@@ -14,6 +14,7 @@ test: lint
 	@sh scripts/need.sh compose
 	@sh scripts/need.sh node
 	@sh scripts/need.sh chromium
+	@sh scripts/need.sh postgresql
 	$(BIN)/pytest -n 2 --dist loadgroup
 
 lint: .venv/.dev

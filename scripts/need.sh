@@ -36,4 +36,5 @@ compose)
     ;;
 node) command -v node >/dev/null || apt_install nodejs ;;
 chromium) command -v chromium >/dev/null || apt_install --no-install-recommends chromium fonts-dejavu-core ;;
+postgresql) [ -d /usr/lib/postgresql ] || apt_install --no-install-recommends postgresql ;;
 esac

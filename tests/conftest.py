@@ -1,3 +1,4 @@
+import glob
 import os
 import shutil
 import uuid
@@ -20,6 +21,7 @@ NEEDS = {
     "chromium": ("Chromium is missing", lambda: shutil.which("chromium")),
     "docker": ("no Docker engine answers", lambda: engine_state() is Engine.READY),
     "node": ("Node 20.19 or newer is missing", has_node),
+    "postgresql": ("PostgreSQL is missing", lambda: glob.glob("/usr/lib/postgresql/*/bin/initdb")),
 }
 
 

@@ -142,7 +142,7 @@ class School:
         self.settings.project.mkdir(exist_ok=True)
         self.course = Library(folder / "none", write_tiny(folder / "course")).course
         self.workspaces = Workspaces(FolderWorkspace(self.settings), None, folder)
-        parts = (self.workspaces, Terminals(self.workspaces), lambda: None, SECRET, KEY)
+        parts = (self.workspaces, Terminals(self.workspaces), SECRET, KEY)
         self.app = create_app(Lab(self.settings, self.course, database, *parts))
         self.app.jinja_env.bytecode_cache = COMPILED
         self.owner = self.visitor()

@@ -9,7 +9,7 @@ from tests.school import PASSWORD
 
 SCHOOL = "lab.school.test"
 """The browser takes this name for loopback."""
-PATIENCE_MS = 25_000
+PATIENCE_MS = 120_000
 """Only keeps a fault from hanging."""
 expect.set_options(timeout=PATIENCE_MS)
 

@@ -11,6 +11,7 @@ from flask import Flask
 from stoplab.accounts.sign_ins import new_link
 from stoplab.accounts.tokens import lasting_secret, workspace_token, write_secret
 from stoplab.bundle import course_folder
+from stoplab.marking.bell import Bell
 from stoplab.marking.dispatcher import Dispatcher
 from stoplab.marking.graders import Graders
 from stoplab.marking.queue import Queue
@@ -41,18 +42,16 @@ def lab_app(settings: Settings) -> Flask:
     # Another user of the container reads each. Without Docker, the umask keeps them private.
     write_secret(settings.token_file, workspace_token(secret, OWNER), 0o644)
     write_secret(settings.key_file, key, 0o644)
-    queue = _queue(settings, "lab", database)
-    dispatcher = Dispatcher(database, queue)
-    queue.on_done = dispatcher.wake
-    threading.Thread(target=dispatcher.keep_going, name="dispatcher", daemon=True).start()
     workspaces = _workspaces(settings, secret)
+    lab = Lab(settings, course, database, workspaces, Terminals(workspaces), secret, key)
+    dispatcher = Dispatcher(
+        database, _queue(settings, "lab", database, lab.new_work, lab.new_marks)
+    )
+    threading.Thread(target=dispatcher.keep_going, args=[lab.new_work], daemon=True).start()
     with database.begin() as session:
         link = settings.address + new_link(session, OWNER)
     print(_("Sign in as the owner: {link}", link=link).say(settings.language), flush=True)
-    terminals = Terminals(workspaces)
-    return create_app(
-        Lab(settings, course, database, workspaces, terminals, dispatcher.wake, secret, key)
-    )
+    return create_app(lab)
 
 
 def worker_app(settings: Settings) -> Flask:
@@ -65,12 +64,12 @@ def worker_app(settings: Settings) -> Flask:
     return app
 
 
-def _queue(settings: Settings, executor: str, database: Database) -> Queue:
+def _queue(settings: Settings, executor: str, database: Database, *bells: Bell) -> Queue:
     url = settings.database_url or f"sqlite:///{settings.data / 'queue.sqlite'}"
     graders = Graders(
         settings.grader_urls, settings.grader_token, are_confined=not settings.unconfined
     )
-    queue = Queue(url, executor, database, graders)
+    queue = Queue(url, executor, database, graders, bells)
     queue.start(settings.workers)
     return queue
 

@@ -8,19 +8,11 @@ from sqlalchemy.orm import Session
 
 from stoplab.classroom.standing import Standing
 from stoplab.messages import _
+from stoplab.run_views import CaseView, NewRun, RunView
 from stoplab.store import attempts
 from stoplab.store.base import now
 from stoplab.store.tables import Attempt, LastRun, OpenedHints, Work
-from stoplab.views import (
-    CaseView,
-    CourseView,
-    Heading,
-    Hints,
-    ModuleView,
-    NewAttempt,
-    NewRun,
-    RunView,
-)
+from stoplab.views import CourseView, Heading, Hints, ModuleView, NewAttempt
 from stoplab_ai.text import Language
 from stoplab_grader.course import Course
 from stoplab_grader.errors import InputError

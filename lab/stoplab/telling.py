@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from stoplab.messages import _
-from stoplab.views import AttemptView
+from stoplab.views import AttemptView, ModuleView
 from stoplab_ai.text import Text
-from stoplab_grader.report import Report
+from stoplab_grader.report import CheckResult, Report
 
 EVENT_LABELS = {
     "given": _("The case sets"),
@@ -38,6 +38,12 @@ def state_of(attempt: AttemptView) -> Text:
     if attempt.failed_tries:
         return _("Marking failed on our side. Trying again")
     return _("Your attempt is stored, and is about to be marked")
+
+
+def early_failure(module: ModuleView, attempt: AttemptView) -> CheckResult | None:
+    """The first failing check, before the report. Not one of a step that they have yet to reach."""
+    check, reached = attempt.first_failure, module.steps[: module.steps_passed + 1]
+    return check if check and any(check.step == step.id for step in reached) else None
 
 
 def news_of(report: Report, passed_before: int) -> News | None:

@@ -2,14 +2,10 @@
 
 from enum import StrEnum
 
-from pydantic import Field
-
 from stoplab_ai.frozen import Frozen
-from stoplab_ai.scenario import Scenario
-from stoplab_grader.report import CheckResult, Event, Example, Open, Report, Scales
+from stoplab_grader.report import CheckResult, Open, Report
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission import Submission
-from stoplab_grader.trace import Trace
 
 
 class Heading(Open):
@@ -107,28 +103,3 @@ class AttemptView(Open):
     first_failure: CheckResult | None = None
     """Known before the report is."""
     report: Report | None
-
-
-class CaseView(Open):
-    id: str
-    seed: int
-    scenario: Scenario
-    variables: dict[str, str]
-
-
-class NewRun(Frozen):
-    trace: Trace
-    case: str | None = None
-    seed: int = 0
-    limits: dict[str, str] = Field(default_factory=dict)
-    """The variables that set the scales of a run that is no case."""
-
-
-class RunView(Open):
-    trace: tuple[Event, ...]
-    scales: Scales = Scales()
-    case: str | None = None
-    check: str | None = None
-    """The title of the check by which a case's run was judged."""
-    example: Example | None = None
-    """Set when that check failed."""

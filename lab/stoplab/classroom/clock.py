@@ -55,5 +55,5 @@ def in_words(wall: datetime) -> Text:
         day=wall.day,
         month=nth(_MONTHS, wall.month - 1),
         year=wall.year,
-        time=f"{wall:%H:%M}",
+        time=wall.strftime("%H:%M"),
     )

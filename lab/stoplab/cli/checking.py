@@ -4,15 +4,14 @@ from gettext import gettext
 from pathlib import Path
 
 import click
-import watchfiles
 
 from stoplab.cli.desk import Desk, Target, file_argument, module_argument
 from stoplab.cli.report_view import show_report, status_of
 from stoplab.cli.status import ExitStatus
 from stoplab.messages import _
 from stoplab.settings import Settings
-from stoplab.telling import news_of, state_of
-from stoplab.views import NewAttempt
+from stoplab.telling import early_failure, news_of, state_of
+from stoplab.views import AttemptView, NewAttempt
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.folder import read_submission
@@ -45,6 +44,8 @@ def check_command(
 @file_argument
 @click.pass_obj
 def watch_command(settings: Settings, module: str | None, file: str | None) -> None:
+    import watchfiles
+
     desk = Desk(settings)
     folder: Path = desk.target(module, file).entry.parent
     # Polling, because a save on a Windows or macOS host sends no event into the container. The
@@ -75,11 +76,17 @@ def _read(desk: Desk, target: Target) -> Submission:
 
 
 def _mark(desk: Desk, target: Target, submission: Submission) -> Report:
-    with desk.out.progress(_("Sending your program")) as show:
-        return desk.client.check(
-            NewAttempt(module=target.module.id, submission=submission),
-            lambda attempt: show(state_of(attempt), attempt.settled, attempt.total),
-        )
+    sent = desk.client.send(NewAttempt(module=target.module.id, submission=submission))
+    with desk.out.progress(state_of(sent)) as show:
+
+        def watch(attempt: AttemptView) -> None:
+            lines = [state_of(attempt)]
+            if check := early_failure(target.module, attempt):
+                lines.append(_("Not passed: {title}", title=check.title))
+                lines += [_("Got: {actual}", actual=check.example.actual)] if check.example else []
+            show(Text.join(*lines, separator="\n"), attempt.settled, attempt.total)
+
+        return desk.client.report_on(sent, watch)
 
 
 def _show(desk: Desk, target: Target, report: Report, *, everything: bool) -> None:

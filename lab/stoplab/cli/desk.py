@@ -4,12 +4,13 @@ import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
 from gettext import gettext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from stoplab.cli.terminal import Terminal
 from stoplab.inside.client import Client, find_workspace
 from stoplab.inside.program import main_file
 from stoplab.messages import _
@@ -19,6 +20,9 @@ from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 from stoplab_grader.folder import entry_at
 from stoplab_grader.runtime import Runtime
+
+if TYPE_CHECKING:
+    from stoplab.cli.terminal import Terminal
 
 module_argument = click.argument("module", required=False, metavar=gettext("[MODULE]"))
 file_argument = click.argument("file", required=False, metavar=gettext("[FILE]"))
@@ -34,11 +38,18 @@ class Target:
 
 class Desk:
     def __init__(self, settings: Settings) -> None:
-        self.out = Terminal(settings.language)
+        self._language = settings.language
         self.client = Client(find_workspace(settings), settings.language)
         self.project = self.client.workspace.project
         self.course = self.client.call(CourseView, "GET", "/modules")
         self.modules = {module.id: module for module in self.course.modules}
+
+    @cached_property
+    def out(self) -> "Terminal":
+        """Loaded late, so that a check is already being marked meanwhile."""
+        from stoplab.cli.terminal import Terminal
+
+        return Terminal(self._language)
 
     def module(self, name: str | None) -> ModuleView:
         """The named one, or the one whose folder we are in, or the one last worked on."""

@@ -11,8 +11,8 @@ from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
 from stoplab.inside.running import run_program
 from stoplab.messages import _
+from stoplab.run_views import CaseView, NewRun, RunView
 from stoplab.settings import Settings
-from stoplab.views import CaseView, NewRun, RunView
 from stoplab_grader.encoding import encoding_note
 from stoplab_grader.trace import Ending
 
@@ -42,7 +42,6 @@ def run_command(
         target.entry,
         replay,
         client.workspace.ai_url,
-        client.http,
         lambda: aside.say(_("Your program is still running. Ctrl+C stops it."), "yellow"),
     )
     limits = {name: os.environ.get(name, "") for name in ("MAX_STEPS", "MAX_FAILURES")}

@@ -38,8 +38,7 @@ class OwnersLine:
         try:
             with self._http.stream(method, path, **options) as response:
                 if not response.is_success:
-                    response.read()
-                    raise refusal_in(response)
+                    raise refusal_in(response.status_code, response.read())
                 yield response
         except httpx.TransportError as error:
             text = _("The lab does not answer. Whoever runs it can start it with `lab up`.")

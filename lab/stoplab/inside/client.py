@@ -1,16 +1,18 @@
-"""A workspace's calls to its lab."""
+"""A workspace's calls to its lab. Plain `http.client`, since httpx takes a tenth of a second to load."""
 
+import json
 import time
 import uuid
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
+from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import TypeVar
+from urllib.parse import quote, urlencode, urlsplit
 
-import httpx
 from pydantic import BaseModel
 
-from stoplab.hosting import local
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab.views import AttemptStatus, AttemptView, NewAttempt
@@ -19,7 +21,6 @@ from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.report import Report
 
 View = TypeVar("View", bound=BaseModel)
-_POLL_SECONDS = 0.15
 _PATIENCE_SECONDS = 3
 _PATIENCE_FOR_A_REPORT_SECONDS = 60
 
@@ -41,6 +42,8 @@ def find_workspace(settings: Settings) -> Workspace:
             settings.project,
             lambda: settings.token or settings.token_file.read_text(),
         )
+    from stoplab.hosting import local
+
     if lab := local.running(settings):
         return Workspace(
             lab.url, lab.ai_url, Path(lab.project), (settings.data / "token").read_text
@@ -50,18 +53,18 @@ def find_workspace(settings: Settings) -> Workspace:
     )
 
 
-def refusal_in(response: httpx.Response) -> InputError | LabError:
-    if "json" not in response.headers.get("content-type", ""):
+def refusal_in(status: int, content: bytes) -> InputError | LabError:
+    try:
+        reason = json.loads(content)["error"]
+    except (ValueError, KeyError, TypeError):
         return LabError(_("The lab failed to answer. Whoever runs it can try `lab doctor`."))
-    reason = Text(response.json()["error"], response.json()["error"])
-    ours = response.is_server_error or response.status_code == 401
-    return LabError(reason) if ours else InputError(reason)
+    ours = status >= 500 or status == 401
+    return (LabError if ours else InputError)(Text(reason, reason))
 
 
 class Client:
     def __init__(self, workspace: Workspace, language: Language) -> None:
         self.workspace, self._language = workspace, language
-        self.http = httpx.Client(timeout=30, trust_env=False)
 
     def call(
         self,
@@ -73,39 +76,43 @@ class Client:
         **query: str | int | None,
     ) -> View:
         """Raises `InputError` for what the lab refuses, and `LabError` when it is out of reach."""
+        given = {name: value for name, value in query.items() if value is not None}
+        target = (
+            f"/api{quote(path)}?{urlencode({'lang': self._language, **given}, errors='replace')}"
+        )
         deadline = time.monotonic() + patience
         while True:
             try:
-                token = self.workspace.token().strip()
-                response = self.http.request(
-                    method,
-                    f"{self.workspace.url}/api{path}",
-                    params={"lang": self._language}
-                    | {name: value for name, value in query.items() if value is not None},
-                    content=body.model_dump_json() if body else None,
-                    headers={"Authorization": f"Bearer {token}"},
-                )
+                status, content = self._exchange(method, target, body)
                 break
-            except (httpx.TransportError, OSError) as error:
+            except (HTTPException, OSError) as error:
                 if time.monotonic() > deadline:
                     raise LabError(
                         _("The lab does not answer. Whoever runs it can start it with `lab up`.")
                     ) from error
                 time.sleep(0.5)
-        if response.is_success:
-            return view.model_validate_json(response.content)
-        raise refusal_in(response)
+        if status < 300:
+            return view.model_validate_json(content)
+        raise refusal_in(status, content)
 
-    def check(self, new: NewAttempt, watch: Callable[[AttemptView], None]) -> Report:
-        """Store an attempt and wait for its report, across a restart of the lab if need be."""
-        path = f"/attempts/{uuid.uuid4()}"
-        attempt = self.call(AttemptView, "PUT", path, new)
+    def send(self, new: NewAttempt) -> AttemptView:
+        return self.call(AttemptView, "PUT", f"/attempts/{uuid.uuid4()}", new)
+
+    def report_on(self, attempt: AttemptView, watch: Callable[[AttemptView], None]) -> Report:
+        """Waits for it, across a restart of the lab if need be."""
+        path, patience = f"/attempts/{uuid.UUID(attempt.id)}", _PATIENCE_FOR_A_REPORT_SECONDS
         while attempt.status is AttemptStatus.WAITING or attempt.report is None:
             watch(attempt)
-            time.sleep(_POLL_SECONDS)
             try:
-                attempt = self.call(AttemptView, "GET", path, None, _PATIENCE_FOR_A_REPORT_SECONDS)
+                attempt = self.call(AttemptView, "GET", path, None, patience, wait=1)
             except LabError as error:
                 stored = _("Your attempt is stored. Once it is marked, `lab list` shows the mark.")
                 raise LabError(Text.join(error.text, stored)) from error
         return attempt.report
+
+    def _exchange(self, method: str, target: str, body: BaseModel | None) -> tuple[int, bytes]:
+        headers = {"Authorization": f"Bearer {self.workspace.token().strip()}"}
+        with closing(HTTPConnection(urlsplit(self.workspace.url).netloc, timeout=30)) as line:
+            line.request(method, target, body and body.model_dump_json().encode(), headers)
+            response = line.getresponse()
+            return response.status, response.read()

@@ -15,7 +15,7 @@ from typing import Literal
 import httpx
 
 from stoplab.messages import _
-from stoplab.views import CaseView
+from stoplab.run_views import CaseView
 from stoplab_ai.journal import Call
 from stoplab_ai.scenario import Scenario
 from stoplab_ai.tools.use import State, ToolUse
@@ -47,12 +47,14 @@ def run_program(
     entry: Path,
     case: CaseView | None,
     ai_url: str,
-    http: httpx.Client,
     on_slow: Callable[[], None],
 ) -> Trace:
     """Its output goes to the terminal as it comes. It runs until it ends, or until Ctrl+C."""
     variables = {"PYTHONUNBUFFERED": "1", **(case.variables if case else {})}
-    with _playing(case.scenario if case else None, ai_url, http) as url:
+    with (
+        httpx.Client(timeout=30, trust_env=False) as http,
+        _playing(case.scenario if case else None, ai_url, http) as url,
+    ):
         is_python = runtime_of(entry.name, entry.read_bytes()) is Runtime.PYTHON
         process = subprocess.Popen(
             [sys.executable if is_python else "node", "--", entry.name],

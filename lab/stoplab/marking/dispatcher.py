@@ -1,7 +1,6 @@
 """Decides what goes on the queue, and takes jobs back from workers that have died."""
 
 import logging
-import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from sqlalchemy import select, update
 
 from stoplab.marking import jobs
+from stoplab.marking.bell import Bell
 from stoplab.marking.jobs import Job
 from stoplab.marking.queue import BEAT_SECONDS, Lane, Queue
 from stoplab.store.base import now
@@ -34,17 +34,13 @@ class Dispatcher:
     ) -> None:
         self._database, self._queue, self._clock = database, queue, clock
         self._sent: dict[Job, _Sent] = {}
-        self._woken = threading.Event()
         self._checked_at = clock()
 
-    def wake(self) -> None:
-        self._woken.set()
-
-    def keep_going(self) -> None:
+    def keep_going(self, new_work: Bell) -> None:
         """For ever. A new start may have mended our error, so what it hit is tried at once."""
         is_fresh = True
         while True:
-            self._woken.clear()
+            heard = new_work.rings
             try:
                 if is_fresh:
                     with self._database.begin() as session:
@@ -55,7 +51,7 @@ class Dispatcher:
             except Exception as error:  # A full disk or a lost database may be back in a moment.
                 _log.warning("Attempts cannot be queued: %s", error.__cause__ or error)
                 time.sleep(2)
-            self._woken.wait(0.25 if self._sent else 2)
+            new_work.wait(heard, 0.25 if self._sent else 2)
 
     def dispatch(self) -> None:
         self._follow_up()

@@ -3,12 +3,13 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Sequence
 from enum import StrEnum
 
 from dbos import DBOS, SetWorkflowID
 from sqlalchemy.exc import SQLAlchemyError
 
+from stoplab.marking.bell import Bell
 from stoplab.marking.graders import Graders
 from stoplab.marking.jobs import WAITS_BEFORE_TRIES, Job, mark_once
 from stoplab.store.database import Database
@@ -29,10 +30,12 @@ class Lane(StrEnum):
 class Queue:
     """One in a process. No two live processes may have the same `executor`."""
 
-    def __init__(self, url: str, executor: str, database: Database, graders: Graders) -> None:
+    def __init__(
+        self, url: str, executor: str, database: Database, graders: Graders, bells: Sequence[Bell]
+    ) -> None:
+        """The `bells` ring after each job."""
         self._database = database
         self._running: list[Job] = []
-        self.on_done: Callable[[], None] = lambda: None
         DBOS(
             config={
                 "name": "stoplab",
@@ -57,7 +60,8 @@ class Queue:
                         return
             finally:
                 self._running.remove(job)
-                self.on_done()
+                for bell in bells:
+                    bell.ring()
 
         self._mark = mark
 
@@ -69,7 +73,7 @@ class Queue:
             DBOS.register_queue(
                 Lane.LEARNERS, worker_concurrency=workers, polling_interval_sec=0.05
             )
-            DBOS.register_queue(Lane.AGAIN, worker_concurrency=1, polling_interval_sec=0.25)
+            DBOS.register_queue(Lane.AGAIN, worker_concurrency=1, polling_interval_sec=0.5)
             threading.Thread(target=self._beat, name="beats", daemon=True).start()
 
     def put(self, job: Job, lane: Lane) -> None:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from flask import current_app, g, request
 
 from stoplab.classroom.standing import Standing
 from stoplab.classroom.teaching import Teaching
+from stoplab.marking.bell import Bell
 from stoplab.settings import Settings
 from stoplab.store.database import Database
 from stoplab.store.tables import Person
@@ -28,10 +29,11 @@ class Lab:
     database: Database
     workspaces: Workspaces
     terminals: Terminals
-    wake_queue: Callable[[], None]
     secret: str
     owner_key: str
     """With it, the owner's commands on the host act as the owner."""
+    new_work: Bell = field(default_factory=Bell)
+    new_marks: Bell = field(default_factory=Bell)
 
 
 def lab() -> Lab:

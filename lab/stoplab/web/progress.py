@@ -9,7 +9,7 @@ from markupsafe import Markup
 from stoplab.messages import _
 from stoplab.store import attempts
 from stoplab.study import Study
-from stoplab.telling import News, news_of
+from stoplab.telling import News, early_failure, news_of
 from stoplab.views import AttemptStatus, AttemptView
 from stoplab_ai.text import Text
 
@@ -43,7 +43,7 @@ def progress_of(study: Study) -> Progress:
         parts={
             "steps": part("steps", module),
             "hints": part("hints", module, study.hints()),
-            "report": part("check", module, attempt, news),
+            "report": part("check", attempt, news, attempt and early_failure(module, attempt)),
             "run": part("run", study.own_run()),
         },
         steps_passed=module.steps_passed,

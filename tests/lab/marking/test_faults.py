@@ -15,6 +15,7 @@ from stoplab_grader.course import load_course
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission import Submission
 
+from bench.faults import Outcome, rush_with_faults
 from tests.labs import eventually, shell_without_docker
 from tests.tiny import write_tiny
 
@@ -30,12 +31,10 @@ class TinyLab:
     def attempt(self, source=None):
         """Send a program, or with none look at what was sent."""
         client = Client(find_workspace(self.settings), Language.EN)
-        with client.http:
-            if source is None:
-                return client.call(AttemptView, "GET", self.path)
-            submission = Submission.of_source(Runtime.PYTHON, source)
-            new = NewAttempt(module="echo", submission=submission)
-            return client.call(AttemptView, "PUT", self.path, new)
+        if source is None:
+            return client.call(AttemptView, "GET", self.path)
+        new = NewAttempt(module="echo", submission=Submission.of_source(Runtime.PYTHON, source))
+        return client.call(AttemptView, "PUT", self.path, new)
 
     def kill(self, service):
         os.killpg(local.running(self.settings).pids[service], signal.SIGKILL)
@@ -70,3 +69,11 @@ def test_without_a_grader_there_is_no_score_until_the_lab_is_started_again(tiny)
     assert "grader has stopped" in tiny.shell.lab("doctor", status=1).stdout
     tiny.shell.lab("up")
     assert eventually(lambda: tiny.attempt().report.score) == 3
+
+
+@pytest.mark.docker
+def test_a_rush_outlives_the_lab_the_grader_its_sandboxes_the_engine_and_a_full_disk():
+    outcome = rush_with_faults(each=2, seconds=3)
+    count = outcome.acknowledged
+    assert outcome == Outcome(count, count, outcome.stored, left_unmarked=0, sandboxes_left=0)
+    assert outcome.stored >= count >= 10

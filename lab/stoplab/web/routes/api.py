@@ -8,14 +8,16 @@ from pydantic import BaseModel
 
 from stoplab.classroom.standing import Standing
 from stoplab.messages import _
+from stoplab.run_views import NewRun
 from stoplab.store import attempts
 from stoplab.store.tables import Attempt
 from stoplab.study import course_view
-from stoplab.views import NewAttempt, NewRun, NewWork, Page
+from stoplab.views import AttemptStatus, AttemptView, NewAttempt, NewWork, Page
 from stoplab.web.context import lab, language, me, studying
 from stoplab_grader.runtime import Runtime
 
 routes = Blueprint("api", __name__, url_prefix="/api")
+_MOMENT_SECONDS = 0.5
 Json = dict[str, Any]
 
 
@@ -95,15 +97,24 @@ def submit(attempt_id: UUID) -> tuple[Json, int]:
     new = NewAttempt.model_validate_json(request.get_data())
     with studying(new.module, writes=True) as study:
         view = attempts.view_of(_own(study.submit(attempt_id.hex, new)))
-    lab().wake_queue()
+    lab().new_work.ring()
     lab().workspaces.note_use(me().id)
     return _json(view), 202
 
 
 @routes.get("/attempts/<uuid:attempt_id>")
 def attempt(attempt_id: UUID) -> Json:
-    with lab().database.read() as session:
-        return _json(attempts.view_of(_own(session.get(Attempt, attempt_id.hex))))
+    """With `wait`, an attempt that has no mark is answered when it gets one, or in a moment."""
+
+    def look() -> AttemptView:
+        with lab().database.read() as session:
+            return attempts.view_of(_own(session.get(Attempt, attempt_id.hex)))
+
+    heard, view = lab().new_marks.rings, look()
+    if view.status is AttemptStatus.WAITING and "wait" in request.args:
+        lab().new_marks.wait(heard, _MOMENT_SECONDS)
+        view = look()
+    return _json(view)
 
 
 def _own(attempt: Attempt | None) -> Attempt:

@@ -77,7 +77,7 @@ def change(class_id: str, assignment_id: str) -> ResponseReturnValue:
 def regrade(class_id: str, assignment_id: str) -> ResponseReturnValue:
     with teaching(class_id, writes=True) as t:
         progress = regrades.regrade(t, t.column(assignment_id))
-    lab().wake_queue()
+    lab().new_work.ring()
     text = _("The regrade is under way. Learners who are waiting go first.")
     then = url_for(".one", class_id=class_id, assignment_id=assignment_id)
     return done(text, then, **_regrade_facts(progress))

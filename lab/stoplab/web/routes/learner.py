@@ -66,7 +66,7 @@ def attempt(class_id: str, member_id: str, attempt_id: str) -> str:
 def try_out(class_id: str, member_id: str, attempt_id: str) -> ResponseReturnValue:
     with teaching(class_id, writes=True) as t:
         regrades.try_out(t, _attempt(t, member_id, attempt_id), language())
-    lab().wake_queue()
+    lab().new_work.ring()
     return redirect(_address(".attempt"), 303)
 
 

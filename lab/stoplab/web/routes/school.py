@@ -110,7 +110,7 @@ def restore() -> ResponseReturnValue:
     with tempfile.TemporaryFile(dir=parts.settings.data) as file:
         shutil.copyfileobj(request.stream, file)
         backup.restore(file, parts.database, parts.workspaces, parts.settings.data)
-    parts.wake_queue()
+    parts.new_work.ring()
     return done(_("The backup has been restored."), url_for(".page"))
 
 

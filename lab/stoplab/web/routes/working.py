@@ -81,7 +81,7 @@ def check(module: str, attempt_id: UUID) -> tuple[Json, int]:
     with studying(module, writes=True) as study:
         if study.submit(attempt_id.hex, new).person_id != me().id:
             abort(404)
-    lab().wake_queue()
+    lab().new_work.ring()
     return {}, 202
 
 

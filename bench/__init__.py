@@ -1,0 +1,1 @@
+"""Measurements that anyone can rerun. docs/performance.md has the commands and the figures."""

@@ -1,0 +1,90 @@
+"""The gradebook and its export at 100 and at 1,000 learners, with 7 modules of 5 attempts each."""
+
+import tempfile
+import time
+import tracemalloc
+from pathlib import Path
+
+from flask.testing import FlaskClient
+from sqlalchemy import insert, select
+
+from stoplab.bundle import course_folder
+from stoplab.settings import read_settings
+from stoplab.store.base import new_id
+from stoplab.store.class_tables import Member
+from stoplab.store.database import open_database
+from stoplab.store.tables import Attempt
+from stoplab.web.app import create_app
+from stoplab.web.context import Lab
+from stoplab.workspaces.folder import FolderWorkspace
+from stoplab.workspaces.keeper import Workspaces
+from stoplab.workspaces.terminals import Terminals
+from stoplab_grader.course import load_course
+
+PAGES = {"Gradebook": "", "CSV": "/marks?kind=csv", "xlsx": "/marks?kind=xlsx"}
+
+
+def class_of(size: int, folder: Path) -> tuple[FlaskClient, str]:
+    settings, course = read_settings({"LAB_DATA": str(folder)}), load_course(course_folder())
+    database = open_database(folder / "lab.sqlite")
+    workspaces = Workspaces(FolderWorkspace(settings), None, folder)
+    lab = Lab(
+        settings, lambda: course, database, workspaces, Terminals(workspaces), "secret", "key"
+    )
+    client = create_app(lab).test_client()
+    client.environ_base |= {"HTTP_AUTHORIZATION": "Bearer key", "HTTP_ACCEPT": "application/json"}
+    path = "/classes/" + client.post("/classes", data={"name": "A", "zone": "UTC"}).get_json()["id"]
+    roster = "\n".join(f"learner{number}@example.org" for number in range(size))
+    client.post(f"{path}/roster", data={"lines": roster})
+    for module in course.modules:
+        terms = {"module": module.id, "due": "2026-01-01", "penalty": "1"}
+        client.post(f"{path}/assignments", data=terms)
+        same = {
+            "module": module.id,
+            "entry": "a.py",
+            "language": "en",
+            "seed": 1,
+            "status": "graded",
+        }
+        with database.begin() as session:
+            rows = [
+                {"id": new_id(), "person_id": person, "score": n, "steps_passed": n, **same}
+                | {"points": dict.fromkeys(module.steps[:n], 1), "report": " " * 4000}
+                for person in session.scalars(select(Member.person_id))
+                for n in range(5)
+            ]
+            session.execute(insert(Attempt), rows)
+    return client, path
+
+
+def measure(client: FlaskClient, path: str) -> tuple[float, float]:
+    """The best of three times, and the most memory."""
+
+    def seconds() -> float:
+        began = time.perf_counter()
+        with client.get(path) as answer:
+            assert answer.status_code == 200
+        return time.perf_counter() - began
+
+    best = min(seconds() for _ in range(3))
+    tracemalloc.start()
+    seconds()
+    peak = tracemalloc.get_traced_memory()[1] / 2**20
+    tracemalloc.stop()
+    return best, peak
+
+
+def main() -> None:
+    for size in (100, 1000):
+        with tempfile.TemporaryDirectory() as folder:
+            client, path = class_of(size, Path(folder))
+            for name, page in PAGES.items():
+                print(
+                    "{} at {}: {:.2f} s, {:.1f} MiB".format(
+                        name, size, *measure(client, path + page)
+                    )
+                )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,125 @@
+"""A lab on Docker for one measurement, with a class in it. It touches no lab of yours."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+
+from stoplab.accounts.tokens import workspace_token
+from stoplab.bundle import course_folder
+from stoplab.hosting.ports import free_ports
+from stoplab.views import AttemptView, NewAttempt
+from stoplab_ai.text import Language
+from stoplab_grader.course import load_course
+from stoplab_grader.runtime import Runtime
+from stoplab_grader.submission import Submission
+
+MODULE = "plan-and-stop"
+_PEOPLE = """
+import json, sqlite3
+people = sqlite3.connect('/data/lab.sqlite').execute("select id from people where role = 'learner'")
+print(json.dumps([open('/data/secret').read(), [row[0] for row in people]]))
+"""
+
+
+def docker(*words: str) -> str:
+    return subprocess.run(["docker", *words], capture_output=True, text=True, check=True).stdout
+
+
+def solution(steps: int | None = None) -> Submission:
+    source = load_course(course_folder()).module(MODULE).program(Runtime.PYTHON, Language.EN, steps)
+    return Submission.of_source(Runtime.PYTHON, source)
+
+
+def new_name() -> str:
+    return f"stoplab-bench-{uuid.uuid4().hex[:8]}"
+
+
+@dataclass(frozen=True)
+class Throwaway:
+    name: str
+    environment: Mapping[str, str]
+    http: httpx.Client
+
+    def lab(self, *words: str, typed: str = "") -> str:
+        command = [str(Path(sys.executable).with_name("lab")), *words]
+        return subprocess.check_output(command, env=self.environment, input=typed, text=True)
+
+    def container(self, service: str) -> str:
+        labels = (f"stoplab.installation={self.name}", f"com.docker.compose.service={service}")
+        return docker("ps", "-aq", *(f"--filter=label={label}" for label in labels)).strip()
+
+    def sandboxes(self) -> list[str]:
+        return docker("ps", "-aq", f"--filter=label=stoplab.sandbox.owner={self.name}").split()
+
+    def enrol(self, count: int) -> list[str]:
+        """Gives the token of each learner's workspace."""
+        self.lab("class", "create", "Bench")
+        roster = "\n".join(f"learner{number}@example.org" for number in range(count))
+        self.lab("class", "import", "Bench", "-", typed=roster)
+        self.lab("class", "assign", "Bench", MODULE)
+        inside = ("exec", "-u", "node", self.container("lab"), "python", "-c", _PEOPLE)
+        secret, people = json.loads(docker(*inside))
+        return [workspace_token(secret, person) for person in people]
+
+    def send(self, token: str, submission: Submission) -> str | None:
+        """As `lab check` does. Gives the attempt's path if it was acknowledged."""
+        path, new = (
+            f"/api/attempts/{uuid.uuid4()}",
+            NewAttempt(module=MODULE, submission=submission),
+        )
+        with suppress(httpx.TransportError):
+            answer = self.http.put(path, content=new.model_dump_json(), headers=_bearer(token))
+            if answer.status_code == 202:
+                return path
+        return None
+
+    def marked(self, token: str, path: str, patience: float = 900) -> int:
+        """Waits for the attempt's score."""
+        deadline = time.monotonic() + patience
+        while time.monotonic() < deadline:
+            with suppress(httpx.HTTPError):
+                answer = self.http.get(path, headers=_bearer(token)).raise_for_status()
+                report = AttemptView.model_validate_json(answer.content).report
+                if report and report.score is not None:
+                    return report.score
+            time.sleep(0.5)
+        raise TimeoutError(f"{path} was never marked")
+
+
+@contextmanager
+def throwaway(name: str | None = None, **variables: str) -> Iterator[Throwaway]:
+    name, port = name or new_name(), free_ports(1)[0]
+    kept = {k: v for k, v in os.environ.items() if k == "LAB_BASE_IMAGE" or k[:4] != "LAB_"}
+    with (
+        tempfile.TemporaryDirectory() as data,
+        httpx.Client(
+            base_url=f"http://127.0.0.1:{port}",
+            timeout=120,
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=0),
+            trust_env=False,
+        ) as http,
+    ):
+        own = {"LAB_NAME": name, "LAB_PORT": str(port), "LAB_LANG": "en", "XDG_DATA_HOME": data}
+        lab = Throwaway(name, kept | own | variables, http)
+        try:
+            lab.lab("up")
+            yield lab
+        finally:
+            lab.lab("down")
+            for volume in docker("volume", "ls", "-q", f"--filter=name=^{name}-").split():
+                with suppress(subprocess.CalledProcessError):  # Whoever still holds it removes it.
+                    docker("volume", "rm", volume)
+
+
+def _bearer(token: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {token}"}
