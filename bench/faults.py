@@ -66,7 +66,7 @@ class EngineLine:
 
 @contextmanager
 def small_data_volume(name: str) -> Iterator[str]:
-    """In memory, so that filling it fills nothing else. Gives the container that keeps it mounted."""
+    """In memory, so that filling it fills nothing else. Gives the container that mounts it."""
     options = ("type=tmpfs", "device=tmpfs", "o=size=96m,uid=1000,gid=1000")
     docker("volume", "create", *(f"--opt={option}" for option in options), f"{name}-data")
     try:

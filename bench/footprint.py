@@ -59,9 +59,7 @@ def main() -> None:
         ours, bare = map(
             float, docker("exec", f"{lab.name}-agent", "python", "-c", _STARTS).split()
         )
-        print(
-            f"lab --help: {ours * 1000:.0f} ms, {ours / bare:.1f} times python's {bare * 1000:.0f} ms"
-        )
+        print(f"lab --help: {ours * 1000:.0f} ms, {ours / bare:.1f} times {bare * 1000:.0f} ms")
         token = lab.enrol(1)[0]
         lab.marked(token, lab.send(token, solution()) or "")
         time.sleep(10)

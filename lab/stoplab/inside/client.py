@@ -1,4 +1,4 @@
-"""A workspace's calls to its lab. Plain `http.client`, since httpx takes a tenth of a second to load."""
+"""A workspace's calls to its lab. By `http.client`, because httpx is slow to load."""
 
 import json
 import time
@@ -113,6 +113,6 @@ class Client:
     def _exchange(self, method: str, target: str, body: BaseModel | None) -> tuple[int, bytes]:
         headers = {"Authorization": f"Bearer {self.workspace.token().strip()}"}
         with closing(HTTPConnection(urlsplit(self.workspace.url).netloc, timeout=30)) as line:
-            line.request(method, target, body and body.model_dump_json().encode(), headers)
+            line.request(method, target, body.model_dump_json().encode() if body else None, headers)
             response = line.getresponse()
             return response.status, response.read()
