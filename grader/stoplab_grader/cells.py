@@ -80,4 +80,5 @@ def _cell(found: re.Match[str]) -> Cell:
 def _plain(text: str) -> str:
     """Letter case, accents, spacing, quotes and a final full stop make no difference."""
     letters = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    return re.sub(r"[\s`'\"“”«»]|\.\s*$", "", "".join(letters).casefold())
+    text = re.sub(r"(?<=\d),(?=\d)", ".", "".join(letters).casefold())  # A decimal comma.
+    return re.sub(r"[\s`'\"“”«»]|\.\s*$", "", text)
