@@ -14,13 +14,15 @@ from typing import IO
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
+from stoplab.accounts.people import shown_name
 from stoplab.messages import _
 from stoplab.store.base import Table, now
 from stoplab.store.class_tables import Class
 from stoplab.store.database import Database, open_database
 from stoplab.store.tables import OWNER, Attempt, Link, Person, SignIn
 from stoplab.workspaces.keeper import Workspaces
-from stoplab_grader.errors import InputError
+from stoplab_ai.text import Text
+from stoplab_grader.errors import InputError, LabError
 
 FORMAT = 1
 _MANIFEST, _DATABASE = "stoplab-backup.json", "lab.sqlite"
@@ -38,11 +40,17 @@ def back_up(file: IO[bytes], database: Database, workspaces: Workspaces, scratch
             if database.engine.name != "sqlite":  # Which reads from one moment by itself.
                 live.connection(execution_options={"isolation_level": "REPEATABLE READ"})
             _copy(live, to)
-            people = set(live.scalars(select(Person.id)))
+            people = {person.id: shown_name(person) for person in live.scalars(select(Person))}
         archive.write(Path(folder, _DATABASE), _DATABASE)
-        for person in sorted(people & workspaces.with_files()):
+        for person in sorted(people.keys() & workspaces.with_files()):
             with archive.open(f"workspaces/{person}.tar", "w", force_zip64=True) as packed:
-                workspaces.pack(person, packed)
+                try:
+                    workspaces.pack(person, packed)
+                except LabError as error:
+                    text = _("No backup was made, as the files of {name} could not be read.")
+                    raise LabError(
+                        Text.join(text.format(name=people[person]), error.text)
+                    ) from error
         archive.writestr(_MANIFEST, json.dumps({"format": FORMAT, "made": f"{now():%FT%TZ}"}))
 
 

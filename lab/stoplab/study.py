@@ -1,6 +1,7 @@
 """One person's way through one module: where they are, and what they get to see next."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
 from sqlalchemy import select
@@ -103,9 +104,9 @@ class Study:
         shown = lesson.ids if part == "all" else [INTRO, part] if part == steps[0] else [part]
         return "\n\n".join(self._page(lesson.section(name)) for name in shown)
 
-    def submit(self, attempt_id: str, new: NewAttempt) -> Attempt:
+    def submit(self, attempt_id: str, new: NewAttempt, arrived: datetime) -> Attempt:
         self.begin(new.submission.runtime)
-        return attempts.store(self.session, attempt_id, self.person, new, self.language)
+        return attempts.store(self.session, attempt_id, self.person, new, self.language, arrived)
 
     def solution(self, runtime: Runtime | None, steps: int | None) -> str:
         """By default, as much of it as they may see."""

@@ -46,6 +46,10 @@ def linked(session: Session, token: str) -> Person | None:
     return session.scalar(query.where(Link.expires_at > now()))
 
 
+def with_links(session: Session) -> set[str]:
+    return set(session.scalars(select(Link.person_id).where(Link.expires_at > now())))
+
+
 def use_up(session: Session, token: str) -> None:
     session.execute(delete(Link).filter_by(token_hash=hash_of(as_typed(token))))
 

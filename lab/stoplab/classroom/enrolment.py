@@ -1,11 +1,9 @@
 """How learners come into a class: from a roster, or by its code. Either way they are one person."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from sqlalchemy import exists, select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from stoplab.accounts import people
@@ -13,16 +11,15 @@ from stoplab.accounts.people import Credentials
 from stoplab.accounts.sign_ins import forget_links
 from stoplab.accounts.tokens import as_typed
 from stoplab.classroom.gradebook import members_of
+from stoplab.classroom.matching import keys_of, match
 from stoplab.classroom.teaching import Teaching
 from stoplab.messages import _
 from stoplab.roster.listed import MAX_PEOPLE, Listed, Roster
-from stoplab.store.class_tables import Class, Member
-from stoplab.store.tables import OWNER, Person, Role
-from stoplab.typed import folded
+from stoplab.store.class_tables import Change, Class, Extension, Member, Override
+from stoplab.store.tables import Person, Role
 from stoplab_grader.errors import InputError
 
 _FIELDS = ("name", "email", "username", "id_number", "canvas")
-_Key = tuple[str, str]
 
 
 class Effect(StrEnum):
@@ -58,31 +55,7 @@ def plan_import(teaching: Teaching, roster: Roster) -> list[Entry]:
     """Changes nothing. Raises `InputError` where a row could be either of two learners."""
     members = members_of(teaching.session, teaching.group.id)
     by_person = {member.person_id: member for member in members}
-    here, elsewhere = _index(members), _known_elsewhere(teaching)
-    rows: dict[str, Listed] = {}
-    for listed in roster.people:
-        found = _found(listed, here) or _found(listed, elsewhere)
-        if len(found) > 1 or found & rows.keys():
-            raise InputError(
-                _(
-                    "Row {row} ({name}) shares an address, a username or a number with another "
-                    "learner. Mend the row, or delete the learner who is there twice. "
-                    "Nothing was imported.",
-                    row=listed.row,
-                    name=listed.name,
-                )
-            )
-        rows |= dict.fromkeys(found, listed)
-    matched = {listed.row: person for person, listed in rows.items()}
-    namesakes = defaultdict(list)
-    for member in members:
-        if member.person_id not in rows:
-            namesakes[folded(member.name)].append(member)
-    for listed in roster.people:
-        fitting = [m for m in namesakes[folded(listed.name)] if not _contradicts(listed, m)]
-        if listed.row not in matched and fitting:
-            matched[listed.row] = fitting[0].person_id
-            namesakes[folded(listed.name)].remove(fitting[0])
+    matched = match(teaching, roster.people, members)
     entries = [
         Entry(listed, by_person.get(matched.get(listed.row, "")), matched.get(listed.row))
         for listed in roster.people
@@ -140,6 +113,13 @@ def take_place(session: Session, unused: Person, person: Person) -> None:
         if twin := own.get(member.class_id):
             for name in _FIELDS:
                 setattr(twin, name, getattr(member, name) or getattr(twin, name))
+            session.execute(update(Change).filter_by(member_id=member.id).values(member_id=twin.id))
+            for table in (Extension, Override):
+                has = select(table.assignment_id).filter_by(member_id=twin.id)
+                moving = update(table).filter_by(member_id=member.id)
+                session.execute(
+                    moving.where(table.assignment_id.not_in(has)).values(member_id=twin.id)
+                )
         else:
             member.person = person
     session.flush()
@@ -148,51 +128,9 @@ def take_place(session: Session, unused: Person, person: Person) -> None:
 
 def _awaited(session: Session, group: Class, login: str) -> Member | None:
     waiting = (m for m in members_of(session, group.id) if m.person.login is None)
-    return next((member for member in waiting if ("login", login) in _keys(member)), None)
+    return next((member for member in waiting if ("login", login) in keys_of(member)), None)
 
 
 def _require_room(count: int) -> None:
     if count > MAX_PEOPLE:
         raise InputError(_("A class holds {most} learners at most. Split it.", most=MAX_PEOPLE))
-
-
-def _keys(who: Listed | Member) -> set[_Key]:
-    logins = [who.email, who.username, who.person.login if isinstance(who, Member) else None]
-    keys = [("login", login) for login in logins]
-    keys += [("number", who.id_number), ("canvas", (who.canvas or {}).get("ID"))]
-    return {(kind, folded(str(value))) for kind, value in keys if value}
-
-
-def _index(members: Iterable[Member]) -> dict[_Key, set[str]]:
-    index = defaultdict(set)
-    for member in members:
-        for key in _keys(member):
-            index[key].add(member.person_id)
-    return index
-
-
-def _found(listed: Listed, index: dict[_Key, set[str]]) -> set[str]:
-    return {person for key in _keys(listed) for person in index.get(key, ())}
-
-
-def _known_elsewhere(teaching: Teaching) -> dict[_Key, set[str]]:
-    """An instructor can reset a learner's password, so a roster reaches no stranger's account.
-
-    Numbers are left out: many a list simply counts from 1.
-    """
-    session, instructor = teaching.session, teaching.group.instructor_id
-    others = (Class.instructor_id == instructor, Class.id != teaching.group.id)
-    index = _index(session.scalars(select(Member).join(Class).where(*others)))
-    if teaching.instructor.id == OWNER:
-        classless = ~exists().where(Member.person_id == Person.id)
-        for person in session.scalars(select(Person).where(classless, Person.role == Role.LEARNER)):
-            index["login", person.login or ""].add(person.id)
-    return {key: found for key, found in index.items() if key[0] != "number"}
-
-
-def _contradicts(listed: Listed, member: Member) -> bool:
-    pairs = [(getattr(listed, n), getattr(member, n)) for n in ("email", "username", "id_number")]
-    pairs.append(
-        (listed.canvas and listed.canvas.get("ID"), member.canvas and member.canvas.get("ID"))
-    )
-    return any(new and old and folded(new) != folded(old) for new, old in pairs)

@@ -66,7 +66,7 @@ def gradebook(
     def mark(member: Member, column: Column) -> Mark:
         assignment, key = column.assignment, (member.id, column.assignment.id)
         own = attempts.get((member.id, assignment.module), ())
-        due = extensions.get(key, assignment.due)
+        due = assignment.due and max(assignment.due, extensions.get(key, assignment.due))
         return mark_of(own, column.scope, due, assignment.penalty, overrides.get(key))
 
     members = [only] if only else members_of(session, group.id)

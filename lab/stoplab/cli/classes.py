@@ -128,11 +128,15 @@ def import_roster(settings: Settings, group: str, file: str) -> None:
 )
 @class_argument
 @click.argument("learner", required=False, metavar=gettext("[LEARNER]"))
+@click.option("--replace", is_flag=True, help=gettext("Also for those who have an unused link."))
 @json_option
 @click.pass_obj
-def links(settings: Settings, group: str, learner: str | None, as_json: bool) -> None:
+def links(
+    settings: Settings, group: str, learner: str | None, replace: bool, as_json: bool
+) -> None:
     desk = ClassDesk(settings, group)
-    made = desk.post(f"/learners/{desk.learner(learner)['id']}/reset" if learner else "/links")
+    path = f"/learners/{desk.learner(learner)['id']}/reset" if learner else "/links"
+    made = desk.post(path, replace=replace)
     if as_json:
         print_json(made["links"])
     for one in [] if as_json else made["links"]:

@@ -1,6 +1,7 @@
 """A project's files as one archive, for a backup."""
 
 import filecmp
+import io
 import os
 import shutil
 import tarfile
@@ -8,6 +9,9 @@ from pathlib import Path
 from typing import IO
 
 from stoplab.inside.project import free_backup
+from stoplab_grader.limits import MIB
+
+_READ_AT_ONCE = 32 * MIB
 
 
 def pack(project: Path, archive: IO[bytes]) -> None:
@@ -16,9 +20,23 @@ def pack(project: Path, archive: IO[bytes]) -> None:
         for parent, folders, files in os.walk(project):
             folders[:] = sorted(set(folders) - {"__pycache__"})
             for path in (Path(parent, name) for name in (*folders, *sorted(files))):
-                is_ordinary = not path.is_symlink() and (path.is_dir() or path.is_file())
-                if is_ordinary and os.access(path, os.R_OK):
-                    tar.add(path, str(path.relative_to(project)), recursive=False)
+                if not path.is_symlink() and (path.is_dir() or path.is_file()):
+                    _add(tar, path, str(path.relative_to(project)))
+
+
+def _add(tar: tarfile.TarFile, path: Path, name: str) -> None:
+    """A file is read before its size is written, since a running program may be changing it."""
+    try:
+        entry = tar.gettarinfo(path, name)
+        is_small = entry.isfile() and entry.size <= _READ_AT_ONCE
+        content = path.read_bytes() if is_small else b""
+    except (FileNotFoundError, PermissionError):
+        return
+    if is_small:
+        entry.size = len(content)
+        tar.addfile(entry, io.BytesIO(content))
+    else:
+        tar.add(path, name, recursive=False)
 
 
 def unpack(project: Path, archive: IO[bytes]) -> None:

@@ -22,6 +22,7 @@ _log = logging.getLogger(__name__)
 
 @dataclass
 class _Sent:
+    lane: Lane
     heard_at: float
     beats: int | None = None
 
@@ -57,12 +58,13 @@ class Dispatcher:
         self._follow_up()
         with self._database.read() as session:
             due = [(job, Lane.LEARNERS) for job in jobs.first_in_line(session)]
-            if not due and not self._sent and (again := jobs.next_to_mark_again(session)):
-                due = [(again, Lane.AGAIN)]
+            is_free = all(sent.lane is Lane.LEARNERS for sent in self._sent.values())
+            if is_free and (again := jobs.next_to_mark_again(session, regrades=not due)):
+                due.append((again, Lane.AGAIN))
         for job, lane in due:
             if job not in self._sent:
                 self._queue.put(job, lane)
-                self._sent[job] = _Sent(self._clock())
+                self._sent[job] = _Sent(lane, self._clock())
 
     def _follow_up(self) -> None:
         ids = [job.attempt_id for job in self._sent]

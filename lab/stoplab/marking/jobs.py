@@ -52,9 +52,10 @@ def first_in_line(session: Session) -> list[Job]:
     return list(first.values())
 
 
-def next_to_mark_again(session: Session) -> Job | None:
+def next_to_mark_again(session: Session, *, regrades: bool) -> Job | None:
     """An attempt that has no mark comes before a regrade."""
     query = select(Attempt.id, Attempt.round).where(Attempt.again_at <= now())
+    query = query if regrades else query.filter_by(status=AttemptStatus.ERROR)
     order = (Attempt.status == AttemptStatus.GRADED, Attempt.again_at)
     row = session.execute(query.order_by(*order).limit(1)).first()
     return Job(*row) if row else None

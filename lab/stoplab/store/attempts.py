@@ -1,44 +1,45 @@
 """Attempts: stored first, graded later."""
 
 import secrets
+from datetime import datetime, timedelta
 
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from stoplab.messages import _
+from stoplab.store.base import now
 from stoplab.store.tables import OWNER, Attempt, AttemptFile
 from stoplab.views import AttemptStatus, AttemptView, NewAttempt
 from stoplab_ai.text import Language
 from stoplab_grader.errors import InputError
+from stoplab_grader.limits import KIB, MIB
 from stoplab_grader.report import CheckResult, Report
 from stoplab_grader.submission import Submission
 
 MAX_WAITING = 20
+_DAILY_BYTES, _ALWAYS_TAKEN_BYTES = 50 * MIB, 64 * KIB
 
 
 def store(
-    session: Session, attempt_id: str, person: str, new: NewAttempt, language: Language
+    session: Session,
+    attempt_id: str,
+    person: str,
+    new: NewAttempt,
+    language: Language,
+    arrived: datetime | None = None,
 ) -> Attempt:
     """The client chooses the id, so that sending again over a poor network stores nothing twice."""
     if stored := session.get(Attempt, attempt_id):
         return stored
-    waiting = select(func.count(Attempt.id)).filter_by(
-        person_id=person, status=AttemptStatus.WAITING
-    )
-    if person != OWNER and (session.scalar(waiting) or 0) >= MAX_WAITING:
-        raise InputError(
-            _(
-                "You already have {count} attempts waiting, so this one was not stored. "
-                "Check again when they have been marked.",
-                count=MAX_WAITING,
-            )
-        )
+    if person != OWNER:
+        _require_room(session, person, new.submission)
     attempt = Attempt(
         id=attempt_id,
         person_id=person,
         module=new.module,
         entry=new.submission.entry,
         language=language,
+        created_at=arrived or now(),
         seed=secrets.randbelow(10**9),
         status=AttemptStatus.WAITING,
         files=[AttemptFile(path=p, content=c) for p, c in new.submission.files.items()],
@@ -46,6 +47,30 @@ def store(
     session.add(attempt)
     session.flush()
     return attempt
+
+
+def _require_room(session: Session, person: str, submission: Submission) -> None:
+    waiting = select(func.count(Attempt.id)).filter_by(
+        person_id=person, status=AttemptStatus.WAITING
+    )
+    if (session.scalar(waiting) or 0) >= MAX_WAITING:
+        raise InputError(
+            _(
+                "You already have {count} attempts waiting, so this one was not stored. "
+                "Check again when they have been marked.",
+                count=MAX_WAITING,
+            )
+        )
+    today = (Attempt.person_id == person, Attempt.created_at > now() - timedelta(days=1))
+    sent = select(func.sum(func.length(AttemptFile.content))).join(Attempt).where(*today)
+    is_large = sum(map(len, submission.files.values())) > _ALWAYS_TAKEN_BYTES
+    if is_large and (session.scalar(sent) or 0) > _DAILY_BYTES:
+        raise InputError(
+            _(
+                "You have sent many large files today, so this attempt was not stored. Move out "
+                "of your program's folder what it does not need, and check again."
+            )
+        )
 
 
 def submission_of(attempt: Attempt) -> Submission:

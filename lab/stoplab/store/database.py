@@ -2,8 +2,9 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from alembic import command
@@ -40,9 +41,15 @@ class Database:
 
     def leave_no_trace(self) -> None:
         """After a deletion, SQLite's log would still hold the rows."""
-        if self.engine.name == "sqlite":
-            with self._turn, self.engine.connect() as connection:
-                connection.connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        if self.engine.name != "sqlite":
+            return
+        # While it waits for a reader, a checkpoint holds up every writer. So it does not wait.
+        with closing(sqlite3.connect(str(self.engine.url.database), timeout=0)) as connection:
+            for _try in range(20):
+                with suppress(sqlite3.OperationalError):
+                    if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0] == 0:
+                        return
+                time.sleep(0.1)
 
 
 def open_database(place: Path | str) -> Database:
@@ -66,7 +73,9 @@ def open_database(place: Path | str) -> Database:
 
 
 def _sqlite(path: Path) -> Engine:
-    engine = create_engine(URL.create("sqlite", database=str(path)), connect_args={"timeout": 30})
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)), connect_args={"timeout": 30}, max_overflow=-1
+    )
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _record: object) -> None:

@@ -10,6 +10,7 @@ from flask import Flask, Response, flash, g, make_response, redirect, render_tem
 from flask.typing import ResponseReturnValue
 from pydantic import ValidationError
 from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from werkzeug.exceptions import HTTPException, NotFound
 
 from stoplab import typed
@@ -94,6 +95,7 @@ def explain_errors(app: Flask) -> None:
 
     @app.errorhandler(OSError)
     @app.errorhandler(OperationalError)
+    @app.errorhandler(PoolTimeoutError)
     def unstored(error: Exception) -> ResponseReturnValue:
         _log.error("The lab's data cannot be used: %s", error.__cause__ or error)
         text = _(

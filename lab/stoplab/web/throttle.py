@@ -10,7 +10,7 @@ from stoplab_grader.errors import InputError
 
 MINUTES = 5
 WRONG_PASSWORDS = RateLimitItemPerMinute(10, MINUTES, "username")
-WRONG_GUESSES = RateLimitItemPerMinute(500, MINUTES, "address")
+WRONG_CODES = RateLimitItemPerMinute(500, MINUTES, "address")
 NEW_ACCOUNTS = RateLimitItemPerMinute(300, MINUTES, "accounts")
 
 

@@ -88,12 +88,13 @@ class Workspaces:
     @contextmanager
     def _visiting(self, person: str) -> Iterator[Workspace]:
         """A container that was started only for this is stopped after it."""
-        asleep = person != OWNER and self._learners and not self._learners.runs(person)
-        try:
+        if person == OWNER or not self._learners or self._learners.runs(person):
             yield self.of(person)
+            return
+        try:
+            yield self._learners.of(person, briefly=True)
         finally:
-            if asleep and self._learners:
-                self._learners.stop(person)
+            self._learners.stop(person)
 
     def _scratch_file(self) -> IO[bytes]:
         return tempfile.TemporaryFile(dir=self._scratch)

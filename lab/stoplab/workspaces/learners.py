@@ -44,14 +44,16 @@ class LearnerContainers:
         """Of the containers that run."""
         self._full: set[str] = set()
 
-    def of(self, person: str) -> ContainerWorkspace:
+    def of(self, person: str, *, briefly: bool = False) -> ContainerWorkspace:
         """Started if need be. Raises `LabError`, and `InputError` when too many run."""
         with self._locks[person], workspace_engine() as api:
             self._relay.open(self._token_of(person))
             if not self._runs(api, person):
+                if not briefly:
+                    self._require_room(person)
                 self._create(api, person)
             self._used_at[person] = self._clock()
-            if person in self._full and not self._is_over(person):
+            if person in self._full and self._is_over(person) is False:
                 self._full.discard(person)
         return ContainerWorkspace(self._name(person), person in self._full)
 
@@ -94,11 +96,16 @@ class LearnerContainers:
                 self.stop(person)
 
     def stop_full(self) -> None:
-        """The engine keeps no limit on a volume, so each is measured from inside."""
+        """The engine keeps no limit on a volume, so each is measured from inside.
+
+        One that twice running has no process left to be measured with is stopped as well.
+        """
         for person in set(self._used_at) - self._full:
             with suppress(LabError):
-                if self._is_over(person):
+                is_over = self._is_over(person)
+                if is_over:
                     self._full.add(person)
+                if is_over or (is_over is None and self._is_over(person) is None):
                     self.stop(person)
 
     def keep_watch(self) -> None:
@@ -121,10 +128,10 @@ class LearnerContainers:
     def _name(self, person: str) -> str:
         return f"{self._settings.name}-learner-{person}"
 
-    def _is_over(self, person: str) -> bool:
+    def _is_over(self, person: str) -> bool | None:
         output = ContainerWorkspace(self._name(person)).output_of(["sh", "-c", _MEASURE])
         kib = output.partition(b"\t")[0]
-        return kib.isdigit() and int(kib) * KIB > self._settings.workspace_mib * MIB
+        return int(kib) * KIB > self._settings.workspace_mib * MIB if kib.isdigit() else None
 
     def _runs(self, api: docker.APIClient, person: str) -> bool:
         with suppress(NotFound):
@@ -133,7 +140,7 @@ class LearnerContainers:
             api.remove_container(self._name(person), force=True)
         return False
 
-    def _create(self, api: docker.APIClient, person: str) -> None:
+    def _require_room(self, person: str) -> None:
         if len(self._used_at.keys() - {person}) >= self._settings.max_workspaces:
             raise InputError(
                 _(
@@ -142,6 +149,8 @@ class LearnerContainers:
                     count=self._settings.max_workspaces,
                 )
             )
+
+    def _create(self, api: docker.APIClient, person: str) -> None:
         name, token, labels = (
             self._name(person),
             self._token_of(person),

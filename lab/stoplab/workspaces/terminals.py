@@ -3,13 +3,15 @@
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from stoplab.workspaces.interface import Shell, Size
 from stoplab.workspaces.keeper import FULL, Workspaces
 from stoplab_ai.text import Language
 from stoplab_grader.limits import KIB
 
+_MAX_PAGES = 4
 _KEPT_BYTES = 96 * KIB
 # A program that prints for ever is slowed to this, so that Ctrl+C takes effect at once.
 _BYTES_A_SECOND = 192 * KIB
@@ -51,6 +53,7 @@ class Terminals:
     def __init__(self, workspaces: Workspaces) -> None:
         self._workspaces = workspaces
         self._open: dict[str, Terminal] = {}
+        self._pages: dict[str, list[Callable[[], None]]] = defaultdict(list)
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def of(self, person: str, language: Language, size: Size) -> Terminal:
@@ -62,6 +65,18 @@ class Terminals:
                 greeting = f"{FULL.say(language)}\r\n" if workspace.is_full else ""
                 self._open[person] = Terminal(workspace.open_shell(language, size), greeting)
             return self._open[person]
+
+    @contextmanager
+    def watched(self, person: str, close: Callable[[], None]) -> Iterator[None]:
+        """Each page that shows a terminal holds threads, so a person's oldest makes way."""
+        pages = self._pages[person]
+        pages.append(close)
+        for oldest in pages[:-_MAX_PAGES]:
+            oldest()
+        try:
+            yield
+        finally:
+            pages.remove(close)
 
     def end(self, person: str) -> None:
         with self._locks[person]:

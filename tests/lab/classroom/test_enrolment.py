@@ -127,3 +127,51 @@ def test_a_learner_sees_a_solution_only_as_far_as_it_is_allowed_and_never_the_gu
     group.assign(shows_solution="on")
     assert "Result:" in workspace.get("/api/modules/echo/solution").text
     assert workspace.get("/api/modules/echo/guide").status_code == 403
+
+
+def test_a_list_that_is_numbered_anew_moves_no_marks(school):
+    group = school.group()
+    group.add("Student number,Name\n101,Bea\n102,Carlos")
+    lines = "Student number,Name\n101,Abel\n102,Bea\n103,Carlos"
+    assert (
+        "Row 2 (Abel) has the number"
+        in group.browser.post(f"{group.path}/roster", 400, lines=lines).text
+    )
+    assert "Updated: 1" in group.add("Student number,Name\n101,Beatriz\n102,Carlos")
+
+
+def test_a_row_is_not_given_to_one_of_two_namesakes_by_chance(school):
+    group = school.group()
+    group.join("one", name="Ana Gil"), group.join("two", name="Ana Gil")
+    page = group.browser.post(f"{group.path}/roster", 400, lines="Ana Gil <a@example.org>").text
+    assert "either of two" in page
+
+
+def test_a_username_that_someone_else_chose_in_another_class_captures_no_row(school):
+    school.group().join("aperez", name="Alberto Pérez")
+    (second := school.group(name="5B")).add(ROSTER)
+    assert people_in(second)[0] == ("Ana Pérez", None)
+
+
+def test_joining_two_accounts_keeps_what_the_instructor_had_set(school):
+    group = school.group()
+    group.add("Lucía")
+    form = {"assignment": group.assign(), "points": "2", "comment": "Aloud"}
+    group.browser.post(f"{group.learner('Lucía')}/override", **form)
+    (link,) = group.browser.links(f"{group.path}/links")
+    group.join("lu").post(link, merge="yes")
+    assert (group.marks(), "Aloud" in group.browser.text(f"{group.path}/history")) == (
+        {"Lucía": "2"},
+        True,
+    )
+
+
+def test_a_latecomers_link_leaves_the_printed_ones_working(school):
+    group = school.group()
+    group.add("Zorro")
+    (printed,) = group.browser.links(f"{group.path}/links")
+    group.add("Lince")
+    assert len(group.browser.links(f"{group.path}/links")) == 1
+    school.visitor().get(printed)
+    assert len(group.browser.links(f"{group.path}/links", replace="yes")) == 2
+    school.visitor().get(printed, 404)

@@ -219,3 +219,13 @@ def test_canvas_gets_its_own_identity_columns_back(school, group):
         ["    Points Possible", "", "", "", "", "10"],
         ["Muñoz, Inés", "12", "007", "im", "B", "10"],
     ]
+
+
+def test_an_extension_never_makes_a_learner_later_than_the_class(school, group):
+    assignment = group.assign(due="2026-10-01", penalty="50")
+    group.browser.post(
+        f"{group.learner('ana')}/extension", assignment=assignment, until="2026-10-03"
+    )
+    group.assign(due="2026-10-10", penalty="50")
+    school.attempt("ana", 3, at=utc("2026-10-08 10:00"))
+    assert group.marks() == {"ana": "3"}

@@ -96,8 +96,9 @@ def test_an_attempt_that_we_gave_up_is_tried_again_after_a_rest_that_grows(schoo
     assert (timedelta(0) < rests[0] < rests[1] < rests[2], line.ids()) == (True, [])
     with school.database.begin() as session:
         session.get(Attempt, attempt).again_at = now()
-    assert line.ids() == [attempt]
-    line.finish()
+    bens = school.attempt("ben")
+    assert line.ids() == [bens, attempt]
+    line.finish(), line.finish()
     assert (attempt_of(school, attempt).score, line.ids()) == (3, [])
 
 

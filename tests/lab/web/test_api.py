@@ -65,3 +65,11 @@ def test_hints_open_one_at_a_time_and_stop_at_the_last(school):
     client = school.workspace("owner")
     opened = [client.post("/api/modules/echo/hints?lang=es").json["opened"] for _ in range(3)]
     assert opened == [["Uno."], ["Uno.", "Dos."], ["Uno.", "Dos."]]
+
+
+def test_past_a_days_share_of_the_disk_only_small_attempts_are_stored(school, monkeypatch):
+    monkeypatch.setattr("stoplab.store.attempts._DAILY_BYTES", 100_000)
+    school.group().join("ana")
+    large = ATTEMPT | {"submission": {"entry": "a.py", "files": {"a.py": "A" * 200_000}}}
+    sent = [send(school.workspace("ana"), body).status_code for body in (large, large, ATTEMPT)]
+    assert sent == [202, 400, 202]

@@ -4,6 +4,8 @@ import uuid
 
 import pytest
 
+from stoplab.store.base import now
+from stoplab.store.tables import Attempt
 from stoplab.web.markup import markdown
 
 from tests.tiny import write_tiny
@@ -149,3 +151,15 @@ def test_a_cell_in_a_table_is_named_by_its_row_and_column(school):
     with school.app.test_request_context():
         html = markdown("| Word | Here |\n|---|--:|\n| `tool` | {{a}} |")
     assert ('aria-label="tool: Here"' in html, "style=" in html) == (True, False)
+
+
+def test_a_check_is_timed_from_its_arrival_and_not_from_the_workspaces_answer(
+    school, owner, monkeypatch
+):
+    ask, asked_at = school.workspaces.ask, []
+    monkeypatch.setattr(
+        school.workspaces, "ask", lambda *a, **k: asked_at.append(now()) or ask(*a, **k)
+    )
+    owner.call("PUT", f"/modules/echo/attempts/{uuid.uuid4()}", 202)
+    with school.database.read() as session:
+        assert session.query(Attempt).one().created_at <= asked_at[0]

@@ -129,3 +129,13 @@ def test_a_schools_address_sets_the_host_the_links_and_the_cookie(
     page = school.visitor().get("/sign-in", headers={"Host": url.partition("//")[2]})
     assert ("Secure" in page.headers["Set-Cookie"]) is is_secure
     assert f"{url}/link/" in school.owner.post("/school/instructors", 200, name="Inés").text
+
+
+def test_an_open_tab_goes_on_working_when_the_same_person_signs_in_again(school):
+    group = school.group()
+    browser = group.join("ana")
+    group.join("ben")
+    form = {"csrf_token": browser.token(), "name": "Ana"}
+    for username, status in (("ana", 303), ("ben", 403)):
+        browser.post("/sign-in", username=username, password=PASSWORD)
+        assert browser.client.post("/account/name", data=form).status_code == status

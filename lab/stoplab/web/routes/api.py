@@ -10,6 +10,7 @@ from stoplab.classroom.standing import Standing
 from stoplab.messages import _
 from stoplab.run_views import NewRun
 from stoplab.store import attempts
+from stoplab.store.base import now
 from stoplab.store.tables import Attempt
 from stoplab.study import course_view
 from stoplab.views import AttemptStatus, AttemptView, NewAttempt, NewWork, Page
@@ -94,9 +95,9 @@ def last_run(module: str) -> Json:
 
 @routes.put("/attempts/<uuid:attempt_id>")
 def submit(attempt_id: UUID) -> tuple[Json, int]:
-    new = NewAttempt.model_validate_json(request.get_data())
+    new, arrived = NewAttempt.model_validate_json(request.get_data()), now()
     with studying(new.module, writes=True) as study:
-        view = attempts.view_of(_own(study.submit(attempt_id.hex, new)))
+        view = attempts.view_of(_own(study.submit(attempt_id.hex, new, arrived)))
     lab().new_work.ring()
     lab().workspaces.note_use(me().id)
     return _json(view), 202

@@ -24,7 +24,7 @@ routes = Blueprint("roster", __name__, url_prefix="/classes/<class_id>")
 @routes.get("/learners")
 def page(class_id: str) -> ResponseReturnValue:
     with teaching(class_id) as t:
-        members = members_of(t.session, class_id)
+        members, linked = members_of(t.session, class_id), sign_ins.with_links(t.session)
     if wants_json():
         return {"learners": [_facts(member) for member in members]}
     address = lab().settings.address
@@ -33,6 +33,7 @@ def page(class_id: str) -> ResponseReturnValue:
         "class/learners.html",
         group=t.group,
         members=members,
+        linked=linked,
         address=address,
         is_private=is_private,
     )
@@ -71,12 +72,20 @@ def save(class_id: str) -> ResponseReturnValue:
 @routes.post("/links")
 @form_on(page)
 def links(class_id: str) -> ResponseReturnValue:
-    """For those who have no password yet."""
+    """For those who have no password yet. A link that may be on paper stays, without `replace`."""
     with teaching(class_id, writes=True) as t:
         waiting = [m for m in members_of(t.session, class_id) if not m.person.password_hash]
+        if "replace" not in request.form:
+            linked = sign_ins.with_links(t.session)
+            waiting = [member for member in waiting if member.person_id not in linked]
         made = [(m.name, sign_ins.new_link(t.session, m.person_id)) for m in waiting]
     if not made:
-        raise InputError(_("Nobody in this class is waiting for a link."))
+        raise InputError(
+            _(
+                "Everyone in this class has a password or a link already. "
+                "If links were lost, replace them."
+            )
+        )
     return show_links(made, t.group.name, url_for(".page", class_id=class_id))
 
 

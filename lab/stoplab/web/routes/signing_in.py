@@ -18,7 +18,7 @@ from stoplab.store.tables import OWNER, Person
 from stoplab.web.context import lab, throttle, visitor
 from stoplab.web.door import SIGN_IN
 from stoplab.web.outcomes import done, form_on
-from stoplab.web.throttle import NEW_ACCOUNTS, WRONG_GUESSES, WRONG_PASSWORDS
+from stoplab.web.throttle import NEW_ACCOUNTS, WRONG_CODES, WRONG_PASSWORDS
 from stoplab_grader.errors import InputError
 
 routes = Blueprint("signing_in", __name__)
@@ -34,12 +34,10 @@ def page() -> str:
 @form_on(page)
 def sign_in() -> ResponseReturnValue:
     login = typed.folded(request.form["username"])
-    throttle().allow(WRONG_GUESSES, _address())
     throttle().count(WRONG_PASSWORDS, login)  # Beforehand, or many at once would all be tried.
     with lab().database.read() as db:
         person = people.with_login(db, login)
     if not is_password(request.form["password"], person.password_hash if person else None):
-        throttle().count(WRONG_GUESSES, _address())
         raise InputError(
             _(
                 "That username and that password do not go together. If you have forgotten "
@@ -128,7 +126,9 @@ def use_link(token: str) -> ResponseReturnValue:
 def let_in(db: Session, person: Person, *, stays: bool) -> None:
     """Unless they ask to stay, the cookie ends with the browser."""
     sign_ins.sign_out(db, session.get(SIGN_IN, ""))
-    session.clear()
+    if session.get("person") != person.id:  # Or else their other tabs go on working.
+        session.clear()
+    session["person"] = person.id
     lasts = sign_ins.OWN_COMPUTER if stays else sign_ins.SHARED_COMPUTER
     session[SIGN_IN], session.permanent = sign_ins.sign_in(db, person.id, lasts), stays
 
@@ -153,9 +153,9 @@ def _class_to_join(db: Session) -> Class | None:
     code = request.form.get("code", "").strip()
     if not code and not visitor() and people.anyone_may_sign_up(db):
         return None
-    throttle().allow(WRONG_GUESSES, _address())
+    throttle().allow(WRONG_CODES, _address())
     if not (group := enrolment.class_with_code(db, code)):
-        throttle().count(WRONG_GUESSES, _address())
+        throttle().count(WRONG_CODES, _address())
         raise InputError(_("No class has that code. Check it with your instructor."))
     return group
 

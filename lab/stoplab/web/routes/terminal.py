@@ -50,7 +50,7 @@ def terminal(page: Server) -> None:
             checked_at = time.monotonic()
         return True
 
-    with suppress(ValidationError, OSError):
+    with suppress(ValidationError, OSError), parts.terminals.watched(person, lambda: _end(page)):
         first = _Message.model_validate_json(page.receive(_QUIET_SECONDS) or "")
         try:
             if first.restart:
@@ -76,5 +76,11 @@ def _show(shown: Terminal, page: Server, is_welcome: Callable[[], bool]) -> None
             if not is_welcome():
                 break
             page.send(piece)
+    _end(page)
+
+
+def _end(page: Server) -> None:
+    with suppress(ConnectionClosed, OSError):
         page.send(json.dumps({"ended": True}))
         page.close()
+    page.event.set()  # Wakes the thread that waits for the page's next message.

@@ -16,6 +16,7 @@ from flask.typing import ResponseReturnValue
 from pydantic import Field
 
 from stoplab.answers import answer
+from stoplab.store.base import now
 from stoplab.views import NewAttempt, NewWork
 from stoplab.web.context import lab, language, me, studying
 from stoplab.web.progress import progress_of
@@ -66,20 +67,24 @@ def save(module: str) -> Json:
 @routes.get("/progress")
 def progress(module: str) -> Json:
     with studying(module) as study:
-        now = progress_of(study)
-    new = {n: html for n, html in now.parts.items() if request.args.get(n) != now.stamps[n]}
-    return vars(now) | {"parts": new, "stamps": now.stamps}
+        latest = progress_of(study)
+    stamps = latest.stamps
+    new = {
+        name: html for name, html in latest.parts.items() if request.args.get(name) != stamps[name]
+    }
+    return vars(latest) | {"parts": new, "stamps": stamps}
 
 
 @routes.put("/attempts/<uuid:attempt_id>")
 def check(module: str, attempt_id: UUID) -> tuple[Json, int]:
+    arrived = now()  # Starting the workspace takes a while, which must not make it late.
     with studying(module) as study:
         study.require_open()
     others = sorted(set(lab().course().ids) - {module})
     files = lab().workspaces.ask(me().id, "submission", module=module, others=others)
     new = NewAttempt(module=module, submission=Submission.model_validate_json(files["submission"]))
     with studying(module, writes=True) as study:
-        if study.submit(attempt_id.hex, new).person_id != me().id:
+        if study.submit(attempt_id.hex, new, arrived).person_id != me().id:
             abort(404)
     lab().new_work.ring()
     return {}, 202

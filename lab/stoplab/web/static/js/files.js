@@ -9,6 +9,7 @@ const main = `${facts.module}/${facts.entry}`;
 const file = { path: null, version: "", saved: "", isLocked: true };
 const isDirty = () => editor.text() !== file.saved;
 const shown = (path) => (path.startsWith(`${facts.module}/`) ? path.slice(facts.module.length + 1) : `../${path}`);
+let unanswered = null; // A text that may have been saved. It goes first, or it would seem a clash.
 let timer;
 let work = Promise.resolve();
 
@@ -20,6 +21,7 @@ function inTurn(task) {
       return result;
     },
     (error) => {
+      if (!error.passing) unanswered = null;
       const message = error.offline ? words.offline : error.message;
       Object.assign(byId("trouble"), { textContent: message, hidden: false });
       byId("saving").textContent = isDirty() ? words.unsaved : "";
@@ -75,9 +77,10 @@ function adopt(seen) {
 
 /** Says whether the file now holds what the editor shows. */
 async function save(keep = null, evenIfEmpty = false) {
-  while (isDirty() || evenIfEmpty) {
-    const text = editor.text();
+  while (isDirty() || evenIfEmpty || unanswered !== null) {
+    const text = (unanswered ??= editor.text());
     const answer = await call("PUT", "files", { body: { path: file.path, text, base: file.version, keep } });
+    unanswered = null;
     byId("clash").hidden = !answer.clash;
     if (answer.clash) {
       byId("saving").textContent = words.unsaved;
@@ -110,7 +113,7 @@ export const flush = () => inTurn(() => save());
 
 export function refresh() {
   return inTurn(async () => {
-    if (!file.path || isDirty()) return;
+    if (!file.path || isDirty() || unanswered !== null) return;
     const seen = await look(file.path);
     if (!isDirty() && seen.version !== file.version) adopt(seen);
   });
