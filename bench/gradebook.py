@@ -42,6 +42,7 @@ def class_of(size: int, folder: Path) -> tuple[FlaskClient, str]:
         same = {
             "module": module.id,
             "entry": "a.py",
+            "runtime": "python",
             "language": "en",
             "seed": 1,
             "status": "graded",

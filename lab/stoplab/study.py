@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from stoplab.classroom.standing import Standing
@@ -81,9 +81,9 @@ class Study:
     def begin(self, runtime: Runtime, *, afresh: bool = False) -> None:
         """Note that this is the module, and the programming language, being worked on."""
         self.require_open()
-        work = self.session.merge(Work(**self._key, runtime=runtime, touched_at=now()))
+        self.session.merge(Work(**self._key, runtime=runtime, touched_at=now()))
         if afresh:
-            work.begun_at = now()
+            attempts.note_reset(self.session, self.person, self.module.id, runtime)
 
     def lesson(self, part: str | None) -> str:
         """One section by its id or its step's number, or `all`. By default, the current step."""
@@ -183,21 +183,19 @@ class Study:
             raise InputError(_("There is no run to show yet. Make one with `lab run`."))
         return RunView.model_validate_json(run.view)
 
-    def passed_before(self, attempt: Attempt) -> int:
-        """How many steps they had passed when they sent it."""
-        earlier = attempts.newest_first(self.person, self.module.id).where(
-            Attempt.created_at < attempt.created_at, Attempt.steps_passed.is_not(None)
-        )
-        previous = self.since_starter(self.session.scalar(earlier.limit(1)))
-        return (previous.steps_passed or 0) if previous else 0
+    def latest(self, *conditions: ColumnElement[bool]) -> Attempt | None:
+        runtime = Runtime(self._work.runtime) if self._work else self.runtime
+        query = attempts.on_the_way(self.person, self.module.id, runtime)
+        return self.session.scalar(query.where(*conditions).limit(1))
 
-    def since_starter(self, attempt: Attempt | None) -> Attempt | None:
-        begun = self._work.begun_at if self._work else None
-        return None if attempt and begun and attempt.created_at < begun else attempt
+    def passed_before(self, moment: datetime) -> int:
+        """A program that does not even start, as after a slip in typing, takes nobody back."""
+        attempt = self.latest(Attempt.created_at < moment, Attempt.steps_passed > 0)
+        return (attempt.steps_passed or 0) if attempt else 0
 
-    @property
+    @cached_property
     def steps_passed(self) -> int:
-        return (self._attempt.steps_passed or 0) if self._attempt else 0
+        return self.passed_before(datetime.max)
 
     @property
     def runtime(self) -> Runtime:
@@ -236,7 +234,7 @@ class Study:
 
     @cached_property
     def _attempt(self) -> Attempt | None:
-        return self.since_starter(attempts.latest_graded(self.session, self.person, self.module.id))
+        return self.latest(Attempt.score.is_not(None))
 
     @cached_property
     def _report(self) -> Report | None:

@@ -35,7 +35,7 @@ class ModuleView(Open):
     max_score: int
     best_score: int | None
     steps_passed: int
-    """In the latest graded attempt, which says where the learner is now."""
+    """In the latest attempt that passed any, which says where the learner is now."""
     unmarked: int
     """Attempts that the lab has failed to mark."""
     runtime: Runtime | None

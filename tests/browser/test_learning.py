@@ -108,7 +108,7 @@ def test_the_terminal_is_a_real_one_that_can_be_stopped_and_outlives_a_reload(ho
     type_command(page, "clear; trap '' INT; echo $((3+3))deaf; sleep 999")
     expect(screen).to_contain_text("6deaf")
     page.locator("#stop").click()
-    button(page, "■ Force it to stop").click()
+    button(page, "■ Force").click()
     expect(screen).not_to_contain_text("6deaf")
     type_command(page, "echo $((4+4))new; ps -o args -u $(id -u) | grep -c '^sleep 99[9]'")
     expect(screen).to_contain_text(re.compile(r"8new\s*0"))

@@ -38,9 +38,8 @@ def test_files_come_back_byte_for_byte(database):
 
 def test_the_best_attempt_is_the_mark_and_an_error_replaces_nothing(school):
     school.attempt(OWNER, 3, None)
-    worse = school.attempt(OWNER, 1)
+    school.attempt(OWNER, 1)
     school.attempt(OWNER, None)
     with school.database.read() as session:
         assert attempts.best_score(session, OWNER, "echo") == 3
-        assert attempts.latest_graded(session, OWNER, "echo").id == worse
         assert attempts.count_given_up(session, OWNER, "echo") == 1

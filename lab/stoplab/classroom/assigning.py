@@ -116,6 +116,8 @@ def override(teaching: Teaching, column: Column, member: Member, points: str, co
     key = {"assignment_id": column.assignment.id, "member_id": member.id}
     old, title = teaching.session.get(Override, key), column.scope.title
     if not points.strip():
+        if comment.strip() and not (old and old.comment == typed.tidy(comment)):
+            raise InputError(_("A comment goes with a mark. Give the mark too."))
         text = _("{title}: the mark comes from the attempts again.", title=title)
         if old:
             teaching.session.delete(old)

@@ -17,6 +17,7 @@ from stoplab.messages import _
 from stoplab.roster.listed import MAX_PEOPLE, Listed, Roster
 from stoplab.store.class_tables import Change, Class, Extension, Member, Override
 from stoplab.store.tables import Person, Role
+from stoplab.typed import folded
 from stoplab_grader.errors import InputError
 
 _FIELDS = ("name", "email", "username", "id_number", "canvas")
@@ -85,7 +86,7 @@ def class_with_code(session: Session, code: str) -> Class | None:
 
 def sign_up(session: Session, name: str, credentials: Credentials, group: Class | None) -> Person:
     """Someone who is on the class's roster, and has not come in yet, takes their place on it."""
-    awaited = group and _awaited(session, group, credentials.login)
+    awaited = group and _awaited(session, group, credentials.login, name)
     person = awaited.person if awaited else people.add(session, name, Role.LEARNER)
     people.set_credentials(session, person, credentials)
     forget_links(session, person.id)
@@ -99,7 +100,7 @@ def join(session: Session, group: Class, person: Person) -> None:
         raise InputError(_("Instructors cannot join a class. Sign out to try it as a learner."))
     if session.scalar(select(Member).filter_by(class_id=group.id, person_id=person.id)):
         return
-    if awaited := _awaited(session, group, person.login or ""):
+    if awaited := _awaited(session, group, person.login or "", person.name):
         take_place(session, awaited.person, person)
     else:
         _require_room(len(members_of(session, group.id)) + 1)
@@ -126,9 +127,12 @@ def take_place(session: Session, unused: Person, person: Person) -> None:
     session.delete(unused)
 
 
-def _awaited(session: Session, group: Class, login: str) -> Member | None:
-    waiting = (m for m in members_of(session, group.id) if m.person.login is None)
-    return next((member for member in waiting if ("login", login) in keys_of(member)), None)
+def _awaited(session: Session, group: Class, login: str, name: str) -> Member | None:
+    """By their username or address, or else by a name that only one such learner has."""
+    waiting = [member for member in members_of(session, group.id) if member.person.login is None]
+    found = [member for member in waiting if ("login", login) in keys_of(member)]
+    found = found or [member for member in waiting if folded(member.name) in (login, folded(name))]
+    return found[0] if len(found) == 1 else None
 
 
 def _require_room(count: int) -> None:

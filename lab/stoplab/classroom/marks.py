@@ -33,7 +33,7 @@ class Mark:
     best: Summary | None
     days_late: int
     latest: Summary | None
-    """The latest that was marked, which says where the learner is."""
+    """Which says where the learner is."""
     attempts: int
     waiting: int
     unmarked: int
@@ -63,13 +63,19 @@ def mark_of(
         earned=earned,
         best=best,
         days_late=days_late(best.sent, due) if best else 0,
-        latest=graded[-1] if graded else None,
+        latest=latest_of(graded),
         attempts=len(attempts),
         waiting=sum(attempt.status == AttemptStatus.WAITING for attempt in attempts),
         unmarked=sum(attempt.status == AttemptStatus.ERROR for attempt in attempts),
         due=due,
         comment=override[1] if override else None,
     )
+
+
+def latest_of(graded: Sequence[Summary]) -> Summary | None:
+    """A program that does not even start takes nobody back."""
+    started = [attempt for attempt in graded if attempt.steps_passed] or graded
+    return started[-1] if started else None
 
 
 def points_in(attempt: Summary, scope: Scope) -> int:

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from stoplab.classroom.gradebook import Column, Gradebook, summaries
+from stoplab.classroom.marks import Mark, latest_of
 from stoplab.classroom.teaching import Teaching
 from stoplab.messages import _
 from stoplab_ai.text import Text
@@ -28,8 +29,7 @@ class CommonMistake:
 def where_they_are(book: Gradebook, index: int) -> list[Bar]:
     """Each learner stands at the first step that their latest attempt did not pass."""
     steps = book.columns[index].scope.steps
-    latest = (row.marks[index].latest for row in book.rows)
-    at = Counter(min(one.steps_passed or 0, len(steps)) if one else None for one in latest)
+    at = Counter(_place(row.marks[index], len(steps)) for row in book.rows)
     return [
         Bar(_("No attempt yet"), at[None]),
         *(
@@ -40,6 +40,13 @@ def where_they_are(book: Gradebook, index: int) -> list[Bar]:
     ]
 
 
+def _place(mark: Mark, steps: int) -> int | None:
+    """Whoever has once finished stays finished, whatever they try out afterwards."""
+    if mark.best and (mark.best.steps_passed or 0) >= steps:
+        return steps
+    return min(mark.latest.steps_passed or 0, steps) if mark.latest else None
+
+
 def common_mistakes(teaching: Teaching, column: Column) -> list[CommonMistake]:
     """Counted by learners, so that one who checks fifty times counts once."""
     name, steps = column.assignment.module, len(column.scope.steps)
@@ -47,9 +54,10 @@ def common_mistakes(teaching: Teaching, column: Column) -> list[CommonMistake]:
     still: Counter[str] = Counter()
     for attempts in summaries(teaching.session, teaching.group, [name]).values():
         marked = [one for one in attempts if one.steps_passed is not None]
-        made = [one.mistake if (one.steps_passed or 0) < steps else None for one in marked]
-        ever.update({mistake for mistake in made if mistake})
-        still.update(mistake for mistake in made[-1:] if mistake)
+        made = [one for one in marked if (one.steps_passed or 0) < steps]
+        ever.update({one.mistake for one in made if one.mistake})
+        if (latest := latest_of(marked)) and latest in made and latest.mistake:
+            still[latest.mistake] += 1
     known = teaching.course.module(name).mistakes if name in teaching.course.ids else ()
     messages = {mistake.id: mistake.message for mistake in known}
     order = sorted(ever, key=lambda mistake: (-ever[mistake], -still[mistake], mistake))

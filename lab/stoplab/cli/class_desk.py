@@ -67,4 +67,6 @@ def _one(listed: Sequence[Facts], name: str, keys: Sequence[str], where: Text) -
     if found:
         ids = ", ".join(one["id"] for one in found)
         raise InputError(_("Several are called {name}. Give one's id: {ids}", name=name, ids=ids))
+    if near := [one["name"] for one in listed if folded(name) in folded(one["name"])][:5]:
+        where = _("Did you mean {names}?", names=", ".join(near))
     raise InputError(Text.join(_("None is called {name}.", name=name), where))

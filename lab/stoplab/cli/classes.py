@@ -144,7 +144,7 @@ def links(
 
 
 @class_command.command(
-    help=gettext("Assign a module, or replace its terms."),
+    help=gettext("Assign a module, or change the terms that you give."),
     epilog=gettext('TIME is in the class\'s time zone: "2027-03-15 23:59", or a date alone.'),
 )
 @class_argument
@@ -153,11 +153,18 @@ def links(
 @click.option("--opens", metavar=_TIME)
 @click.option("--due", metavar=_TIME)
 @click.option("--penalty", metavar="N", help=gettext("Per cent lost for each late day."))
-@click.option("--solution", "shows_solution", is_flag=True, help=gettext("Show the solution."))
+@click.option(
+    "--solution/--no-solution", "shows_solution", default=None, help=gettext("Show the solution.")
+)
 @click.pass_obj
-def assign(settings: Settings, /, group: str, **terms: object) -> None:
+def assign(
+    settings: Settings, /, group: str, module: str, to_step: int | None, **terms: object
+) -> None:
     desk = ClassDesk(settings, group)
-    desk.out.say(desk.post("/assignments", **terms)["message"])
+    for old in desk.get("/assignments")["assignments"]:
+        if old["module"] == module and (old["steps"] == to_step if to_step else old["is_whole"]):
+            terms = {name: old[name] if given is None else given for name, given in terms.items()}
+    desk.out.say(desk.post("/assignments", module=module, to_step=to_step, **terms)["message"])
 
 
 @class_command.command(help=gettext("Take an assignment away. Attempts are kept."))

@@ -67,7 +67,7 @@ def _standing(module: ModuleView) -> Text:
     if module.best_score is None:
         return size
     best = _(
-        "Best mark: {score} of {most}. Steps passed in your last check: {passed}.",
+        "Best mark: {score} of {most}. Steps passed: {passed}.",
         score=module.best_score,
         most=module.max_score,
         passed=module.steps_passed,
@@ -107,7 +107,7 @@ def hint_command(settings: Settings, module: str | None) -> None:
     desk = Desk(settings)
     chosen = desk.module(module)
     if chosen.steps_passed == len(chosen.steps):
-        desk.out.say(_("Your last check passed every step, so there is nothing to hint at."))
+        desk.out.say(_("You have passed every step, so there is nothing to hint at."))
         return
     hints = desk.client.call(Hints, "POST", f"/modules/{chosen.id}/hints")
     if hints.crash:

@@ -3,7 +3,7 @@
 import secrets
 from datetime import datetime, timedelta
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, func, select, update
 from sqlalchemy.orm import Session
 
 from stoplab.messages import _
@@ -14,6 +14,7 @@ from stoplab_ai.text import Language
 from stoplab_grader.errors import InputError
 from stoplab_grader.limits import KIB, MIB
 from stoplab_grader.report import CheckResult, Report
+from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission import Submission
 
 MAX_WAITING = 20
@@ -38,6 +39,7 @@ def store(
         person_id=person,
         module=new.module,
         entry=new.submission.entry,
+        runtime=new.submission.runtime,
         language=language,
         created_at=arrived or now(),
         seed=secrets.randbelow(10**9),
@@ -90,14 +92,15 @@ def view_of(attempt: Attempt) -> AttemptView:
     )
 
 
-def newest_first(person: str, module: str) -> Select[Attempt]:
-    query = select(Attempt).filter_by(person_id=person, module=module, trial_of=None)
-    return query.order_by(Attempt.created_at.desc())
+def on_the_way(person: str, module: str, runtime: Runtime) -> Select[Attempt]:
+    """Newest first, those that say where a person is in one programming language."""
+    query = select(Attempt).filter_by(person_id=person, module=module, runtime=runtime)
+    return query.filter_by(trial_of=None, before_reset=False).order_by(Attempt.created_at.desc())
 
 
-def latest_graded(session: Session, person: str, module: str) -> Attempt | None:
-    query = newest_first(person, module).filter_by(status=AttemptStatus.GRADED)
-    return session.scalar(query.limit(1))
+def note_reset(session: Session, person: str, module: str, runtime: Runtime) -> None:
+    own = update(Attempt).filter_by(person_id=person, module=module, runtime=runtime)
+    session.execute(own.values(before_reset=True))
 
 
 def best_score(session: Session, person: str, module: str) -> int | None:

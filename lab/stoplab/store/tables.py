@@ -70,9 +70,12 @@ class Attempt(Table):
     person_id: Mapped[str] = belongs_to("people")
     module: Mapped[str]
     entry: Mapped[str]
+    runtime: Mapped[str]
     language: Mapped[str]
     seed: Mapped[int] = mapped_column(BigInteger)
     created_at: Mapped[datetime] = mapped_column(default=now)
+    before_reset: Mapped[bool] = mapped_column(default=False)
+    """The starter has been written since. It keeps its mark, but no longer says where they are."""
     trial_of: Mapped[str | None] = mapped_column(
         ForeignKey("attempts.id", ondelete="CASCADE"), index=True
     )
@@ -122,8 +125,6 @@ class Work(Table):
     module: Mapped[str] = mapped_column(primary_key=True)
     runtime: Mapped[str]
     touched_at: Mapped[datetime]
-    begun_at: Mapped[datetime | None]
-    """When the starter was last written. Earlier attempts keep their marks, but not the place."""
 
 
 class OpenedHints(Table):

@@ -51,6 +51,11 @@ def inline(text: str) -> Markup:
     return Markup(_parser().renderInline(text, {"hands": None}))
 
 
+def with_code(text: str) -> Markup:
+    """For a sentence that is no Markdown, but has code between backticks."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
 def title_and_rest(text: str) -> tuple[str, str]:
     first, _break, rest = text.strip().partition("\n")
     return (first[2:].strip(), rest) if first.startswith("# ") else ("", text)

@@ -34,16 +34,18 @@ def progress_of(study: Study) -> Progress:
         return Markup(get_template_attribute("parts/progress.html", name)(*arguments))
 
     module = study.view()
-    newest = attempts.newest_first(study.person, module.id).limit(1)
-    latest = study.since_starter(study.session.scalar(newest))
+    latest = study.latest()
     attempt = attempts.view_of(latest) if latest else None
     report = attempt.report if attempt else None
-    news = news_of(report, study.passed_before(latest)) if latest and report else None
+    news = news_of(report, study.passed_before(latest.created_at)) if latest and report else None
     return Progress(
         parts={
             "steps": part("steps", module),
+            "tasks": Markup(get_template_attribute("parts/lesson.html", "tasks")(module)),
             "hints": part("hints", module, study.hints()),
-            "report": part("check", attempt, news, attempt and early_failure(module, attempt)),
+            "report": part(
+                "check", module, attempt, news, attempt and early_failure(module, attempt)
+            ),
             "run": part("run", study.own_run()),
         },
         steps_passed=module.steps_passed,

@@ -48,6 +48,7 @@ def equip_templates(app: Flask) -> None:
         state_of=state_of,
         markdown=markup.markdown,
         inline=markup.inline,
+        with_code=markup.with_code,
         coloured=markup.coloured,
         figures=in_figures,
         in_words=in_words,

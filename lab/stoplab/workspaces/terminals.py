@@ -13,8 +13,9 @@ from stoplab_grader.limits import KIB
 
 _MAX_PAGES = 4
 _KEPT_BYTES = 96 * KIB
-# A program that prints for ever is slowed to this, so that Ctrl+C takes effect at once.
+# A program that prints for ever is slowed to this, which spares the network and the page.
 _BYTES_A_SECOND = 192 * KIB
+_HURRY_SECONDS = 1
 
 
 class Terminal:
@@ -22,8 +23,15 @@ class Terminal:
         self.shell, self.has_ended = shell, False
         self._kept = greeting.encode()
         self._total = len(self._kept)
+        self._hurries_until = 0.0
         self._changed = threading.Condition()
         threading.Thread(target=self._listen, name="terminal", daemon=True).start()
+
+    def type(self, keys: bytes) -> None:
+        """After Ctrl+C, what the program had already printed is hurried through."""
+        if b"\x03" in keys:
+            self._hurries_until = time.monotonic() + _HURRY_SECONDS
+        self.shell.write(keys)
 
     def follow(self, patience: float) -> Iterator[bytes]:
         """First all that is kept, then each new piece, or nothing after so many quiet seconds."""
@@ -46,7 +54,8 @@ class Terminal:
                 self._total += len(output)
                 self.has_ended = not output
                 self._changed.notify_all()
-            time.sleep(len(output) / _BYTES_A_SECOND)
+            if time.monotonic() > self._hurries_until:
+                time.sleep(len(output) / _BYTES_A_SECOND)
 
 
 class Terminals:

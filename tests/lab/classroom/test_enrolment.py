@@ -56,7 +56,7 @@ def test_a_place_on_the_roster_is_taken_only_once(school):
     group = school.group()
     group.add(ROSTER)
     links = group.browser.links(f"{group.path}/links")
-    group.join("aperez"), group.join("ana@example.org")
+    group.join("aperez"), group.join("ana@example.org", name="Ana Pérez")
     assert len(people_in(group)) == 3
     school.visitor().get(links[0], 404)
 
@@ -175,3 +175,10 @@ def test_a_latecomers_link_leaves_the_printed_ones_working(school):
     school.visitor().get(printed)
     assert len(group.browser.links(f"{group.path}/links", replace="yes")) == 2
     school.visitor().get(printed, 404)
+
+
+def test_on_a_list_of_names_alone_a_learner_who_joins_by_the_code_is_known_by_name(school):
+    group = school.group()
+    group.add("Lucía Peña Ruiz\nZorro")
+    group.join("lu", name="lucía peña ruiz"), group.join("zorro")
+    assert people_in(group) == [("Lucía Peña Ruiz", "lu"), ("Zorro", "zorro")]

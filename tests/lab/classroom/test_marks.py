@@ -100,7 +100,7 @@ def test_terms_that_make_no_sense_assign_nothing(group, terms):
 def test_an_override_needs_a_comment_which_the_learner_and_the_history_show(school, group):
     path, form = f"{group.learner('ana')}/override", {"assignment": group.assign()}
     school.attempt("ana", 1)
-    for points, comment in (("2", " "), ("4", "Why"), ("nan", "Why"), ("-1", "Why")):
+    for points, comment in (("2", " "), ("", "Why"), ("4", "Why"), ("nan", "Why"), ("-1", "Why")):
         group.browser.post(path, 400, points=points, comment=comment, **form)
     group.browser.post(path, points="2,5", comment="Explained {it} aloud", **form)
     school.attempt("ana", 3)
@@ -163,7 +163,7 @@ def test_what_to_teach_next_counts_learners_and_not_attempts(school, group):
         group.join(name)
     for who in ("ana", "ana", "ana", "ben", "eva"):
         school.attempt(who, report_of(1, "always-done"), at=datetime.now() - timedelta(days=2))
-    school.attempt("eva", 3)
+    school.attempt("eva", 3), school.attempt("eva", 1), school.attempt("ben", 0)
     page = group.browser.text(path)
     assert "No attempt yet 1 1. Ask 0 2. Echo 2 Finished 1" in page
     assert "You always say done. Still there: 2. 3" in page

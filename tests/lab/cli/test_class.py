@@ -34,6 +34,7 @@ def test_a_script_runs_a_class_from_its_roster_to_its_marks(host):
     run("create", "4B", "--zone", "madrid")
     run("import", "4b", "-", typed="Name,Email\nAna Gil,ana@example.org\nZorro,")
     run("assign", "4B", "echo", "--due", "2027-03-15", "--penalty", "10")
+    assert "lose 10%" in run("assign", "4B", "echo", "--due", "2027-03-16").stdout
     run("set", "4B", "--only-assigned")
     assert "20 Mar 2027" in run("extend", "4B", "ana gil", "echo", "2027-03-20").stdout
     assert "Comment" in run("override", "4B", "Zorro", "echo", "1", status=2).stderr

@@ -163,3 +163,19 @@ def test_a_check_is_timed_from_its_arrival_and_not_from_the_workspaces_answer(
     owner.call("PUT", f"/modules/echo/attempts/{uuid.uuid4()}", 202)
     with school.database.read() as session:
         assert session.query(Attempt).one().created_at <= asked_at[0]
+
+
+def test_a_program_that_does_not_start_takes_nobody_back_but_a_fresh_starter_does(school, owner):
+    school.attempt("owner", 1), school.attempt("owner", 0)
+    assert owner.call("GET", "/modules/echo/progress")["steps_passed"] == 1
+    (school.settings.project / "echo/agent.py").unlink()
+    owner.post("/modules/echo/start", runtime="python")
+    assert owner.call("GET", "/modules/echo/progress")["steps_passed"] == 0
+
+
+def test_each_programming_language_keeps_its_own_place(school, owner, tmp_path):
+    (tmp_path / "course/echo/solution/agent.js").write_text("// Nothing yet.")
+    school.attempt("owner", 1)
+    for runtime, passed in (("javascript", 0), ("python", 1)):
+        owner.post("/modules/echo/start", runtime=runtime)
+        assert owner.call("GET", "/modules/echo/progress")["steps_passed"] == passed

@@ -1,14 +1,18 @@
 """Assigning modules, and how a class is doing in one."""
 
+from datetime import datetime
+
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from stoplab.classroom import assigning, regrades
 from stoplab.classroom.assigning import Terms
+from stoplab.classroom.clock import days_late, on_the_wall
 from stoplab.classroom.gradebook import gradebook
 from stoplab.classroom.scope import scope_in
 from stoplab.classroom.teach_next import common_mistakes, where_they_are
 from stoplab.messages import _
+from stoplab.store.base import now
 from stoplab.web.context import lab, language, teaching, wants_json
 from stoplab.web.names import Names
 from stoplab.web.outcomes import done, form_on
@@ -24,7 +28,12 @@ def page(class_id: str) -> ResponseReturnValue:
     if wants_json():
         listed = [
             {"id": c.assignment.id, "module": c.assignment.module, "steps": len(c.scope.steps)}
+            | {"is_whole": c.scope.is_whole}
             | {"title": c.scope.title.say(language()), "terms": said.say(language())}
+            | {
+                name: value.isoformat() if isinstance(value, datetime) else value
+                for name, value in vars(Terms.of(c.assignment)).items()
+            }
             for c, said in terms
         ]
         return {"assignments": listed}
@@ -39,6 +48,8 @@ def assign(class_id: str) -> ResponseReturnValue:
         terms = _terms()
         column = assigning.assign(t, request.form["module"], request.form.get("to_step", ""), terms)
     text = _("{title} was assigned. {terms}", title=column.scope.title, terms=terms.in_words)
+    if days_late(on_the_wall(now(), t.group.zone), terms.due):
+        text = Text.join(text, _("That time has already passed."))
     return done(text, url_for(".page", class_id=class_id))
 
 

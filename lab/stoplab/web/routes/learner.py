@@ -55,6 +55,9 @@ def attempt(class_id: str, member_id: str, attempt_id: str) -> str:
             member=t.member(member_id),
             names=Names(members_of(t.session, class_id)),
             sent=sent,
+            title=next(
+                (m.manifest.title for m in t.course.modules if m.id == sent.module), sent.module
+            ),
             attempt=attempts.view_of(sent),
             trial=trial and attempts.view_of(trial),
             files={path: submission.files[path].decode(errors="replace") for path in paths},

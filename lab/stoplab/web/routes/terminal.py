@@ -66,7 +66,7 @@ def terminal(page: Server) -> None:
                 shown.shell.resize(Size(*message.size))
             if message.keys:
                 parts.workspaces.note_use(person)
-                shown.shell.write(message.keys.encode())
+                shown.type(message.keys.encode())
 
 
 def _show(shown: Terminal, page: Server, is_welcome: Callable[[], bool]) -> None:

@@ -115,7 +115,9 @@ export function refresh() {
   return inTurn(async () => {
     if (!file.path || isDirty() || unanswered !== null) return;
     const seen = await look(file.path);
-    if (!isDirty() && seen.version !== file.version) adopt(seen);
+    if (isDirty() || seen.version === file.version) return;
+    adopt(seen);
+    tell(words.reloaded);
   });
 }
 

@@ -111,7 +111,7 @@ export function run(command) {
     type([...placing(), command]);
     [isPlaced, isBusy, wasRun] = [true, true, true];
   } else if (state === "open" && isBusy) {
-    tell(words.busy);
+    tell(screen.buffer.active.type === "alternate" ? words.fullScreen : words.busy);
   } else {
     waiting = command;
     if (state === "closed") connect();
