@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from stoplab_ai.text import Language, Text
 from stoplab_grader.encoding import as_utf8
@@ -13,7 +13,7 @@ from stoplab_grader.messages import _
 from stoplab_grader.module import Module
 from stoplab_grader.report import CheckResult, NamedMistake, Report, Status, StepResult
 from stoplab_grader.sandbox.interface import Sandbox, SandboxKind
-from stoplab_grader.sandbox.program import Program
+from stoplab_grader.sandbox.program import DisagreementError, Program
 from stoplab_grader.submission import Submission
 from stoplab_grader.verdict import Progress, Verdict, verdicts
 
@@ -28,12 +28,30 @@ def grade(
     seed: int,
     language: Language,
     progress: Progress = lambda settled, total: None,
+    failed: Callable[[CheckResult], None] = lambda check: None,
 ) -> Report:
-    """Never raises for a failure of ours: the report then says `error` and has no score."""
+    """Never raises for a failure of ours: the report then says `error` and has no score.
+
+    `failed` is told of the first failing check as soon as it is known.
+    """
     submission, notes = as_utf8(submission)
+
+    def judge_all(program: Program) -> list[Verdict]:
+        found: list[Verdict] = []
+        for verdict in verdicts(module.checks, seed, language, program.run, progress):
+            if failure := verdict.smallest_failure:
+                program.confirm(failure.trace, failure.case.scenario, failure.case.variables)
+                if all(earlier.status is Status.PASSED for earlier in found):
+                    failed(_check_result(module, verdict, language))
+            found.append(verdict)
+        return found
+
     try:
         with Program(submission, sandbox, Limits()) as program:
-            found = list(verdicts(module.checks, seed, language, program.run, progress))
+            try:
+                found = judge_all(program)
+            except DisagreementError:
+                found = judge_all(program)
     except LabError as error:
         return error_report(module, seed, language, error.text)
     except Exception as error:

@@ -12,13 +12,14 @@ from pydantic import ValidationError
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.text import Language
 from stoplab_grader.course import Course
-from stoplab_grader.errors import InputError
+from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.grading import grade
 from stoplab_grader.limits import MAX_SUBMISSION_BYTES
+from stoplab_grader.messages import _
 from stoplab_grader.sandbox.interface import Sandbox
 from stoplab_grader.submission import Submission
 
-_QUIET_SECONDS = 5
+_QUIET_SECONDS = 1  # Only a write shows that the lab has hung up.
 
 
 class Order(Frozen):
@@ -43,7 +44,8 @@ def create_app(
     def grade_order() -> flask.Response:
         """Answers in lines of JSON: `{"progress": [settled, total]}`, and last `{"report": …}`.
 
-        An empty object says that it is still at work.
+        `{"failed": …}` is the first failing check, as soon as it is known. An empty object says
+        that it is still at work. When the caller hangs up, the case in hand is the last.
         """
         shown = flask.request.headers.get("Authorization", "").encode()
         if token and not secrets.compare_digest(shown, f"Bearer {token}".encode()):
@@ -51,6 +53,12 @@ def create_app(
         order = Order.model_validate_json(flask.request.get_data())
         module = course().module(order.module)
         lines: queue.SimpleQueue[object] = queue.SimpleQueue()
+        hung_up = threading.Event()
+
+        def progress(settled: int, total: int) -> None:
+            if hung_up.is_set():
+                raise LabError(_("Nobody is waiting for this report any more."))
+            lines.put({"progress": [settled, total]})
 
         def work() -> None:
             try:
@@ -60,7 +68,8 @@ def create_app(
                     sandbox,
                     order.seed,
                     order.language,
-                    lambda settled, total: lines.put({"progress": [settled, total]}),
+                    progress,
+                    lambda check: lines.put({"failed": check.model_dump(mode="json")}),
                 )
                 lines.put({"report": report.model_dump(mode="json")})
             finally:
@@ -77,7 +86,9 @@ def create_app(
                 yield json.dumps(line) + "\n"
 
         threading.Thread(target=work, daemon=True).start()
-        return flask.Response(stream(), content_type="application/x-ndjson")
+        response = flask.Response(stream(), content_type="application/x-ndjson")
+        response.call_on_close(hung_up.set)
+        return response
 
     @app.errorhandler(InputError)
     @app.errorhandler(ValidationError)

@@ -7,7 +7,6 @@ import os
 import pwd
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,19 +24,22 @@ _DOCKER_SOCKET = Path("/var/run/docker.sock")
 
 
 def _grader(settings: Settings) -> "Flask":
+    import atexit
+
     from stoplab.hosting.images import WORKSPACE
     from stoplab_grader.library import Library
     from stoplab_grader.sandbox.container import DockerSandbox
+    from stoplab_grader.sandbox.pool import Pool
     from stoplab_grader.sandbox.process import ProcessSandbox
     from stoplab_grader.service import create_app
 
     course = Library(course_folder(), settings.course).course
     if settings.unconfined:
         return create_app(course, ProcessSandbox(), settings.grader_token)
-    sandbox = DockerSandbox(WORKSPACE.name, owner=settings.name)
-    with suppress(LabError):  # An engine that is down shows in each report, with its reason.
-        sandbox.sweep(everything=True)
-    return create_app(course, sandbox, settings.grader_token)
+    pool = Pool(DockerSandbox(WORKSPACE.name, owner=settings.name))
+    pool.start()
+    atexit.register(pool.close)
+    return create_app(course, pool, settings.grader_token)
 
 
 def _lab(settings: Settings) -> "Flask":

@@ -120,7 +120,7 @@ class Scenario(Frozen):
     """
 
     rules: tuple[Rule, ...] = Field((), max_length=500)
-    world: World = World()
+    world: World = Field(default_factory=World)
 
 
 def _results(conversation: Conversation) -> str:

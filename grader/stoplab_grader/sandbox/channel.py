@@ -51,6 +51,11 @@ class Channel:
         except OSError as error:
             raise SandboxLostError from error
 
+    def ask(self, kind: str, timeout: float, **fields: object) -> None:
+        """Send something that the runner answers with `ready`, and wait for that."""
+        self.send(kind, **fields)
+        self.receive(timeout)
+
     def receive(self, timeout: float) -> Message:
         """Raises `TimeoutError` when no whole message comes in time."""
         deadline = time.monotonic() + timeout

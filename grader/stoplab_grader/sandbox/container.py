@@ -2,14 +2,16 @@
 
 import socket
 import struct
+import threading
 import time
+import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import docker
-from docker.errors import DockerException, ImageNotFound
+from docker.errors import DockerException, ImageNotFound, NotFound
 from docker.types import LogConfig, Ulimit
 
 from stoplab_grader.errors import LabError
@@ -25,19 +27,43 @@ _STDOUT = 1
 
 
 @dataclass(frozen=True)
+class Container:
+    pipe: Pipe
+    api: docker.APIClient
+    image: str
+    image_id: str
+
+    def has_newest_image(self) -> bool:
+        """Also false when the engine does not say."""
+        try:
+            return bool(self.api.inspect_image(self.image)["Id"] == self.image_id)
+        except (DockerException, OSError):
+            return False
+
+
+@dataclass(frozen=True)
 class DockerSandbox:
     image: str
     owner: str
     """Labels our containers, so that sweeping never touches anybody else's."""
+    _in_use: set[str] = field(default_factory=set, init=False, compare=False)
+    _is_tidy: threading.Event = field(default_factory=threading.Event, init=False, compare=False)
 
     kind = SandboxKind.DOCKER
 
     @contextmanager
     def open(self, runtime: Runtime, limits: Limits) -> Iterator[Pipe]:
-        with self._engine() as api:
+        with self.started(limits) as container:
+            yield container.pipe
+
+    @contextmanager
+    def started(self, limits: Limits) -> Iterator[Container]:
+        with self._engine() as api, self._name_to_remove(api) as name:
+            image_id = api.inspect_image(self.image)["Id"]
             created = api.create_container(
-                self.image,
+                image_id,
                 ["python", *runner_arguments(confined=True)],
+                name=name,
                 user="node",
                 working_dir="/tmp",
                 stdin_open=True,
@@ -48,31 +74,58 @@ class DockerSandbox:
                 host_config=_confinement(api, limits),
                 use_config_proxy=False,
             )
-            try:
-                if created["Warnings"]:
-                    raise LabError(
-                        _(
-                            "Docker cannot enforce the sandbox's limits, so nothing was run: "
-                            "{reason}",
-                            reason=" ".join(created["Warnings"]),
-                        )
+            if created["Warnings"]:
+                raise LabError(
+                    _(
+                        "Docker cannot enforce the sandbox's limits, so nothing was run: {reason}",
+                        reason=" ".join(created["Warnings"]),
                     )
-                # Attached before the start, or the runner's first bytes could be lost.
-                attached = api.attach_socket(created["Id"], {"stdin": 1, "stdout": 1, "stream": 1})
-                with closing(AttachedPipe(attached)) as pipe:
-                    api.start(created["Id"])
-                    yield pipe
-            finally:
-                with suppress(DockerException, OSError):  # A later sweep takes what this leaves.
-                    api.remove_container(created["Id"], force=True)
+                )
+            # Attached before the start, or the first bytes could be lost. When this end closes,
+            # even by our death, the runner ends and the engine removes its container.
+            attached = api.attach_socket(name, {"stdin": 1, "stdout": 1, "stream": 1})
+            with closing(AttachedPipe(attached)) as pipe:
+                api.start(name)
+                yield Container(pipe, api, self.image, image_id)
+
+    @contextmanager
+    def _name_to_remove(self, api: docker.APIClient) -> Iterator[str]:
+        """The name is ours before the container exists, so no sweep takes it for a stray."""
+        name = f"stoplab-sandbox-{uuid.uuid4().hex}"
+        self._in_use.add(name)
+        try:
+            yield name
+        finally:
+            self._in_use.remove(name)
+            if not _remove(api, name):
+                self._is_tidy.clear()
+
+    def sweep_strays(self) -> None:
+        """Remove the owner's containers that are not in use here. For a service, which is alone.
+
+        It asks the engine only the first time, and after a removal has failed.
+        """
+        if self._is_tidy.is_set():
+            return
+        self._is_tidy.set()
+        try:
+            with self._engine() as api:
+                names = [name[1:] for found in self._owned(api) for name in found["Names"] or ()]
+                if [name for name in names if name not in self._in_use and not _remove(api, name)]:
+                    self._is_tidy.clear()
+        except LabError:
+            self._is_tidy.clear()
+            raise
 
     def sweep(self, *, everything: bool) -> None:
         """Remove the owner's containers that were left behind: the expired ones, or all."""
         with self._engine() as api:
-            for found in api.containers(all=True, filters={"label": f"{OWNER_LABEL}={self.owner}"}):
+            for found in self._owned(api):
                 if everything or int(found["Labels"][EXPIRY_LABEL]) < time.time():
-                    with suppress(DockerException):
-                        api.remove_container(found["Id"], force=True)
+                    _remove(api, found["Id"])
+
+    def _owned(self, api: docker.APIClient) -> list[dict[str, Any]]:
+        return api.containers(all=True, filters={"label": f"{OWNER_LABEL}={self.owner}"})
 
     @contextmanager
     def _engine(self) -> Iterator[docker.APIClient]:
@@ -87,6 +140,15 @@ class DockerSandbox:
             raise LabError(
                 _("Docker failed: {reason}. Run `lab doctor` to find out why.", reason=error)
             ) from error
+
+
+def _remove(api: docker.APIClient, container: str) -> bool:
+    try:
+        with suppress(NotFound):
+            api.remove_container(container, force=True)
+    except (DockerException, OSError):
+        return False
+    return True
 
 
 def _confinement(api: docker.APIClient, limits: Limits) -> Any:

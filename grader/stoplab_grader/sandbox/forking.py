@@ -16,9 +16,13 @@ import tempfile
 import threading
 import traceback
 import types
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from importlib.machinery import SourceFileLoader
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
+
+if TYPE_CHECKING:
+    from stoplab_grader.sandbox.rehearsal import rehearse
 
 # Importing these has no effect that a program could see, and none reads a program's variables.
 QUIET_MODULES = """
@@ -26,17 +30,28 @@ QUIET_MODULES = """
     httpx inspect itertools json logging math openai os pathlib random re requests secrets sqlite3
     ssl sys time typing urllib uuid
 """
+COMPILED: dict[str, types.CodeType] = {}
+RUNNERS_VARIABLES: dict[str, str] = {}
 
 
-def preload(entry: str, files: Mapping[str, str]) -> bool:
-    """Make the program's opening imports. Says whether a fork would behave as a fresh start."""
+def preload(entry: str, files: Mapping[str, str], path: str, host: str) -> bool:
+    """Do what every run begins with. Says whether a fork would behave as a fresh start."""
+    if sys.platform != "linux":
+        return False
     own = {name.partition("/")[0].removesuffix(".py") for name in files}
     with contextlib.suppress(Exception):  # The program will meet the same error by itself.
         for statement in opening_imports(entry, files, set()):
             exec(compile(ast.Module([statement], []), "<imports>", "exec"), {})
+    rehearse(host)
+    with contextlib.suppress(Exception), warnings.catch_warnings(action="error"):
+        COMPILED[path] = compiled(files[entry].encode("latin-1"), path)  # Or each run must warn.
     gc.freeze()
-    hides_a_module = not own.isdisjoint([*sys.modules, "sitecustomize"])
-    return sys.platform == "linux" and not hides_a_module
+    return own.isdisjoint([*sys.modules, "sitecustomize"])
+
+
+def compiled(text: bytes, path: str) -> types.CodeType:
+    text.decode()  # `compile` overlooks bad bytes in a comment, and `python FILE` does not.
+    return compile(text, path, "exec", dont_inherit=True)
 
 
 def opening_imports(name: str, files: Mapping[str, str], seen: set[str]) -> Iterator[ast.stmt]:
@@ -58,9 +73,17 @@ def opening_imports(name: str, files: Mapping[str, str], seen: set[str]) -> Iter
 
 
 def start(
-    command: list[str], environment: Mapping[str, str], prepare: Callable[[], None], warm: bool
+    command: list[str],
+    environment: Mapping[str, str],
+    descriptors: Mapping[int, int],
+    prepare: Callable[[], None],
+    warm: bool,
 ) -> tuple[int, int, int]:
     """Gives the process id, and the pipes of standard output and standard error."""
+    if environment != RUNNERS_VARIABLES:  # Before the fork, after which each change copies a page.
+        for variables in (os.environ, RUNNERS_VARIABLES):
+            variables.clear()
+            variables.update(environment)
     (output, its_output), (errors, its_errors) = os.pipe(), os.pipe()
     if pid := os.fork():
         os.close(its_output)
@@ -71,15 +94,10 @@ def start(
         signal.set_wakeup_fd(-1)
         for number in (signal.SIGCHLD, signal.SIGTERM):
             signal.signal(number, signal.SIG_DFL)
-        for source, target in (
-            (os.open(os.devnull, os.O_RDONLY), 0),
-            (its_output, 1),
-            (its_errors, 2),
-        ):
+        given = {0: os.open(os.devnull, os.O_RDONLY), 1: its_output, 2: its_errors, **descriptors}
+        for target, source in given.items():
             os.dup2(source, target)
-        os.closerange(3, 4096)
-        os.environ.clear()
-        os.environ.update(environment)
+        os.closerange(len(given), 4096)
         prepare()
         if warm:
             run_as_main(command[-1])
@@ -96,10 +114,9 @@ def run_as_main(file: str) -> None:
     """Returns only for a file that does not compile, which Python itself must then explain."""
     path = os.path.join(os.getcwd(), file)
     try:
-        with open(path, "rb") as source:
-            text = source.read()
-        text.decode()  # `compile` overlooks bad bytes in a comment, and `python FILE` does not.
-        code = compile(text, path, "exec", dont_inherit=True)
+        if not (code := COMPILED.get(path)):
+            with open(path, "rb") as source:
+                code = compiled(source.read(), path)
     except Exception:
         return
     main = types.ModuleType("__main__")

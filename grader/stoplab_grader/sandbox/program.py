@@ -4,6 +4,8 @@ import time
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, replace
+from enum import StrEnum
+from pathlib import Path, PurePath
 from typing import Self
 
 from stoplab_ai.scenario import Scenario
@@ -22,6 +24,21 @@ _KNOWN_GOOD_SECONDS = 30
 _LIBRARIES = ("httpx", "requests", "openai")
 # Node otherwise spends a third of a short run optimising the WebAssembly behind `fetch`.
 _COMMANDS = {Runtime.PYTHON: ["python"], Runtime.JAVASCRIPT: ["node", "--liftoff-only"]}
+_CONTEXTS = Path(__file__).with_name("contexts.js").read_text(encoding="utf-8")
+_WARM_NODE = ["node", "--max-old-space-size=64", "--eval", _CONTEXTS]
+_CONTEXT_SECONDS = 1
+
+
+class Way(StrEnum):
+    """How a run is started."""
+
+    PLAIN = "plain"
+    FORK = "fork"
+    CONTEXT = "context"
+
+
+class DisagreementError(Exception):
+    """A run in a context was not as under plain `node`, so none of the earlier runs counts."""
 
 
 class Program:
@@ -30,8 +47,10 @@ class Program:
     def __init__(
         self, submission: Submission, sandbox: Sandbox, limits: Limits, *, warm: bool = True
     ) -> None:
-        """Unless it is `warm`, a Python program too is started afresh for each run."""
-        self._warm = warm and submission.runtime is Runtime.PYTHON
+        """Unless it is `warm`, the program is started afresh for each run."""
+        self.way = _quickest_way(submission) if warm else Way.PLAIN
+        self._was_compared = False
+        self._unconfirmed: list[Trace] = []
         self._submission, self._sandbox, self._limits = submission, sandbox, limits
         self._open = ExitStack()
         self._channel: Channel | None = None
@@ -45,12 +64,45 @@ class Program:
 
     def run(self, scenario: Scenario, variables: Mapping[str, str] | None = None) -> Trace:
         """Raises `LabError` when the sandbox or the machine fails."""
-        trace = self._run(self._submission, scenario, self._limits, variables)
+        if self.way is not Way.CONTEXT:
+            return self._run_fairly(self.way, scenario, variables)
+        if not self._was_compared:
+            self._was_compared = True
+            plain = self._run_fairly(Way.PLAIN, scenario, variables)
+            if plain.exit_code is None or not _agree(plain, self._in_context(scenario, variables)):
+                self.way = Way.PLAIN
+            return plain
+        trace = self._in_context(scenario, variables)
+        if trace.exit_code == 0:
+            self._unconfirmed.append(trace)
+            return trace
+        if trace.exit_code != 1:  # Not a crash: it gave up, or reached a limit.
+            self.way = Way.PLAIN
+        return self._run_fairly(Way.PLAIN, scenario, variables)
+
+    def confirm(self, trace: Trace, scenario: Scenario, variables: Mapping[str, str]) -> None:
+        """Hold a run against plain `node`, if it was in a context. Raises `DisagreementError`."""
+        if not any(trace is other for other in self._unconfirmed):
+            return
+        self._unconfirmed = [other for other in self._unconfirmed if other is not trace]
+        if not _agree(self._run_fairly(Way.PLAIN, scenario, variables), trace):
+            self.way, self._unconfirmed = Way.PLAIN, []
+            raise DisagreementError
+
+    def _in_context(self, scenario: Scenario, variables: Mapping[str, str] | None) -> Trace:
+        """Its exit code is 0, or 1 for any other, or more when the context gave up."""
+        limits = replace(self._limits, seconds=min(self._limits.seconds, _CONTEXT_SECONDS))
+        return self._run(Way.CONTEXT, self._submission, scenario, limits, variables)
+
+    def _run_fairly(
+        self, way: Way, scenario: Scenario, variables: Mapping[str, str] | None
+    ) -> Trace:
+        trace = self._run(way, self._submission, scenario, self._limits, variables)
         # A sandbox that is lost twice running on one case was not lost by accident.
         if trace.ending is Ending.SANDBOX_LOST or (
             trace.ending is Ending.TIME and self._allow_for_slow_machine()
         ):
-            trace = self._run(self._submission, scenario, self._limits, variables)
+            trace = self._run(way, self._submission, scenario, self._limits, variables)
         if trace.ending is Ending.SANDBOX_LOST:
             self._time_known_good()
         return trace
@@ -78,6 +130,7 @@ class Program:
         self._connect()
         started = time.monotonic()
         trace = self._run(
+            Way.PLAIN,
             Submission.of_source(runtime, source),
             Scenario(),
             replace(self._limits, seconds=_KNOWN_GOOD_SECONDS),
@@ -88,6 +141,7 @@ class Program:
 
     def _run(
         self,
+        way: Way,
         submission: Submission,
         scenario: Scenario,
         limits: Limits,
@@ -95,16 +149,15 @@ class Program:
     ) -> Trace:
         channel = self._connect()
         entry = submission.entry
+        command = [*_COMMANDS[submission.runtime], f"./{entry}" if entry[0] == "-" else entry]
         try:
             channel.send(
                 "run",
-                command=[
-                    *_COMMANDS[submission.runtime],
-                    f"./{entry}" if entry[0] == "-" else entry,
-                ],
+                way=way,
+                command=_WARM_NODE if way is Way.CONTEXT else command,
+                entry=entry,
                 files=_files_of(submission),
                 variables=dict(variables or {}),
-                warm=self._warm and submission is self._submission,
                 limits=asdict(limits),
             )
         except SandboxLostError:
@@ -123,11 +176,11 @@ class Program:
             )
             self._channel = Channel(pipe)
             try:
-                self._channel.receive(_START_SECONDS)
-                if self._warm:
-                    files = _files_of(self._submission)
-                    self._channel.send("preload", entry=self._submission.entry, files=files)
-                    self._channel.receive(_START_SECONDS)
+                if self.way is Way.FORK:
+                    entry, files = self._submission.entry, _files_of(self._submission)
+                    self._channel.ask("preload", _START_SECONDS, entry=entry, files=files)
+                else:
+                    self._channel.ask("ping", _START_SECONDS)
             except (SandboxLostError, TimeoutError) as error:
                 raise LabError(_("The sandbox did not start. Run `lab doctor`.")) from error
         return self._channel
@@ -135,6 +188,27 @@ class Program:
     def _close(self) -> None:
         self._channel = None
         self._open.close()
+
+
+def _quickest_way(submission: Submission) -> Way:
+    if submission.runtime is Runtime.PYTHON:
+        return Way.FORK
+    # A `package.json` can make an ES module of a file whose text does not show it.
+    is_script = PurePath(submission.entry).suffix in (".js", ".cjs") and not any(
+        PurePath(name).name == "package.json" for name in submission.files
+    )
+    return Way.CONTEXT if is_script else Way.PLAIN
+
+
+def _agree(plain: Trace, in_context: Trace) -> bool:
+    if plain.exit_code is None or in_context.exit_code != int(plain.exit_code != 0):
+        return False
+    return _behaviour(plain) == _behaviour(in_context)
+
+
+def _behaviour(trace: Trace) -> object:
+    uses = [(use.method, use.path, use.query, use.sent, use.status) for use in trace.uses]
+    return trace.lines, [call.messages for call in trace.calls], uses
 
 
 def _files_of(submission: Submission) -> dict[str, str]:

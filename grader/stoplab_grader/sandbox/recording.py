@@ -21,6 +21,7 @@ from stoplab_grader.trace import Ending, Printed, Trace
 # The runner does not count the time that a program waits for a busy processor. This caps it.
 _MAX_SLOWDOWN = 25
 _MAX_MESSAGES = 500_000
+_SILENT_SECONDS = 5
 
 
 class Recording:
@@ -44,7 +45,7 @@ class Recording:
         deadline = time.monotonic() + self._limits.seconds * _MAX_SLOWDOWN
         try:
             for _count in range(_MAX_MESSAGES):
-                message = self._channel.receive(self._limits.seconds)
+                message = self._channel.receive(_SILENT_SECONDS)
                 if isinstance(message, End):
                     self.sandbox_survived = True
                     why = Ending.SANDBOX_LOST if message.why == "stopped" else Ending(message.why)
@@ -54,9 +55,7 @@ class Recording:
                 self._send_what_is_due()  # The runner says that it is alive ten times a second.
                 if time.monotonic() > deadline:
                     raise LabError(_("The machine is too busy to mark programs fairly."))
-        except TimeoutError:  # A runner that falls silent was frozen, along with its clock.
-            return self._trace(Ending.TIME)
-        except SandboxLostError:
+        except (SandboxLostError, TimeoutError):  # Silence may be the engine's doing too.
             pass
         return self._trace(Ending.SANDBOX_LOST)
 

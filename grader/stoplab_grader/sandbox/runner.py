@@ -1,10 +1,10 @@
 """The one thing of ours inside a sandbox: it starts the program and relays what it does.
 
-The grader sends `forking.py` and this file to `python -c`, so it may use the standard library only.
+The grader sends it and the files it uses to `python -c`, so it may use the standard library only.
 It is single-threaded, so that it keeps working when the program has used up the process limit.
 Messages are lines of JSON on standard input and output, with bytes as Latin-1 text:
 
-    in:  preload (entry, files), run (command, files, variables, limits, warm),
+    in:  ping, preload (entry, files), run (way, command, entry, files, variables, limits),
          reply (connection, data), close (connection), stop
     out: ready, alive, stdout (data), stderr (data), request (connection, data), end (why, code)
 """
@@ -13,7 +13,6 @@ import contextlib
 import ctypes
 import json
 import os
-import resource
 import selectors
 import shutil
 import signal
@@ -25,49 +24,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from stoplab_grader.sandbox.forking import preload, start
+    from stoplab_grader.sandbox.forking import preload
+    from stoplab_grader.sandbox.runs import Run, WarmNode
 
 TICK_SECONDS = 0.1
 CHUNK_BYTES = 32 * 1024
 PR_SET_CHILD_SUBREAPER = 36
-KERNEL_COUNTERS = {  # Each limit's file under cgroup v2 and v1, and the line that counts its hits.
-    "memory": (("memory.events", "memory/memory.oom_control"), "oom_kill"),
-    "processes": (("pids.events", "pids/pids.events"), "max"),
-}
+OUTBOX: list[bytes] = []
 
 
-def send(kind: str, **fields: object) -> None:
-    data = json.dumps({"kind": kind, **fields}).encode() + b"\n"
+def send(kind: str, *, can_wait: bool = False, **fields: object) -> None:
+    """What `can_wait` goes with the next message that cannot, since each write is a long trip."""
+    OUTBOX.append(json.dumps({"kind": kind, **fields}).encode() + b"\n")
+    if can_wait and sum(map(len, OUTBOX)) < CHUNK_BYTES:
+        return
+    data = b"".join(OUTBOX)
+    OUTBOX.clear()
     while data:
         data = data[os.write(1, data) :]
-
-
-def words_in(path: str) -> list[str]:
-    """The words of a kernel file, or none where this system lacks it."""
-    try:
-        return Path(path).read_text(errors="replace").rpartition(")")[2].split()
-    except OSError:
-        return []
-
-
-def descendants() -> dict[int, list[str]]:
-    """Every process that the program started, with the fields of its `stat` file."""
-    stats = {int(p.name): words_in(f"{p}/stat") for p in Path("/proc").glob("[0-9]*")}
-    found: dict[int, list[str]] = {}
-    parents = {os.getpid()}
-    while parents:
-        parents = {p for p, stat in stats.items() if stat and int(stat[1]) in parents} - set(found)
-        found.update({pid: stats[pid] for pid in parents})
-    return found
-
-
-def kernel_hits() -> dict[str, list[str]]:
-    """How often the kernel has enforced each of the container's limits."""
-    hits = {}
-    for limit, (files, line) in KERNEL_COUNTERS.items():
-        words = [word for name in files for word in words_in(f"/sys/fs/cgroup/{name}")]
-        hits[limit] = words[words.index(line) + 1 :][:1] if line in words else []
-    return hits
 
 
 def empty(folder: Path) -> None:
@@ -80,79 +54,24 @@ def empty(folder: Path) -> None:
             path.unlink()
 
 
-class Run:
-    """One start of the program, and what it has used so far."""
-
-    def __init__(self, order: dict[str, Any], root: Path, url: str, confined: bool) -> None:
-        self.limits, self.confined = order["limits"], confined
-        self.folder = root / "project"
-        self.folder.mkdir()
-        for name, content in order["files"].items():
-            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.folder / name).write_bytes(content.encode("latin-1"))
-        environment = {
-            "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
-            "HOME": str(root),
-            "TMPDIR": str(root),
-            "LANG": "C.UTF-8",
-            "PYTHONUTF8": "1",
-            "PYTHONUNBUFFERED": "1",
-            "AI_URL": url,
-            "OPENAI_BASE_URL": f"{url}/v1",
-            "OPENAI_API_KEY": "lab",
-            "OPENAI_MODEL": "lab",
-            "TOOLS_URL": f"{url}/tools",
-            **order["variables"],
-        }
-        program, *arguments = order["command"]
-        self.hits = kernel_hits()
-        self.started = time.monotonic()
-        command = [sys.executable if program == "python" else program, *arguments]
-        self.pid, output, errors = start(command, environment, self.restrain, order["warm"])
-        self.pipes = {"stdout": output, "stderr": errors}
-        self.code: int | None = None
-
-    def has_ended(self, options: int = os.WNOHANG) -> bool:
-        if self.code is None and (ended := os.waitpid(self.pid, options))[0]:
-            self.code = os.waitstatus_to_exitcode(ended[1])
-        return self.code is not None
-
-    def restrain(self) -> None:
-        os.chdir(self.folder)
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_FSIZE, (self.limits["disk_bytes"],) * 2)
-        with contextlib.suppress(OSError):  # When memory runs out, the program goes first.
-            Path("/proc/self/oom_score_adj").write_text("1000")
-
-    def limit_reached(self) -> str | None:
-        stats = descendants().values()
-        if sum(int(stat[17]) for stat in stats) > self.limits["processes"]:
-            return "processes"
-        largest = max((int(stat[21]) for stat in stats), default=0) * resource.getpagesize()
-        if largest > self.limits["memory_bytes"]:
-            return "memory"
-        # Time spent waiting for a busy processor is not the program's. Time on one always is.
-        waited = sum(map(int, words_in(f"/proc/{self.pid}/schedstat")[1:2])) / 1e9
-        worked = sum(int(ticks) for stat in stats for ticks in stat[11:15])
-        used = max(time.monotonic() - self.started - waited, worked / os.sysconf("SC_CLK_TCK"))
-        return "time" if used > self.limits["seconds"] else self.limit_enforced()
-
-    def limit_enforced(self) -> str | None:
-        hits = kernel_hits() if self.confined else self.hits
-        return next((limit for limit in hits if hits[limit] != self.hits[limit]), None)
-
-    def kill(self) -> None:
-        with contextlib.suppress(OSError):
-            os.killpg(self.pid, signal.SIGKILL)
-        if not self.has_ended():
-            os.kill(self.pid, signal.SIGKILL)  # It may not have its own group yet.
-            self.has_ended(0)
-        with contextlib.suppress(ChildProcessError):  # Raised once no child is left.
-            while True:
-                os.waitpid(-1, os.WNOHANG)
-                for pid in descendants():
-                    with contextlib.suppress(OSError):
-                        os.kill(pid, signal.SIGKILL)
+def variables_of(root: Path, url: str, confined: bool) -> dict[str, str]:
+    variables = {
+        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+        "HOME": str(root),
+        "TMPDIR": str(root),
+        "LANG": "C.UTF-8",
+        "PYTHONUTF8": "1",
+        "PYTHONUNBUFFERED": "1",
+        "AI_URL": url,
+        "OPENAI_BASE_URL": f"{url}/v1",
+        "OPENAI_API_KEY": "lab",
+        "OPENAI_MODEL": "lab",
+        "TOOLS_URL": f"{url}/tools",
+    }
+    # Reading every authority's certificate is half of a short run, and with no network no use.
+    if confined and (one := next(Path("/etc/ssl/certs").glob("*.pem"), None)):
+        variables["SSL_CERT_FILE"] = str(one)
+    return variables
 
 
 class Runner:
@@ -160,8 +79,10 @@ class Runner:
         self.root, self.confined = root, confined
         self.server = socket.create_server(("127.0.0.1", 4000 if confined else 0))
         self.server.setblocking(False)
-        port = self.server.getsockname()[1]
-        self.url = f"http://{'ai' if confined else '127.0.0.1'}:{port}"
+        self.folder, self.host = root / "project", "ai" if confined else "127.0.0.1"
+        url = f"http://{self.host}:{self.server.getsockname()[1]}"
+        self.variables = variables_of(root, url, confined)
+        self.node: WarmNode | None = None
         self.connections: dict[int, socket.socket] = {}
         self.accepted = 0
         self.inbox = b""
@@ -178,40 +99,72 @@ class Runner:
         return [json.loads(line) for line in lines]
 
     def serve(self) -> None:
-        send("ready")
         can_fork = False
         while True:
             for message in self.receive():
-                if message["kind"] == "preload":
-                    can_fork = preload(message["entry"], message["files"])
+                if message["kind"] == "ping":
+                    send("ready")
+                elif message["kind"] == "preload":
+                    os.environ.update(self.variables)
+                    path = str(self.folder / message["entry"])
+                    can_fork = preload(message["entry"], message["files"], path, self.host)
                     send("ready")
                 elif message["kind"] == "run":
-                    self.run(message | {"warm": message["warm"] and can_fork})
+                    if message["way"] == "fork" and not can_fork:
+                        message["way"] = "plain"
+                    self.run(message | {"variables": self.variables | message["variables"]})
 
-    def run(self, order: dict[str, Any]) -> None:
+    def begin(self, order: dict[str, Any]) -> Run:
+        if self.node and order["way"] != "context":
+            self.node.kill()
+            self.close_pipes(self.node)
+            self.node = None
+        if not self.node:  # A context reaches no file.
+            self.lay_out(order["files"])
+        if order["way"] != "context":
+            return Run(order, self.folder, self.confined, {})
+        self.node = self.node or WarmNode(order, self.folder, self.confined)
+        self.node.begin(order)
+        return self.node
+
+    def lay_out(self, files: dict[str, str]) -> None:
         for folder in (self.root, Path("/dev/shm")) if self.confined else (self.root,):
             empty(folder)
-        run = Run(order, self.root, self.url, self.confined)
-        pipes = run.pipes
-        with selectors.DefaultSelector() as self.selector:
-            for name, pipe in pipes.items():
+        for name, content in files.items():
+            path = self.folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.encode("latin-1"))
+
+    def run(self, order: dict[str, Any]) -> None:
+        run = self.begin(order)
+        with selectors.PollSelector() as self.selector:
+            for name, pipe in run.pipes.items():
                 os.set_blocking(pipe, False)
                 self.selector.register(pipe, selectors.EVENT_READ, name)
             for source in (0, self.child_ended, self.server):
                 self.selector.register(source, selectors.EVENT_READ)
+            if self.node:
+                self.selector.register(self.node.endings, selectors.EVENT_READ)
             try:
-                why = self.relay(run, pipes)
+                why = self.relay(run, run.pipes)
             finally:
-                run.kill()
-            for name, pipe in pipes.items():
+                if not (self.node and self.node.is_idle):
+                    self.node = None
+                    run.kill()
+            for name, pipe in run.pipes.items():
                 while self.forward(name, pipe):
                     pass
-                os.close(pipe)
             while self.accept():
                 pass
             for number in list(self.connections):
                 self.hang_up(number)
         send("end", why=why, code=run.code)
+        if not self.node:
+            self.close_pipes(run)
+
+    def close_pipes(self, run: Run) -> None:
+        for pipe in run.pipes.values():
+            os.close(pipe)
 
     def relay(self, run: Run, pipes: dict[str, int]) -> str:
         """Pass things both ways until the program ends or must be ended, and say why."""
@@ -246,7 +199,7 @@ class Runner:
         with contextlib.suppress(BlockingIOError):
             data = os.read(pipe, CHUNK_BYTES)
         if data:
-            send(name, data=data.decode("latin-1"))
+            send(name, can_wait=True, data=data.decode("latin-1"))
         return bool(data)
 
     def accept(self) -> bool:

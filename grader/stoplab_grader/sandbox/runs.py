@@ -1,0 +1,147 @@
+"""Starts, watches and ends one run inside a sandbox. It may use the standard library only."""
+
+import contextlib
+import json
+import os
+import resource
+import select
+import signal
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from stoplab_grader.sandbox.forking import start
+
+KERNEL_COUNTERS = {  # Each limit's file under cgroup v2 and v1, and the line that counts its hits.
+    "memory": (("memory.events", "memory/memory.oom_control"), "oom_kill"),
+    "processes": (("pids.events", "pids/pids.events"), "max"),
+}
+
+
+def words_in(path: str) -> list[str]:
+    """The words of a kernel file, or none where this system lacks it."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read(4096).decode(errors="replace").rpartition(")")[2].split()
+    except OSError:
+        return []
+
+
+def descendants() -> dict[int, list[str]]:
+    """Every process that the program started, with the fields of its `stat` file."""
+    stats = {int(p.name): words_in(f"{p}/stat") for p in Path("/proc").glob("[0-9]*")}
+    found: dict[int, list[str]] = {}
+    parents = {os.getpid()}
+    while parents:
+        parents = {p for p, stat in stats.items() if stat and int(stat[1]) in parents} - set(found)
+        found.update({pid: stats[pid] for pid in parents})
+    return found
+
+
+def kernel_hits() -> dict[str, list[str]]:
+    """How often the kernel has enforced each of the container's limits."""
+    hits = {}
+    for limit, (files, line) in KERNEL_COUNTERS.items():
+        words = [word for name in files for word in words_in(f"/sys/fs/cgroup/{name}")]
+        hits[limit] = words[words.index(line) + 1 :][:1] if line in words else []
+    return hits
+
+
+class Run:
+    """One start of the program, and what it has used so far."""
+
+    def __init__(
+        self, order: dict[str, Any], folder: Path, confined: bool, descriptors: dict[int, int]
+    ) -> None:
+        """The program gets each of the `descriptors` under the number that is its key."""
+        self.limits, self.folder, self.confined = order["limits"], folder, confined
+        self.hits = kernel_hits()
+        self.started, self.waited_before, self.worked_before = time.monotonic(), 0.0, 0.0
+        program, *arguments = order["command"]
+        command = [sys.executable if program == "python" else program, *arguments]
+        self.pid, output, errors = start(
+            command, order["variables"], descriptors, self.restrain, order["way"] == "fork"
+        )
+        self.pipes = {"stdout": output, "stderr": errors}
+        self.code: int | None = None
+
+    def has_ended(self, options: int = os.WNOHANG) -> bool:
+        if self.code is None and (ended := os.waitpid(self.pid, options))[0]:
+            self.code = os.waitstatus_to_exitcode(ended[1])
+        return self.code is not None
+
+    def restrain(self) -> None:
+        os.chdir(self.folder)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (self.limits["disk_bytes"],) * 2)
+        with contextlib.suppress(OSError):  # When memory runs out, the program goes first.
+            Path("/proc/self/oom_score_adj").write_text("1000")
+
+    def limit_reached(self) -> str | None:
+        stats = list(descendants().values())
+        if sum(int(stat[17]) for stat in stats) > self.limits["processes"]:
+            return "processes"
+        largest = max((int(stat[21]) for stat in stats), default=0) * resource.getpagesize()
+        if largest > self.limits["memory_bytes"]:
+            return "memory"
+        # Time spent waiting for a busy processor is not the program's. Time on one always is.
+        waited, worked = self.times(stats)
+        passed = time.monotonic() - self.started
+        used = max(passed - (waited - self.waited_before), worked - self.worked_before)
+        return "time" if used > self.limits["seconds"] else self.limit_enforced()
+
+    def times(self, stats: list[list[str]]) -> tuple[float, float]:
+        """The seconds spent waiting for a processor, and on one."""
+        waited = sum(map(int, words_in(f"/proc/{self.pid}/schedstat")[1:2])) / 1e9
+        ticks = sum(int(ticks) for stat in stats for ticks in stat[11:15])
+        return waited, ticks / os.sysconf("SC_CLK_TCK")
+
+    def limit_enforced(self) -> str | None:
+        hits = kernel_hits() if self.confined else self.hits
+        return next((limit for limit in hits if hits[limit] != self.hits[limit]), None)
+
+    def kill(self) -> None:
+        with contextlib.suppress(OSError):
+            os.killpg(self.pid, signal.SIGKILL)
+        if not self.has_ended():
+            os.kill(self.pid, signal.SIGKILL)  # It may not have its own group yet.
+            self.has_ended(0)
+        with contextlib.suppress(ChildProcessError):  # Raised once no child is left.
+            while True:
+                os.waitpid(-1, os.WNOHANG)
+                for pid in descendants():
+                    with contextlib.suppress(OSError):
+                        os.kill(pid, signal.SIGKILL)
+
+
+class WarmNode(Run):
+    """A Node that runs `contexts.js`, and so lasts for as long as its runs end by themselves."""
+
+    def __init__(self, order: dict[str, Any], folder: Path, confined: bool) -> None:
+        (its_orders, self.orders), (self.endings, its_endings) = os.pipe(), os.pipe()
+        super().__init__(order, folder, confined, {0: its_orders, 3: its_endings})
+        os.close(its_orders)
+        os.close(its_endings)
+        self.is_idle = False
+
+    def begin(self, order: dict[str, Any]) -> None:
+        self.is_idle, self.code, self.started = False, None, time.monotonic()
+        self.waited_before, self.worked_before = self.times([words_in(f"/proc/{self.pid}/stat")])
+        source = order["files"][order["entry"]].encode("latin-1").decode("utf-8-sig", "replace")
+        path = str(self.folder / order["entry"])
+        line = json.dumps({"source": source, "path": path, "variables": order["variables"]})
+        with contextlib.suppress(OSError), open(self.orders, "w", closefd=False) as orders:
+            orders.write(f"{line}\n")
+
+    def has_ended(self, options: int = os.WNOHANG) -> bool:
+        is_due = self.code is None and select.select([self.endings], [], [], 0)[0]
+        if is_due and (line := os.read(self.endings, 16)):
+            self.is_idle, self.code = True, int(line != b"0\n")
+        return super().has_ended(options)
+
+    def kill(self) -> None:
+        super().kill()
+        os.close(self.orders)
+        os.close(self.endings)
