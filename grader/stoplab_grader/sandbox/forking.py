@@ -42,7 +42,7 @@ def preload(entry: str, files: Mapping[str, str], path: str, host: str) -> bool:
     with contextlib.suppress(Exception):  # The program will meet the same error by itself.
         for statement in opening_imports(entry, files, set()):
             exec(compile(ast.Module([statement], []), "<imports>", "exec"), {})
-    rehearse(host)
+    rehearse(host, "".join(files.values()))
     with contextlib.suppress(Exception), warnings.catch_warnings(action="error"):
         COMPILED[path] = compiled(files[entry].encode("latin-1"), path)  # Or each run must warn.
     gc.freeze()

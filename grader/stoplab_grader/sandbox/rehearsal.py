@@ -6,13 +6,13 @@ forks, the runner makes one with each library that the program imports, to a ser
 
 import contextlib
 import json
+import re
 import socket
 import sys
 import threading
 
 REQUESTS = {
-    # Not `urlopen`, which would keep its opener, and the proxies of this moment with it.
-    "urllib.request": "library.build_opener().open(url, b'{}', 5).read()",
+    "urllib.request": "library.urlopen(url, b'{}', 5).read()",
     "httpx": "library.post(url, json={}).json()",
     "requests": "library.post(url, json={}, timeout=5).json()",
     "openai": "with library.OpenAI(base_url=url, api_key='lab', max_retries=0, timeout=5) as ai:"
@@ -24,7 +24,8 @@ COMPLETION = {
 }
 
 
-def rehearse(host: str) -> None:
+def rehearse(host: str, text: str) -> None:
+    """`text` is that of the program's files."""
     libraries = [name for name in REQUESTS if name in sys.modules]
     with socket.create_server(("127.0.0.1", 0)) as server:
         url = f"http://{host}:{server.getsockname()[1]}/"
@@ -36,6 +37,9 @@ def rehearse(host: str) -> None:
                 exec(REQUESTS[name], {"library": sys.modules[name], "url": url})
         server.shutdown(socket.SHUT_RDWR)
         answering.join()
+    # `urlopen` keeps its first opener, which a program that sets these things must make itself.
+    if "urllib.request" in libraries and re.search(r"proxy|ssl|opener", text, re.IGNORECASE):
+        sys.modules["urllib.request"].install_opener(None)
 
 
 def answer_all(server: socket.socket) -> None:

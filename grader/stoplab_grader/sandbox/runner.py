@@ -2,6 +2,7 @@
 
 The grader sends it and the files it uses to `python -c`, so it may use the standard library only.
 It is single-threaded, so that it keeps working when the program has used up the process limit.
+After a fork, each page that either side touches is copied, so it keeps to `os` where it can.
 Messages are lines of JSON on standard input and output, with bytes as Latin-1 text:
 
     in:  ping, preload (entry, files), run (way, command, entry, files, variables, limits),
@@ -44,21 +45,21 @@ def send(kind: str, *, can_wait: bool = False, **fields: object) -> None:
         data = data[os.write(1, data) :]
 
 
-def empty(folder: Path) -> None:
-    for path in folder.iterdir():
-        if path.is_dir() and not path.is_symlink():
-            path.chmod(0o700)
-            empty(path)
-            path.rmdir()
+def empty(folder: str) -> None:
+    for entry in list(os.scandir(folder)):
+        if entry.is_dir(follow_symlinks=False):
+            os.chmod(entry, 0o700)
+            empty(entry.path)
+            os.rmdir(entry)
         else:
-            path.unlink()
+            os.unlink(entry)
 
 
-def variables_of(root: Path, url: str, confined: bool) -> dict[str, str]:
+def variables_of(root: str, url: str, confined: bool) -> dict[str, str]:
     variables = {
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
-        "HOME": str(root),
-        "TMPDIR": str(root),
+        "HOME": root,
+        "TMPDIR": root,
         "LANG": "C.UTF-8",
         "PYTHONUTF8": "1",
         "PYTHONUNBUFFERED": "1",
@@ -75,11 +76,11 @@ def variables_of(root: Path, url: str, confined: bool) -> dict[str, str]:
 
 
 class Runner:
-    def __init__(self, root: Path, confined: bool) -> None:
+    def __init__(self, root: str, confined: bool) -> None:
         self.root, self.confined = root, confined
         self.server = socket.create_server(("127.0.0.1", 4000 if confined else 0))
         self.server.setblocking(False)
-        self.folder, self.host = root / "project", "ai" if confined else "127.0.0.1"
+        self.folder, self.host = f"{root}/project", "ai" if confined else "127.0.0.1"
         url = f"http://{self.host}:{self.server.getsockname()[1]}"
         self.variables = variables_of(root, url, confined)
         self.node: WarmNode | None = None
@@ -106,7 +107,7 @@ class Runner:
                     send("ready")
                 elif message["kind"] == "preload":
                     os.environ.update(self.variables)
-                    path = str(self.folder / message["entry"])
+                    path = f"{self.folder}/{message['entry']}"
                     can_fork = preload(message["entry"], message["files"], path, self.host)
                     send("ready")
                 elif message["kind"] == "run":
@@ -128,12 +129,14 @@ class Runner:
         return self.node
 
     def lay_out(self, files: dict[str, str]) -> None:
-        for folder in (self.root, Path("/dev/shm")) if self.confined else (self.root,):
+        for folder in (self.root, "/dev/shm") if self.confined else (self.root,):
             empty(folder)
+        os.mkdir(self.folder)
         for name, content in files.items():
-            path = self.folder / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content.encode("latin-1"))
+            if "/" in name:
+                os.makedirs(f"{self.folder}/{os.path.dirname(name)}", exist_ok=True)
+            with open(f"{self.folder}/{name}", "wb") as file:
+                file.write(content.encode("latin-1"))
 
     def run(self, order: dict[str, Any]) -> None:
         run = self.begin(order)
@@ -242,7 +245,7 @@ def main() -> None:
     confined = sys.argv[1] == "confined"
     if sys.platform == "linux":  # Orphans then stay our descendants, however they detach.
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    root = Path("/tmp" if confined else tempfile.mkdtemp(prefix="stoplab-"))
+    root = "/tmp" if confined else os.path.realpath(tempfile.mkdtemp(prefix="stoplab-"))
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
         Runner(root, confined).serve()

@@ -1,6 +1,7 @@
 """Starts, watches and ends one run inside a sandbox. It may use the standard library only."""
 
 import contextlib
+import functools
 import json
 import os
 import resource
@@ -40,11 +41,22 @@ def descendants() -> dict[int, list[str]]:
     return found
 
 
-def kernel_hits() -> dict[str, list[str]]:
+@functools.cache
+def counter_files() -> list[tuple[str, int, bytes]]:
+    """Each limit that this kernel counts, with its open file and its line."""
+    found = []
+    for limit, (names, line) in KERNEL_COUNTERS.items():
+        for name in names:
+            with contextlib.suppress(OSError):
+                found.append((limit, os.open(f"/sys/fs/cgroup/{name}", os.O_RDONLY), line.encode()))
+    return found
+
+
+def kernel_hits() -> dict[str, list[bytes]]:
     """How often the kernel has enforced each of the container's limits."""
     hits = {}
-    for limit, (files, line) in KERNEL_COUNTERS.items():
-        words = [word for name in files for word in words_in(f"/sys/fs/cgroup/{name}")]
+    for limit, file, line in counter_files():
+        words = os.pread(file, 4096, 0).split()
         hits[limit] = words[words.index(line) + 1 :][:1] if line in words else []
     return hits
 
@@ -53,11 +65,11 @@ class Run:
     """One start of the program, and what it has used so far."""
 
     def __init__(
-        self, order: dict[str, Any], folder: Path, confined: bool, descriptors: dict[int, int]
+        self, order: dict[str, Any], folder: str, confined: bool, descriptors: dict[int, int]
     ) -> None:
         """The program gets each of the `descriptors` under the number that is its key."""
         self.limits, self.folder, self.confined = order["limits"], folder, confined
-        self.hits = kernel_hits()
+        self.hits = kernel_hits() if confined else {}
         self.started, self.waited_before, self.worked_before = time.monotonic(), 0.0, 0.0
         program, *arguments = order["command"]
         command = [sys.executable if program == "python" else program, *arguments]
@@ -77,7 +89,9 @@ class Run:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (self.limits["disk_bytes"],) * 2)
         with contextlib.suppress(OSError):  # When memory runs out, the program goes first.
-            Path("/proc/self/oom_score_adj").write_text("1000")
+            file = os.open("/proc/self/oom_score_adj", os.O_WRONLY)
+            os.write(file, b"1000")
+            os.close(file)
 
     def limit_reached(self) -> str | None:
         stats = list(descendants().values())
@@ -119,7 +133,7 @@ class Run:
 class WarmNode(Run):
     """A Node that runs `contexts.js`, and so lasts for as long as its runs end by themselves."""
 
-    def __init__(self, order: dict[str, Any], folder: Path, confined: bool) -> None:
+    def __init__(self, order: dict[str, Any], folder: str, confined: bool) -> None:
         (its_orders, self.orders), (self.endings, its_endings) = os.pipe(), os.pipe()
         super().__init__(order, folder, confined, {0: its_orders, 3: its_endings})
         os.close(its_orders)
@@ -130,7 +144,7 @@ class WarmNode(Run):
         self.is_idle, self.code, self.started = False, None, time.monotonic()
         self.waited_before, self.worked_before = self.times([words_in(f"/proc/{self.pid}/stat")])
         source = order["files"][order["entry"]].encode("latin-1").decode("utf-8-sig", "replace")
-        path = str(self.folder / order["entry"])
+        path = f"{self.folder}/{order['entry']}"
         line = json.dumps({"source": source, "path": path, "variables": order["variables"]})
         with contextlib.suppress(OSError), open(self.orders, "w", closefd=False) as orders:
             orders.write(f"{line}\n")
