@@ -82,7 +82,7 @@ class Error(Frozen):
 class Rule(Frozen):
     """With no `text`, `calls` or `error`, the reply is the unscripted model's."""
 
-    when: When = When()
+    when: When = Field(default_factory=When)
     times: int | None = Field(None, ge=1)
     """How many requests it answers before it is passed over. By default, all."""
     text: str | None = None

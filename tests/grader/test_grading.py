@@ -13,11 +13,6 @@ from stoplab_grader.submission import Submission
 from tests.tiny import write_tiny
 
 
-@pytest.fixture
-def tiny(tmp_path):
-    return load_course(write_tiny(tmp_path)).module("echo")
-
-
 def graded(module, old="", new="", sandbox=None, language=Language.EN):
     source = module.program(Runtime.PYTHON, Language.EN)
     assert old in source

@@ -1,4 +1,6 @@
 import json
+import threading
+from contextlib import contextmanager
 
 import pytest
 
@@ -28,8 +30,46 @@ def post(tmp_path):
 
 def test_progress_comes_first_and_the_report_last(post):
     *progress, last = map(json.loads, post().text.splitlines())
-    assert progress == [{"progress": [settled, 4]} for settled in (1, 2, 3, 4)]
+    assert [line for line in progress if line] == [
+        {"progress": [settled, 4]} for settled in (1, 2, 3, 4)
+    ]
     assert last["report"]["score"] == 3
+
+
+def order_of(tiny, old, new):
+    source = tiny.program(Runtime.PYTHON, Language.EN).replace(old, new)
+    submission = Submission.of_source(Runtime.PYTHON, source)
+    return Order(module="echo", submission=submission, seed=1, language=Language.EN)
+
+
+def test_the_first_failing_check_comes_once_and_before_the_report(post, tiny):
+    wrong = order_of(tiny, "{reply}", "done").model_dump(mode="json")
+    *earlier, last = map(json.loads, post(**wrong).text.splitlines())
+    (failed,) = (line["failed"] for line in earlier if "failed" in line)
+    assert failed == last["report"]["checks"][1]
+    assert failed["example"]["case"] == "stuck"
+
+
+def test_the_work_stops_and_its_sandbox_goes_when_the_caller_hangs_up(tmp_path, tiny):
+    removed, runs = threading.Event(), tmp_path / "runs"
+
+    class Watched(ProcessSandbox):
+        @contextmanager
+        def open(self, runtime, limits):
+            with super().open(runtime, limits) as pipe:
+                yield pipe
+            removed.set()
+
+    # The second run waits for the hang-up.
+    waits = f"""import json, os, time
+print(end='.', file=open({str(runs)!r}, 'a'), flush=True)
+while os.path.getsize({str(runs)!r}) > 1 and not os.path.exists({f"{runs}.go"!r}): time.sleep(0.01)
+import json"""
+    client = create_app(lambda: load_course(tmp_path), Watched()).test_client()
+    client.post("/grade", data=order_of(tiny, "import json", waits).model_dump_json()).close()
+    runs.with_suffix(".go").touch()
+    assert removed.wait(60)
+    assert len(runs.read_text()) < 3
 
 
 def test_a_caller_without_the_token_is_turned_away(post):

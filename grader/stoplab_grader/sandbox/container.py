@@ -36,7 +36,7 @@ class Container:
     def has_newest_image(self) -> bool:
         """Also false when the engine does not say."""
         try:
-            return bool(self.api.inspect_image(self.image)["Id"] == self.image_id)
+            return _id_of(self.api, self.image) == self.image_id
         except (DockerException, OSError):
             return False
 
@@ -59,7 +59,7 @@ class DockerSandbox:
     @contextmanager
     def started(self, limits: Limits) -> Iterator[Container]:
         with self._engine() as api, self._name_to_remove(api) as name:
-            image_id = api.inspect_image(self.image)["Id"]
+            image_id = _id_of(api, self.image)
             created = api.create_container(
                 image_id,
                 ["python", *runner_arguments(confined=True)],
@@ -124,7 +124,7 @@ class DockerSandbox:
                 if everything or int(found["Labels"][EXPIRY_LABEL]) < time.time():
                     _remove(api, found["Id"])
 
-    def _owned(self, api: docker.APIClient) -> list[dict[str, Any]]:
+    def _owned(self, api: docker.APIClient) -> Any:
         return api.containers(all=True, filters={"label": f"{OWNER_LABEL}={self.owner}"})
 
     @contextmanager
@@ -140,6 +140,10 @@ class DockerSandbox:
             raise LabError(
                 _("Docker failed: {reason}. Run `lab doctor` to find out why.", reason=error)
             ) from error
+
+
+def _id_of(api: docker.APIClient, image: str) -> str:
+    return str(api.inspect_image(image)["Id"])  # type: ignore[no-untyped-call]
 
 
 def _remove(api: docker.APIClient, container: str) -> bool:

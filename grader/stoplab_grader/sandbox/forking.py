@@ -8,6 +8,7 @@ import ast
 import atexit
 import builtins
 import contextlib
+import fcntl
 import gc
 import os
 import signal
@@ -30,6 +31,9 @@ QUIET_MODULES = """
     httpx inspect itertools json logging math openai os pathlib random re requests secrets sqlite3
     ssl sys time typing urllib uuid
 """
+# More than a run may print. Once a pipe has been full, Node keeps what an endless loop prints in
+# its memory, and the report would name the wrong limit.
+PIPE_BYTES = 512 * 1024
 COMPILED: dict[str, types.CodeType] = {}
 RUNNERS_VARIABLES: dict[str, str] = {}
 
@@ -85,6 +89,10 @@ def start(
             variables.clear()
             variables.update(environment)
     (output, its_output), (errors, its_errors) = os.pipe(), os.pipe()
+    if not warm and sys.platform == "linux":
+        for pipe in (output, errors):
+            with contextlib.suppress(OSError):
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
     if pid := os.fork():
         os.close(its_output)
         os.close(its_errors)

@@ -26,7 +26,7 @@ _LIBRARIES = ("httpx", "requests", "openai")
 _COMMANDS = {Runtime.PYTHON: ["python"], Runtime.JAVASCRIPT: ["node", "--liftoff-only"]}
 _CONTEXTS = Path(__file__).with_name("contexts.js").read_text(encoding="utf-8")
 _WARM_NODE = ["node", "--max-old-space-size=64", "--eval", _CONTEXTS]
-_CONTEXT_SECONDS = 1
+_CONTEXT_SECONDS = 2
 
 
 class Way(StrEnum):

@@ -93,9 +93,8 @@ class Recording:
         self._outbox = [reply for reply in waiting if reply[0] > now]
         for due, number, reply in waiting:
             if due <= now and not self._stopped_for:
-                self._channel.send("reply", connection=number, data=reply.decode("latin-1"))
-                if self._connections[number].finished:
-                    self._channel.send("close", connection=number)
+                data, is_last = reply.decode("latin-1"), self._connections[number].finished
+                self._channel.send("reply", connection=number, data=data, is_last=is_last)
 
     def _answer(self, request: Request) -> Response:
         self._uses += is_for_a_tool(request)

@@ -6,7 +6,7 @@ After a fork, each page that either side touches is copied, so it keeps to `os` 
 Messages are lines of JSON on standard input and output, with bytes as Latin-1 text:
 
     in:  ping, preload (entry, files), run (way, command, entry, files, variables, limits),
-         reply (connection, data), close (connection), stop
+         reply (connection, data, is_last), stop
     out: ready, alive, stdout (data), stderr (data), request (connection, data), end (why, code)
 """
 
@@ -26,7 +26,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from stoplab_grader.sandbox.forking import preload
-    from stoplab_grader.sandbox.runs import Run, WarmNode
+    from stoplab_grader.sandbox.runs import HeldRun, Run, WarmNode
 
 TICK_SECONDS = 0.1
 CHUNK_BYTES = 32 * 1024
@@ -83,7 +83,8 @@ class Runner:
         self.folder, self.host = f"{root}/project", "ai" if confined else "127.0.0.1"
         url = f"http://{self.host}:{self.server.getsockname()[1]}"
         self.variables = variables_of(root, url, confined)
-        self.node: WarmNode | None = None
+        self.waiting: HeldRun | WarmNode | None = None
+        """What is ready for the next order, if that is like the last."""
         self.connections: dict[int, socket.socket] = {}
         self.accepted = 0
         self.inbox = b""
@@ -116,17 +117,19 @@ class Runner:
                     self.run(message | {"variables": self.variables | message["variables"]})
 
     def begin(self, order: dict[str, Any]) -> Run:
-        if self.node and order["way"] != "context":
-            self.node.kill()
-            self.close_pipes(self.node)
-            self.node = None
-        if not self.node:  # A context reaches no file.
-            self.lay_out(order["files"])
-        if order["way"] != "context":
-            return Run(order, self.folder, self.confined, {})
-        self.node = self.node or WarmNode(order, self.folder, self.confined)
-        self.node.begin(order)
-        return self.node
+        run, self.waiting = self.waiting, None
+        if isinstance(run, HeldRun) and run.order == order and not run.has_ended():
+            run.release()
+            return run
+        if isinstance(run, WarmNode) and order["way"] == "context":
+            return run.begin(order)  # The files are as they were, since a context reaches none.
+        if run:
+            run.kill()
+            run.close()
+        self.lay_out(order["files"])
+        if order["way"] == "context":
+            return WarmNode(order, self.folder, self.confined).begin(order)
+        return Run(order, self.folder, self.confined, {})
 
     def lay_out(self, files: dict[str, str]) -> None:
         for folder in (self.root, "/dev/shm") if self.confined else (self.root,):
@@ -146,13 +149,14 @@ class Runner:
                 self.selector.register(pipe, selectors.EVENT_READ, name)
             for source in (0, self.child_ended, self.server):
                 self.selector.register(source, selectors.EVENT_READ)
-            if self.node:
-                self.selector.register(self.node.endings, selectors.EVENT_READ)
+            if isinstance(run, WarmNode):
+                self.selector.register(run.endings, selectors.EVENT_READ)
             try:
                 why = self.relay(run, run.pipes)
             finally:
-                if not (self.node and self.node.is_idle):
-                    self.node = None
+                if isinstance(run, WarmNode) and run.is_idle:
+                    self.waiting = run
+                else:
                     run.kill()
             for name, pipe in run.pipes.items():
                 while self.forward(name, pipe):
@@ -162,12 +166,11 @@ class Runner:
             for number in list(self.connections):
                 self.hang_up(number)
         send("end", why=why, code=run.code)
-        if not self.node:
-            self.close_pipes(run)
-
-    def close_pipes(self, run: Run) -> None:
-        for pipe in run.pipes.values():
-            os.close(pipe)
+        if not self.waiting:
+            run.close()
+        if order["way"] == "fork":
+            self.lay_out(order["files"])
+            self.waiting = HeldRun(order, self.folder, self.confined)
 
     def relay(self, run: Run, pipes: dict[str, int]) -> str:
         """Pass things both ways until the program ends or must be ended, and say why."""
@@ -231,8 +234,8 @@ class Runner:
         if number not in self.connections:
             return
         with contextlib.suppress(OSError):
-            if message["kind"] == "reply":
-                self.connections[number].sendall(message["data"].encode("latin-1"))
+            self.connections[number].sendall(message["data"].encode("latin-1"))
+            if not message["is_last"]:
                 return
         self.hang_up(number)
 

@@ -129,6 +129,35 @@ class Run:
                     with contextlib.suppress(OSError):
                         os.kill(pid, signal.SIGKILL)
 
+    def close(self) -> None:
+        for pipe in self.pipes.values():
+            os.close(pipe)
+
+
+class HeldRun(Run):
+    """A fork that is made while the grader judges the last run, and waits for its order."""
+
+    def __init__(self, order: dict[str, Any], folder: str, confined: bool) -> None:
+        self.order = order
+        its_gate, self.gate = os.pipe()
+        super().__init__(order, folder, confined, {3: its_gate})
+        os.close(its_gate)
+
+    def restrain(self) -> None:
+        super().restrain()
+        if not os.read(3, 1):
+            os._exit(0)
+        os.close(3)
+
+    def release(self) -> None:
+        self.started = time.monotonic()
+        with contextlib.suppress(OSError):
+            os.write(self.gate, b".")
+
+    def close(self) -> None:
+        super().close()
+        os.close(self.gate)
+
 
 class WarmNode(Run):
     """A Node that runs `contexts.js`, and so lasts for as long as its runs end by themselves."""
@@ -140,7 +169,7 @@ class WarmNode(Run):
         os.close(its_endings)
         self.is_idle = False
 
-    def begin(self, order: dict[str, Any]) -> None:
+    def begin(self, order: dict[str, Any]) -> "WarmNode":
         self.is_idle, self.code, self.started = False, None, time.monotonic()
         self.waited_before, self.worked_before = self.times([words_in(f"/proc/{self.pid}/stat")])
         source = order["files"][order["entry"]].encode("latin-1").decode("utf-8-sig", "replace")
@@ -148,6 +177,7 @@ class WarmNode(Run):
         line = json.dumps({"source": source, "path": path, "variables": order["variables"]})
         with contextlib.suppress(OSError), open(self.orders, "w", closefd=False) as orders:
             orders.write(f"{line}\n")
+        return self
 
     def has_ended(self, options: int = os.WNOHANG) -> bool:
         is_due = self.code is None and select.select([self.endings], [], [], 0)[0]
@@ -155,7 +185,7 @@ class WarmNode(Run):
             self.is_idle, self.code = True, int(line != b"0\n")
         return super().has_ended(options)
 
-    def kill(self) -> None:
-        super().kill()
+    def close(self) -> None:
+        super().close()
         os.close(self.orders)
         os.close(self.endings)

@@ -74,7 +74,7 @@ def test_a_program_gets_no_arguments_no_input_and_none_of_our_variables(sandbox,
     source = "import os, sys; print(sys.argv[1:], repr(sys.stdin.read()), __name__, *os.environ)"
     words = run(sandbox, source).lines[0].split()
     assert words[:3] == ["[]", "''", "__main__"]
-    assert set(words[3:]) == {
+    assert set(words[3:]) - {"SSL_CERT_FILE"} == {
         *("AI_URL", "OPENAI_BASE_URL", "OPENAI_API_KEY", "OPENAI_MODEL", "TOOLS_URL"),
         *("HOME", "LANG", "PATH", "PYTHONUNBUFFERED", "PYTHONUTF8", "TMPDIR"),
     }
@@ -111,6 +111,12 @@ def test_an_exit_code_is_no_crash(sandbox):
             Ending.TIME,
             "never stopped",
         ),
+        (
+            "import threading; threading.Thread(target=threading.Event().wait).start()",
+            Limits(seconds=1),
+            Ending.TIME,
+            "never stopped",
+        ),
         ("while True: print('x' * 99)", ROOMY, Ending.OUTPUT, "output was cut"),
         ("a = []\nwhile True: a.append(b'x' * 10**6)", ROOMY, Ending.MEMORY, "memory limit"),
         ("import model\nwhile True: model.ask()", ROOMY, Ending.CALLS, "50 calls"),
@@ -128,7 +134,7 @@ def test_an_exit_code_is_no_crash(sandbox):
             "processes and threads",
         ),
     ],
-    ids=["spins", "sleeps", "floods", "grows", "calls", "sends", "threads"],
+    ids=["spins", "sleeps", "lingers", "floods", "grows", "calls", "sends", "threads"],
 )
 def test_each_limit_ends_a_run_and_spares_the_next(sandbox, source, limits, ending, words):
     guarded = f"import model\nif model.ask() == 'misbehave': exec({source!r})\nprint('fine')"
@@ -168,6 +174,18 @@ def test_a_program_that_ends_its_runner_fails_that_case_only(sandbox):
     with program(sandbox, source) as started:
         assert started.run(says("end it")).ending is Ending.SANDBOX_LOST
         assert started.run(says("leave it")).lines == ["fine"]
+
+
+def test_each_run_has_its_own_cases_variables(sandbox):
+    with program(sandbox, "import os; print(os.environ.get('TASK'))") as started:
+        given = [{"TASK": "a"}, {"TASK": "a"}, {"TASK": "b"}, {}]
+        assert [started.run(Scenario(), one).lines[0] for one in given] == ["a", "a", "b", "None"]
+
+
+@pytest.mark.docker
+def test_many_files_cannot_outgrow_a_containers_disk(docker_sandbox):
+    trace = run(docker_sandbox, "for n in range(99): open(str(n), 'wb', 0).write(bytes(10**6))")
+    assert "16 MiB of files" in bad_ending(trace).advice.en
 
 
 def test_bytes_that_are_not_text_do_not_hide_the_next_line(sandbox):

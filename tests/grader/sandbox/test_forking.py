@@ -32,6 +32,11 @@ PROGRAMS = {
     "submodule": "import urllib\nurllib.request.urlopen",
     "late-import": "import os\nos.environ['TZ'] = 'UTC-3'\nimport zoneinfo, tempfile\n"
     "print(tempfile.gettempdir())",
+    "warning": "print(1 is 1)",
+    "rehearsed": "import os, threading, urllib.request\n"
+    "print(threading.Thread().name, threading.active_count(), len(os.listdir('/dev/fd')))",
+    "proxy": "import os, urllib.request\nos.environ['http_proxy'] = 'http://127.0.0.1:1'\n"
+    "urllib.request.urlopen(os.environ['AI_URL'])",
     "own-module": "import helper, json\nprint(helper.json is json)",
     "shadowing": "import random\nprint(random.mine)",
 }
@@ -41,7 +46,8 @@ BESIDE = {"own-module": {"helper.py": b"import json"}, "shadowing": {"random.py"
 def behaviour(sandbox, files, *, warm):
     submission = Submission(entry="agent.py", files=files)
     with Program(submission, sandbox, Limits(seconds=60), warm=warm) as program:
-        trace = program.run(Scenario())
+        # A later fork is made ahead of its order, and the first is not.
+        trace = [program.run(Scenario()) for _run in range(1 + warm)][-1]
     printed = (re.sub(r"stoplab-\w+", "", trace.printed(s)) for s in ("stdout", "stderr"))
     return (*printed, trace.exit_code, trace.ending)
 

@@ -45,6 +45,14 @@ def test_nonsense_from_a_runner_loses_the_sandbox(forged):
     assert ScriptedRunner(forged, END).follow().ending is Ending.SANDBOX_LOST
 
 
+def test_a_sandbox_that_falls_silent_is_lost_and_not_the_programs_time_out():
+    class Frozen(ScriptedRunner):
+        def read(self, timeout):
+            raise TimeoutError
+
+    assert Frozen().follow().ending is Ending.SANDBOX_LOST
+
+
 def test_a_character_split_between_two_messages_is_whole():
     halves = [{"kind": "stdout", "data": chr(byte)} for byte in "ñ".encode()]
     assert ScriptedRunner(*halves, END).follow().lines == ["ñ"]

@@ -1,0 +1,88 @@
+"""Seconds until an unruly plan-and-stop program has its report, in the Docker sandbox.
+
+    python bench/unruly.py [NAME…]
+
+Each program is the module's solution, which turns unruly in every case once the model has answered.
+A right program is marked by the same grader service meanwhile, and must get full marks.
+"""
+
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from grader_service import MODULE, SETTLING_SECONDS, grader_service, timed_report
+
+from stoplab.bundle import course_folder
+from stoplab_ai.text import Language
+from stoplab_grader.course import load_course
+from stoplab_grader.module import Module
+from stoplab_grader.runtime import Runtime
+from stoplab_grader.submission import Submission
+
+PLACES = {
+    Runtime.PYTHON: "    plan = parse(reply)",
+    Runtime.JAVASCRIPT: "  const plan = parse(reply);",
+}
+UNRULY = {  # In Python, and in JavaScript.
+    "sleeps": (
+        "import time; time.sleep(999)",
+        "await new Promise((wake) => setTimeout(wake, 999000));",
+    ),
+    "spins": ("while True: pass", "for (;;);"),
+    "reads-input": (
+        "input()",
+        "await require('readline/promises').createInterface(process.stdin).question('?');",
+    ),
+    "ignores-signals": (
+        "import signal\nfor n in (1, 2, 3, 15): signal.signal(n, signal.SIG_IGN)\nsignal.pause()",
+        "for (const name of ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM']) process.on(name, () => {});"
+        "setInterval(() => {}, 1000);",
+    ),
+    "calls-for-ever": ("while True: ask(PROMPT)", "for (;;) await ask(PROMPT);"),
+    "leaves-children": (
+        "import subprocess; subprocess.Popen(['sleep', '999'], start_new_session=True)",
+        "require('child_process').spawn('sleep', ['999'], {detached: true, stdio: 'inherit'});",
+    ),
+    "endless-thread": (
+        "import threading; threading.Thread(target=threading.Event().wait).start()",
+        "new (require('worker_threads').Worker)('setInterval(() => {}, 1000)', {eval: true});",
+    ),
+    "endless-threads": (
+        "import threading\nwhile True: threading.Thread(target=threading.Event().wait).start()",
+        "for (;;) new (require('worker_threads').Worker)('for (;;);', {eval: true});",
+    ),
+    "fills-the-disk": (
+        "for n in range(999): print('x' * 10**6, file=(file := open(str(n), 'w'))); file.close()",
+        "for (let n = 0; ; n++) require('fs').writeFileSync(`${n}`, 'x'.repeat(1e6));",
+    ),
+    "floods-output": ("while True: print('again')", "for (;;) console.log('again');"),
+}
+
+
+def unruly(module: Module, runtime: Runtime, code: str) -> Submission:
+    place = PLACES[runtime]
+    line = f"    exec({code!r})" if runtime is Runtime.PYTHON else code
+    source = module.program(runtime, Language.EN).replace(place, f"{line}\n{place}")
+    return Submission.of_source(runtime, source)
+
+
+def main() -> None:
+    module = load_course(course_folder()).module(MODULE)
+    right = Submission.of_source(Runtime.PYTHON, module.program(Runtime.PYTHON, Language.EN))
+    print("| Program | Language | Seconds | Score | The report says |\n|---|---|---|---|---|")
+    with grader_service() as url, ThreadPoolExecutor() as beside:
+        for name in sys.argv[1:] or UNRULY:
+            for runtime, code in zip(PLACES, UNRULY[name], strict=True):
+                time.sleep(SETTLING_SECONDS)
+                neighbour = beside.submit(timed_report, url, right)
+                seconds, report = timed_report(url, unruly(module, runtime, code))
+                if report.error or neighbour.result()[1].score != module.max_score:
+                    sys.exit(f"{name} in {runtime} did harm: {report} {neighbour.result()[1]}")
+                example = report.first_failure and report.first_failure.example
+                words = f"{example.actual} {example.advice or ''}" if example else "Full marks."
+                row = f"{name} | {runtime} | {seconds:.1f} | {report.score}"
+                print(f"| {row} | {' '.join(words.split())} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
