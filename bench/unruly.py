@@ -80,6 +80,7 @@ def main() -> None:
                     sys.exit(f"{name} in {runtime} did harm: {report} {neighbour.result()[1]}")
                 example = report.first_failure and report.first_failure.example
                 words = f"{example.actual} {example.advice or ''}" if example else "Full marks."
+                words += "".join(f" {note}" for note in report.notes)
                 row = f"{name} | {runtime} | {seconds:.1f} | {report.score}"
                 print(f"| {row} | {' '.join(words.split())} |", flush=True)
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, islice
 from urllib.parse import urlencode
 
 from stoplab_ai.conversation import CUT_OFF, Conversation, Message
@@ -15,12 +15,13 @@ from stoplab_grader.gauges import Gauges, Tally
 from stoplab_grader.messages import _
 from stoplab_grader.parting import parting_of
 from stoplab_grader.report import Event, Example
-from stoplab_grader.trace import Printed, Trace, without_colour
+from stoplab_grader.trace import Ending, Printed, Trace, without_colour
 
 _LOST = _("The connection dropped, and the answer was lost.")
 _SENT = ("request", "result")
 _FIRST_EVENTS, _LAST_EVENTS = 22, 10
 _LINE_CHARACTERS, _MESSAGE_CHARACTERS = 200, 600
+_FLOOD_MOMENTS = 1000  # A flood was cut anyway, and all its lines would take seconds to go through.
 
 
 def example_of(
@@ -72,7 +73,8 @@ def _events(
 ) -> Iterator[Event]:
     heard: tuple[Message, ...] = ()
     tally = Tally(gauges)
-    for index, moment in enumerate(trace.moments):
+    most = _FLOOD_MOMENTS if trace.ending is Ending.OUTPUT else None
+    for index, moment in enumerate(islice(trace.each_moment(), most)):
         if isinstance(moment, Printed):
             line = _shorten(without_colour(moment.text).rstrip("\r\n"), _LINE_CHARACTERS)
             events = [tally.printed(Event(kind=moment.stream, text=line))] if line.strip() else []

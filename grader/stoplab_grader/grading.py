@@ -19,6 +19,7 @@ from stoplab_grader.verdict import Progress, Verdict, verdicts
 
 _log = logging.getLogger(__name__)
 _UNAWAITED = re.compile(r"Promise \{|\[object Promise\]|<coroutine object")
+_NODE_INPUT = re.compile(rb"process\.stdin")
 
 
 def grade(
@@ -68,6 +69,11 @@ def grade(
         )
     if any(_UNAWAITED.search(judged.trace.printed("stdout")) for judged in found[0].judged):
         notes.append(_("Your program printed a value that was not ready yet. Is an await missing?"))
+    # Python crashes there, and is told so. Node ends without a word.
+    if _NODE_INPUT.search(submission.files[submission.entry]) and any(
+        verdict.smallest_failure for verdict in found
+    ):
+        notes.append(_("Nobody can type while a program is being marked. Take out process.stdin."))
     if sandbox.kind is SandboxKind.PROCESS:
         notes.append(_("This ran without Docker, so it was not confined: for your own code only."))
     checks = tuple(_check_result(module, verdict, language) for verdict in found)

@@ -1,6 +1,7 @@
 """A trace: what one run did."""
 
 import re
+from collections.abc import Iterator
 from enum import StrEnum
 from typing import Literal
 
@@ -51,14 +52,15 @@ class Trace(Frozen):
     @property
     def moments(self) -> list[Moment]:
         """The events, with each line of output by itself."""
-        moments: list[Moment] = []
+        return list(self.each_moment())
+
+    def each_moment(self) -> Iterator[Moment]:
         for event in self.events:
             if isinstance(event, Printed):
                 lines = event.text.splitlines(keepends=True)
-                moments += (Printed(stream=event.stream, text=line) for line in lines)
+                yield from (Printed(stream=event.stream, text=line) for line in lines)
             else:
-                moments.append(event)
-        return moments
+                yield event
 
     @property
     def calls(self) -> list[Call]:

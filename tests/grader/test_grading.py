@@ -63,6 +63,13 @@ def test_a_common_crash_gets_advice(tiny, line, words):
     assert line in example.traceback
 
 
+@pytest.mark.node
+def test_javascript_that_waits_for_typing_is_told_so(tiny):
+    source = "require('readline').createInterface(process.stdin).question('Name?', console.log)"
+    submission = Submission.of_source(Runtime.JAVASCRIPT, source)
+    assert "Nobody can type" in grade(tiny, submission, ProcessSandbox(), 7, Language.EN).notes[0]
+
+
 def test_a_check_that_raises_is_our_error_and_gives_no_score(tmp_path):
     edit = ("checks.py", "ends_with(outcome, 0)", "Expectation(Text('a', 'b'), lambda t: 1 / 0)")
     report = graded(load_course(write_tiny(tmp_path, edit)).module("echo"))

@@ -6,12 +6,13 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from http import HTTPStatus
 from typing import Any
 
 import docker
-from docker.errors import DockerException, ImageNotFound, NotFound
+from docker.errors import APIError, DockerException, ImageNotFound
 from docker.types import LogConfig, Ulimit
 
 from stoplab_grader.errors import LabError
@@ -148,8 +149,9 @@ def _id_of(api: docker.APIClient, image: str) -> str:
 
 def _remove(api: docker.APIClient, container: str) -> bool:
     try:
-        with suppress(NotFound):
-            api.remove_container(container, force=True)
+        api.remove_container(container, force=True)
+    except APIError as error:  # It is gone, or the engine is removing it already.
+        return error.status_code in (HTTPStatus.NOT_FOUND, HTTPStatus.CONFLICT)
     except (DockerException, OSError):
         return False
     return True

@@ -1,9 +1,10 @@
 """Keeps a few Docker sandboxes started and unused, so that an attempt need not wait for one."""
 
+import logging
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 
 from stoplab_grader.errors import LabError
@@ -13,7 +14,8 @@ from stoplab_grader.sandbox.channel import Channel, SandboxLostError
 from stoplab_grader.sandbox.container import Container, DockerSandbox
 from stoplab_grader.sandbox.interface import Pipe, SandboxKind
 
-_ROUND_SECONDS = 3
+_log = logging.getLogger(__name__)
+_ROUND_SECONDS = 5
 _START_SECONDS = 30
 _ANSWER_SECONDS = 2
 # Well within a container's expiry, so that no sweep takes it from the attempt that gets it.
@@ -26,13 +28,16 @@ class _Spare:
     removal: ExitStack
     started: float = field(default_factory=time.monotonic)
 
+    @property
+    def is_old(self) -> bool:
+        return time.monotonic() - self.started > _SPARE_SECONDS
+
     def is_fit(self, patience: float = _ANSWER_SECONDS) -> bool:
         try:
             Channel(self.container.pipe).ask("ping", patience)
         except (SandboxLostError, OSError):
             return False
-        is_young = time.monotonic() - self.started < _SPARE_SECONDS
-        return is_young and self.container.has_newest_image()
+        return not self.is_old and self.container.has_newest_image()
 
 
 class Pool:
@@ -79,7 +84,7 @@ class Pool:
     def tend(self) -> None:
         """Remove what was left behind, and make up the spares. Raises `LabError`."""
         self._sandbox.sweep_strays()
-        if self._spares and time.monotonic() - self._spares[0].started > _SPARE_SECONDS:
+        if any(spare.is_old for spare in list(self._spares)):
             while old := self._take():
                 self._discard(old)
         while len(self._spares) < self._size and not self._closed.is_set():
@@ -93,8 +98,12 @@ class Pool:
     def _keep(self) -> None:
         while not self._closed.is_set():
             self._wake.clear()
-            with suppress(LabError):  # An engine that is down shows in each report.
+            try:
                 self.tend()
+            except LabError:  # An engine that is down shows in each report, with its reason.
+                pass
+            except Exception:
+                _log.exception("Tending the pool failed")
             self._wake.wait(_ROUND_SECONDS)
 
     def _take(self) -> _Spare | None:

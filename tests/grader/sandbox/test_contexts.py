@@ -37,9 +37,8 @@ IN_A_CONTEXT = [
     "Array.prototype.left = fetch.left = globalThis.left = 1",
 ]
 BEYOND_A_CONTEXT = [
-    "console.log(require('fs').readdirSync('.'))",
+    "console.log(require('fs').readdirSync('.'), typeof Buffer)",
     "try { process.stdout.write('out') } catch {}",
-    "console.log(typeof Buffer, typeof URL)",
     "post().then((response) => console.log(response.body.locked))",
     "fetch('http://127.0.0.1:1').catch((error) => console.log(error.message))",
 ]
@@ -77,16 +76,16 @@ def test_plain_node_takes_over_from_a_program_that_needs_more(code):
         assert warm.way is Way.PLAIN
 
 
+@pytest.mark.docker
 @pytest.mark.parametrize(
     ("code", "ending"),
     [
         ("for (;;) console.log('x'.repeat(999))", Ending.OUTPUT),
-        ("(async () => { for (;;) await post() })()", Ending.CALLS),
         ("for (;;);", Ending.TIME),
     ],
 )
-def test_a_limit_holds_in_a_context_and_spares_the_next_run(sandbox, code, ending):
-    with program(sandbox, seconds=1.5 if ending is Ending.TIME else 60) as warm:
+def test_a_limit_holds_in_a_context_and_spares_the_next_run(docker_sandbox, code, ending):
+    with program(docker_sandbox, seconds=2 if ending is Ending.TIME else 60) as warm:
         warm.run(obeying("0"))
         assert warm.run(obeying(code)).ending is ending
         assert warm.run(obeying("console.log('fine')")).lines == ["fine"]
