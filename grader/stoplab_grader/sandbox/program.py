@@ -76,8 +76,8 @@ class Program:
         if trace.exit_code == 0:
             self._unconfirmed.append(trace)
             return trace
-        if trace.exit_code != 1:  # Not a crash: it gave up, or reached a limit.
-            self.way = Way.PLAIN
+        if trace.exit_code != 1 and trace.ending is not Ending.SANDBOX_LOST:
+            self.way = Way.PLAIN  # It gave up or reached a limit, and would again.
         return self._run_fairly(Way.PLAIN, scenario, variables)
 
     def confirm(self, trace: Trace, scenario: Scenario, variables: Mapping[str, str]) -> None:
