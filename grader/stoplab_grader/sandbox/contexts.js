@@ -62,6 +62,12 @@ function furnish(outside, variables, missing) {
     return signal;
   }
 
+  function URLSearchParams(fields) {
+    if (!new.target || fields?.constructor !== Object) giveUp();
+    const query = outside.query(Object.entries(fields).map(([name, value]) => [name, `${value}`]));
+    return only({ toString: () => query, [Symbol.toPrimitive]: () => query });
+  }
+
   const timers = new WeakMap();
   function setTimeout(callback, milliseconds, ...values) {
     if (typeof callback !== "function") giveUp();
@@ -81,6 +87,7 @@ function furnish(outside, variables, missing) {
     console: only({ log, info: log, debug: log, error, warn: error }),
     process: only({ env: JSON.parse(variables), exit }),
     AbortSignal: only({ timeout }),
+    URLSearchParams,
     fetch,
     setTimeout,
     clearTimeout: (timer) => void timers.get(timer)?.(),
@@ -90,7 +97,7 @@ function furnish(outside, variables, missing) {
 const FURNISH = new vm.Script(`(${furnish})`);
 const PRESENT = new Set([
   ...vm.runInNewContext("Object.getOwnPropertyNames(globalThis)"),
-  ...["process", "AbortSignal", "fetch", "setTimeout", "clearTimeout"],
+  ...["process", "AbortSignal", "URLSearchParams", "fetch", "setTimeout", "clearTimeout"],
 ]);
 const MISSING = [
   ...new Set([
@@ -109,7 +116,7 @@ class Run {
     if (/\bimport\s*\(/.test(source)) giveUp();
     const context = vm.createContext(Object.create(null));
     const outside = { giveUp };
-    for (const name of ["print", "request", "after", "giveUpAfter", "exit"]) {
+    for (const name of ["print", "query", "request", "after", "giveUpAfter", "exit"]) {
       outside[name] = (...values) => {
         try {
           return this.ended ? undefined : this[name](...values);
@@ -139,6 +146,10 @@ class Run {
     const text = util.formatWithOptions({ showProxy: true }, ...values);
     if (/Proxy \[|\n +at /.test(text)) giveUp();
     fs.writeFileSync(stream, `${text}\n`);
+  }
+
+  query(pairs) {
+    return String(new URLSearchParams(pairs));
   }
 
   request(url, method, headers, body, answered) {

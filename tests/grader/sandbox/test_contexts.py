@@ -29,7 +29,7 @@ IN_A_CONTEXT = [
     "console.log(body.choices instanceof Array, process.env.TASK, process.env.NONE)",
     "setTimeout(console.log, 20, 'late'); clearTimeout(setTimeout(console.log, 5, 'never'))",
     "post().then(async (r) => console.log(r.ok, r.status, r.headers.get('Content-Type')))",
-    "new Promise(() => {}).then(() => console.log('never'))",
+    "console.log('?' + new URLSearchParams({a: 'ñ &', b: 1})); new Promise(() => {})",
     "setTimeout(console.log, 5, 'never'); try { process.exit() } finally { console.log('never') }",
     "console.log('before'); null.crash",
     "process.exit(3)",
