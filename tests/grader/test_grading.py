@@ -13,11 +13,6 @@ from stoplab_grader.submission import Submission
 from tests.tiny import write_tiny
 
 
-@pytest.fixture
-def tiny(tmp_path):
-    return load_course(write_tiny(tmp_path)).module("echo")
-
-
 def graded(module, old="", new="", sandbox=None, language=Language.EN):
     source = module.program(Runtime.PYTHON, Language.EN)
     assert old in source
@@ -66,6 +61,13 @@ def test_a_common_crash_gets_advice(tiny, line, words):
     example = graded(tiny, "import json", f"{line}\nimport json").first_failure.example
     assert words in example.advice
     assert line in example.traceback
+
+
+@pytest.mark.node
+def test_javascript_that_waits_for_typing_is_told_so(tiny):
+    source = "require('readline').createInterface(process.stdin).question('Name?', console.log)"
+    submission = Submission.of_source(Runtime.JAVASCRIPT, source)
+    assert "Nobody can type" in grade(tiny, submission, ProcessSandbox(), 7, Language.EN).notes[0]
 
 
 def test_a_check_that_raises_is_our_error_and_gives_no_score(tmp_path):
