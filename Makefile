@@ -26,11 +26,16 @@ lint: .venv/.dev
 	done
 	$(BIN)/lint-imports
 
-# Needs wrk. The peer gets an environment of its own, so that neither side changes the other's.
-bench: .venv/.lab
-	$(BIN)/python -m venv .venv/peer
-	.venv/peer/bin/pip install --quiet llmock==0.2.2
-	$(BIN)/python bench/mock_rate.py .venv/peer/bin/llmock
+# Needs Docker, Node and wrk. Each peer gets an environment of its own, so that it changes no other.
+bench: .venv/.lab .venv/check50 .venv/llmock
+	$(BIN)/python -m bench.check_speed .venv/check50/bin/check50
+	for name in footprint rush faults unruly gradebook; do $(BIN)/python -m bench.$$name || exit; done
+	$(BIN)/python -m bench.mock_rate .venv/llmock/bin/llmock
+
+.venv/check50: PEER := check50==3.5.0
+.venv/llmock: PEER := llmock==0.2.2
+.venv/check50 .venv/llmock: | $(BIN)/pip
+	$(BIN)/python -m venv $@ && $@/bin/pip install --quiet $(PEER) || { rm -rf $@; exit 1; }
 
 # After changing a sentence in the code: updates the Spanish catalogues and compiles them.
 messages: .venv/.dev

@@ -1,11 +1,9 @@
 """Seconds to mark a right plan-and-stop program: `lab check` beside check50.
 
-    python -m venv /tmp/check50 && /tmp/check50/bin/pip install check50
-    python bench/check_speed.py /tmp/check50/bin/check50 [--container agent] [--grader-only]
+    python -m bench.check_speed PATH-OF-CHECK50 [--grader-only]
 
-Ours is `docker exec CONTAINER lab check`, timed from the host. Use a throw-away lab: the attempts
-stay in it, and give its owner full marks. `--grader-only` needs no lab, and times `/grade` of a
-grader service that it starts.
+Ours is `docker exec … lab check` in a throw-away lab, timed from the host. `--grader-only` times
+`/grade` of a grader service alone.
 
 check50 runs offline, with its default parallelism and no isolation. It has one independent check
 for each of the module's cases, with the same scenario from `lab ai`, and looks for the result line.
@@ -26,8 +24,6 @@ from functools import partial
 from pathlib import Path
 
 import httpx
-from grader_service import MODULE, SETTLING_SECONDS, grader_service, timed_report
-from mock_rate import serving
 
 from stoplab.bundle import course_folder
 from stoplab_ai.text import Language
@@ -36,6 +32,10 @@ from stoplab_grader.module import Module
 from stoplab_grader.report import Report
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission import Submission
+
+from bench.grader_service import SETTLING_SECONDS, grader_service, timed_report
+from bench.mock_rate import serving
+from bench.throwaway import MODULE, throwaway
 
 PROGRAMS = Path(__file__).parents[1] / "tests" / "programs"
 CHECK = '''
@@ -125,7 +125,6 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("check50", type=os.path.abspath, help="the path of its command")
-    parser.add_argument("--container", default="agent")
     parser.add_argument("--grader-only", action="store_true")
     parser.add_argument("--rounds", type=int, default=3, help="the median of so many is shown")
     parser.add_argument("--programs", nargs="+", choices=submissions, default=submissions)
@@ -137,7 +136,10 @@ def main() -> None:
         if options.grader_only:
             title, mark = "`/grade`", partial(timed_report, stack.enter_context(grader_service()))
         else:
-            title, mark = "`lab check`", partial(time_lab_check, options.container)
+            title, mark = (
+                "`lab check`",
+                partial(time_lab_check, stack.enter_context(throwaway()).container("agent")),
+            )
         print(f"| Program, on {cases} cases | {title} | check50 | Ratio |\n|---|---|---|---|")
         for name in options.programs:
             rounds = [

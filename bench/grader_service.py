@@ -17,7 +17,8 @@ from stoplab_grader.report import Report
 from stoplab_grader.service import Order
 from stoplab_grader.submission import Submission
 
-MODULE = "plan-and-stop"
+from bench.throwaway import MODULE
+
 SETTLING_SECONDS = 2
 """Before each timing, so that the pool is full again, as it is between a learner's checks."""
 
@@ -43,7 +44,7 @@ def grader_service() -> Iterator[str]:
 
 def timed_report(url: str, submission: Submission) -> tuple[float, Report]:
     order = Order(module=MODULE, submission=submission, seed=1, language=Language.EN)
-    graders = Graders([url], None)
+    graders = Graders([url], None, are_confined=True)
     started = time.perf_counter()
     report = graders.grade(order, lambda settled, total: None, lambda check: None)
     return time.perf_counter() - started, report

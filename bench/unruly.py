@@ -1,6 +1,6 @@
 """Seconds until an unruly plan-and-stop program has its report, in the Docker sandbox.
 
-    python bench/unruly.py [NAME…]
+    python -m bench.unruly [NAME…]
 
 Each program is the module's solution, which turns unruly in every case once the model has answered.
 A right program is marked by the same grader service meanwhile, and must get full marks.
@@ -10,14 +10,15 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from grader_service import MODULE, SETTLING_SECONDS, grader_service, timed_report
-
 from stoplab.bundle import course_folder
 from stoplab_ai.text import Language
 from stoplab_grader.course import load_course
 from stoplab_grader.module import Module
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission import Submission
+
+from bench.grader_service import SETTLING_SECONDS, grader_service, timed_report
+from bench.throwaway import MODULE
 
 PLACES = {
     Runtime.PYTHON: "    plan = parse(reply)",
