@@ -10,7 +10,7 @@ from stoplab_grader.errors import InputError
 from stoplab_grader.limits import MAX_FILES
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.submission import Submission, check_sizes, is_secret
+from stoplab_grader.sendable import check_name, check_sizes, is_secret
 
 _CLUTTER_NAMES = frozenset(
     {"__pycache__", "__macosx", "node_modules", "thumbs.db", "desktop.ini", "icon\r", "lost+found"}
@@ -30,8 +30,8 @@ def is_clutter(path: Path) -> bool:
     )
 
 
-def read_submission(path: Path, leave_out: Collection[str] = ()) -> Submission:
-    """Read a program's folder, given the folder or its main file, less the named subfolders.
+def read_files(path: Path, leave_out: Collection[str] = ()) -> tuple[str, dict[str, bytes]]:
+    """The main file's name and all the files, given it or its folder, less the named subfolders.
 
     Raises `InputError` when there is no program there or it is past a limit.
     """
@@ -40,7 +40,9 @@ def read_submission(path: Path, leave_out: Collection[str] = ()) -> Submission:
         found = islice(_regular_files(entry.parent, leave_out), MAX_FILES + 1)
         paths = {p.relative_to(entry.parent).as_posix(): p for p in (entry, *found)}
         check_sizes({name: p.stat().st_size for name, p in paths.items()})
-        return Submission(entry=entry.name, files={n: p.read_bytes() for n, p in paths.items()})
+        for name in paths:
+            check_name(name, paths)
+        return entry.name, {name: p.read_bytes() for name, p in paths.items()}
     except OSError as error:
         raise InputError(
             _(

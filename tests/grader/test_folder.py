@@ -3,9 +3,8 @@ import os
 import pytest
 
 from stoplab_grader.errors import InputError
-from stoplab_grader.folder import read_submission
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.submission import Submission
+from stoplab_grader.submission import Submission, read_submission
 
 
 def write(folder, *names, content=b"print()"):

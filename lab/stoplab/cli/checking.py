@@ -2,22 +2,17 @@
 
 from gettext import gettext
 from pathlib import Path
+from typing import Any
 
 import click
 
 from stoplab.cli.desk import Desk, Target, file_argument, module_argument
-from stoplab.cli.report_view import show_report, status_of
 from stoplab.cli.status import ExitStatus
+from stoplab.inside.program import as_sent
 from stoplab.messages import _
 from stoplab.settings import Settings
-from stoplab.telling import early_failure, news_of, state_of
-from stoplab.views import AttemptView, NewAttempt
-from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError, LabError
-from stoplab_grader.folder import read_submission
-from stoplab_grader.report import Report
-from stoplab_grader.runtime import Runtime
-from stoplab_grader.submission import Submission
+from stoplab_grader.folder import read_files
 
 
 @click.command()
@@ -31,11 +26,16 @@ def check_command(
 ) -> ExitStatus:
     desk = Desk(settings)
     target = desk.target(module, file)
-    report = _mark(desk, target, _read(desk, target))
+    path = desk.client.send(target.module, _read(desk, target))
+    # Only now, since loading these takes a quarter of the time that marking does.
+    from stoplab.cli.check_view import await_report, show_check
+    from stoplab.cli.report_view import status_of
+
+    report = await_report(desk, target, path)
     if as_json:
         click.echo(report.model_dump_json(ensure_ascii=True))
     else:
-        _show(desk, target, report, everything=everything)
+        show_check(desk, target, report, everything=everything)
     return status_of(report)
 
 
@@ -45,6 +45,8 @@ def check_command(
 @click.pass_obj
 def watch_command(settings: Settings, module: str | None, file: str | None) -> None:
     import watchfiles
+
+    from stoplab.cli.check_view import await_report, show_check
 
     desk = Desk(settings)
     folder: Path = desk.target(module, file).entry.parent
@@ -60,10 +62,10 @@ def watch_command(settings: Settings, module: str | None, file: str | None) -> N
             target = desk.target(module, file)
             if (submission := _read(desk, target)) == marked:
                 continue
-            report = _mark(desk, target, submission)
+            report = await_report(desk, target, desk.client.send(target.module, submission))
             marked = submission
             desk.out.console.clear()
-            _show(desk, target, report, everything=False)
+            show_check(desk, target, report, everything=False)
         except (InputError, LabError) as error:
             marked = None
             desk.out.say(error.text, "red")
@@ -71,43 +73,5 @@ def watch_command(settings: Settings, module: str | None, file: str | None) -> N
         desk.out.say(_("Waiting for you to save. Ctrl+C ends this."), "dim")
 
 
-def _read(desk: Desk, target: Target) -> Submission:
-    return read_submission(target.entry, leave_out=desk.modules.keys() - {target.module.id})
-
-
-def _mark(desk: Desk, target: Target, submission: Submission) -> Report:
-    sent = desk.client.send(NewAttempt(module=target.module.id, submission=submission))
-    with desk.out.progress(state_of(sent)) as show:
-
-        def watch(attempt: AttemptView) -> None:
-            lines = [state_of(attempt)]
-            if check := early_failure(target.module, attempt):
-                lines.append(_("Not passed: {title}", title=check.title))
-                lines += [_("Got: {actual}", actual=check.example.actual)] if check.example else []
-            show(Text.join(*lines, separator="\n"), attempt.settled, attempt.total)
-
-        return desk.client.report_on(sent, watch)
-
-
-def _show(desk: Desk, target: Target, report: Report, *, everything: bool) -> None:
-    out = desk.out
-    passed, news = report.steps_passed, news_of(report, target.module.steps_passed)
-    show_report(out, report, target.entry.name, target.replay, everything=everything, news=news)
-    if report.status == "error":
-        out.say(_("The attempt is stored with its time, and will be marked as soon as it can be."))
-    elif passed == len(report.steps):
-        out.say()
-        out.say(_("Full marks. You have finished this module."), "bold green")
-        out.commands(*_what_comes_after(desk, target))
-    elif news and news.has_advanced:
-        out.commands((_("Read step {number}", number=passed + 1), "lab read"))
-    else:
-        out.commands((_("Get a hint"), "lab hint"))
-
-
-def _what_comes_after(desk: Desk, target: Target) -> list[tuple[Text, str]]:
-    modules = desk.course.modules
-    if later := [m for m in modules[modules.index(target.module) + 1 :] if not m.closed]:
-        in_js = target.entry.suffix != ".py" and Runtime.JAVASCRIPT in later[0].runtimes
-        return [(_("The next module"), f"lab start {later[0].id}{' --js' * in_js}")]
-    return [(_("To finish"), f"lab read {page}") for page in desk.course.pages]
+def _read(desk: Desk, target: Target) -> dict[str, Any]:
+    return as_sent(*read_files(target.entry, leave_out=set(desk.ids) - {target.module}))

@@ -1,9 +1,11 @@
 """What a learner's commands start from: the lab, the module that they mean, and its program."""
 
+from __future__ import annotations
+
+import json
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property
 from gettext import gettext
 from pathlib import Path
@@ -15,7 +17,6 @@ from stoplab.inside.client import Client, find_workspace
 from stoplab.inside.program import main_file
 from stoplab.messages import _
 from stoplab.settings import Settings
-from stoplab.views import CourseView, ModuleView
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 from stoplab_grader.folder import entry_at
@@ -23,6 +24,7 @@ from stoplab_grader.runtime import Runtime
 
 if TYPE_CHECKING:
     from stoplab.cli.terminal import Terminal
+    from stoplab.views import CourseView, ModuleView
 
 module_argument = click.argument("module", required=False, metavar=gettext("[MODULE]"))
 file_argument = click.argument("file", required=False, metavar=gettext("[FILE]"))
@@ -30,7 +32,7 @@ file_argument = click.argument("file", required=False, metavar=gettext("[FILE]")
 
 @dataclass(frozen=True)
 class Target:
-    module: ModuleView
+    module: str
     entry: Path
     replay: Callable[[str], str]
     """Gives the command that replays a case with this same program."""
@@ -41,52 +43,63 @@ class Desk:
         self._language = settings.language
         self.client = Client(find_workspace(settings), settings.language)
         self.project = self.client.workspace.project
-        self.course = self.client.call(CourseView, "GET", "/modules")
-        self.modules = {module.id: module for module in self.course.modules}
+        self._listed = json.loads(self.client.ask("GET", "/modules"))
+        self.ids: list[str] = [module["id"] for module in self._listed["modules"]]
+
+    # These two load their libraries late, so that a check is being marked meanwhile.
+    @cached_property
+    def course(self) -> CourseView:
+        from stoplab.views import CourseView
+
+        return CourseView.model_validate(self._listed)
 
     @cached_property
-    def out(self) -> "Terminal":
-        """Loaded late, so that a check is already being marked meanwhile."""
+    def out(self) -> Terminal:
         from stoplab.cli.terminal import Terminal
 
         return Terminal(self._language)
 
     def module(self, name: str | None) -> ModuleView:
+        return self.course.modules[self.ids.index(self._id_of(name))]
+
+    def _id_of(self, name: str | None) -> str:
         """The named one, or the one whose folder we are in, or the one last worked on."""
         if name is None:
-            here = [m for m in self.modules if self._is_in(self.project / m)]
-            name = here[0] if here else self.course.current
+            here = [one for one in self.ids if self._is_in(self.project / one)]
+            name = here[0] if here else self._listed["current"]
         if name is None:
             raise InputError(
                 _(
                     "You have not begun a module. Run: lab start {name}",
-                    name=next(iter(self.modules)),
+                    name=self.ids[0],
                 )
             )
         name = name.rstrip("/")  # As the shell completes a folder's name.
-        if name not in self.modules and name in self.course.broken:
+        if name not in self.ids and name in self.course.broken:
             raise InputError(Text(self.course.broken[name], self.course.broken[name]))
-        if name not in self.modules:
+        if name not in self.ids:
+            from difflib import get_close_matches
+
             raise InputError(
                 _(
                     "There is no module called {name}. Did you mean {names}?",
                     name=name,
-                    names=", ".join(get_close_matches(name, self.modules) or self.modules),
+                    names=", ".join(get_close_matches(name, self.ids) or self.ids),
                 )
             )
-        return self.modules[name]
+        return name
 
     def target(self, name: str | None, file: str | None) -> Target:
         """The program meant by `[MODULE] [FILE]`. A file may also be given alone."""
         if name and file is None and (Runtime.of(name) or Path(name).is_file() or name == "."):
             name, file = None, name
-        module = self.module(name)
+        module = self._id_of(name)
         if file is None:
-            entry = main_file(self.project, module.id)
+            entry = main_file(self.project, module)
         else:
-            beside = self.project / module.id / file
+            beside = self.project / module / file
             entry = entry_at(beside if beside.exists() and not Path(file).exists() else Path(file))
-        words = ["lab", "run", module.id, *([as_argument(file)] if file else []), "--case"]
+        words = ["lab", "run", module, *([as_argument(file)] if file else []), "--case"]
         return Target(module, entry, lambda case: shlex.join([*words, case]))
 
     def go_to(self, folder: Path) -> str | None:

@@ -24,11 +24,10 @@ from stoplab.cli.terminal import Terminal
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_grader.errors import InputError, LabError
-from stoplab_grader.folder import read_submission
 from stoplab_grader.grading import error_report, grade
 from stoplab_grader.library import Library
 from stoplab_grader.report import Report
-from stoplab_grader.submission import Submission
+from stoplab_grader.submission import Submission, read_submission
 
 
 @click.command(

@@ -1,5 +1,7 @@
 """The entry point: chooses the language, finds the command, and turns errors into exit codes."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -114,6 +116,9 @@ def _language_in(arguments: Sequence[str]) -> Language | None:
 def _prepare_process(language: Language) -> None:
     os.environ["LANGUAGE"] = language  # The one way to give click a language.
     bindtextdomain("messages", LOCALE)
+    # Most of a short command is loading libraries and leaving, in which there is little to collect.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -85,9 +85,9 @@ def read_command(settings: Settings, module: str | None, part: str | None, teach
     if module and module in desk.course.pages:
         desk.out.markdown(desk.course.pages[module])
         return
-    if part is None and module and module.rstrip("/") not in {*desk.modules, *desk.course.broken}:
+    if part is None and module and module.rstrip("/") not in {*desk.ids, *desk.course.broken}:
         module, part = None, module
-    chosen = desk.module(module or (None if desk.course.current else next(iter(desk.modules))))
+    chosen = desk.module(module or (None if desk.course.current else desk.ids[0]))
     path = f"/modules/{chosen.id}/{'guide' if teacher else 'lesson'}"
     desk.out.markdown(desk.client.call(Page, "GET", path, part=part).text)
     if teacher or part == "all":

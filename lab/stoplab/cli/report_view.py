@@ -1,17 +1,12 @@
 """Shows a report: the mark, the steps, and the one thing to mend next."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from stoplab.cli.status import ExitStatus
+from stoplab.cli.terminal import Terminal
 from stoplab.messages import _
 from stoplab.telling import EVENT_LABELS, STEP_WORDS, News
 from stoplab_grader.report import CheckResult, Event, Example, Report, Status
-
-if TYPE_CHECKING:
-    from stoplab.cli.terminal import Terminal
 
 _MARKS = {"passed": ("✓", "green"), "failed": ("✗", "red")}
 _NOT_YET = ("·", "dim")

@@ -34,7 +34,7 @@ def run_command(
         desk.client,
         Terminal(settings.language, errors=True),
     )
-    path = f"/modules/{target.module.id}"
+    path = f"/modules/{target.module}"
     replay = client.call(CaseView, "GET", f"{path}/case", id=case, seed=seed) if case else None
     if note := encoding_note(target.entry.name, target.entry.read_bytes()):
         aside.say(note, "yellow")

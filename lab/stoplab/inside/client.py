@@ -1,4 +1,9 @@
-"""A workspace's calls to its lab. By `http.client`, because httpx is slow to load."""
+"""A workspace's calls to its lab.
+
+A check is sent before any large library is loaded, so that it is marked while they load.
+"""
+
+from __future__ import annotations
 
 import json
 import time
@@ -8,19 +13,21 @@ from contextlib import closing
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote, urlencode, urlsplit
-
-from pydantic import BaseModel
 
 from stoplab.messages import _
 from stoplab.settings import Settings
-from stoplab.views import AttemptStatus, AttemptView, NewAttempt
 from stoplab_ai.text import Language, Text
 from stoplab_grader.errors import InputError, LabError
-from stoplab_grader.report import Report
 
-View = TypeVar("View", bound=BaseModel)
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from stoplab.views import AttemptView
+    from stoplab_grader.report import Report
+
+View = TypeVar("View", bound="BaseModel")
 _PATIENCE_SECONDS = 3
 _PATIENCE_FOR_A_REPORT_SECONDS = 60
 
@@ -75,6 +82,17 @@ class Client:
         patience: float = _PATIENCE_SECONDS,
         **query: str | int | None,
     ) -> View:
+        sent = body.model_dump_json().encode() if body else None
+        return view.model_validate_json(self.ask(method, path, sent, patience, **query))
+
+    def ask(
+        self,
+        method: str,
+        path: str,
+        body: bytes | None = None,
+        patience: float = _PATIENCE_SECONDS,
+        **query: str | int | None,
+    ) -> bytes:
         """Raises `InputError` for what the lab refuses, and `LabError` when it is out of reach."""
         given = {name: value for name, value in query.items() if value is not None}
         target = (
@@ -92,27 +110,33 @@ class Client:
                     ) from error
                 time.sleep(0.5)
         if status < 300:
-            return view.model_validate_json(content)
+            return content
         raise refusal_in(status, content)
 
-    def send(self, new: NewAttempt) -> AttemptView:
-        return self.call(AttemptView, "PUT", f"/attempts/{uuid.uuid4()}", new)
+    def send(self, module: str, submission: dict[str, Any]) -> str:
+        """Store an attempt, and give its path."""
+        path = f"/attempts/{uuid.uuid4()}"
+        self.ask("PUT", path, json.dumps({"module": module, "submission": submission}).encode())
+        return path
 
-    def report_on(self, attempt: AttemptView, watch: Callable[[AttemptView], None]) -> Report:
+    def report_on(self, path: str, watch: Callable[[AttemptView], None]) -> Report:
         """Waits for it, across a restart of the lab if need be."""
-        path, patience = f"/attempts/{uuid.UUID(attempt.id)}", _PATIENCE_FOR_A_REPORT_SECONDS
-        while attempt.status is AttemptStatus.WAITING or attempt.report is None:
-            watch(attempt)
+        from stoplab.views import AttemptStatus, AttemptView
+
+        patience = _PATIENCE_FOR_A_REPORT_SECONDS
+        while True:
             try:
                 attempt = self.call(AttemptView, "GET", path, None, patience, wait=1)
             except LabError as error:
                 stored = _("Your attempt is stored. Once it is marked, `lab list` shows the mark.")
                 raise LabError(Text.join(error.text, stored)) from error
-        return attempt.report
+            if attempt.report and attempt.status is not AttemptStatus.WAITING:
+                return attempt.report
+            watch(attempt)
 
-    def _exchange(self, method: str, target: str, body: BaseModel | None) -> tuple[int, bytes]:
+    def _exchange(self, method: str, target: str, body: bytes | None) -> tuple[int, bytes]:
         headers = {"Authorization": f"Bearer {self.workspace.token().strip()}"}
         with closing(HTTPConnection(urlsplit(self.workspace.url).netloc, timeout=30)) as line:
-            line.request(method, target, body.model_dump_json().encode() if body else None, headers)
+            line.request(method, target, body, headers)
             response = line.getresponse()
             return response.status, response.read()

@@ -11,15 +11,14 @@ from pathlib import Path
 from typing import IO, Any
 
 from stoplab.inside import editing
+from stoplab.inside.program import as_sent, main_file
 from stoplab.messages import _
 from stoplab_grader.errors import InputError
+from stoplab_grader.folder import read_files
 
 
 def _submission(project: Path, module: str, others: Sequence[str]) -> dict[str, Any]:
-    from stoplab.inside.program import main_file
-    from stoplab_grader.folder import read_submission
-
-    return {"submission": read_submission(main_file(project, module), others).model_dump_json()}
+    return as_sent(*read_files(main_file(project, module), others))
 
 
 _ERRANDS: dict[str, Callable[..., dict[str, Any]]] = {

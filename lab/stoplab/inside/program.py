@@ -1,6 +1,9 @@
 """Finds the program that a learner is working on."""
 
+import base64
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from stoplab.messages import _
 from stoplab_grader.errors import InputError
@@ -22,3 +25,9 @@ def main_file(project: Path, module: str) -> Path:
     if programs[0].stem.lower() == "agent":
         return max(programs, key=lambda path: path.stat().st_mtime)
     return entry_at(folder)
+
+
+def as_sent(entry: str, files: Mapping[str, bytes]) -> dict[str, Any]:
+    """The JSON of a `Submission`, made without loading the model."""
+    encoded = {name: base64.urlsafe_b64encode(content).decode() for name, content in files.items()}
+    return {"entry": entry, "files": encoded}

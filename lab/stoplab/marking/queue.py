@@ -70,10 +70,8 @@ class Queue:
         DBOS.listen_queues(list(Lane) if workers else [])
         DBOS.launch()
         if workers:
-            DBOS.register_queue(
-                Lane.LEARNERS, worker_concurrency=workers, polling_interval_sec=0.05
-            )
-            DBOS.register_queue(Lane.AGAIN, worker_concurrency=1, polling_interval_sec=0.5)
+            DBOS.register_queue(Lane.LEARNERS, worker_concurrency=workers, polling_interval_sec=0.1)
+            DBOS.register_queue(Lane.AGAIN, worker_concurrency=1, polling_interval_sec=1)
             threading.Thread(target=self._beat, name="beats", daemon=True).start()
 
     def put(self, job: Job, lane: Lane) -> None:

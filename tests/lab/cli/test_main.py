@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -28,3 +30,9 @@ def test_verify_finds_a_missing_signature_and_update_writes_it(shell):
     assert "mistakes.toml:2" in shell.lab("verify", "course", status=1).stdout
     assert "proofs hold" in shell.lab("verify", "course", "--update").stdout
     assert json.loads(signatures.read_text()) == right
+
+
+def test_a_check_can_be_sent_before_any_large_library_is_loaded():
+    loaded = "import sys, stoplab.cli.main, stoplab.cli.checking; print(*sys.modules)"
+    names = subprocess.check_output([sys.executable, "-c", loaded], text=True).split()
+    assert {"pydantic", "rich", "httpx", "watchfiles"}.isdisjoint(names)

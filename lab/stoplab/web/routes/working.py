@@ -1,5 +1,6 @@
 """What a lesson page does for its learner: files, cells, hints and checks."""
 
+import json
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
@@ -82,7 +83,7 @@ def check(module: str, attempt_id: UUID) -> tuple[Json, int]:
         study.require_open()
     others = sorted(set(lab().course().ids) - {module})
     files = lab().workspaces.ask(me().id, "submission", module=module, others=others)
-    new = NewAttempt(module=module, submission=Submission.model_validate_json(files["submission"]))
+    new = NewAttempt(module=module, submission=Submission.model_validate_json(json.dumps(files)))
     with studying(module, writes=True) as study:
         if study.submit(attempt_id.hex, new, arrived).person_id != me().id:
             abort(404)
