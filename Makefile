@@ -1,7 +1,7 @@
 BIN := .venv/bin
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: up link shell down doctor test lint bench messages lock
+.PHONY: up link shell down doctor test images programs lint bench messages lock
 
 up: .venv/.lab
 	@sh scripts/need.sh compose
@@ -10,12 +10,16 @@ up: .venv/.lab
 link shell down doctor: .venv/.lab
 	@$(BIN)/lab $@
 
-test: lint
-	@sh scripts/need.sh compose
-	@sh scripts/need.sh node
-	@sh scripts/need.sh chromium
-	@sh scripts/need.sh postgresql
-	$(BIN)/pytest -n 2 --dist loadgroup
+# The images are built while lint runs. Tests mostly wait, so there are more of them than cores.
+test:
+	@$(MAKE) --no-print-directory -j3 lint images
+	$(BIN)/pytest -n 3 --dist loadgroup
+
+images: programs .venv/.lab
+	@$(BIN)/python scripts/images.py
+
+programs: | $(BIN)/pip
+	@for name in compose node chromium postgresql; do sh scripts/need.sh $$name; done
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -51,6 +55,7 @@ $(BIN)/pip:
 	@sh scripts/need.sh python
 	$$(sh scripts/need.sh which-python) -m venv .venv
 
+.venv/.dev: .venv/.lab
 .venv/.lab .venv/.dev: .venv/.%: requirements/%.txt pyproject.toml | $(BIN)/pip
 	@echo "Installing Python packages into .venv / Instalando paquetes de Python en .venv"
 	@$(BIN)/pip install --quiet --retries 10 -r $<

@@ -34,7 +34,7 @@ from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission import Submission
 
 from bench.grader_service import SETTLING_SECONDS, grader_service, timed_report
-from bench.mock_rate import serving
+from bench.serving import serving
 from bench.throwaway import MODULE, throwaway
 
 PROGRAMS = Path(__file__).parents[1] / "tests" / "programs"
@@ -131,7 +131,9 @@ def main() -> None:
     options = parser.parse_args()
     with ExitStack() as stack:
         checks = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        ai = stack.enter_context(serving(Path(sys.executable).with_name("lab"), "ai"))
+        ai = stack.enter_context(
+            serving(Path(sys.executable).with_name("lab"), "ai", "--port", "PORT")
+        )
         cases = write_checks(module, ai, checks)
         if options.grader_only:
             title, mark = "`/grade`", partial(timed_report, stack.enter_context(grader_service()))

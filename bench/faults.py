@@ -68,16 +68,16 @@ class EngineLine:
 def small_data_volume(name: str) -> Iterator[str]:
     """In memory, so that filling it fills nothing else. Gives the container that mounts it."""
     options = ("type=tmpfs", "device=tmpfs", "o=size=96m,uid=1000,gid=1000")
-    docker("volume", "create", *(f"--opt={option}" for option in options), f"{name}-data")
+    docker("volume", "create", *(f"--opt={option}" for option in options), name)
     try:
-        run = ("run", "-d", "--init", "--network=none", f"--volume={name}-data:/data")
+        run = ("run", "-d", "--init", "--network=none", f"--volume={name}:/data")
         holder = docker(*run, WORKSPACE.name, "sleep", "infinity").strip()
         try:
             yield holder
         finally:
             docker("rm", "-f", holder)
     finally:
-        docker("volume", "rm", f"{name}-data")
+        docker("volume", "rm", name)
 
 
 def faults(
@@ -123,11 +123,13 @@ class Outcome:
 
 def rush_with_faults(each: int, seconds: float) -> Outcome:
     """Sends `each` attempts before every fault, and more while it lasts."""
-    name = new_name()
-    with tempfile.TemporaryDirectory() as folder, small_data_volume(name) as holder:
+    volume = new_name()
+    with tempfile.TemporaryDirectory() as folder, small_data_volume(volume) as holder:
         line = EngineLine(f"{folder}/engine.sock")
         try:
-            with throwaway(name, LAB_DOCKER_SOCKET=line.path) as lab:
+            data = docker("volume", "inspect", "--format={{.Mountpoint}}", volume).strip()
+            places = {"LAB_DATA": data, "LAB_DATA_USER": "node", "LAB_COURSE": f"{folder}/course"}
+            with throwaway(LAB_DOCKER_SOCKET=line.path, **places) as lab:
                 return _rush(lab, faults(lab, line, holder, seconds), each)
         finally:
             line.close()

@@ -1,22 +1,19 @@
 """A grader service of this checkout's own, on loopback, for the scripts beside this file."""
 
 import os
-import subprocess
 import sys
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
-import httpx
-
-from stoplab.hosting.ports import free_ports
 from stoplab.marking.graders import Graders
 from stoplab_ai.text import Language
 from stoplab_grader.report import Report
 from stoplab_grader.service import Order
 from stoplab_grader.submission import Submission
 
+from bench.serving import serving
 from bench.throwaway import MODULE
 
 SETTLING_SECONDS = 2
@@ -26,20 +23,11 @@ SETTLING_SECONDS = 2
 @contextmanager
 def grader_service() -> Iterator[str]:
     """Gives its address. It needs Docker and the image that `lab up` builds."""
-    address = f"127.0.0.1:{free_ports(1)[0]}"
     variables = {name: text for name, text in os.environ.items() if not name.startswith("LAB_")}
     variables["LAB_NAME"] = f"bench-{uuid.uuid4().hex[:8]}"
-    command = [sys.executable, "-m", "stoplab.serve", "grader", address]
-    with subprocess.Popen(command, env=variables) as server:
-        try:
-            while server.poll() is None:
-                with suppress(httpx.TransportError):
-                    httpx.get(f"http://{address}/health", trust_env=False)
-                    break
-                time.sleep(0.1)
-            yield f"http://{address}"
-        finally:
-            server.terminate()
+    command = [sys.executable, "-m", "stoplab.serve", "grader", "127.0.0.1:PORT"]
+    with serving(*command, environment=variables) as url:
+        yield url
 
 
 def timed_report(url: str, submission: Submission) -> tuple[float, Report]:

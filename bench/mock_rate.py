@@ -6,14 +6,11 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
 
-from stoplab.hosting.ports import free_ports
+from bench.serving import serving
 
 ROUNDS, SECONDS, CONNECTIONS = 3, 5, 16
 WEATHER = {
@@ -32,22 +29,6 @@ REQUESTS: dict[str, dict[str, object]] = {
         "tools": [{"type": "function", "function": WEATHER}],
     },
 }
-
-
-@contextmanager
-def serving(*command: str | Path) -> Iterator[str]:
-    port = free_ports(1)[0]
-    url = f"http://127.0.0.1:{port}"
-    with subprocess.Popen([*command, "--port", str(port)], stdout=subprocess.DEVNULL) as server:
-        try:
-            while server.poll() is None:
-                with suppress(httpx.TransportError):
-                    httpx.get(f"{url}/health", trust_env=False)
-                    break
-                time.sleep(0.1)
-            yield url
-        finally:
-            server.terminate()
 
 
 def rate(url: str, request: dict[str, object]) -> float:
@@ -75,8 +56,8 @@ def rate(url: str, request: dict[str, object]) -> float:
 
 def main() -> None:
     with (
-        serving(Path(sys.executable).with_name("lab"), "ai") as ours,
-        serving(sys.argv[1], "serve", "--log-level", "error") as theirs,
+        serving(Path(sys.executable).with_name("lab"), "ai", "--port", "PORT") as ours,
+        serving(sys.argv[1], "serve", "--log-level", "error", "--port", "PORT") as theirs,
     ):
         print("| Request | `lab ai` | llmock | Ratio |\n|---|---|---|---|")
         for name, request in REQUESTS.items():

@@ -97,8 +97,8 @@ class Throwaway:
 
 
 @contextmanager
-def throwaway(name: str | None = None, **variables: str) -> Iterator[Throwaway]:
-    name, port = name or new_name(), free_ports(1)[0]
+def throwaway(**variables: str) -> Iterator[Throwaway]:
+    name, port = new_name(), free_ports(1)[0]
     kept = {k: v for k, v in os.environ.items() if k == "LAB_BASE_IMAGE" or k[:4] != "LAB_"}
     with (
         tempfile.TemporaryDirectory() as data,
@@ -117,8 +117,7 @@ def throwaway(name: str | None = None, **variables: str) -> Iterator[Throwaway]:
         finally:
             lab.lab("down")
             for volume in docker("volume", "ls", "-q", f"--filter=name=^{name}-").split():
-                with suppress(subprocess.CalledProcessError):  # Whoever still holds it removes it.
-                    docker("volume", "rm", volume)
+                docker("volume", "rm", volume)
 
 
 def _bearer(token: str) -> dict[str, str]:

@@ -9,20 +9,17 @@ from sqlalchemy.orm import Session
 
 from stoplab.classroom.standing import Standing
 from stoplab.messages import _
-from stoplab.run_views import CaseView, NewRun, RunView
 from stoplab.store import attempts
 from stoplab.store.base import now
-from stoplab.store.tables import Attempt, LastRun, OpenedHints, Work
+from stoplab.store.tables import Attempt, OpenedHints, Work
 from stoplab.views import CourseView, Heading, Hints, ModuleView, NewAttempt
 from stoplab_ai.text import Language
 from stoplab_grader.course import Course
 from stoplab_grader.errors import InputError
-from stoplab_grader.example import events_of, example_of
 from stoplab_grader.markdown import INTRO, Section
 from stoplab_grader.module import Module
 from stoplab_grader.report import Report
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.verdict import judge
 
 
 def current_module(session: Session, person: str) -> str | None:
@@ -81,7 +78,7 @@ class Study:
     def begin(self, runtime: Runtime, *, afresh: bool = False) -> None:
         """Note that this is the module, and the programming language, being worked on."""
         self.require_open()
-        self.session.merge(Work(**self._key, runtime=runtime, touched_at=now()))
+        self.session.merge(Work(**self.key, runtime=runtime, touched_at=now()))
         if afresh:
             attempts.note_reset(self.session, self.person, self.module.id, runtime)
 
@@ -89,7 +86,7 @@ class Study:
         """One section by its id or its step's number, or `all`. By default, the current step."""
         lesson, steps = self.module.lessons[self.language], self.module.steps
         numbered = {str(number): step for number, step in enumerate(steps, 1)}
-        part = numbered.get(part or "", part or self._step)
+        part = numbered.get(part or "", part or self.step)
         if part != "all" and part not in lesson.ids:
             extras = [name for name in lesson.ids[1:] if name not in steps]
             raise InputError(
@@ -118,70 +115,18 @@ class Study:
 
     def hints(self, *, open_next: bool = False) -> Hints:
         """The current step's ladder, as far as it has been opened."""
-        section = self.module.hints[self.language].section(self._step)
+        section = self.module.hints[self.language].section(self.step)
         rungs = section.parts(self.runtime)
-        key = {**self._key, "step": self._step}
+        key = {**self.key, "step": self.step}
         row = self.session.get(OpenedHints, key)
         opened = min(len(rungs), (row.opened if row else 0) + open_next)
         if open_next:
             self.require_open()
             self.session.merge(OpenedHints(**key, opened=opened))
         step = Heading(id=section.id, title=section.title)
-        failed = self._report.first_failure if self._report else None
+        failed = self.last_report.first_failure if self.last_report else None
         crash = failed.example.traceback if failed and failed.example else None
         return Hints(step=step, opened=tuple(rungs[:opened]), total=len(rungs), crash=crash)
-
-    def case(self, name: str, seed: int | None) -> CaseView:
-        """A case, by default with the very words that it had in the latest attempt."""
-        if seed is None:
-            seed = self._attempt.seed if self._attempt else 0
-        _check, case = self.module.cases_named(name, seed, self.language)[0]
-        return CaseView(id=name, seed=seed, scenario=case.scenario, variables=dict(case.variables))
-
-    def judged(self, run: NewRun) -> RunView:
-        """A run from the workspace. A case's is judged as far as the current step."""
-        gauges = self.module.manifest.gauges
-        events = events_of(run.trace, self.language, gauges)
-        view = RunView(trace=events, scales=gauges.scales(run.limits))
-        if run.case:
-            uses = self.module.cases_named(run.case, run.seed, self.language)
-            reached = self.module.steps[: self.module.steps.index(self._step) + 1]
-            for check, case in [use for use in uses if use[0].step in reached] or uses[:1]:
-                failure = judge(case, run.trace, is_gate=check is self.module.checks[0])
-                view = RunView(
-                    trace=events,
-                    scales=gauges.scales(case.variables),
-                    case=case.id,
-                    check=check.title.say(self.language),
-                    example=failure and example_of(case, run.trace, failure, self.language, gauges),
-                )
-                if failure:
-                    break
-        return view
-
-    def keep_run(self, view: RunView) -> None:
-        self.session.merge(LastRun(**self._key, created_at=now(), view=view.model_dump_json()))
-
-    def own_run(self) -> RunView | None:
-        run = self.session.get(LastRun, self._key)
-        return RunView.model_validate_json(run.view) if run else None
-
-    def last_run(self) -> RunView:
-        """The latest run in the workspace, or the latest check's failing case if that is newer."""
-        run = self.session.get(LastRun, self._key)
-        check = self._report.first_failure if self._report else None
-        newer = self._attempt and (run is None or self._attempt.created_at > run.created_at)
-        if newer and check and (example := check.example):
-            return RunView(
-                trace=example.trace,
-                scales=example.scales,
-                case=example.case,
-                check=check.title,
-                example=example,
-            )
-        if run is None:
-            raise InputError(_("There is no run to show yet. Make one with `lab run`."))
-        return RunView.model_validate_json(run.view)
 
     def latest(self, *conditions: ColumnElement[bool]) -> Attempt | None:
         runtime = Runtime(self._work.runtime) if self._work else self.runtime
@@ -221,21 +166,21 @@ class Study:
         return f"{head}\n\n{section.to_read(self.runtime)}"
 
     @property
-    def _key(self) -> dict[str, str]:
+    def key(self) -> dict[str, str]:
         return {"person_id": self.person, "module": self.module.id}
 
     @property
     def _work(self) -> Work | None:
-        return self.session.get(Work, self._key)
+        return self.session.get(Work, self.key)
 
     @property
-    def _step(self) -> str:
+    def step(self) -> str:
         return self.module.steps[min(self.steps_passed, len(self.module.steps) - 1)]
 
     @cached_property
-    def _attempt(self) -> Attempt | None:
+    def last_marked(self) -> Attempt | None:
         return self.latest(Attempt.score.is_not(None))
 
     @cached_property
-    def _report(self) -> Report | None:
-        return attempts.view_of(self._attempt).report if self._attempt else None
+    def last_report(self) -> Report | None:
+        return attempts.view_of(self.last_marked).report if self.last_marked else None

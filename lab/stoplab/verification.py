@@ -12,7 +12,7 @@ from pathlib import Path
 
 from stoplab.hosting import local
 from stoplab.hosting.ports import free_ports
-from stoplab.inside.running import program_environment
+from stoplab.inside.environment import program_environment
 from stoplab.messages import _
 from stoplab.settings import read_settings
 from stoplab_ai.text import Language

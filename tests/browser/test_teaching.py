@@ -10,9 +10,9 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from stoplab.hosting.engine import engine
 from stoplab_ai.text import Language
 from stoplab_grader.runtime import Runtime
+from stoplab_grader.sandbox.engine import engine
 
 from tests.labs import eventually, remove_lab, shell_with_docker
 from tests.tabs import SCHOOL, begin, button, check, link, type_command, use_personal_link, write

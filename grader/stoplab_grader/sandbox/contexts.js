@@ -85,7 +85,7 @@ function furnish(outside, variables, missing) {
   const [log, error] = [printTo(1), printTo(2)];
   Object.assign(globalThis, {
     console: only({ log, info: log, debug: log, error, warn: error }),
-    process: only({ env: JSON.parse(variables), exit }),
+    process: only({ env: new Proxy(JSON.parse(variables), { set: giveUp }), exit }),
     AbortSignal: only({ timeout }),
     URLSearchParams,
     fetch,
@@ -183,7 +183,8 @@ class Run {
   }
 
   giveUpAfter(milliseconds) {
-    if (!Number.isInteger(milliseconds) || milliseconds < 0) giveUp();
+    // A short one races the loading of the real `fetch`, which a context does not have to wait for.
+    if (!Number.isInteger(milliseconds) || milliseconds < 1000) giveUp();
     this.alarms.push(setTimeout(giveUp, milliseconds));
   }
 

@@ -36,7 +36,7 @@ WRITE_SECONDS = 30
 
 def runner_arguments(*, confined: bool) -> list[str]:
     """What to give Python to become the runner. No image holds a copy that could grow old."""
-    names = ("rehearsal.py", "forking.py", "runs.py", "runner.py")
+    names = ("rehearsal.py", "forking.py", "kernel.py", "runs.py", "runner.py")
     files = (Path(__file__).with_name(name) for name in names)
     source = "".join(file.read_text(encoding="utf-8") for file in files)
     # A fork keeps -u and -X utf8, which a fresh start gets from its environment.

@@ -27,6 +27,7 @@ _COMMANDS = {Runtime.PYTHON: ["python"], Runtime.JAVASCRIPT: ["node", "--liftoff
 _CONTEXTS = Path(__file__).with_name("contexts.js").read_text(encoding="utf-8")
 _WARM_NODE = ["node", "--max-old-space-size=64", "--eval", _CONTEXTS]
 _CONTEXT_SECONDS = 2
+_TRIES = 3
 
 
 class Way(StrEnum):
@@ -54,7 +55,7 @@ class Program:
         self._submission, self._sandbox, self._limits = submission, sandbox, limits
         self._open = ExitStack()
         self._channel: Channel | None = None
-        self._machine_was_timed = False
+        self._machine_was_timed = self._was_stalled = False
 
     def __enter__(self) -> Self:
         return self
@@ -97,12 +98,13 @@ class Program:
     def _run_fairly(
         self, way: Way, scenario: Scenario, variables: Mapping[str, str] | None
     ) -> Trace:
-        trace = self._run(way, self._submission, scenario, self._limits, variables)
-        # A sandbox that is lost twice running on one case was not lost by accident.
-        if trace.ending is Ending.SANDBOX_LOST or (
-            trace.ending is Ending.TIME and self._allow_for_slow_machine()
-        ):
+        """What befalls one case every time is no accident."""
+        for _try in range(_TRIES):
             trace = self._run(way, self._submission, scenario, self._limits, variables)
+            timed_out = trace.ending is Ending.TIME
+            is_in_doubt = timed_out and (self._was_stalled or self._allow_for_slow_machine())
+            if not (is_in_doubt or trace.ending is Ending.SANDBOX_LOST):
+                return trace
         if trace.ending is Ending.SANDBOX_LOST:
             self._time_known_good()
         return trace
@@ -164,7 +166,7 @@ class Program:
             self._close()
             return Trace(ending=Ending.SANDBOX_LOST)
         recording = Recording(channel, scenario, limits)
-        trace = recording.follow()
+        trace, self._was_stalled = recording.follow(), recording.was_stalled
         if not recording.sandbox_survived:
             self._close()
         return trace

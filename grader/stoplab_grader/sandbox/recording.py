@@ -21,7 +21,7 @@ from stoplab_grader.trace import Ending, Printed, Trace
 # The runner does not count the time that a program waits for a busy processor. This caps it.
 _MAX_SLOWDOWN = 25
 _MAX_MESSAGES = 500_000
-_SILENT_SECONDS = 5
+_STALL_SECONDS, _SILENT_SECONDS = 1, 5
 
 
 class Recording:
@@ -39,13 +39,18 @@ class Recording:
         self._output_bytes = self._request_bytes = self._calls = self._uses = 0
         self._stopped_for: Ending | None = None
         self.sandbox_survived = False
+        self.was_stalled = False
+        """We or the engine stood still for a while, and the program may have waited for that."""
 
     def follow(self) -> Trace:
         """Raises `LabError` when the machine is too busy for the run to mean anything."""
-        deadline = time.monotonic() + self._limits.seconds * _MAX_SLOWDOWN
+        heard_at = time.monotonic()
+        deadline = heard_at + self._limits.seconds * _MAX_SLOWDOWN
         try:
             for _count in range(_MAX_MESSAGES):
                 message = self._channel.receive(_SILENT_SECONDS)
+                self.was_stalled |= time.monotonic() - heard_at > _STALL_SECONDS
+                heard_at = time.monotonic()
                 if isinstance(message, End):
                     self.sandbox_survived = True
                     why = Ending.SANDBOX_LOST if message.why == "stopped" else Ending(message.why)

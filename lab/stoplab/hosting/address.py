@@ -1,5 +1,7 @@
 """`lab up --url` is remembered, so that a later `lab up` does not shut a school out."""
 
+import os
+
 from stoplab.public_url import PublicUrl
 from stoplab.settings import Settings
 
@@ -9,7 +11,7 @@ _FILE = "url"
 def with_address(settings: Settings, given: str | None = None) -> Settings:
     """By `--url`, or else by `LAB_PUBLIC_URL`, or else as it was last time."""
     file = settings.data / _FILE
-    if given is None and not settings.public_url and file.is_file():
+    if given is None and not settings.public_url and os.path.isfile(file):
         given = file.read_text()
     return settings.served_at(settings.public_url if given is None else PublicUrl.parse(given))
 

@@ -3,8 +3,8 @@
 import shutil
 import subprocess
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from enum import Enum, auto
 
 import docker
@@ -49,17 +49,6 @@ def engine_trouble(state: Engine) -> Text:
         "No Docker engine answers. Install Docker, or start it: open Docker Desktop, "
         "or run `sudo systemctl start docker`."
     )
-
-
-@contextmanager
-def engine() -> Iterator[docker.APIClient]:
-    try:
-        with closing(docker.from_env()) as client:
-            yield client.api
-    except DockerException as error:
-        raise LabError(
-            _("Docker failed: {reason}. Run `lab doctor` to find out why.", reason=error)
-        ) from error
 
 
 def compose_command() -> list[str]:

@@ -14,8 +14,9 @@ import stoplab_ai
 import stoplab_grader
 from stoplab.bundle import BUNDLED, bundle_root
 from stoplab.hosting.base_image import ensure_base
-from stoplab.hosting.engine import Say, engine, run
+from stoplab.hosting.engine import Say, run
 from stoplab.messages import _
+from stoplab_grader.sandbox.engine import engine
 
 FINGERPRINT_LABEL = "stoplab.fingerprint"
 _PACKAGES = {"mock-ai": stoplab_ai, "grader": stoplab_grader, "lab": stoplab}

@@ -14,7 +14,7 @@ import httpx
 
 from stoplab.hosting.locks import is_locked
 from stoplab.hosting.ports import free_ports, require_free
-from stoplab.inside.running import program_environment
+from stoplab.inside.environment import program_environment
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_grader.errors import LabError

@@ -7,11 +7,12 @@ from typing import Any
 import httpx
 
 from stoplab.hosting import local, stack
-from stoplab.hosting.engine import Engine, engine, engine_state, engine_trouble
+from stoplab.hosting.engine import Engine, engine_state, engine_trouble
 from stoplab.inside.client import refusal_in
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_grader.errors import InputError, LabError
+from stoplab_grader.sandbox.engine import engine
 
 _KEY_IN_THE_CONTAINER = "/tmp/key"
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from docker.errors import NotFound
 
 from stoplab.bundle import bundle_root
-from stoplab.hosting.engine import Say, compose_command, engine, run
+from stoplab.hosting.engine import Say, compose_command, run
 from stoplab.hosting.images import IMAGES, WORKSPACE, ensure_images
 from stoplab.hosting.ports import require_free
 from stoplab.messages import _
@@ -22,6 +22,7 @@ from stoplab.settings import Settings
 from stoplab.workspaces.learners import LABEL
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.sandbox.container import DockerSandbox
+from stoplab_grader.sandbox.engine import engine
 
 SERVICES = ("ai", "grader", "lab", "agent")
 _INSTALLATION_LABEL = "stoplab.installation"

@@ -14,33 +14,19 @@ from typing import Literal
 
 import httpx
 
+from stoplab.inside.environment import program_environment
 from stoplab.messages import _
 from stoplab.run_views import CaseView
 from stoplab_ai.journal import Call
 from stoplab_ai.scenario import Scenario
 from stoplab_ai.tools.use import State, ToolUse
-from stoplab_ai.tools.world import CLIENT_ID, CLIENT_SECRET
 from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission import runtime_of
-from stoplab_grader.trace import Ending, Printed, Trace
+from stoplab_grader.trace import Ending, Moment, Printed, Trace
 
-_Event = Call | ToolUse | Printed
 _Stream = Literal["stdout", "stderr"]
-
-
-def program_environment(ai_url: str) -> dict[str, str]:
-    """What a program reads to find the mock AI and its tools."""
-    return {
-        "AI_URL": ai_url,
-        "OPENAI_BASE_URL": f"{ai_url}/v1",
-        "OPENAI_API_KEY": "lab",
-        "OPENAI_MODEL": "lab",
-        "TOOLS_URL": f"{ai_url}/tools",
-        "CLIENT_ID": CLIENT_ID,
-        "CLIENT_SECRET": CLIENT_SECRET,
-    }
 
 
 def run_program(
@@ -65,7 +51,7 @@ def run_program(
             stderr=subprocess.PIPE,
             start_new_session=True,
         )
-        printed: list[tuple[float, _Event]] = []
+        printed: list[tuple[float, Moment]] = []
         ending, room = Ending.EXITED, Limits().output_bytes
         with process:
             try:
@@ -136,9 +122,9 @@ def _output(
                 on_slow()
 
 
-def _joined(timed: list[tuple[float, _Event]]) -> tuple[_Event, ...]:
+def _joined(timed: list[tuple[float, Moment]]) -> tuple[Moment, ...]:
     """Pieces of output that follow each other become one, so that no line is split."""
-    events: list[_Event] = []
+    events: list[Moment] = []
     for _time, event in timed:
         last = events[-1] if events else None
         if isinstance(event, Printed) and isinstance(last, Printed) and last.stream == event.stream:

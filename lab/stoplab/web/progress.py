@@ -7,6 +7,7 @@ from flask import get_template_attribute
 from markupsafe import Markup
 
 from stoplab.messages import _
+from stoplab.replays import own_run
 from stoplab.store import attempts
 from stoplab.study import Study
 from stoplab.telling import News, early_failure, news_of
@@ -46,7 +47,7 @@ def progress_of(study: Study) -> Progress:
             "report": part(
                 "check", module, attempt, news, attempt and early_failure(module, attempt)
             ),
-            "run": part("run", study.own_run()),
+            "run": part("run", own_run(study)),
         },
         steps_passed=module.steps_passed,
         attempt=attempt.id if attempt else None,

@@ -11,16 +11,17 @@ from pathlib import Path
 
 import docker
 from docker.errors import APIError, NotFound
-from docker.types import LogConfig, Mount, Ulimit
+from docker.types import Mount
 
 from stoplab.hosting.images import WORKSPACE
-from stoplab.inside.running import program_environment
+from stoplab.inside.environment import program_environment
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab.workspaces.container import PROJECT, ContainerWorkspace, workspace_engine
 from stoplab.workspaces.relay import Relay
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.limits import KIB, MIB
+from stoplab_grader.sandbox.engine import confinement
 
 LABEL = "stoplab.workspace"
 SOCKETS = Path("/run/sockets")
@@ -169,25 +170,8 @@ class LearnerContainers:
             | {"LAB_URL": "http://ai:4000", "LAB_TOKEN": token, "XDG_DATA_HOME": "/tmp"},
             labels=labels,
             host_config=api.create_host_config(
-                cap_drop=["ALL"],
-                security_opt=["no-new-privileges"],
-                read_only=True,
-                init=True,
-                ipc_mode="private",
-                network_mode="none",
-                extra_hosts={"ai": "127.0.0.1"},
-                log_config=LogConfig(type="none"),
-                mem_limit=_MEMORY_BYTES,
-                memswap_limit=_MEMORY_BYTES,
-                nano_cpus=10**9,
+                **confinement(_MEMORY_BYTES, _PROCESSES, _FILE_BYTES),
                 cpu_shares=256,  # Marking and pages come first on a busy server.
-                pids_limit=_PROCESSES,
-                ulimits=[
-                    Ulimit(name="core", soft=0, hard=0),
-                    Ulimit(name="fsize", soft=_FILE_BYTES, hard=_FILE_BYTES),
-                ],
-                tmpfs={"/tmp": f"size={_FILE_BYTES},mode=1777"},
-                shm_size=_FILE_BYTES,
                 mounts=[
                     Mount(PROJECT, name),
                     Mount(str(SOCKETS), f"{self._settings.name}-sockets", read_only=True),

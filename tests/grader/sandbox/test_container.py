@@ -6,12 +6,13 @@ from dataclasses import replace
 import docker
 import pytest
 
-from stoplab.hosting.engine import engine
 from stoplab_ai.scenario import Scenario
 from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.sandbox.container import OWNER_LABEL, AttachedPipe
+from stoplab_grader.sandbox.attached import AttachedPipe
+from stoplab_grader.sandbox.container import OWNER_LABEL
+from stoplab_grader.sandbox.engine import engine
 from stoplab_grader.sandbox.program import Program
 from stoplab_grader.submission import Submission
 

@@ -37,6 +37,7 @@ IN_A_CONTEXT = [
     "Array.prototype.left = fetch.left = globalThis.left = 1",
 ]
 BEYOND_A_CONTEXT = [
+    "process.env.BUDGET ??= 3; console.log(typeof process.env.BUDGET)",
     "console.log(require('fs').readdirSync('.'), typeof Buffer)",
     "try { process.stdout.write('out') } catch {}",
     "post().then((response) => console.log(response.body.locked))",

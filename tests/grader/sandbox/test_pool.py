@@ -8,7 +8,6 @@ import docker
 import pytest
 from docker.errors import DockerException
 
-from stoplab.hosting.engine import engine
 from stoplab_ai.text import Language
 from stoplab_grader.errors import LabError
 from stoplab_grader.grading import grade
@@ -16,6 +15,7 @@ from stoplab_grader.limits import Limits
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox import pool as pool_module
 from stoplab_grader.sandbox.container import OWNER_LABEL
+from stoplab_grader.sandbox.engine import engine
 from stoplab_grader.sandbox.pool import Pool
 from stoplab_grader.submission import Submission
 

@@ -1,15 +1,21 @@
 """The grader believes nothing that comes out of a sandbox."""
 
 import json
+import time
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stoplab_ai.mock import Mock
 from stoplab_ai.scenario import Scenario
 from stoplab_grader.limits import Limits
+from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.channel import Channel
+from stoplab_grader.sandbox.process import ProcessSandbox
+from stoplab_grader.sandbox.program import Program
 from stoplab_grader.sandbox.recording import Recording
+from stoplab_grader.submission import Submission
 from stoplab_grader.trace import Ending
 
 END = {"kind": "end", "why": "exited", "code": 0}
@@ -86,3 +92,19 @@ def test_tls_sent_to_the_mock_is_told_about_http():
 )
 def test_no_bytes_from_a_program_can_break_the_grader(pieces):
     assert ScriptedRunner(*map(request, pieces), END).follow().ending is Ending.EXITED
+
+
+def test_a_time_out_while_the_grader_stood_still_is_not_the_programs(monkeypatch):
+    answer, stalls = Mock.answer, [2.5]
+
+    def stalling(mock, request):
+        time.sleep(stalls.pop() if stalls else 0)
+        return answer(mock, request)
+
+    monkeypatch.setattr(Mock, "answer", stalling)
+    source = (
+        "import os, urllib.request\nurllib.request.urlopen(os.environ['TOOLS_URL'] + '/tickets')"
+    )
+    submission = Submission.of_source(Runtime.PYTHON, source)
+    with Program(submission, ProcessSandbox(), Limits(seconds=2)) as program:
+        assert (program.run(Scenario()).ending, stalls) == (Ending.EXITED, [])

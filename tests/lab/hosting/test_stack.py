@@ -12,9 +12,9 @@ import httpx
 import pytest
 
 from stoplab.bundle import bundle_root
-from stoplab.hosting.engine import engine
 from stoplab_ai.text import Language
 from stoplab_grader.runtime import Runtime
+from stoplab_grader.sandbox.engine import engine
 
 from tests.labs import remove_lab, shell_with_docker
 from tests.provider import SECRET, provider

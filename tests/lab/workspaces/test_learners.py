@@ -6,10 +6,10 @@ from contextlib import suppress
 import pytest
 from docker.errors import NotFound
 
-from stoplab.hosting.engine import engine
 from stoplab.settings import read_settings
 from stoplab.workspaces.learners import LearnerContainers
 from stoplab_grader.errors import InputError
+from stoplab_grader.sandbox.engine import engine
 
 pytestmark = [pytest.mark.docker, pytest.mark.usefixtures("docker_sandbox")]
 

@@ -6,6 +6,7 @@ from uuid import UUID
 from flask import Blueprint, abort, request
 from pydantic import BaseModel
 
+from stoplab import replays
 from stoplab.classroom.standing import Standing
 from stoplab.messages import _
 from stoplab.run_views import NewRun
@@ -74,23 +75,23 @@ def hint(module: str) -> Json:
 def case(module: str) -> Json:
     with studying(module) as study:
         study.require_open()
-        return _json(study.case(request.args["id"], _query().seed))
+        return _json(replays.case_to_replay(study, request.args["id"], _query().seed))
 
 
 @routes.put("/modules/<module>/run")
 def note_run(module: str) -> Json:
     run = NewRun.model_validate_json(request.get_data())
     with studying(module) as study:
-        view = study.judged(run)
+        view = replays.judged(study, run)
     with studying(module, writes=True) as study:
-        study.keep_run(view)
+        replays.keep_run(study, view)
     return _json(view)
 
 
 @routes.get("/modules/<module>/run")
 def last_run(module: str) -> Json:
     with studying(module) as study:
-        return _json(study.last_run())
+        return _json(replays.last_run(study))
 
 
 @routes.put("/attempts/<uuid:attempt_id>")
