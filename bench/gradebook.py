@@ -9,6 +9,7 @@ from flask.testing import FlaskClient
 from sqlalchemy import insert, select
 
 from stoplab.bundle import course_folder
+from stoplab.collecting import collect_less_often
 from stoplab.settings import read_settings
 from stoplab.store.base import new_id
 from stoplab.store.class_tables import Member
@@ -59,7 +60,7 @@ def class_of(size: int, folder: Path) -> tuple[FlaskClient, str]:
 
 
 def measure(client: FlaskClient, path: str) -> tuple[float, float]:
-    """The best of three times, and the most memory."""
+    """The best of five times, and the most memory."""
 
     def seconds() -> float:
         began = time.perf_counter()
@@ -67,7 +68,7 @@ def measure(client: FlaskClient, path: str) -> tuple[float, float]:
             assert answer.status_code == 200
         return time.perf_counter() - began
 
-    best = min(seconds() for _ in range(3))
+    best = min(seconds() for _ in range(5))
     tracemalloc.start()
     seconds()
     peak = tracemalloc.get_traced_memory()[1] / 2**20
@@ -76,6 +77,7 @@ def measure(client: FlaskClient, path: str) -> tuple[float, float]:
 
 
 def main() -> None:
+    collect_less_often()  # As the lab service does.
     for size in (100, 1000):
         with tempfile.TemporaryDirectory() as folder:
             client, path = class_of(size, Path(folder))

@@ -11,6 +11,7 @@ from flask import Flask
 from stoplab.accounts.sign_ins import new_link
 from stoplab.accounts.tokens import lasting_secret, workspace_token, write_secret
 from stoplab.bundle import course_folder
+from stoplab.collecting import collect_less_often
 from stoplab.marking.bell import Bell
 from stoplab.marking.dispatcher import Dispatcher
 from stoplab.marking.graders import Graders
@@ -51,6 +52,7 @@ def lab_app(settings: Settings) -> Flask:
     with database.begin() as session:
         link = settings.address + new_link(session, OWNER)
     print(_("Sign in as the owner: {link}", link=link).say(settings.language), flush=True)
+    collect_less_often()
     return create_app(lab)
 
 

@@ -53,7 +53,7 @@ def mark_of(
 
     def worth(attempt: Summary) -> float:
         kept = max(0, 100 - penalty * days_late(attempt.sent, due))
-        return rounded(points_in(attempt, scope) * kept / 100)
+        return points_in(attempt, scope) * kept / 100
 
     graded = [attempt for attempt in attempts if attempt.status == AttemptStatus.GRADED]
     best = max(graded, key=worth, default=None)

@@ -15,6 +15,7 @@ from itertools import pairwise
 import click
 
 from stoplab.cli.status import ExitStatus
+from stoplab.collecting import collect_less_often
 from stoplab.messages import LOCALE, _
 from stoplab.settings import Settings, language_of, read_settings
 from stoplab_ai.text import Language, Text
@@ -117,7 +118,7 @@ def _prepare_process(language: Language) -> None:
     os.environ["LANGUAGE"] = language  # The one way to give click a language.
     bindtextdomain("messages", LOCALE)
     # Most of a short command is loading libraries and leaving, in which there is little to collect.
-    gc.set_threshold(20_000)
+    collect_less_often()
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
