@@ -51,6 +51,7 @@ def write(page, source):
 
 def type_command(page, command):
     page.get_by_role("tab", name="Terminal").click()
+    expect(page.locator("#line")).to_be_hidden()
     expect(page.locator("#screen")).to_contain_text("~/project/")
     page.locator("#screen").click()
     page.keyboard.insert_text(command)

@@ -149,6 +149,7 @@ screen.onLineFeed(() => {
 screen.onData((keys) => state === "open" && send({ keys }));
 screen.onResize(({ rows, cols }) => state === "open" && send({ size: [rows, cols] }));
 byId("line").lastElementChild.addEventListener("click", () => {
+  screen.reset(); // An old prompt would invite typing that nothing receives yet.
   connect();
   screen.focus();
 });
