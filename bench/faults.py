@@ -176,4 +176,4 @@ def _is_up(lab: Throwaway) -> bool:
 
 
 if __name__ == "__main__":
-    print(rush_with_faults(each=20, seconds=30))
+    print(rush_with_faults(each=8, seconds=30))

@@ -1,9 +1,14 @@
 """Finds out whether a port on loopback can be used."""
 
 import socket
+from itertools import islice
+from random import SystemRandom
 
 from stoplab.messages import _
 from stoplab_grader.errors import InputError
+
+# Below those that systems give to outgoing connections, which could take one before it is used.
+_QUIET_PORTS = range(12_000, 32_000)
 
 
 def is_free(port: int) -> bool:
@@ -15,11 +20,8 @@ def is_free(port: int) -> bool:
 
 
 def free_ports(count: int) -> list[int]:
-    servers = [socket.create_server(("127.0.0.1", 0)) for _index in range(count)]
-    ports = [server.getsockname()[1] for server in servers]
-    for server in servers:
-        server.close()
-    return ports
+    candidates = SystemRandom().sample(_QUIET_PORTS, 200)
+    return list(islice(filter(is_free, candidates), count))
 
 
 def require_free(port: int) -> None:
