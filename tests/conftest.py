@@ -1,7 +1,10 @@
+import gc
 import glob
 import os
 import shutil
 import uuid
+import warnings
+from functools import cache
 
 import pytest
 from hypothesis import settings
@@ -17,9 +20,19 @@ from stoplab_grader.sandbox.process import ProcessSandbox, has_node
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
+
+@cache
+def has_engine():
+    """The docker SDK leaves its socket open when nothing answers, which is no test's fault."""
+    with warnings.catch_warnings(action="ignore", category=ResourceWarning):
+        state = engine_state()
+        gc.collect()
+    return state is Engine.READY
+
+
 NEEDS = {
     "chromium": ("Chromium is missing", lambda: shutil.which("chromium")),
-    "docker": ("no Docker engine answers", lambda: engine_state() is Engine.READY),
+    "docker": ("no Docker engine answers", has_engine),
     "node": ("Node 20.19 or newer is missing", has_node),
     "postgresql": ("PostgreSQL is missing", lambda: glob.glob("/usr/lib/postgresql/*/bin/initdb")),
 }
