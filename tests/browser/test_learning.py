@@ -36,6 +36,8 @@ def open_lab(host, page, module):
     if button(page, "Begin in Python").count():
         button(page, "Begin in Python").click()
     expect(page.locator("#saving")).to_have_text("Saved")
+    # The shell is the one of the test before, and may still be busy in another module's folder.
+    expect(page.locator("#screen")).to_contain_text(re.compile(rf"/{module} [$#]\s*$"))
     return page
 
 

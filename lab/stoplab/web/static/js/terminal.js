@@ -146,7 +146,11 @@ screen.onLineFeed(() => {
   isBusy ||= Boolean(prompt) || state === "replaying";
   prompt = null;
 });
-screen.onData((keys) => state === "open" && send({ keys }));
+screen.onData((keys) => {
+  if (state !== "open") return;
+  isPlaced = true; // Or a prompt that comes late would have us type over the learner.
+  send({ keys });
+});
 screen.onResize(({ rows, cols }) => state === "open" && send({ size: [rows, cols] }));
 byId("line").lastElementChild.addEventListener("click", () => {
   screen.reset(); // An old prompt would invite typing that nothing receives yet.
