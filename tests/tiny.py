@@ -55,14 +55,24 @@ FILES = {
 }
 
 
-def write_tiny(course_folder, *edits):
+WORTH_MORE = ("checks.py", "points=2", "points=8")
+TYPO = ("checks.py", "from stoplab", "form stoplab")
+RENAMED_STEP = (
+    ("module.toml", '"echo"', '"repeat"'),
+    ("checks.py", 'step="echo"', 'step="repeat"'),
+    ("solution/agent.py", "STEP echo", "STEP repeat"),
+    *((file, "!-- echo", "!-- repeat") for file in FILES if file.startswith(("lesson", "hints"))),
+)
+
+
+def write_tiny(course_folder, *edits, name="echo"):
     """Each edit is a file's name, a text in it, and what to put in its place."""
-    files = {name: textwrap.dedent(text).lstrip("\n") for name, text in FILES.items()}
-    for name, old, new in edits:
-        assert old in files[name]
-        files[name] = files[name].replace(old, new)
-    for name, text in files.items():
-        path = course_folder / "echo" / name
+    files = {file: textwrap.dedent(text).lstrip("\n") for file, text in FILES.items()}
+    for file, old, new in edits:
+        assert old in files[file]
+        files[file] = files[file].replace(old, new)
+    for file, text in files.items():
+        path = course_folder / name / file
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
     return course_folder

@@ -17,12 +17,13 @@ from pydantic import TypeAdapter
 from stoplab_ai.text import Language, Text
 from stoplab_grader.blame import MisuseError, place_of, reason_of
 from stoplab_grader.check import Check
-from stoplab_grader.errors import InputError
+from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.markdown import Document
 from stoplab_grader.messages import _
 from stoplab_grader.module import Manifest, Mistake, Module
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.staging import parse_solution
+from stoplab_grader.version import version_of
 
 MANIFEST = "module.toml"
 SIGNATURES = "signatures.json"
@@ -37,21 +38,31 @@ class Course:
     pages: Mapping[str, Text]
     """Unmarked pages of Markdown, which come after the modules."""
 
+    own: frozenset[str] = frozenset()
+    """The instructor's modules whose lessons are not the built-in, public ones."""
+
     def beside(self, own: "Course") -> "Course":
-        """With an instructor's modules. One that has the name of one of ours takes its place."""
-        modules = {module.id: module for module in (*self.modules, *own.modules)}
-        broken = {**self.broken, **own.broken}
-        return Course(_in_order(modules.values()), broken, {**self.pages, **own.pages})
+        """With an instructor's modules. One named as one of ours takes its place, even broken."""
+        ours = {module.id: module for module in self.modules}
+        kept = [module for name, module in ours.items() if name not in {*own.ids, *own.broken}]
+        new = {m.id for m in own.modules if m.id not in ours or m.lessons != ours[m.id].lessons}
+        return Course(
+            _in_order([*kept, *own.modules]),
+            {**self.broken, **own.broken},
+            {**self.pages, **own.pages},
+            frozenset(new | (own.broken.keys() - ours.keys())),
+        )
 
     @property
     def ids(self) -> list[str]:
         return [module.id for module in self.modules]
 
     def module(self, name: str) -> Module:
+        """Raises `InputError` for an unknown name, and `LabError` for a broken module."""
         if name in self.ids:
             return self.modules[self.ids.index(name)]
         if name in self.broken:
-            raise InputError(self.broken[name])
+            raise LabError(self.broken[name])
         raise InputError(
             _(
                 "There is no module called {name}. Did you mean {names}?",
@@ -95,7 +106,7 @@ def read_course(folder: Path) -> Course:
 
 
 def _in_order(modules: Iterable[Module]) -> tuple[Module, ...]:
-    return tuple(sorted(modules, key=lambda module: module.manifest.position))
+    return tuple(sorted(modules, key=lambda module: (module.manifest.position, module.id)))
 
 
 def _read(folder: Path, name: str, parse: Callable[[str], T], default: T | None = None) -> T:
@@ -128,6 +139,7 @@ def _load_module(folder: Path) -> Module:
     mistakes = TypeAdapter(dict[str, tuple[Mistake, ...]])
     return Module(
         folder=folder,
+        version=read(MANIFEST, lambda _text: version_of(folder, steps)),
         manifest=manifest,
         checks=read("checks.py", lambda _text: _import_checks(folder, steps)),
         lessons={language: read(f"lesson.{language}.md", document) for language in Language},

@@ -79,6 +79,7 @@ def grade(
     checks = tuple(_check_result(module, verdict, language) for verdict in found)
     return Report(
         module=module.id,
+        version=module.version,
         seed=seed,
         status="graded",
         score=sum(check.score for check in checks),

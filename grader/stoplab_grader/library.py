@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from stoplab_grader.course import Course, read_course
+from stoplab_grader.version import files_in
 
 
 class Library:
@@ -24,8 +25,8 @@ class Library:
 def _stamp_of(folder: Path) -> list[tuple[Path, int, int]]:
     stamp = []
     with suppress(OSError):  # A file can go while it is being saved.
-        for pattern in ("*", "[!.]*/*", "[!.]*/solution/*"):
-            for path in sorted(folder.glob(pattern)):
+        for place in sorted(folder.glob("[!.]*")):
+            for path in (place, *files_in(place)):
                 with suppress(OSError):
-                    stamp.append((path, (status := path.stat()).st_mtime_ns, status.st_size))
+                    stamp.append((path, (status := path.stat()).st_ctime_ns, status.st_size))
     return stamp

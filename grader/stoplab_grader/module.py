@@ -58,6 +58,7 @@ class Mistake(Frozen):
 @dataclass(frozen=True)
 class Module:
     folder: Path
+    version: str
     manifest: Manifest
     checks: tuple[Check, ...]
     lessons: Mapping[Language, Document]

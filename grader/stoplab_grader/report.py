@@ -87,6 +87,8 @@ class NamedMistake(Open):
 class Report(Open):
     format: Literal[1] = 1
     module: str
+    version: str | None = None
+    """The module's, where a mark was made."""
     seed: int
     status: Literal["graded", "error"]
     score: int | None

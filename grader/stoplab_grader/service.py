@@ -24,6 +24,8 @@ _QUIET_SECONDS = 1  # Only a write shows that the lab has hung up.
 
 class Order(Frozen):
     module: str
+    version: str
+    """The module's, as the lab has it."""
     submission: Submission
     seed: int
     language: Language
@@ -52,6 +54,14 @@ def create_app(
             flask.abort(401)
         order = Order.model_validate_json(flask.request.get_data())
         module = course().module(order.module)
+        if module.version != order.version:
+            raise LabError(
+                _(
+                    "The grader has another version of {module} than the lab. Unless it was being "
+                    "edited, give both the same modules and the same release of Stoplab.",
+                    module=module.id,
+                )
+            )
         lines: queue.SimpleQueue[object] = queue.SimpleQueue()
         hung_up = threading.Event()
 
@@ -89,6 +99,10 @@ def create_app(
         response = flask.Response(stream(), content_type="application/x-ndjson")
         response.call_on_close(hung_up.set)
         return response
+
+    @app.errorhandler(LabError)
+    def cannot_mark(error: LabError) -> tuple[dict[str, object], int]:
+        return {"error": vars(error.text)}, 409
 
     @app.errorhandler(InputError)
     @app.errorhandler(ValidationError)

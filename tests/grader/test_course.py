@@ -4,11 +4,11 @@ import pytest
 
 from stoplab_ai.text import Language
 from stoplab_grader.course import load_course
-from stoplab_grader.errors import InputError
+from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.library import Library
 from stoplab_grader.runtime import Runtime
 
-from tests.tiny import write_tiny
+from tests.tiny import RENAMED_STEP, TYPO, WORTH_MORE, write_tiny
 
 
 @pytest.mark.parametrize(
@@ -35,18 +35,63 @@ def test_a_broken_module_says_where_and_takes_no_other_down(tmp_path, edit, word
     shutil.move(write_tiny(tmp_path) / "echo", tmp_path / "sound")
     course = load_course(write_tiny(tmp_path, edit))
     assert course.ids == ["sound"]
-    with pytest.raises(InputError, match=words):
+    with pytest.raises(LabError, match=words):
         course.module("echo")
 
 
-def test_an_instructors_copy_takes_our_modules_place_only_while_it_loads(tmp_path):
+def test_an_instructors_copy_takes_our_modules_place_even_when_it_is_broken(tmp_path):
     library = Library(write_tiny(tmp_path / "ours"), tmp_path / "own")
-    minutes = []
-    for value in ("77", "many"):
-        write_tiny(tmp_path / "own", ("module.toml", "= 5", f"= {value}"))
-        minutes.append(library.course().module("echo").manifest.minutes)
-    assert minutes == [77, 5]
-    assert list(library.course().broken) == ["echo"]
+    write_tiny(tmp_path / "own", ("module.toml", "= 5", "= 77"))
+    assert library.course().module("echo").manifest.minutes == 77
+    write_tiny(tmp_path / "own", TYPO)
+    with pytest.raises(LabError, match=r"checks\.py:1"):
+        library.course().module("echo")
+
+
+def test_a_module_is_the_instructors_own_unless_its_lessons_are_the_built_in_ones(tmp_path):
+    library = Library(write_tiny(tmp_path / "ours"), write_tiny(tmp_path / "own", WORTH_MORE))
+    assert library.course().own == set()
+    write_tiny(tmp_path / "own", ("lesson.es.md", "Hola", "Examen"))
+    write_tiny(tmp_path / "own", TYPO, name="exam")
+    assert library.course().own == {"echo", "exam"}
+
+
+@pytest.mark.parametrize(
+    ("edits", "file", "is_new"),
+    [
+        ([WORTH_MORE], None, True),
+        (RENAMED_STEP, None, True),
+        ([("checks.py", '"done"', '"stuck"')], None, True),
+        ([], "cases.py", True),
+        ([], "data/deep/prices.csv", True),
+        ([("checks.py", "\n", "\r\n")], None, False),
+        ([("lesson.en.md", "Hello", "Hi"), ("hints.es.md", "Uno", "Una")], None, False),
+        ([("module.toml", "Echo", "Parrot"), ("module.toml", "= 5", "= 9")], None, False),
+        (
+            [("solution/agent.py", "Hi", "Hello"), ("mistakes.toml", "always say", "say")],
+            None,
+            False,
+        ),
+        *(([], name, False) for name in (".checks.py.swp", "checks.py~", "__pycache__/a.pyc")),
+    ],
+)
+def test_a_version_changes_with_all_that_affects_marks_and_with_nothing_else(
+    tmp_path, edits, file, is_new
+):
+    library = Library(tmp_path / "none", write_tiny(tmp_path / "own"))
+    before = library.course().module("echo").version
+    if file:
+        (path := tmp_path / "own/echo" / file).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("A = 1")
+    else:
+        write_tiny(tmp_path / "own", *edits)
+    assert (library.course().module("echo").version != before) is is_new
+
+
+def test_another_release_gives_every_module_another_version(tmp_path, monkeypatch):
+    before = load_course(write_tiny(tmp_path)).module("echo").version
+    monkeypatch.setattr("stoplab_grader.version.__version__", "9.0.0")
+    assert load_course(tmp_path).module("echo").version != before
 
 
 def test_a_slip_in_a_modules_name_gets_a_suggestion(course):

@@ -19,7 +19,10 @@ def post(tmp_path):
     course = load_course(write_tiny(tmp_path))
     source = course.module("echo").program(Runtime.PYTHON, Language.EN)
     submission = Submission.of_source(Runtime.PYTHON, source)
-    order = Order(module="echo", submission=submission, seed=1, language=Language.EN)
+    version = course.module("echo").version
+    order = Order(
+        module="echo", version=version, submission=submission, seed=1, language=Language.EN
+    )
     client = create_app(lambda: course, ProcessSandbox(), "secret").test_client()
     return lambda token="secret", **changes: client.post(
         "/grade",
@@ -36,10 +39,18 @@ def test_progress_comes_first_and_the_report_last(post):
     assert last["report"]["score"] == 3
 
 
+def test_a_report_names_its_version_and_another_version_is_not_marked(post, tiny):
+    assert json.loads(post().text.splitlines()[-1])["report"]["version"] == tiny.version
+    refused = post(version="another")
+    assert (refused.status_code, "another version" in refused.json["error"]["en"]) == (409, True)
+
+
 def order_of(tiny, old, new):
     source = tiny.program(Runtime.PYTHON, Language.EN).replace(old, new)
     submission = Submission.of_source(Runtime.PYTHON, source)
-    return Order(module="echo", submission=submission, seed=1, language=Language.EN)
+    return Order(
+        module="echo", version=tiny.version, submission=submission, seed=1, language=Language.EN
+    )
 
 
 def test_the_first_failing_check_comes_once_and_before_the_report(post, tiny):
