@@ -159,7 +159,7 @@ def _rush(lab: Throwaway, all_faults: dict[str, Callable[[], object]], each: int
             send()
             happening.join(3)
     right = sum(lab.marked(token, path) == score for token, path, score in sent)
-    query = _ROWS.format("select count(*), count(*) - count(score) from attempts")
+    query = _ROWS.format("select count(*), count(*) - (select count(*) from results) from attempts")
     for _ in range(90):
         counted = docker("exec", "-u", "node", lab.container("lab"), "python", "-c", query)
         (stored, unmarked), left = map(int, counted.split()), max(0, len(lab.sandboxes()) - spares)

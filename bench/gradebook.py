@@ -12,9 +12,9 @@ from stoplab.bundle import course_folder
 from stoplab.collecting import collect_less_often
 from stoplab.settings import read_settings
 from stoplab.store.base import new_id
-from stoplab.store.class_tables import Member
+from stoplab.store.class_tables import AssignmentAttempt, Member
 from stoplab.store.database import open_database
-from stoplab.store.tables import Attempt
+from stoplab.store.tables import Attempt, Result
 from stoplab.web.app import create_app
 from stoplab.web.context import Lab
 from stoplab.workspaces.folder import FolderWorkspace
@@ -48,14 +48,17 @@ def class_of(size: int, folder: Path) -> tuple[FlaskClient, str]:
             "seed": 1,
             "status": "graded",
         }
+        assignment = client.get(f"{path}/assignments").get_json()["assignments"][-1]["id"]
+        steps = [(step, 1, 2) for step in module.steps]
+        result = {"number": 1, "version": module.version, "steps": steps, "report": " " * 4000}
+        result |= {"score": len(steps), "max_score": 2 * len(steps), "steps_passed": 0}
+        link = {"assignment_id": assignment, "is_made_for_it": True, "result_number": 1}
         with database.begin() as session:
-            rows = [
-                {"id": new_id(), "person_id": person, "score": n, "steps_passed": n, **same}
-                | {"points": dict.fromkeys(module.steps[:n], 1), "report": " " * 4000}
-                for person in session.scalars(select(Member.person_id))
-                for n in range(5)
-            ]
+            people = list(session.scalars(select(Member.person_id))) * 5
+            rows = [{"id": new_id(), "person_id": person, **same} for person in people]
             session.execute(insert(Attempt), rows)
+            for table, row in ((Result, result), (AssignmentAttempt, link)):
+                session.execute(insert(table), [{"attempt_id": a["id"], **row} for a in rows])
     return client, path
 
 

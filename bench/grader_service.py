@@ -8,13 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from stoplab.marking.graders import Graders
-from stoplab_ai.text import Language
 from stoplab_grader.report import Report
-from stoplab_grader.service import Order
 from stoplab_grader.submission import Submission
 
 from bench.serving import serving
-from bench.throwaway import MODULE
+from bench.throwaway import order_for
 
 SETTLING_SECONDS = 2
 """Before each timing, so that the pool is full again, as it is between a learner's checks."""
@@ -31,7 +29,7 @@ def grader_service() -> Iterator[str]:
 
 
 def timed_report(url: str, submission: Submission) -> tuple[float, Report]:
-    order = Order(module=MODULE, submission=submission, seed=1, language=Language.EN)
+    order = order_for(submission)
     graders = Graders([url], None, are_confined=True)
     started = time.perf_counter()
     report = graders.grade(order, lambda settled, total: None, lambda check: None)

@@ -5,10 +5,7 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from stoplab_ai.text import Language
-from stoplab_grader.service import Order
-
-from bench.throwaway import MODULE, Throwaway, solution, throwaway
+from bench.throwaway import MODULE, Throwaway, order_for, solution, throwaway
 
 LEARNERS, EACH, ALONE, WORKERS = 100, 3, 20, 2
 _BACK_TO_BACK = """
@@ -25,7 +22,7 @@ print(count / (time.monotonic() - began))
 
 def back_to_back(lab: Throwaway, at_once: int) -> float:
     """Attempts a second, with no queue and no database."""
-    order = Order(module=MODULE, submission=solution(), seed=1, language=Language.EN)
+    order = order_for(solution())
     command = ["docker", "exec", "-i", lab.container("lab"), "python", "-c", _BACK_TO_BACK]
     arguments = [str(ALONE), str(at_once)]
     return float(

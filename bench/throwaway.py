@@ -21,6 +21,7 @@ from stoplab.views import AttemptView, NewAttempt
 from stoplab_ai.text import Language
 from stoplab_grader.course import load_course
 from stoplab_grader.runtime import Runtime
+from stoplab_grader.service import Order
 from stoplab_grader.submission import Submission
 
 MODULE = "plan-and-stop"
@@ -38,6 +39,13 @@ def docker(*words: str) -> str:
 def solution(steps: int | None = None) -> Submission:
     source = load_course(course_folder()).module(MODULE).program(Runtime.PYTHON, Language.EN, steps)
     return Submission.of_source(Runtime.PYTHON, source)
+
+
+def order_for(submission: Submission) -> Order:
+    version = load_course(course_folder()).module(MODULE).version
+    return Order(
+        module=MODULE, version=version, submission=submission, seed=1, language=Language.EN
+    )
 
 
 def new_name() -> str:

@@ -10,10 +10,11 @@ from jinja2 import MemcachedBytecodeCache
 from sqlalchemy import select
 
 from stoplab.accounts.tokens import workspace_token
+from stoplab.classroom.standing import Standing
 from stoplab.marking.jobs import Job, note_report
 from stoplab.settings import read_settings
-from stoplab.store import attempts
 from stoplab.store.tables import Attempt, Person
+from stoplab.study import submit
 from stoplab.views import NewAttempt
 from stoplab.web.app import create_app
 from stoplab.web.context import Lab
@@ -22,7 +23,7 @@ from stoplab.workspaces.keeper import Workspaces
 from stoplab.workspaces.terminals import Terminals
 from stoplab_ai.text import Language
 from stoplab_grader.library import Library
-from stoplab_grader.report import CheckResult, NamedMistake, Report, StepResult
+from stoplab_grader.report import CheckResult, Example, NamedMistake, Report, StepResult
 from stoplab_grader.submission import Submission
 
 from tests.tiny import write_tiny
@@ -42,24 +43,41 @@ class Compiled(dict):
 COMPILED = MemcachedBytecodeCache(Compiled())
 
 
-def report_of(score, mistake=None):
-    """For the tiny module, whose steps are worth 1 and 2. With no score, our error."""
-    common = {"module": "echo", "seed": 1, "score": score, "max_score": 3, "language": "en"}
+def report_of(score, mistake=None, module=None):
+    """For the tiny module, whose steps are worth 1 and 2. With no score, our error.
+
+    The points go to the steps in order. With `module`, they are its steps, under its version.
+    """
+    worth = {c.step: c.points for c in module.checks} if module else {"ask": 1, "echo": 2}
+    common = {"module": "echo", "seed": 1, "score": score, "language": "en"}
+    common |= {"max_score": sum(worth.values()), "version": module and module.version}
     if score is None:
         return Report(status="error", error="No engine.", **common)
-    earned = {"ask": (min(score, 1), 1), "echo": (max(score - 1, 0), 2)}
-    states = {step: "passed" if got == most else "failed" for step, (got, most) in earned.items()}
+    checks = []
+    for step, most in worth.items():
+        got, score = min(score, most), max(score - most, 0)
+        status = "passed" if got == most else "failed"
+        example = Example(case="a", expected="a", actual="b", trace=()) if got < most else None
+        result = {"status": status, "score": got, "max_score": most, "example": example}
+        checks.append(CheckResult(id=step, step=step, title=step, **result))
     return Report(
         status="graded",
-        checks=[
-            CheckResult(id=s, step=s, title=s, status=states[s], score=got, max_score=most)
-            for s, (got, most) in earned.items()
-            if states[s] == "passed"
-        ],
-        steps=[StepResult(id=step, title=step, status=state) for step, state in states.items()],
+        checks=checks,
+        steps=[StepResult(id=c.step, title=c.step, status=c.status) for c in checks],
         mistakes=[NamedMistake(id=mistake, message="A mistake.")] if mistake else [],
         **common,
     )
+
+
+def fields_of(html, action):
+    """What the page's form for that address would send, with its first named button."""
+    form = re.search(rf'<form [^>]*action="[^"]*{re.escape(action)}[^>]*>(.*?)</form>', html, re.S)
+    hidden = re.findall(r'<(?:input type="hidden"|button[^>]*) name="(.*?)" value="(.*?)"', form[1])
+    return {name: unescape(value) for name, value in hidden}
+
+
+def words_of(html):
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).split())
 
 
 class Browser:
@@ -75,7 +93,7 @@ class Browser:
 
     def text(self, path):
         """The page's words."""
-        return " ".join(unescape(re.sub(r"<[^>]*>", " ", self.get(path).text)).split())
+        return words_of(self.get(path).text)
 
     def token(self):
         return re.search(r'name="csrf_token" value="(.+?)"', self.get("/sign-in").text)[1]
@@ -92,8 +110,22 @@ class Browser:
         assert response.status_code == status, response.text
         return response.json
 
+    def confirm(self, path, **form):
+        """Send a form that asks first, and say yes. Gives the words of the question."""
+        asked = self.post(path, 200, **form).text
+        self.post(path, **fields_of(asked, path))
+        return words_of(asked)
+
+    def script(self, path, status=200, /, **form):
+        """As `lab class` does, which is never asked first."""
+        return self.call("POST", path, status, data=form)
+
     def links(self, path, **form):
-        return re.findall(r"/link/[\w-]{19}", self.post(path, 200, **form).text)
+        return re.findall(r"/link/[\w-]{19}", self.get(self.post(path, **form).location).text)
+
+    def sign_in(self, username, status=303):
+        self.post("/sign-in", status, username=username, password=PASSWORD)
+        return self
 
 
 class Group:
@@ -102,6 +134,7 @@ class Group:
     def __init__(self, school, instructor, name, zone):
         self.school, self.browser = school, instructor
         self.path = instructor.post("/classes", name=name, zone=zone).location.rpartition("/")[0]
+        self.id = self.path.rpartition("/")[2]
 
     def facts(self, part):
         return self.browser.call("GET", f"{self.path}/{part}")[part]
@@ -111,28 +144,60 @@ class Group:
         classes = self.browser.call("GET", "/classes")["classes"]
         return next(one["code"] for one in classes if self.path.endswith(one["id"]))
 
-    def add(self, roster):
-        return self.browser.call("POST", f"{self.path}/roster", data={"lines": roster})["message"]
+    def add(self, roster, status=200, answers=None):
+        form = {f"row-{row}": answer for row, answer in (answers or {}).items()}
+        said = self.browser.script(f"{self.path}/roster", status, lines=roster, **form)
+        return said.get("message") or said["error"]
+
+    def admit(self, name, username):
+        """A listed learner comes in by a personal link."""
+        (link,), browser = self.browser.links(f"{self.learner(name)}/reset"), self.school.visitor()
+        browser.post(link, username=username, password=PASSWORD)
+        return browser
+
+    def hire(self, name, role, **form):
+        browser = self.school.instructor(name)
+        self.browser.post(f"{self.path}/staff", who=name, role=role, **form)
+        return browser
 
     def join(self, username, **form):
         browser = self.school.visitor()
         browser.post("/join", code=self.code, username=username, password=PASSWORD, **form)
         return browser
 
-    def assign(self, **terms):
-        self.browser.post(f"{self.path}/assignments", module="echo", **terms)
+    def assign(self, module="echo", **terms):
+        self.browser.script(f"{self.path}/assignments", module=module, **terms)
         return self.facts("assignments")[-1]["id"]
 
     def learner(self, name):
-        found = next(one for one in self.facts("learners") if name in (one["name"], one["login"]))
-        return f"{self.path}/learners/{found['id']}"
+        return f"{self.path}/learners/{self.place(name)}"
+
+    def place(self, name):
+        everyone = (
+            self.facts("learners") + self.browser.call("GET", f"{self.path}/learners")["leavers"]
+        )
+        return next(one["id"] for one in everyone if name in (one["label"], one["login"]))
+
+    def people(self):
+        return [(one["name"], one["login"]) for one in self.facts("learners")]
+
+    def mark(self, name):
+        """The page of their mark in the latest assignment."""
+        return f"{self.learner(name)}/marks/{self.facts('assignments')[-1]['id']}"
+
+    def override(self, name, points, comment="Aloud"):
+        self.browser.post(f"{self.mark(name)}/override", points=points, comment=comment)
+
+    def history(self):
+        return self.browser.text(f"{self.path}/history?names=1")
 
     def rows(self, query=""):
         content = self.browser.get(f"{self.path}/marks?{query}").data.decode("utf-8-sig")
         return list(csv.reader(io.StringIO(content)))
 
     def marks(self, query=""):
-        return {row[0]: ",".join(row[4:]) for row in self.rows(query)[1:]}
+        header, *rows = self.rows(query)
+        return {row[0]: ",".join(row[4 : len(header) - (header[-1] == "Note")]) for row in rows}
 
 
 class School:
@@ -140,7 +205,8 @@ class School:
         environment = {"HOME": str(folder), "LAB_DATA": str(folder), **variables}
         self.settings, self.database = read_settings(environment), database
         self.settings.project.mkdir(exist_ok=True)
-        self.course = Library(folder / "none", write_tiny(folder / "course")).course
+        self.folder = folder / "course"
+        self.course = Library(write_tiny(folder / "built-in"), write_tiny(self.folder)).course
         self.workspaces = Workspaces(FolderWorkspace(self.settings), None, folder)
         parts = (self.workspaces, Terminals(self.workspaces), SECRET, KEY)
         self.app = create_app(Lab(self.settings, self.course, database, *parts))
@@ -167,31 +233,39 @@ class School:
 
     def id_of(self, who):
         with self.database.read() as session:
-            matching = (Person.login == who) | (Person.name == who) | (Person.id == who)
-            return session.scalars(select(Person.id).where(matching)).one()
+            query = select(Person.id).filter_by(is_retired=False)
+            by_login = session.scalar(query.where((Person.login == who) | (Person.id == who)))
+            return by_login or session.scalars(query.filter_by(name=who)).one()
 
     def workspace(self, who):
         """A client with that person's workspace token."""
         client = self.app.test_client()
-        token = workspace_token(SECRET, self.id_of(who))
+        with self.database.read() as session:
+            person = session.get(Person, self.id_of(who))
+        token = workspace_token(SECRET, person.id, person.resets)
         client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {token}"
         return client
 
-    def attempt(self, who, *reports, at=None):
+    def attempt(self, who, *reports, at=None, module="echo"):
         """Store an attempt, sent at a moment in UTC, and give it each report as a last try's."""
-        new, person = NewAttempt(module="echo", submission=PROGRAM), self.id_of(who)
+        new, person = NewAttempt(module=module, submission=PROGRAM), self.id_of(who)
         with self.database.begin() as session:
-            attempt = attempts.store(session, uuid.uuid4().hex, person, new, Language.EN)
-            attempt.created_at = at or attempt.created_at
+            standing = Standing(session, session.get(Person, person), self.course(), at)
+            attempt = submit(session, standing, uuid.uuid4().hex, new, Language.EN)
         for report in reports:
             self.mark(attempt.id, report)
         return attempt.id
 
     def mark(self, attempt_id, report):
         with self.database.begin() as session:
-            job = Job(attempt_id, session.get(Attempt, attempt_id).round)
-            report = report if isinstance(report, Report) else report_of(report)
-            note_report(session, job, report, is_last=True)
+            attempt = session.get(Attempt, attempt_id)
+            if not isinstance(report, Report):
+                report = report_of(report, module=self.course().module(attempt.module))
+            note_report(session, Job(attempt_id, attempt.round), report, is_last=True)
+
+    def edit(self, *edits, name="echo"):
+        """An author's changes to the tiny module, or another one like it."""
+        write_tiny(self.folder, *edits, name=name)
 
     def waiting(self):
         with self.database.read() as session:

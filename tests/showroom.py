@@ -8,13 +8,16 @@ from datetime import datetime
 from playwright.sync_api import expect
 from sqlalchemy import select
 
+from stoplab.bundle import course_folder
+from stoplab.classroom.standing import Standing
 from stoplab.marking.jobs import Job, note_report
 from stoplab.settings import read_settings
-from stoplab.store import attempts
 from stoplab.store.class_tables import Member
 from stoplab.store.database import open_database
+from stoplab.study import submit
 from stoplab.views import NewAttempt
 from stoplab_ai.text import Language
+from stoplab_grader.course import load_course
 from stoplab_grader.grading import grade
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.process import ProcessSandbox
@@ -41,7 +44,10 @@ def showroom(folder, module, language="en"):
         shell.lab("class", "assign", "4B", module.id, "--due", "2026-03-10", "--penalty", "10")
         shell.lab("class", "assign", "4B", "agent-loop", "--to-step", "3", "--due", "2099-03-10")
         _add_attempts(shell, module, language)
-        shell.lab("class", "override", "4B", "Zorro", module.id, "19", "--comment", "Oral")
+        shell.lab("class", "override", "4B", "Zorro", module.id, "9", "--comment", "Oral")
+        shell.lab("class", "comment", "4B", "Zorro", module.id, "MAX_STEPS?")
+        shell.lab("class", "remove", "4B", "Erizo")
+        shell.lab("class", "create", "4C", "--zone", "Europe/Madrid")
         yield shell
     finally:
         shell.lab("down")
@@ -53,11 +59,12 @@ def _add_attempts(shell, module, language):
     programs = [Submission.of_source(Runtime.PYTHON, source) for source in sources]
     reports = [grade(module, one, ProcessSandbox(), 1, Language(language)) for one in programs]
     database = open_database(read_settings(shell.environment).data / "lab.sqlite")
+    course = load_course(course_folder())
     with database.begin() as session:
         for n, member in enumerate(session.scalars(select(Member).order_by(Member.name)).all()[2:]):
             new = NewAttempt(module=module.id, submission=programs[n % 2])
-            attempt = attempts.store(session, uuid.uuid4().hex, member.person_id, new, language)
-            attempt.created_at = datetime(2026, 3, 8 + n, 10)
+            standing = Standing(session, member.person, course, datetime(2026, 3, 8 + n, 10))
+            attempt = submit(session, standing, uuid.uuid4().hex, new, language)
             note_report(session, Job(attempt.id, 0), reports[n % 2], is_last=True)
     database.engine.dispose()
 
@@ -71,7 +78,7 @@ def every_page(shell, page, module, language="en"):
 
     def send(form):
         with page.expect_navigation():
-            page.locator(f"form[action$='{form}'] button").first.click()
+            page.locator(f"form[action*='{form}'] button").first.click()
 
     def follow(selector):
         with page.expect_navigation():
@@ -119,8 +126,13 @@ def every_page(shell, page, module, language="en"):
     yield "gradebook"
     follow("thead a")
     yield "assignment"
+    page.locator("[name=penalty]").fill("25")
+    follow("form:has([name=penalty]) button")
+    yield "confirmation"
     go(f"{group}?names=1")
-    follow("a.points")
+    follow("tr:last-child a.points")
+    yield "mark"
+    follow("[href*='/attempts/']")
     yield "attempt"
     follow("h2 a")
     page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
@@ -131,16 +143,36 @@ def every_page(shell, page, module, language="en"):
     page.locator("[name=lines]").fill("a@example.org\nnot@an address@")
     send("/preview")
     yield "refusal"
-    page.locator("[name=lines]").fill(f"{ROSTER}\nTopo,topo@example.org")
+    page.locator("[name=lines]").fill(
+        f"{ROSTER}\nTopo,topo@example.org\nOso,lince@example.org".replace(
+            "\nLince,lince@example.org", ""
+        )
+    )
     send("/preview")
     yield "preview"
     go(f"{group}/learners")
     send("/links")
     yield "links"
     link = page.locator(".slips code").last.inner_text()
+    go(f"{group}/learners")
+    code = page.locator(".class-code").inner_text()
     send("/sign-out")
-    page.goto(link)
-    yield "personal-link"
+    go(f"/join?code={code}")
+    page.locator("[name=username]").fill("nutria")
     page.locator("[name=password]").fill(PASSWORD)
+    send("/join")
+    page.goto(shell.lab("link").stdout.strip())
+    expect(page.locator("[href='/school']")).to_be_visible()
+    go(f"{group}/learners")
+    page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+    yield "lookalike"
+    page.goto(link)
+    page.locator("summary").click()
+    yield "personal-link"
+    page.locator("[name=password]").first.fill(PASSWORD)
     send(link[-19:])
     yield "front-learner"
+    yield go("/account/marks")
+    page.evaluate("new BroadcastChannel('signed-in').postMessage('another')")
+    expect(page.locator(".instead")).to_be_visible()
+    yield "closed"

@@ -36,6 +36,15 @@ def use_personal_link(page, address, username):
     expect(button(page, "Sign out")).to_be_visible()
 
 
+def sign_in(page, address, username, password=PASSWORD):
+    page.goto(f"{address}/sign-in")
+    page.get_by_label("Username").fill(username)
+    page.get_by_label("Password").fill(password)
+    button(page, "Sign in").click()
+    expect(page).to_have_url(f"{address}/")
+    return page
+
+
 def begin(page):
     """From the course page into the lab."""
     link(page, "Begin").click()

@@ -20,6 +20,7 @@ from stoplab.store.base import Table, now
 from stoplab.store.class_tables import Class
 from stoplab.store.database import Database, open_database
 from stoplab.store.tables import OWNER, Attempt, Link, Person, SignIn
+from stoplab.store.upgrade import NEWER
 from stoplab.workspaces.keeper import Workspaces
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError, LabError
@@ -118,7 +119,7 @@ def _checked(file: IO[bytes]) -> zipfile.ZipFile:
     except _DAMAGED as error:
         raise InputError(damaged) from error
     if is_newer:
-        raise InputError(_("This data was written by a newer Stoplab. Upgrade Stoplab to open it."))
+        raise InputError(NEWER)
     return archive
 
 

@@ -89,6 +89,13 @@ def serve(service: str, address: str, settings: Settings) -> None:
         _Server(address, lambda: _SERVICES[service](settings)).run()
 
 
+def _upgrade(settings: Settings) -> None:
+    """Before the server starts, which would kill a worker that took minutes over a year's data."""
+    from stoplab.store.database import open_database
+
+    open_database(settings.database_url or settings.data / "lab.sqlite").engine.dispose()
+
+
 def _give_up_root(user: str | None) -> None:
     """Root is needed only to join the socket's group, whose id differs from host to host."""
     node = pwd.getpwnam("node")
@@ -109,6 +116,8 @@ def main() -> None:
             hold_lock(settings.data, "queue")
         if settings.unconfined:
             hold_lock(settings.data, service)
+        if service == "lab":
+            _upgrade(settings)
     except (InputError, LabError) as error:
         sys.exit(str(error))
     serve(service, address, settings)

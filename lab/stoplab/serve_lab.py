@@ -4,7 +4,6 @@ import logging
 import secrets
 import socket
 import threading
-from functools import partial
 
 from flask import Flask
 
@@ -19,7 +18,7 @@ from stoplab.marking.queue import Queue
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab.store.database import Database, open_database
-from stoplab.store.tables import OWNER
+from stoplab.store.tables import OWNER, Person
 from stoplab.web.app import create_app
 from stoplab.web.context import Lab
 from stoplab.workspaces.container import ContainerWorkspace
@@ -43,11 +42,10 @@ def lab_app(settings: Settings) -> Flask:
     # Another user of the container reads each. Without Docker, the umask keeps them private.
     write_secret(settings.token_file, workspace_token(secret, OWNER), 0o644)
     write_secret(settings.key_file, key, 0o644)
-    workspaces = _workspaces(settings, secret)
+    workspaces = _workspaces(settings, database, secret)
     lab = Lab(settings, course, database, workspaces, Terminals(workspaces), secret, key)
-    dispatcher = Dispatcher(
-        database, _queue(settings, "lab", database, lab.new_work, lab.new_marks)
-    )
+    queue = _queue(settings, "lab", database, lab.new_work, lab.new_marks)
+    dispatcher = Dispatcher(database, queue, course)
     threading.Thread(target=dispatcher.keep_going, args=[lab.new_work], daemon=True).start()
     with database.begin() as session:
         link = settings.address + new_link(session, OWNER)
@@ -67,19 +65,24 @@ def worker_app(settings: Settings) -> Flask:
 
 
 def _queue(settings: Settings, executor: str, database: Database, *bells: Bell) -> Queue:
-    url = settings.database_url or f"sqlite:///{settings.data / 'queue.sqlite'}"
+    place = settings.database_url or settings.data / "queue.sqlite"
     graders = Graders(
         settings.grader_urls, settings.grader_token, are_confined=not settings.unconfined
     )
-    queue = Queue(url, executor, database, graders, bells)
+    queue = Queue(place, executor, database, graders, bells)
     queue.start(settings.workers)
     return queue
 
 
-def _workspaces(settings: Settings, secret: str) -> Workspaces:
+def _workspaces(settings: Settings, database: Database, secret: str) -> Workspaces:
+    def token_of(person_id: str) -> str:
+        with database.read() as session:
+            person = session.get(Person, person_id)
+        return workspace_token(secret, person_id, person.resets if person else 0)
+
     if settings.unconfined:
         return Workspaces(FolderWorkspace(settings), None, settings.data)
     relay = Relay(SOCKETS, lab=("127.0.0.1", 8000), ai=("ai", 4000))
-    learners = LearnerContainers(settings, relay, partial(workspace_token, secret))
+    learners = LearnerContainers(settings, relay, token_of)
     threading.Thread(target=learners.keep_watch, name="workspaces", daemon=True).start()
     return Workspaces(ContainerWorkspace(settings.agent), learners, settings.data)

@@ -7,14 +7,15 @@ from functools import cached_property
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
+from stoplab.classroom.attribution import attribute
+from stoplab.classroom.policy import Access
 from stoplab.classroom.standing import Standing
 from stoplab.messages import _
 from stoplab.store import attempts
 from stoplab.store.base import now
-from stoplab.store.tables import Attempt, OpenedHints, Work
+from stoplab.store.tables import Attempt, OpenedHints, Result, Work
 from stoplab.views import CourseView, Heading, Hints, ModuleView, NewAttempt
 from stoplab_ai.text import Language
-from stoplab_grader.course import Course
 from stoplab_grader.errors import InputError
 from stoplab_grader.markdown import INTRO, Section
 from stoplab_grader.module import Module
@@ -27,16 +28,38 @@ def current_module(session: Session, person: str) -> str | None:
     return session.scalar(query.limit(1))
 
 
-def course_view(
-    session: Session, standing: Standing, course: Course, language: Language
-) -> CourseView:
-    broken = course.broken if standing.person.teaches else {}
+def course_view(session: Session, standing: Standing, language: Language) -> CourseView:
+    course, current = standing.course, current_module(session, standing.person.id)
     return CourseView(
         modules=tuple(Study(session, standing, m, language).view() for m in course.modules),
-        current=current_module(session, standing.person.id),
+        current=current if current in (*course.ids, *course.broken) else None,
         pages={name: page.say(language) for name, page in course.pages.items()},
-        broken={name: reason.say(language) for name, reason in broken.items()},
+        broken={name: reason.say(language) for name, reason in course.broken.items()},
     )
+
+
+def require_open(standing: Standing, module: str) -> Access:
+    """Raises `InputError`. A broken module can be open: an attempt then keeps its time."""
+    if module not in standing.course.broken:
+        standing.course.module(module)
+    if (access := standing.access(module)).closed:
+        raise InputError(access.closed)
+    return access
+
+
+def submit(
+    session: Session, standing: Standing, attempt_id: str, new: NewAttempt, language: Language
+) -> Attempt:
+    """The client chooses the id, so that sending again over a poor network stores nothing twice."""
+    if stored := session.get(Attempt, attempt_id):
+        return stored
+    access, person = require_open(standing, new.module), standing.person.id
+    work = Work(person_id=person, module=new.module, runtime=new.submission.runtime)
+    work.touched_at = now()
+    session.merge(work)
+    attempt = attempts.store(session, attempt_id, person, new, language, standing.at)
+    attribute(session, attempt, access.made_for)
+    return attempt
 
 
 @dataclass(frozen=True)
@@ -51,12 +74,13 @@ class Study:
         return self.standing.person.id
 
     def require_open(self) -> None:
-        if reason := self.standing.closed(self.module):
-            raise InputError(reason)
+        require_open(self.standing, self.module.id)
 
     def view(self) -> ModuleView:
         module, sections = self.module, self.module.lessons[self.language].sections[1:]
         headings = {s.id: Heading(id=s.id, title=s.title) for s in sections}
+        access = self.standing.access(module.id)
+        best = attempts.best_score(self.session, self.person, module.id)
         return ModuleView(
             id=module.id,
             title=module.manifest.title.say(self.language),
@@ -66,13 +90,14 @@ class Study:
             steps=tuple(headings[step] for step in module.steps),
             extras=tuple(h for h in headings.values() if h.id not in module.steps),
             max_score=module.max_score,
-            best_score=attempts.best_score(self.session, self.person, module.id),
+            best_score=best[0] if best else None,
+            best_out_of=best[1] if best else module.max_score,
             steps_passed=self.steps_passed,
             unmarked=attempts.count_given_up(self.session, self.person, module.id),
             runtime=Runtime(self._work.runtime) if self._work else None,
-            closed=closed.say(self.language) if (closed := self.standing.closed(module)) else None,
-            solution_steps=self.standing.solution_steps(module),
-            tasks=self.standing.tasks(module, self.language),
+            closed=access.closed.say(self.language) if access.closed else None,
+            solution_steps=access.solution_steps,
+            tasks=self.standing.tasks(module.id, self.language),
         )
 
     def begin(self, runtime: Runtime, *, afresh: bool = False) -> None:
@@ -101,13 +126,9 @@ class Study:
         shown = lesson.ids if part == "all" else [INTRO, part] if part == steps[0] else [part]
         return "\n\n".join(self._page(lesson.section(name)) for name in shown)
 
-    def submit(self, attempt_id: str, new: NewAttempt, arrived: datetime) -> Attempt:
-        self.begin(new.submission.runtime)
-        return attempts.store(self.session, attempt_id, self.person, new, self.language, arrived)
-
     def solution(self, runtime: Runtime | None, steps: int | None) -> str:
         """By default, as much of it as they may see."""
-        allowed = self.standing.solution_steps(self.module)
+        allowed = self.standing.access(self.module.id).solution_steps
         if not allowed or (steps or 0) > allowed:
             raise InputError(_("Your instructor has not opened this solution. Try a hint."))
         steps = max(0, steps) if steps is not None else allowed
@@ -135,8 +156,9 @@ class Study:
 
     def passed_before(self, moment: datetime) -> int:
         """A program that does not even start, as after a slip in typing, takes nobody back."""
-        attempt = self.latest(Attempt.created_at < moment, Attempt.steps_passed > 0)
-        return (attempt.steps_passed or 0) if attempt else 0
+        attempt = self.latest(Attempt.created_at < moment, Result.steps_passed > 0)
+        passed = attempt.result.steps_passed if attempt and attempt.result else 0
+        return min(passed, len(self.module.steps))
 
     @cached_property
     def steps_passed(self) -> int:
@@ -179,7 +201,7 @@ class Study:
 
     @cached_property
     def last_marked(self) -> Attempt | None:
-        return self.latest(Attempt.score.is_not(None))
+        return self.latest(Result.score.is_not(None))
 
     @cached_property
     def last_report(self) -> Report | None:

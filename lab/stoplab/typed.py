@@ -22,6 +22,11 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFKC", tidy(text)).casefold()
 
 
+def unaccented(text: str) -> str:
+    """Folded, and without the accents of Latin letters. For what may be alike, not for what is."""
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", folded(text)))
+
+
 def line(text: str, field: Text, longest: int = 100) -> str:
     if not 1 <= len(tidied := tidy(text)) <= longest:
         raise InputError(

@@ -16,11 +16,20 @@ class Heading(Open):
 class Task(Open):
     """A module as one class has assigned it to a learner, in sentences."""
 
+    id: str
     what: str
     due: str | None
     is_overdue: bool
     is_complete: bool
+    """Every step is passed or the mark is full. Late work can be complete and earn nothing."""
+    has_closed: bool
+    points: float | None
+    out_of: int
     mark: str | None
+
+    @property
+    def is_full(self) -> bool:
+        return self.points == self.out_of
 
 
 class ModuleView(Open):
@@ -34,6 +43,8 @@ class ModuleView(Open):
     """The lesson's sections that are not steps."""
     max_score: int
     best_score: int | None
+    best_out_of: int
+    """The maximum of the version that marked the best attempt."""
     steps_passed: int
     """In the latest attempt that passed any, which says where the learner is now."""
     unmarked: int
@@ -45,6 +56,21 @@ class ModuleView(Open):
     solution_steps: int
     """As far as which step they may see the solution."""
     tasks: tuple[Task, ...] = ()
+
+    @property
+    def has_passed(self) -> bool:
+        return self.best_score == self.best_out_of
+
+    @property
+    def is_to_do(self) -> bool:
+        """A class still asks for it, even if earlier practice has passed it."""
+        return any(not (task.is_complete or task.has_closed) for task in self.tasks)
+
+    @property
+    def has_lower_mark(self) -> bool:
+        """A class's mark, which is what counts, is less than the best attempt would suggest."""
+        share = (self.best_score or 0) / max(1, self.best_out_of)
+        return any((task.points or 0) + 0.01 < share * task.out_of for task in self.tasks)
 
 
 class CourseView(Open):
@@ -58,8 +84,8 @@ class CourseView(Open):
     @property
     def to_continue(self) -> ModuleView | None:
         """What is assigned comes first, and then the module that was last worked on."""
-        left = [m for m in self.modules if not m.closed and m.best_score != m.max_score]
-        left = [m for m in left if any(not task.is_complete for task in m.tasks)] or left
+        is_open = [module for module in self.modules if not module.closed]
+        left = [m for m in is_open if m.is_to_do] or [m for m in is_open if not m.has_passed]
         return next((m for m in left if m.id == self.current), left[0] if left else None)
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import tarfile
 import uuid
 import zipfile
@@ -15,7 +16,19 @@ from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.engine import engine
 
 from tests.labs import eventually, remove_lab, shell_with_docker
-from tests.tabs import SCHOOL, begin, button, check, link, type_command, use_personal_link, write
+from tests.releases import RELEASE, expect_exports_of_release
+from tests.school import PASSWORD
+from tests.tabs import (
+    SCHOOL,
+    begin,
+    button,
+    check,
+    link,
+    sign_in,
+    type_command,
+    use_personal_link,
+    write,
+)
 
 pytestmark = [pytest.mark.chromium, pytest.mark.docker]
 NAME = f"stoplab-test-{uuid.uuid4().hex[:8]}"
@@ -67,6 +80,7 @@ def test_an_instructor_assigns_a_module_and_two_learners_earn_their_marks(host, 
 
     link(teacher, "Classes").click()
     teacher.get_by_label("Name of the class").fill("4B")
+    expect(teacher.get_by_label("Time zone")).to_have_value("Europe/Madrid")
     button(teacher, "Make the class").click()
     file = {"name": "list.csv", "mimeType": "text/csv", "buffer": ROSTER.encode("cp1252")}
     teacher.get_by_label("A file").set_input_files(file)
@@ -76,9 +90,12 @@ def test_an_instructor_assigns_a_module_and_two_learners_earn_their_marks(host, 
     button(teacher, "Make their personal links").click()
     expect(teacher.locator(".slips code")).to_have_count(2)
     links = teacher.locator(".slips code").all_inner_texts()
+    teacher.reload(), teacher.go_back(), teacher.go_forward(), link(teacher, "Español").click()
+    link(teacher, "English").click()
+    expect(teacher.locator(".slips code")).to_have_text(links)
     link(teacher, "← Back").click()
     link(teacher, "Assignments").click()
-    teacher.get_by_label("Due").fill("2099-03-15T23:59")
+    teacher.locator("[name=due]").fill("2099-03-15T23:59")
     button(teacher, "Assign").click()
     link(teacher, "Gradebook").click()
     link(teacher, "Show names").click()
@@ -97,6 +114,7 @@ def test_an_instructor_assigns_a_module_and_two_learners_earn_their_marks(host, 
 
     expect(teacher.locator(".gradebook .points")).to_have_text(["20", "5"])
     link(teacher, "5").click()
+    link(teacher, "Open the best attempt").click()
     expect(teacher.locator("main")).to_contain_text("def price")
     link(teacher, "Export").click()
     teacher.get_by_label("Out of").fill("10")
@@ -163,8 +181,130 @@ def test_a_lab_that_fills_its_disk_is_stopped_until_files_are_deleted(host, new_
     expect(page.locator("#screen")).to_contain_text("9again")
 
 
-def test_deleting_the_class_takes_its_containers_and_volumes(host):
-    assert len(workspaces()) == 1
-    host.lab("class", "delete", "4B", "--yes")
-    volumes = host.run("docker", "volume", "ls", "-q", "-f", f"label=stoplab.workspace={NAME}")
-    assert (workspaces(), volumes.stdout) == ([], "")
+def running(host, login):
+    shown = json.loads(host.lab("class", "show", "4B", "--json").stdout)
+    (person,) = (
+        m["person_id"] for m in shown["learners"] + shown["leavers"] if m["login"] == login
+    )
+    return next((one for one in workspaces() if one["Name"].endswith(person)), None)
+
+
+def volumes(host):
+    return host.run(
+        "docker", "volume", "ls", "-q", "-f", f"label=stoplab.workspace={NAME}"
+    ).stdout.split()
+
+
+def at_work(host, page, command, shown):
+    page.goto(f"{host.address}/modules/plan-and-stop")
+    type_command(page, command)
+    expect(page.locator("#screen")).to_contain_text(shown)
+
+
+def test_a_lesson_that_is_left_open_shows_the_next_learner_nothing_and_takes_nothing(
+    host, new_page
+):
+    first = sign_in(new_page(), host.address, "tom")
+    at_work(host, first, "cat ../private-*", "tom")
+    code = first.locator(".cm-content").inner_text()
+    second = first.context.new_page()  # It tells no other tab, so only the lab's refusal can help.
+    second.add_init_script("BroadcastChannel.prototype.postMessage = () => {}")
+    sign_in(second, host.address, "ines")
+    first.evaluate("dispatchEvent(new Event('focus'))")
+    expect(first.get_by_role("heading", name="This page is closed")).to_be_visible()
+    expect(first.locator("#workspace")).to_be_hidden()
+    assert first.locator(".cm-content").text_content().replace("\n", "") in code.replace("\n", "")
+    assert first.evaluate("sessionStorage.length") == 0
+
+    third = first.context.new_page()
+    third.goto(f"{host.address}/")
+    sign_in(first.context.new_page(), host.address, "tom")
+    expect(third.get_by_role("heading", name="This page is closed")).to_be_visible()
+    button(first, "Sign out").click()
+    expect(first.get_by_text("You have signed out.")).to_be_visible()
+    second.goto(f"{host.address}/account")
+    expect(second).to_have_url(re.compile("/sign-in"))
+
+
+def test_a_reset_ends_the_terminal_and_all_that_runs_and_keeps_the_files(host, new_page):
+    old = sign_in(new_page(), host.address, "tom")
+    at_work(host, old, "nohup sleep 9999 & echo $((6*7))left", "42left")
+    token = inside(host, running(host, "tom"), "echo $LAB_TOKEN").stdout
+    made = json.loads(host.lab("class", "links", "4B", "tom", "--json").stdout)
+    expect(button(old, "Open it again")).to_be_visible()
+    assert running(host, "tom") is None
+    use_personal_link(new := new_page(), made[0]["link"], "tom")
+    at_work(host, new, "echo $(cat ../private-*)$(pgrep -c sleep); lab list", "tom0")
+    expect(new.locator("#screen")).to_contain_text("lab start")
+    assert inside(host, running(host, "tom"), "echo $LAB_TOKEN").stdout != token
+
+
+def test_a_merge_brings_the_files_over_and_undoing_it_takes_them_back(host, new_page):
+    old = sign_in(new_page(), host.address, "ines")
+    at_work(host, old, "cat ../private-*", "ines")
+    new, shown = new_page(), json.loads(host.lab("class", "show", "4B", "--json").stdout)
+    new.goto(shown["join"])
+    for label, text in (
+        ("Username", "ines2"),
+        ("Name (optional)", "Ines Muñoz"),
+        ("New password", PASSWORD),
+    ):
+        new.get_by_label(label).fill(text)
+    button(new, "Make my account").click()
+    begin(new)
+
+    teacher = sign_in(new_page(), host.address, "teacher")
+    teacher.goto(f"{host.address}/classes/{shown['id']}/learners")
+    button(teacher, "Yes, it is them").click()
+    button(teacher, "Yes, do it").click()
+    expect(teacher.get_by_text("files are in the folder merged-")).to_be_visible()
+    expect(button(old, "Open it again")).to_be_visible()
+    assert (len(workspaces()), len(volumes(host))) == (2, 3)
+    type_command(new, "cd ../merged-* && echo mine > new && echo $(cat private-*)$((2*4))")
+    expect(new.locator("#screen")).to_contain_text("ines8")
+    assert "ines@example.org,,ines2,20" in host.lab("class", "export", "4B").stdout
+
+    host.lab("class", "unlink", "4B", "ines2")
+    left = inside(host, running(host, "ines2"), "find merged-* -type f").stdout
+    assert re.fullmatch(r"merged-\w+/new\n", left)
+    at_work(host, sign_in(old, host.address, "ines"), "echo $(cat ../private-*)$((3*5))", "ines15")
+
+
+def test_a_leavers_lab_stops_and_keeps_its_files_until_they_are_erased(host, new_page):
+    page = sign_in(new_page(), host.address, "tom")
+    at_work(host, page, "echo $((5*5))here", "25here")
+    host.lab("class", "remove", "4B", "tom")
+    expect(button(page, "Open it again")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("You are in no class now")).to_be_visible()
+    assert (running(host, "tom"), len(volumes(host))) == (None, 3)
+
+    host.lab("class", "readmit", "4B", "tom")
+    at_work(host, page, "echo $(cat ../private-*)$((3*4))", "tom12")
+    host.lab("class", "delete", "4B", "tom", "--yes")
+    expect(button(page, "Open it again")).to_be_visible()
+    button(page, "Open it again").click()
+    page.goto(f"{host.address}/account")
+    expect(page).to_have_url(re.compile("/sign-in"))
+    assert (len(workspaces()), len(volumes(host))) == (2, 2)
+
+
+def test_erasing_the_class_with_its_accounts_takes_their_containers_and_volumes(host):
+    assert "Inés Muñoz" in host.lab("class", "delete", "4B", "--accounts", "--yes").stdout
+    assert (workspaces(), volumes(host)) == ([], [])
+
+
+def test_the_last_releases_backup_restores_with_its_marks_files_password_and_module(host, new_page):
+    remove_lab(host)
+    host.lab("up")
+    host.lab("restore", RELEASE / "backup.zip")
+    expect_exports_of_release(host)
+    host.lab("backup", "upgraded.zip")
+    assert files_in(host.folder / "upgraded.zip") == files_in(RELEASE / "backup.zip")
+    page = sign_in(new_page(), host.address, "ana", "term-2027-pass")
+    expect(page.locator(".modules")).to_contain_text("Your mark: 20 of 20")
+    module = host.folder / "data/stoplab/course/exam-retry"
+    host.lab("verify", module)
+    assert "5 of 5" in host.lab("grade", "exam-retry", module / "solution").stdout
+    regraded = host.lab("class", "regrade", "AI101-B", "plan-and-stop").stdout
+    assert "Marks that would move: 0" in regraded

@@ -1,15 +1,11 @@
-import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import text
 
 from stoplab.store import attempts
 from stoplab.store.base import Table
-from stoplab.store.database import open_database
 from stoplab.store.tables import OWNER, Attempt
 from stoplab.views import NewAttempt
 from stoplab_ai.text import Language
-from stoplab_grader.errors import LabError
 from stoplab_grader.submission import Submission
 
 SUBMISSION = Submission(entry="a.py", files={"a.py": b"\xff\0\r\n", "datos/año.csv": b""})
@@ -19,13 +15,6 @@ def test_the_migrations_make_exactly_the_tables(database):
     with database.begin() as session:
         context = MigrationContext.configure(session.connection())
         assert compare_metadata(context, Table.metadata) == []
-
-
-def test_data_from_a_newer_release_is_refused_with_the_fix(database, tmp_path):
-    with database.begin() as session:
-        session.execute(text("UPDATE alembic_version SET version_num = 'future'"))
-    with pytest.raises(LabError, match="Upgrade"):
-        open_database(tmp_path / "lab.sqlite")
 
 
 def test_files_come_back_byte_for_byte(database):
@@ -41,5 +30,5 @@ def test_the_best_attempt_is_the_mark_and_an_error_replaces_nothing(school):
     school.attempt(OWNER, 1)
     school.attempt(OWNER, None)
     with school.database.read() as session:
-        assert attempts.best_score(session, OWNER, "echo") == 3
+        assert attempts.best_score(session, OWNER, "echo") == (3, 3)
         assert attempts.count_given_up(session, OWNER, "echo") == 1

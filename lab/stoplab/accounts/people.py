@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from stoplab import typed
 from stoplab.accounts.passwords import hash_password
 from stoplab.messages import _
-from stoplab.store.tables import Person, Role, SignIn, Switch
+from stoplab.store.tables import Link, Person, Role, SignIn, Switch
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 
@@ -49,7 +49,7 @@ def add(session: Session, name: str, role: Role) -> Person:
 
 
 def set_credentials(session: Session, person: Person, credentials: Credentials) -> None:
-    """Also signs them out everywhere."""
+    """Also signs them out everywhere, and ends every link that was made for them."""
     if with_login(session, credentials.login) not in (None, person):
         raise InputError(
             _(
@@ -58,7 +58,8 @@ def set_credentials(session: Session, person: Person, credentials: Credentials) 
             )
         )
     person.login, person.password_hash = credentials.login, credentials.password_hash
-    session.execute(delete(SignIn).filter_by(person_id=person.id))
+    for table in (SignIn, Link):
+        session.execute(delete(table).filter_by(person_id=person.id))
 
 
 def anyone_may_sign_up(session: Session) -> bool:

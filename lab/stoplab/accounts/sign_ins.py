@@ -27,23 +27,23 @@ def sign_out(session: Session, token: str) -> None:
 
 def signed_in(session: Session, token: str) -> Person | None:
     query = select(Person).join(SignIn).where(SignIn.token_hash == hash_of(token))
-    return session.scalar(query.where(SignIn.expires_at > now()))
+    return session.scalar(query.where(SignIn.expires_at > now(), ~Person.is_retired))
 
 
-def new_link(session: Session, person: str) -> str:
+def new_link(session: Session, person: str, token: str | None = None) -> str:
     """Its path. It replaces their earlier links, but the owner's, which each start prints."""
     if person == OWNER:
         session.execute(delete(Link).where(Link.expires_at < now()))
     else:
-        forget_links(session, person)
-    token, lasts = code_to_type(4), timedelta(days=1 if person == OWNER else LINK_DAYS)
+        session.execute(delete(Link).filter_by(person_id=person))
+    token, lasts = token or code_to_type(4), timedelta(days=1 if person == OWNER else LINK_DAYS)
     session.add(Link(token_hash=hash_of(token), person_id=person, expires_at=now() + lasts))
     return f"/link/{token}"
 
 
 def linked(session: Session, token: str) -> Person | None:
     query = select(Person).join(Link).where(Link.token_hash == hash_of(as_typed(token)))
-    return session.scalar(query.where(Link.expires_at > now()))
+    return session.scalar(query.where(Link.expires_at > now(), ~Person.is_retired))
 
 
 def with_links(session: Session) -> set[str]:
@@ -54,11 +54,8 @@ def use_up(session: Session, token: str) -> None:
     session.execute(delete(Link).filter_by(token_hash=hash_of(as_typed(token))))
 
 
-def forget_links(session: Session, person: str) -> None:
-    session.execute(delete(Link).filter_by(person_id=person))
-
-
 def lock_out(session: Session, person: Person) -> None:
-    """Their password and their sign-ins stop working, so only a link lets them in."""
-    person.password_hash = None
-    session.execute(delete(SignIn).filter_by(person_id=person.id))
+    """Their password, sign-ins, links and workspace's token stop working."""
+    person.password_hash, person.resets = None, person.resets + 1
+    for table in (SignIn, Link):
+        session.execute(delete(table).filter_by(person_id=person.id))

@@ -14,6 +14,15 @@ def code_to_type(groups: int) -> str:
     return "-".join("".join(secrets.choice(_LETTERS) for _ in range(4)) for _ in range(groups))
 
 
+def code_from(secret: str, subject: str, groups: int) -> str:
+    """The same for the same subject. Without the secret, it is as random as `code_to_type`."""
+    number = int.from_bytes(
+        hmac.digest(secret.encode(), subject.encode(errors="replace"), "sha256")
+    )
+    base = len(_LETTERS)
+    return as_typed("".join(_LETTERS[number // base**n % base] for n in range(4 * groups)))
+
+
 def as_typed(code: str) -> str:
     """A code in its stored form, whatever the letter case, spaces and dashes."""
     letters = "".join(filter(str.isalnum, code.lower()))
@@ -28,14 +37,11 @@ def are_equal(shown: str, known: str) -> bool:
     return hmac.compare_digest(hash_of(shown), hash_of(known))
 
 
-def workspace_token(secret: str, person: str) -> str:
-    signature = hmac.new(secret.encode(), f"workspace {person}".encode(errors="replace"), "sha256")
+def workspace_token(secret: str, person: str, resets: int = 0) -> str:
+    """It begins with the person's id and a dot. Each reset of their password gives another."""
+    subject = f"workspace {person}" + (f" {resets}" if resets else "")
+    signature = hmac.new(secret.encode(), subject.encode(errors="replace"), "sha256")
     return f"{person}.{signature.hexdigest()[:32]}"
-
-
-def person_of_workspace(secret: str, token: str) -> str | None:
-    person = token.partition(".")[0]
-    return person if are_equal(token, workspace_token(secret, person)) else None
 
 
 def lasting_secret(file: Path) -> str:

@@ -1,54 +1,83 @@
-"""Times as a class's own clocks show them."""
+"""Instants, as they are typed and shown in a class's time zone."""
 
+import re
 from datetime import UTC, datetime, timedelta
+from difflib import get_close_matches
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
+from stoplab import typed
 from stoplab.messages import _
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 
+MINUTE = timedelta(minutes=1)
 _DAYS = _("Mon Tue Wed Thu Fri Sat Sun")
 _MONTHS = _("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec")
+_AREAS = "Africa America Antarctica Arctic Asia Atlantic Australia Europe Indian Pacific"
 
 
 @cache
 def zones() -> list[str]:
-    return sorted(available_timezones() - {"localtime", "Factory"})
+    """Those to choose from: places, since the names of fixed offsets have their signs reversed."""
+    places = (zone for zone in available_timezones() if zone.split("/")[0] in _AREAS.split())
+    return [*sorted(places), "UTC"]
 
 
 def zone_named(text: str) -> str:
-    """By its whole name or by its city, in any letter case."""
-    wanted = text.strip().replace(" ", "_").lower()
-    found = [zone for zone in zones() if zone.lower() == wanted]
-    found = found or [zone for zone in zones() if zone.lower().endswith(f"/{wanted}")]
-    if not found:
-        raise InputError(
-            _(
-                "There is no time zone called {name}. Write one such as Europe/Madrid or "
-                "America/Mexico_City.",
-                name=text[:100],
-            )
+    """By its whole name or by its city, in any letter case, and with or without accents."""
+    names = {zone.rpartition("/")[2].lower(): zone for zone in reversed(zones())}
+    whole = {zone.lower(): zone for zone in available_timezones() - {"localtime", "Factory"}}
+    wanted = typed.unaccented(text).replace(" ", "_")
+    if found := whole.get(wanted) or names.get(wanted):
+        return found
+    near = [names[city] for city in get_close_matches(wanted.rpartition("/")[2], names, 3, 0.8)]
+    raise InputError(
+        _(
+            "There is no time zone called {name}. Give a city, and not an offset such as GMT-5, "
+            "which does not say when the clocks change. For example: {zones}",
+            name=text[:100],
+            zones=", ".join(near or ("America/Bogota", "America/Mexico_City", "Europe/Madrid")),
         )
-    return found[0]
+    )
+
+
+def zone_label(zone: str) -> str:
+    if offset := re.fullmatch(r"Etc/GMT([+-][1-9]\d?)", zone):
+        return f"UTC{-int(offset[1]):+d}"
+    return zone.replace("_", " ")
 
 
 def on_the_wall(moment: datetime, zone: str) -> datetime:
-    """A stored moment, as the clock showed it there."""
+    """A stored instant, as the clock showed it there."""
     return moment.replace(tzinfo=UTC).astimezone(ZoneInfo(zone)).replace(tzinfo=None)
 
 
-def days_late(wall: datetime, due: datetime | None) -> int:
-    """Days that have begun. The due minute is on time to its end, and a day is a calendar's."""
-    if due is None or wall < (end := due + timedelta(minutes=1)):
-        return 0
-    return (wall - end).days + 1
+def as_typed(moment: datetime | None, zone: str) -> str:
+    return on_the_wall(moment, zone).isoformat(timespec="minutes") if moment else ""
 
 
-def in_words(wall: datetime) -> Text:
+def read_instant(
+    text: str, field: Text, zone: str, *, is_end: bool, old: datetime | None = None
+) -> datetime | None:
+    """None for no text. A date alone, or an hour that the clocks repeat, goes the learner's way.
+
+    `old` is the instant that the field was filled with. If its text is unchanged, so is it.
+    """
+    wall = typed.moment(text, field, usual=(23, 59) if is_end else (0, 0))
+    if wall is None:
+        return None
+    if old and on_the_wall(old, zone) == wall:
+        return old
+    both = [wall.replace(tzinfo=ZoneInfo(zone), fold=fold).astimezone(UTC) for fold in (0, 1)]
+    return (max(both) if is_end else min(both)).replace(tzinfo=None)
+
+
+def in_words(moment: datetime, zone: str) -> Text:
     def nth(names: Text, index: int) -> Text:
         return Text(names.en.split()[index], names.es.split()[index])
 
+    wall = on_the_wall(moment, zone)
     return _(
         "{weekday} {day} {month} {year}, {time}",
         weekday=nth(_DAYS, wall.weekday()),
@@ -57,3 +86,7 @@ def in_words(wall: datetime) -> Text:
         year=wall.year,
         time=wall.strftime("%H:%M"),
     )
+
+
+def with_zone(moment: datetime, zone: str) -> Text:
+    return _("{when} ({zone})", when=in_words(moment, zone), zone=zone_label(zone))

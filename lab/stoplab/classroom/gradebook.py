@@ -1,18 +1,19 @@
-"""A class's marks, worked out from its attempts each time that they are asked for."""
+"""A class's marks, worked out from its results each time that they are asked for."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from stoplab.classroom.clock import on_the_wall
-from stoplab.classroom.marks import Mark, Summary, mark_of
-from stoplab.classroom.scope import Scope, scope_of
-from stoplab.store.class_tables import Assignment, Class, Extension, Member, Override
-from stoplab.store.tables import Attempt
+from stoplab.classroom.marks import ByHand, Mark, Summary, mark_of
+from stoplab.classroom.policy import Terms
+from stoplab.classroom.scope import Scope
+from stoplab.messages import _
+from stoplab.store.class_tables import Assignment, AssignmentAttempt, Extension, Member, Override
+from stoplab.store.tables import Attempt, Result
+from stoplab_ai.text import Text
 from stoplab_grader.course import Course
 
 
@@ -20,6 +21,14 @@ from stoplab_grader.course import Course
 class Column:
     assignment: Assignment
     scope: Scope
+
+    @classmethod
+    def of(cls, assignment: Assignment) -> "Column":
+        return cls(assignment, Scope.model_validate(assignment.scope))
+
+    @property
+    def terms(self) -> Terms:
+        return Terms(**{each.name: getattr(self.assignment, each.name) for each in fields(Terms)})
 
 
 @dataclass(frozen=True)
@@ -33,61 +42,98 @@ class Gradebook:
     columns: tuple[Column, ...]
     rows: tuple[Row, ...]
 
+    def version_notes(self, course: Course) -> list[tuple[Column, Text]]:
+        """The assignments whose marks may not be what their module would give today."""
+        notes = []
+        for index, column in enumerate(self.columns):
+            versions = {one.version for row in self.rows for one in row.marks[index].attempts}
+            if note := _version_note(column, versions, course):
+                notes.append((column, note.format(title=column.scope.title)))
+        return notes
 
-def members_of(session: Session, class_id: str) -> list[Member]:
-    """By name, with Á among the As and Ñ after N."""
 
-    def order(member: Member) -> tuple[str, str]:
-        letters = unicodedata.normalize("NFD", member.name.casefold().replace("ñ", "n~"))
-        return "".join(c for c in letters if not unicodedata.combining(c)), member.id
+def _version_note(column: Column, versions: set[str | None], course: Course) -> Text | None:
+    if column.assignment.module not in course.ids:
+        return _(
+            "{title}: its module is broken or missing, so new attempts wait to be marked. "
+            "No mark has changed."
+        )
+    module = course.module(column.assignment.module)
+    has_other_points = column.scope.under(module).points != column.scope.points
+    if has_other_points or {*versions, column.assignment.version} - {None, module.version}:
+        return _(
+            "{title}: the module has changed, and no mark has changed with it. A regrade shows "
+            "what would move."
+        )
+    if column.assignment.version is None:
+        return _(
+            "{title}: release 0.1 did not record the module's version. A regrade shows whether "
+            "it has changed."
+        )
+    return None
 
-    return sorted(session.scalars(select(Member).filter_by(class_id=class_id)), key=order)
 
-
-def columns_of(session: Session, class_id: str, course: Course) -> list[Column]:
+def columns_of(session: Session, class_id: str, course: Course | None = None) -> list[Column]:
+    """With a course, titles are as its authors now have them, which is no part of a version."""
+    modules = {(module.id, module.version): module for module in course.modules} if course else {}
     query = select(Assignment).filter_by(class_id=class_id).order_by(Assignment.created_at)
-    return [Column(each, scope_of(each, course)) for each in session.scalars(query)]
+    columns = []
+    for column in map(Column.of, session.scalars(query)):
+        module = modules.get((column.assignment.module, column.assignment.version or ""))
+        columns.append(Column(column.assignment, column.scope.under(module)) if module else column)
+    return columns
 
 
-def gradebook(
-    session: Session, group: Class, columns: Sequence[Column], only: Member | None = None
-) -> Gradebook:
-    attempts = summaries(session, group, [column.assignment.module for column in columns], only)
-    whose = Member.id == only.id if only else Member.class_id == group.id
+def gradebook(session: Session, columns: Sequence[Column], members: Sequence[Member]) -> Gradebook:
+    ids = [column.assignment.id for column in columns]
+    only = members[0] if len(members) == 1 else None
+    attempts = _summaries(session, ids, only)
+    whose = {"member_id": only.id} if only else {}
     extensions = {
         (row.member_id, row.assignment_id): row.due
-        for row in session.scalars(select(Extension).join(Member).where(whose))
+        for row in session.scalars(
+            select(Extension).filter_by(**whose).where(Extension.assignment_id.in_(ids))
+        )
     }
-    overrides = {
-        (row.member_id, row.assignment_id): (row.points, row.comment)
-        for row in session.scalars(select(Override).join(Member).where(whose))
+    by_hand = {
+        (row.member_id, row.assignment_id): ByHand(row.points, row.comment, row.by_name)
+        for row in session.scalars(
+            select(Override).filter_by(**whose).where(Override.assignment_id.in_(ids))
+        )
     }
+    terms = [column.terms for column in columns]
 
-    def mark(member: Member, column: Column) -> Mark:
-        assignment, key = column.assignment, (member.id, column.assignment.id)
-        own = attempts.get((member.id, assignment.module), ())
-        due = assignment.due and max(assignment.due, extensions.get(key, assignment.due))
-        return mark_of(own, column.scope, due, assignment.penalty, overrides.get(key))
+    def mark(member: Member, index: int) -> Mark:
+        key, own = (member.id, ids[index]), attempts.get((member.person_id, ids[index]), ())
+        theirs = terms[index].extended(extensions.get(key))
+        return mark_of(own, columns[index].scope, theirs, by_hand.get(key))
 
-    members = [only] if only else members_of(session, group.id)
-    rows = (Row(member, tuple(mark(member, column) for column in columns)) for member in members)
+    rows = (Row(member, tuple(mark(member, n) for n in range(len(ids)))) for member in members)
     return Gradebook(tuple(columns), tuple(rows))
 
 
-def summaries(
-    session: Session, group: Class, modules: Sequence[str], only: Member | None = None
+def mark_in(session: Session, column: Column, member: Member) -> Mark:
+    return gradebook(session, [column], [member]).rows[0].marks[0]
+
+
+def _summaries(
+    session: Session, assignments: Sequence[str], only: Member | None
 ) -> dict[tuple[str, str], list[Summary]]:
-    """By member and module, oldest first."""
-    facts = (Attempt.status, Attempt.points, Attempt.steps_passed, Attempt.mistake)
+    """By person and assignment, oldest first."""
+    link = AssignmentAttempt
+    counted = (Result.attempt_id == link.attempt_id) & (Result.number == link.result_number)
     query = (
-        select(Member.id, Attempt.module, Attempt.id, Attempt.created_at, *facts)
-        .join(Attempt, Attempt.person_id == Member.person_id)
-        .where(Member.id == only.id if only else Member.class_id == group.id)
-        .where(Attempt.module.in_(modules))
-        .order_by(Attempt.created_at)
+        select(Attempt.person_id, link.assignment_id)
+        .add_columns(Attempt.id, Attempt.created_at, Attempt.status, link.is_made_for_it)
+        .add_columns(Result.version, Result.steps, Result.steps_passed, Result.mistake)
+        .join(link, link.attempt_id == Attempt.id)
+        .outerjoin(Result, counted)
+        .where(link.assignment_id.in_(assignments))
+        .order_by(Attempt.created_at, Attempt.id)
     )
     found = defaultdict(list)
-    for member, module, attempt_id, at, status, points, passed, mistake in session.execute(query):
-        sent = on_the_wall(at, group.zone)
-        found[member, module].append(Summary(attempt_id, sent, status, points, passed, mistake))
+    if only:
+        query = query.where(Attempt.person_id == only.person_id)
+    for person, assignment, *facts in session.execute(query):
+        found[person, assignment].append(Summary(*facts))
     return found

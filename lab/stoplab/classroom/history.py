@@ -1,31 +1,175 @@
-"""A class's history: all that changed a mark, other than a learner's own attempts."""
+"""A class's history: every change to its roster, and every move of a mark but by an attempt."""
 
-from sqlalchemy import select
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from sqlalchemy import ColumnElement, or_, select
 from sqlalchemy.orm import Session
 
-from stoplab.store.class_tables import Change, Member
+from stoplab.classroom.gradebook import columns_of, gradebook
+from stoplab.classroom.marks import in_figures, rounded
+from stoplab.classroom.members import labels_of
+from stoplab.messages import _
+from stoplab.store.class_tables import Change, Class, Member
 from stoplab.store.tables import Person
 from stoplab_ai.text import Text
 
 
-def record(
-    session: Session, class_id: str, by: str | None, what: Text, member: str | None = None
-) -> None:
-    """`what` holds no learner's name, so that names can be hidden."""
-    session.add(
-        Change(class_id=class_id, member_id=member, by=by, english=what.en, spanish=what.es)
-    )
+@dataclass(frozen=True)
+class _Cell:
+    label: str
+    title: Text
+    points: float | None
+    out_of: int
+
+    @property
+    def value(self) -> tuple[float, int] | None:
+        return None if self.points is None else (rounded(self.points), self.out_of)
 
 
-def history(
-    session: Session, class_id: str, only: Member | None = None
-) -> list[tuple[Change, Person | None, Member | None]]:
-    """Newest first, each with who made it and whom it concerns."""
-    query = (
-        select(Change, Person, Member)
-        .outerjoin(Person, Person.id == Change.by)
-        .outerjoin(Member, Member.id == Change.member_id)
-        .where(Change.member_id == only.id if only else Change.class_id == class_id)
-    )
-    rows = session.execute(query.order_by(Change.created_at.desc()))
-    return [(change, by, member) for change, by, member in rows]
+@dataclass(frozen=True)
+class Move:
+    """A mark before and after a decision, each with its maximum. None is no mark."""
+
+    class_id: str
+    member_id: str
+    learner: str
+    title: Text
+    before: tuple[float, int] | None
+    after: tuple[float, int] | None
+
+    @property
+    def in_words(self) -> Text:
+        old, new = mark_in_words(self.before), mark_in_words(self.after)
+        return _("{title}: from {old} to {new}.", title=self.title, old=old, new=new)
+
+
+def mark_in_words(mark: tuple[float, int] | None) -> Text:
+    if mark is None:
+        return _("no mark")
+    return _("{points} of {most}", points=in_figures(mark[0]), most=mark[1])
+
+
+@dataclass(frozen=True)
+class Recorder:
+    """Writes one person's decisions into history, and remembers the marks that they moved."""
+
+    session: Session
+    by: Person
+    moves: list[Move] = field(default_factory=list)
+
+    def record(
+        self,
+        class_id: str,
+        what: Text,
+        member: str | None = None,
+        assignment: str | None = None,
+        private: str | None = None,
+    ) -> Change:
+        """`what` holds no learner's name, so that names can be hidden. Those go in `private`."""
+        line = Change(class_id=class_id, member_id=member, assignment_id=assignment)
+        line.english, line.spanish, line.private = what.en, what.es, private
+        if self.by.teaches:
+            line.by, line.by_name = self.by.id, self.by.name
+        self.session.add(line)
+        return line
+
+    @contextmanager
+    def changing(
+        self,
+        class_id: str,
+        what: Text,
+        member: str | None = None,
+        assignment: str | None = None,
+        private: str | None = None,
+        people: Sequence[str] | None = None,
+    ) -> Iterator[None]:
+        """Record what is done inside, with a line for every mark that it moves.
+
+        The marks are compared before and after, so no caller has to know which it touches.
+        `assignment` and `people` only spare the work of comparing those that it cannot.
+        """
+        before = self._cells(class_id, assignment, people)
+        yield
+        after, has_line = self._cells(class_id, assignment, people), False
+        for key, cell in (before | after).items():
+            old, new = (side[key].value if key in side else None for side in (before, after))
+            if old != new:
+                self.moves.append(move := Move(class_id, key[0], cell.label, cell.title, old, new))
+                is_theirs = key[0] == member
+                line = self.record(
+                    class_id,
+                    Text.join(what, move.in_words),
+                    key[0],
+                    key[1] if key in after else None,
+                    private if is_theirs else None,
+                )
+                line.before, line.after = (mark and mark[0] for mark in (old, new))
+                has_line |= is_theirs
+        if not has_line:
+            exists = any(c.assignment.id == assignment for c in columns_of(self.session, class_id))
+            self.record(class_id, what, member, assignment if exists else None, private)
+
+    def _cells(
+        self, class_id: str, assignment: str | None, people: Sequence[str] | None
+    ) -> dict[tuple[str, str], _Cell]:
+        query = select(Member).filter_by(class_id=class_id).order_by(Member.name, Member.id)
+        query = query.where(Member.person_id.in_(people)) if people else query
+        members = self.session.scalars(query).all()
+        columns = columns_of(self.session, class_id)
+        columns = [column for column in columns if assignment in (None, column.assignment.id)]
+        labels = labels_of(members)
+        return {
+            (row.member.id, column.assignment.id): _Cell(
+                labels[row.member.id], column.scope.title, mark.points, column.scope.points
+            )
+            for row in gradebook(self.session, columns, members).rows
+            for column, mark in zip(columns, row.marks, strict=True)
+        }
+
+
+@dataclass(frozen=True)
+class Line:
+    change: Change
+    member: Member | None
+    group: Class
+
+    @property
+    def what(self) -> Text:
+        return Text(self.change.english, self.change.spanish)
+
+    @property
+    def by(self) -> Text:
+        return decided_by(self.change.by_name)
+
+
+def decided_by(name: str | None) -> Text:
+    return _("Owner") if name == "" else Text(name or "—", name or "—")
+
+
+def history(session: Session, class_id: str) -> list[Line]:
+    """Newest first."""
+    return _lines(session, Change.class_id == class_id)
+
+
+def history_of(session: Session, member: Member) -> list[Line]:
+    """Also of the places that were merged into theirs, and of those that they were moved from."""
+    ids = [place.id for place in (member, *earlier_places(session, member))]
+    return _lines(session, or_(Member.id.in_(ids), Member.merged_into.in_(ids)))
+
+
+def earlier_places(session: Session, member: Member) -> list[Member]:
+    """Latest first. One to which they have since gone back is its own class's business again."""
+    places = [member]
+    while (place := places[-1].moved_from and session.get(Member, places[-1].moved_from)) and (
+        place.left_at and place.person_id == member.person_id and place not in places
+    ):
+        places.append(place)
+    return places[1:]
+
+
+def _lines(session: Session, condition: ColumnElement[bool]) -> list[Line]:
+    query = select(Change, Member, Class).join(Class, Class.id == Change.class_id)
+    query = query.outerjoin(Member, Member.id == Change.member_id).where(condition)
+    return [Line(*row) for row in session.execute(query.order_by(Change.created_at.desc()))]

@@ -1,85 +1,110 @@
 """The rule by which a learner's attempts become one mark."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
 
-from stoplab.classroom.clock import days_late
+from stoplab.classroom.policy import Terms
 from stoplab.classroom.scope import Scope
 from stoplab.views import AttemptStatus
 from stoplab_ai.text import Text
 
 
 class Summary(NamedTuple):
-    """What a gradebook knows of an attempt."""
+    """What a gradebook knows of an attempt, and of the result that counts for it."""
 
     id: str
     sent: datetime
-    """On the class's clock. When it was marked makes no difference."""
+    """When it was marked makes no difference."""
     status: str
-    points: Mapping[str, int] | None
+    is_made_for_it: bool
+    version: str | None
+    steps: Sequence[tuple[str, int, int]] | None
     steps_passed: int | None
     mistake: str | None
+
+    def steps_in(self, scope: Scope) -> Sequence[tuple[str, int, int]]:
+        steps = self.steps or ()
+        return steps if scope.is_whole else steps[: scope.steps_among([s[0] for s in steps])]
+
+    def score_in(self, scope: Scope) -> tuple[int, int]:
+        """The points earned, and their maximum under the version that marked it."""
+        steps = self.steps_in(scope)
+        return sum(step[1] for step in steps), sum(step[2] for step in steps)
+
+
+class ByHand(NamedTuple):
+    points: float
+    comment: str
+    by_name: str | None
 
 
 @dataclass(frozen=True)
 class Mark:
-    points: float | None
-    """What goes in the gradebook. None until there is a marked attempt or an override."""
+    terms: Terms
+    """This learner's, with their extension."""
+    attempts: tuple[Summary, ...]
+    """Those that count, oldest first."""
+    best: Summary | None
     earned: float | None
     """By the attempts alone."""
-    best: Summary | None
-    days_late: int
-    latest: Summary | None
-    """Which says where the learner is."""
-    attempts: int
-    waiting: int
-    unmarked: int
-    due: datetime | None
-    comment: str | None
-    """An override's."""
+    by_hand: ByHand | None
+
+    @property
+    def points(self) -> float | None:
+        """What goes in the gradebook. None until an attempt is marked or a mark is set by hand."""
+        return self.by_hand.points if self.by_hand else self.earned
+
+    @property
+    def is_beaten(self) -> bool:
+        return bool(self.by_hand and rounded(self.earned or 0) > self.by_hand.points)
+
+    @property
+    def days_late(self) -> int:
+        return self.terms.days_late(self.best.sent) if self.best else 0
+
+    @property
+    def latest(self) -> Summary | None:
+        """Which says where the learner is. A program that does not even start takes nobody back."""
+        graded = [attempt for attempt in self.attempts if attempt.steps is not None]
+        started = [attempt for attempt in graded if attempt.steps_passed] or graded
+        return started[-1] if started else None
+
+    @property
+    def waiting(self) -> int:
+        return sum(attempt.status == AttemptStatus.WAITING for attempt in self.attempts)
+
+    @property
+    def unmarked(self) -> int:
+        return sum(attempt.status == AttemptStatus.ERROR for attempt in self.attempts)
+
+    def has_finished(self, scope: Scope) -> bool:
+        """Whether an attempt passed every step, whatever that was worth."""
+        return any(
+            attempt.steps and (attempt.steps_passed or 0) >= len(attempt.steps_in(scope))
+            for attempt in self.attempts
+        )
 
 
 def mark_of(
-    attempts: Sequence[Summary],
-    scope: Scope,
-    due: datetime | None,
-    penalty: int,
-    override: tuple[float, str] | None = None,
+    attempts: Sequence[Summary], scope: Scope, terms: Terms, by_hand: ByHand | None = None
 ) -> Mark:
-    """The best after its penalty, and of equals the first. `attempts` come oldest first."""
+    """The best after its penalty. Of equals, the better program, and then the first.
 
-    def worth(attempt: Summary) -> float:
-        kept = max(0, 100 - penalty * days_late(attempt.sent, due))
-        return points_in(attempt, scope) * kept / 100
+    A result is its share of its own maximum, so no later edit of the module changes its worth.
+    """
+    out_of = scope.points
 
-    graded = [attempt for attempt in attempts if attempt.status == AttemptStatus.GRADED]
-    best = max(graded, key=worth, default=None)
-    earned = worth(best) if best else None
-    return Mark(
-        points=override[0] if override else earned,
-        earned=earned,
-        best=best,
-        days_late=days_late(best.sent, due) if best else 0,
-        latest=latest_of(graded),
-        attempts=len(attempts),
-        waiting=sum(attempt.status == AttemptStatus.WAITING for attempt in attempts),
-        unmarked=sum(attempt.status == AttemptStatus.ERROR for attempt in attempts),
-        due=due,
-        comment=override[1] if override else None,
-    )
+    def worth(attempt: Summary) -> tuple[float, float]:
+        earned, most = attempt.score_in(scope)
+        kept = 100 - terms.per_cent_lost(attempt.sent)
+        return (earned * out_of * kept / (100 * most), earned / most) if most else (0, 0)
 
-
-def latest_of(graded: Sequence[Summary]) -> Summary | None:
-    """A program that does not even start takes nobody back."""
-    started = [attempt for attempt in graded if attempt.steps_passed] or graded
-    return started[-1] if started else None
-
-
-def points_in(attempt: Summary, scope: Scope) -> int:
-    return sum(min(step.points, (attempt.points or {}).get(step.id, 0)) for step in scope.steps)
+    counted = tuple(a for a in attempts if terms.counts(a.sent, is_made_for_it=a.is_made_for_it))
+    best = max((one for one in counted if one.steps is not None), key=worth, default=None)
+    return Mark(terms, counted, best, worth(best)[0] if best else None, by_hand)
 
 
 def rounded(points: float) -> float:
@@ -87,6 +112,6 @@ def rounded(points: float) -> float:
     return float(Decimal(f"{points:.8f}").quantize(Decimal("0.01"), ROUND_HALF_UP))
 
 
-def in_figures(points: float) -> Text:
-    figures = f"{points:.10g}"
+def in_figures(points: float | None) -> Text:
+    figures = "—" if points is None else f"{rounded(points):.10g}"
     return Text(figures, figures.replace(".", ","))

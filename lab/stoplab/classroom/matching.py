@@ -1,112 +1,130 @@
-"""Which learner each row of a roster is. A doubt is refused, since it could swap two marks."""
+"""Which learner each row of a roster is. Only a key and a name that both agree are certain."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from sqlalchemy import exists, select
 
+from stoplab.classroom.members import Key, details_of, keys_of, places_of
+from stoplab.classroom.roles import Right, classes_of, teachers_of
 from stoplab.classroom.teaching import Teaching
 from stoplab.messages import _
 from stoplab.roster.listed import Listed
-from stoplab.store.class_tables import Class, Member
+from stoplab.store.class_tables import Member
 from stoplab.store.tables import OWNER, Person, Role
-from stoplab.typed import folded
+from stoplab.typed import folded, unaccented
 from stoplab_ai.text import Text
-from stoplab_grader.errors import InputError
-
-_Key = tuple[str, str]
-_Index = dict[_Key, set[str]]
 
 
-def keys_of(who: Listed | Member) -> set[_Key]:
-    """What a roster says of them."""
-    keys = [("login", who.email), ("login", who.username), ("number", who.id_number)]
-    keys.append(("canvas", (who.canvas or {}).get("ID")))
-    return {(kind, folded(value)) for kind, value in keys if value}
+@dataclass(frozen=True)
+class Known:
+    """Someone whom a row might be."""
+
+    person: Person
+    member: Member | None
+    where: str | None = None
+    """The name of their class, unless it is this one."""
+
+    @property
+    def is_here(self) -> bool:
+        return self.member is not None and self.where is None
+
+    @property
+    def name(self) -> str:
+        return (self.member or self.person).name
+
+    @property
+    def in_words(self) -> Text:
+        member, login = self.member, self.person.login
+        parts = [Text(*[details_of(member) if member else self.name] * 2)]
+        parts += [_("signs in as {login}", login=login)] if login else []
+        if self.where:
+            parts.append(_("in {group}", group=self.where))
+        elif member is None:
+            parts.append(_("in no class"))
+        elif member.left_at:
+            parts.append(_("has left"))
+        elif not member.is_listed:
+            parts.append(_("joined by the code"))
+        return Text.join(*parts, separator="; ")
 
 
-def match(teaching: Teaching, rows: Sequence[Listed], members: Sequence[Member]) -> dict[int, str]:
-    """The person of each row that has one: by what identifies them, and else by their name."""
-    here, (elsewhere, accounts) = _index(members), _known_elsewhere(teaching)
-    for member in members:
-        here["login", member.person.login or ""].add(member.person_id)
-    _refuse_renumbering(rows, members)
-    matched: dict[str, int] = {}
-    for row in rows:
-        found = _found(row, here) or _found(row, elsewhere) or _accounts_of(row, accounts)
-        if len(found) > 1 or found & matched.keys():
-            raise _refusal(row, _("shares an address, a username or a number with another learner"))
-        matched |= dict.fromkeys(found, row.row)
-    namesakes, placed = defaultdict(list), set(matched.values())
-    for member in members:
-        if member.person_id not in matched:
-            namesakes[folded(member.name)].append(member)
-    for row in (row for row in rows if row.row not in placed):
-        fitting = [m for m in namesakes[folded(row.name)] if not _contradicts(row, m)]
-        if len(fitting) > 1 and keys_of(row):
-            raise _refusal(row, _("could be either of two learners of that name"))
-        for member in fitting[:1]:
-            matched[member.person_id] = row.row
-            namesakes[folded(row.name)].remove(member)
-    return {row: person for person, row in matched.items()}
+@dataclass(frozen=True)
+class Match:
+    certain: Known | None
+    possible: tuple[Known, ...]
+    """With none of either, the row is someone new."""
 
 
-def _refuse_renumbering(rows: Sequence[Listed], members: Sequence[Member]) -> None:
-    """Many a list simply counts its people, and counts them anew when one is added."""
-    names = {folded(member.name) for member in members} & {folded(row.name) for row in rows}
-    holders = {folded(m.id_number): folded(m.name) for m in members if m.id_number}
-    for row in rows:
-        name = folded(row.name)
-        holder = holders.get(folded(row.id_number or ""), name)
-        if holder != name and {holder, name} & names:
-            raise _refusal(row, _("has the number that another learner had in the last list"))
+def match(teaching: Teaching, rows: Sequence[Listed]) -> dict[int, Match]:
+    index: dict[Key, list[Known]] = defaultdict(list)
+    for known in _everyone(teaching):
+        for key in _clues(known):
+            index[key].append(known)
+    near = {
+        row.row: [k for key in (*sorted(keys_of(row)), _name_key(row.name)) for k in index[key]]
+        for row in rows
+    }
+    sure = {row.row: _one_each([k for k in near[row.row] if _is_certain(row, k)]) for row in rows}
+    claims = Counter(known.person.id for found in sure.values() for known in found)
+    certain = {
+        row: found[0]
+        for row, found in sure.items()
+        if len(found) == 1 and claims[found[0].person.id] == 1
+    }
+    taken = {known.person.id for known in certain.values()}
+    return {
+        row: Match(certain[row], ())
+        if row in certain
+        else Match(None, _one_each([known for known in found if known.person.id not in taken]))
+        for row, found in near.items()
+    }
 
 
-def _known_elsewhere(teaching: Teaching) -> tuple[_Index, dict[str, Person]]:
-    """An instructor can reset a learner's password, so a roster reaches no stranger's account."""
+def has_no_name(who: Listed | Member) -> bool:
+    """Its list had none, so a key stands in for it."""
+    return who.name in (who.username, who.id_number, (who.email or "").partition("@")[0])
+
+
+def _is_certain(row: Listed, known: Known) -> bool:
+    member = known.member
+    if not (member and member.is_listed and folded(row.name) == folded(member.name)):
+        return False
+    shared = {kind for kind, _value in keys_of(row) & keys_of(member)}
+    if not known.is_here:  # Many a school numbers each class from 1, and families share addresses.
+        return bool(shared - {"number"}) and not has_no_name(row)
+    # The very row that made a place, given again, changes nothing and joins nobody.
+    return bool(shared) or not (keys_of(row) or keys_of(member) or member.left_at)
+
+
+def _clues(known: Known) -> set[Key]:
+    keys = keys_of(known.member) if known.member else set()
+    keys |= {("login", known.person.login)} if known.person.login else set()
+    if known.is_here:
+        return keys | {_name_key(known.name)}
+    return {key for key in keys if key[0] != "number"}
+
+
+def _name_key(name: str) -> Key:
+    return "name", " ".join(sorted(unaccented(name).replace(",", " ").split()))
+
+
+def _one_each(found: Sequence[Known]) -> tuple[Known, ...]:
+    return tuple({known.person.id: known for known in found}.values())
+
+
+def _everyone(teaching: Teaching) -> list[Known]:
+    """A teacher can reset a learner's password, so a roster reaches no stranger's account."""
     session, group = teaching.session, teaching.group
-    others = (Class.instructor_id == group.instructor_id, Class.id != group.id)
-    members = session.scalars(select(Member).join(Class).where(*others)).all()
-    people = [member.person for member in members]
+    everyone = [Known(member.person, member) for member in places_of(session, group.id)]
+    here, teachers = {known.person.id for known in everyone}, {*teachers_of(session, group.id)}
+    for other in classes_of(session, teaching.instructor, Right.TEACH):
+        if other is not group and teachers & {*teachers_of(session, other.id)}:
+            places = places_of(session, other.id)
+            everyone += [Known(m.person, m, other.name) for m in places if m.person_id not in here]
     if teaching.instructor.id == OWNER:
-        classless = ~exists().where(Member.person_id == Person.id)
-        people += session.scalars(select(Person).where(classless, Person.role == Role.LEARNER))
-    index = {key: found for key, found in _index(members).items() if key[0] != "number"}
-    return index, {person.login: person for person in people if person.login}
-
-
-def _accounts_of(row: Listed, accounts: dict[str, Person]) -> set[str]:
-    """Anyone may have chosen a username, so outside the class their name must not be another."""
-    words = set(folded(row.name).split())
-    found = (accounts[key] for kind, key in keys_of(row) if kind == "login" and key in accounts)
-    return {one.id for one in found if set(folded(one.name).split()) <= words | {one.login}}
-
-
-def _index(members: Iterable[Member]) -> _Index:
-    index: _Index = defaultdict(set)
-    for member in members:
-        for key in keys_of(member):
-            index[key].add(member.person_id)
-    return index
-
-
-def _found(row: Listed, index: _Index) -> set[str]:
-    return {person for key in keys_of(row) for person in index.get(key, ())}
-
-
-def _contradicts(row: Listed, member: Member) -> bool:
-    pairs = [(getattr(row, n), getattr(member, n)) for n in ("email", "username", "id_number")]
-    pairs.append(((row.canvas or {}).get("ID"), (member.canvas or {}).get("ID")))
-    return any(new and old and folded(new) != folded(old) for new, old in pairs)
-
-
-def _refusal(row: Listed, reason: Text) -> InputError:
-    return InputError(
-        _(
-            "Row {row} ({name}) {reason}, so nothing was imported. Mend the row, take the column "
-            "out of the list, or delete a learner who is there twice.",
-            row=row.row,
-            name=row.name,
-            reason=reason,
-        )
-    )
+        classless = select(Person).filter_by(role=Role.LEARNER, is_retired=False)
+        classless = classless.where(~exists().where(Member.person_id == Person.id))
+        everyone += [Known(person, None) for person in session.scalars(classless)]
+    return everyone

@@ -1,100 +1,97 @@
-"""All that is stored about one learner: handing it over, and deleting it."""
+"""All that is stored about one learner, as one zip."""
 
 import json
 import zipfile
-from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import IO, Any
 
-from sqlalchemy import delete, inspect, select
+from sqlalchemy import inspect, select
 from sqlalchemy.orm import Session
 
+from stoplab.classroom.attribution import visible_attempts
+from stoplab.classroom.erasure import accounts_of
+from stoplab.classroom.explanation import comments_on
 from stoplab.classroom.gradebook import columns_of, gradebook
-from stoplab.classroom.history import history
-from stoplab.store.base import Table
+from stoplab.classroom.history import history_of
+from stoplab.store.base import Table, now
 from stoplab.store.class_tables import Class, Member
 from stoplab.store.database import Database
-from stoplab.store.tables import Answer, Attempt, LastRun, OpenedHints, Person, Work
+from stoplab.store.tables import (
+    Answer,
+    Attempt,
+    Identity,
+    LastRun,
+    OpenedHints,
+    Person,
+    Result,
+    Work,
+)
 from stoplab.workspaces.keeper import Workspaces
-from stoplab.workspaces.terminals import Terminals
-from stoplab_grader.course import Course
 
 
-def write_data(
-    file: IO[bytes],
-    database: Database,
-    workspaces: Workspaces,
-    course: Course,
-    person: str,
-    only_class: str | None = None,
-) -> None:
-    """A zip. With `only_class`, it tells nothing of their other classes."""
+def write_data(file: IO[bytes], database: Database, workspaces: Workspaces, person: str) -> None:
+    """Everything, for the learner and for the owner."""
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         with database.read() as session:
-            archive.writestr("data.json", _json(_account(session, course, person, only_class)))
-            own = select(Attempt).filter_by(person_id=person, trial_of=None)
-            for attempt in session.scalars(own.execution_options(yield_per=20)):
-                folder = (
-                    f"attempts/{attempt.module}/{attempt.created_at:%Y%m%d-%H%M%S}-{attempt.id[:8]}"
-                )
-                archive.writestr(f"{folder}/report.json", attempt.report or "null")
-                for sent in attempt.files:
-                    # Some unzippers take a backslash for the start of a folder.
-                    archive.writestr(f"{folder}/files/{sent.path}".replace("\\", "_"), sent.content)
+            places = session.scalars(select(Member).filter_by(person_id=person)).all()
+            accounts = accounts_of(session, person)
+            own, *merged = (_fields(session.get_one(Person, a), "password_hash") for a in accounts)
+            data = {"account": own, "merged_accounts": merged}
+            data |= {"classes": [_class(session, member) for member in places]}
+            for table in (Work, Answer, OpenedHints, LastRun, Identity):
+                rows = session.scalars(select(table).where(table.person_id.in_(accounts)))
+                data[table.__tablename__] = [_fields(row, "person_id") for row in rows]
+            archive.writestr("data.json", _json(data))
+            _write_attempts(archive, session, person, None)
         if person in workspaces.with_files():
             with archive.open("workspace.tar", "w", force_zip64=True) as packed:
                 workspaces.pack(person, packed)
 
 
-def in_no_other_class(session: Session, members: Sequence[Member]) -> list[str]:
-    """The people among the members of one class who would be left with none."""
-    class_ids = {member.class_id for member in members}
-    staying = set(
-        session.scalars(select(Member.person_id).where(Member.class_id.not_in(class_ids)))
-    )
-    return [member.person_id for member in members if member.person_id not in staying]
+def write_class_data(file: IO[bytes], session: Session, member: Member) -> None:
+    """What one class has, for its staff."""
+    book = gradebook(session, columns_of(session, member.class_id), [member])
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        account = {"name": member.person.name, "login": member.person.login}
+        data = {"account": account, "classes": [_class(session, member)]}
+        archive.writestr("data.json", _json(data))
+        _write_attempts(archive, session, member.person_id, visible_attempts(session, book))
 
 
-def erase(
-    database: Database, workspaces: Workspaces, terminals: Terminals, people: Iterable[str]
+def _write_attempts(
+    archive: zipfile.ZipFile, session: Session, person: str, only: set[str] | None
 ) -> None:
-    """Files first: if that fails, the person is still there to be deleted again."""
-    for person in people:
-        terminals.end(person)
-        workspaces.delete(person)
-        with database.begin() as session:
-            session.execute(delete(Person).filter_by(id=person))
+    own = select(Attempt).filter_by(person_id=person, trial_of=None)
+    for attempt in session.scalars(own.execution_options(yield_per=20)):
+        if only is not None and attempt.id not in only:
+            continue
+        folder = f"attempts/{attempt.module}/{attempt.created_at:%Y%m%d-%H%M%S}-{attempt.id[:8]}"
+        shown = attempt.result.report if attempt.result else attempt.error
+        archive.writestr(f"{folder}/report.json", shown or "null")
+        for result in session.scalars(select(Result).filter_by(attempt_id=attempt.id)).all():
+            if result.number != attempt.result_number:
+                archive.writestr(f"{folder}/report-{result.number}.json", result.report)
+        for sent in attempt.files:
+            # Some unzippers take a backslash for the start of a folder.
+            archive.writestr(f"{folder}/files/{sent.path}".replace("\\", "_"), sent.content)
 
 
-def _account(session: Session, course: Course, person: str, only: str | None) -> dict[str, Any]:
-    members = session.scalars(select(Member).filter_by(person_id=person))
+def _class(session: Session, member: Member) -> dict[str, Any]:
+    columns = [c for c in columns_of(session, member.class_id) if c.terms.has_opened(now())]
+    marks = gradebook(session, columns, [member]).rows[0].marks
     return {
-        "account": _fields(session.get_one(Person, person), "password_hash"),
-        "classes": [_class(session, course, m) for m in members if only in (None, m.class_id)],
-        **{
-            table.__tablename__: [
-                _fields(row, "person_id")
-                for row in session.scalars(select(table).filter_by(person_id=person))
-            ]
-            for table in (Work, Answer, OpenedHints, LastRun)
-        },
-    }
-
-
-def _class(session: Session, course: Course, member: Member) -> dict[str, Any]:
-    group = session.get_one(Class, member.class_id)
-    book = gradebook(session, group, columns_of(session, group.id, course), member)
-    return {
-        "class": group.name,
-        "roster": _fields(member, "id", "class_id", "person_id"),
+        "class": session.get_one(Class, member.class_id).name,
+        "roster": _fields(member, "id", "class_id", "person_id", "moved_from", "merged_into"),
         "marks": [
             {"assignment": column.scope.title.en, "out_of": column.scope.points}
-            | {"mark": mark.points, "due": mark.due, "comment": mark.comment}
-            for column, mark in zip(book.columns, book.rows[0].marks, strict=True)
+            | {"mark": mark.points, "due": mark.terms.due}
+            | {"comment": mark.by_hand and mark.by_hand.comment}
+            | {"comments": [one.text for one in comments_on(session, column, member)]}
+            for column, mark in zip(columns, marks, strict=True)
         ],
         "history": [
-            _fields(change, "id", "class_id", "member_id", "by")
-            for change, _by, _member in history(session, group.id, member)
+            _fields(line.change, "id", "class_id", "member_id", "assignment_id", "by")
+            for line in history_of(session, member)
         ],
     }
 
@@ -105,4 +102,9 @@ def _fields(row: Table, *left_out: str) -> dict[str, Any]:
 
 
 def _json(data: object) -> str:
-    return json.dumps(data, ensure_ascii=False, indent=2, default=datetime.isoformat)
+    """Times are in UTC, and say so."""
+
+    def instant(moment: datetime) -> str:
+        return f"{moment.isoformat()}Z"
+
+    return json.dumps(data, ensure_ascii=False, indent=2, default=instant)

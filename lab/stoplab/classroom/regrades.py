@@ -1,87 +1,134 @@
-"""Marking a class's attempts again, with their own seeds, after a module's checks have changed."""
+"""Marking an assignment's attempts again, with their own seeds. Nothing counts until applied."""
 
 from dataclasses import dataclass
 
-from sqlalchemy import func, select, update
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from stoplab.classroom import history
+from stoplab.classroom.assigning import pin
 from stoplab.classroom.gradebook import Column
-from stoplab.classroom.scope import Scope
+from stoplab.classroom.marks import rounded
 from stoplab.classroom.teaching import Teaching
 from stoplab.messages import _
 from stoplab.store import attempts
 from stoplab.store.base import new_id, now
-from stoplab.store.class_tables import Assignment, Member, Regrade
-from stoplab.store.tables import Attempt
+from stoplab.store.class_tables import AssignmentAttempt, Override, Regrade
+from stoplab.store.tables import Attempt, Result
 from stoplab.views import AttemptStatus, NewAttempt
 from stoplab_ai.text import Language, Text
+from stoplab_grader.errors import InputError
 
 
 @dataclass(frozen=True)
 class Progress:
-    done: int
-    total: int
-    changed: int
+    regrade: Regrade
+    results: dict[str, int]
+    """By attempt, the number of its new result."""
+    waiting: int
     failed: int
+    is_stale: bool
+    """The module has changed again since the regrade began."""
+
+    @property
+    def done(self) -> int:
+        return len(self.results) + self.failed
+
+    @property
+    def total(self) -> int:
+        return self.done + self.waiting
+
+    @property
+    def obstacle(self) -> Text | None:
+        """Why it cannot be applied."""
+        if self.is_stale:
+            return _("The module has changed or broken since. Once it is right, regrade again.")
+        if self.waiting:
+            return _("No mark changes until all are marked, and you apply the regrade.")
+        if self.failed:
+            return _(
+                "Attempts that could not be marked again, by our error or the module's: {count}. "
+                "No mark has changed. `lab doctor` and `lab verify` look for the cause.",
+                count=self.failed,
+            )
+        return None
 
     @property
     def in_words(self) -> Text:
-        text = _("Marked again: {done} of {total} attempts. Changed: {changed}.", **vars(self))
-        failed = _("Our error left {failed} as they were.", failed=self.failed)
-        return Text.join(text, failed) if self.failed else text
-
-
-def regrade(teaching: Teaching, column: Column) -> Progress:
-    """While one batch is under way, no other is begun."""
-    session, assignment = teaching.session, column.assignment
-    teaching.course.module(assignment.module)
-    if (running := progress_of(session, assignment)) and running.done < running.total:
-        return running
-    learners = select(Member.person_id).filter_by(class_id=teaching.group.id)
-    chosen = (
-        Attempt.person_id.in_(learners),
-        Attempt.module == assignment.module,
-        Attempt.status != AttemptStatus.WAITING,
-        Attempt.regrade_id.is_(None),
-    )
-    total = session.scalar(select(func.count(Attempt.id)).where(*chosen)) or 0
-    session.add(batch := Regrade(assignment_id=assignment.id, total=total))
-    session.flush()
-    session.execute(update(Attempt).where(*chosen).values(regrade_id=batch.id, again_at=now()))
-    teaching.record(_("{title}: a regrade was begun.", title=column.scope.title))
-    return Progress(0, total, 0, 0)
-
-
-def progress_of(session: Session, assignment: Assignment) -> Progress | None:
-    """Of its latest batch."""
-    query = select(Regrade).filter_by(assignment_id=assignment.id)
-    if not (batch := session.scalar(query.order_by(Regrade.created_at.desc()).limit(1))):
-        return None
-    left = session.scalar(select(func.count(Attempt.id)).filter_by(regrade_id=batch.id)) or 0
-    return Progress(batch.total - left, batch.total, batch.changed, batch.failed)
-
-
-def note_regraded(session: Session, attempt: Attempt, score: int | None) -> None:
-    """Before the attempt takes its new score, which after our error is None."""
-    if not attempt.regrade_id:
-        return
-    batch, attempt.regrade_id = session.get_one(Regrade, attempt.regrade_id), None
-    batch.failed += score is None
-    if score in (None, attempt.score):
-        return
-    batch.changed += 1
-    query = select(Member, Assignment).join(Assignment, Assignment.class_id == Member.class_id)
-    query = query.where(Member.person_id == attempt.person_id, Assignment.module == attempt.module)
-    once_a_class = {member.id: (member, one) for member, one in session.execute(query)}
-    for member, assignment in once_a_class.values():
         text = _(
-            "{title}: a regrade took an attempt from {old} to {new} points.",
-            title=Scope.model_validate(assignment.scope).module_title,
-            old="—" if attempt.score is None else attempt.score,
-            new=score,
+            "Marked again: {done} of {total} attempts.", done=len(self.results), total=self.total
         )
-        history.record(session, member.class_id, None, text, member.id)
+        return Text.join(text, self.obstacle or _("No mark changes until you apply the regrade."))
+
+
+def begin(teaching: Teaching, column: Column) -> Progress:
+    """While one is under way, no other is begun. Raises `LabError` for a broken module."""
+    session, assignment = teaching.session, column.assignment
+    module = teaching.course.module(assignment.module)
+    if (earlier := progress_of(teaching, column)) and earlier.waiting and not earlier.is_stale:
+        return earlier
+    if earlier:
+        earlier.regrade.is_pending = False
+    linked = select(AssignmentAttempt.attempt_id).filter_by(assignment_id=assignment.id)
+    marked = update(Attempt).where(Attempt.id.in_(linked), Attempt.status == AttemptStatus.GRADED)
+    regrade = Regrade(assignment_id=assignment.id, version=module.version, created_at=now())
+    again = marked.values(again_at=now(), round=Attempt.round + 1).returning(Attempt.id)
+    regrade.total = len(session.execute(again).all())
+    session.add(regrade)
+    text = _("{title}: a regrade was begun.", title=column.scope.title)
+    teaching.recorder.record(teaching.group.id, text, assignment=assignment.id)
+    return _progress(session, regrade, is_stale=False)
+
+
+def progress_of(teaching: Teaching, column: Column) -> Progress | None:
+    """Of the regrade that has been neither applied nor dropped."""
+    query = select(Regrade).filter_by(assignment_id=column.assignment.id, is_pending=True)
+    if not (regrade := teaching.session.scalar(query)):
+        return None
+    versions = {module.id: module.version for module in teaching.course.modules}
+    is_stale = versions.get(column.assignment.module) != regrade.version
+    return _progress(teaching.session, regrade, is_stale=is_stale)
+
+
+def _progress(session: Session, regrade: Regrade, *, is_stale: bool) -> Progress:
+    its = AssignmentAttempt.assignment_id == regrade.assignment_id
+    new = select(Result.attempt_id, Result.number).order_by(Result.number)
+    new = new.join(AssignmentAttempt, AssignmentAttempt.attempt_id == Result.attempt_id)
+    new = new.where(its, Result.version == regrade.version, Result.created_at >= regrade.created_at)
+    results = dict(session.execute(new).all())
+    older = select(Attempt.id, Attempt.again_at).join(AssignmentAttempt)
+    older = older.where(its, Attempt.status == AttemptStatus.GRADED)
+    left = [at for attempt_id, at in session.execute(older) if attempt_id not in results]
+    return Progress(regrade, results, len(left) - left.count(None), left.count(None), is_stale)
+
+
+def apply(teaching: Teaching, column: Column) -> Text:
+    """The assignment takes the new results and points. A mark set by hand keeps its share."""
+    session, assignment = teaching.session, column.assignment
+    if not (progress := progress_of(teaching, column)):
+        raise InputError(_("There is no regrade to apply. Begin one first."))
+    if progress.obstacle:
+        raise InputError(progress.in_words)
+    module = teaching.course.module(assignment.module)
+    scope = column.scope.under(module)
+    text = _("{title}: a regrade was applied.", title=column.scope.title)
+    with teaching.changing(text, assignment=assignment.id):
+        pin(assignment, module, scope)
+        for attempt_id, number in progress.results.items():
+            key = {"assignment_id": assignment.id, "attempt_id": attempt_id}
+            session.execute(update(AssignmentAttempt).filter_by(**key).values(result_number=number))
+            session.execute(update(Attempt).filter_by(id=attempt_id).values(result_number=number))
+        for row in session.scalars(select(Override).filter_by(assignment_id=assignment.id)):
+            row.points = rounded(row.points * scope.points / column.scope.points)
+    progress.regrade.is_pending, progress.regrade.changed = False, len(teaching.recorder.moves)
+    return text
+
+
+def drop(teaching: Teaching, column: Column) -> Text:
+    text = _("{title}: the regrade was dropped, and no mark has changed.", title=column.scope.title)
+    if progress := progress_of(teaching, column):
+        progress.regrade.is_pending = False
+        teaching.recorder.record(teaching.group.id, text, assignment=column.assignment.id)
+    return text
 
 
 def try_out(teaching: Teaching, attempt: Attempt, language: Language) -> Attempt:

@@ -1,109 +1,139 @@
-"""What a person's classes ask of them, and allow them, in each module."""
+"""Gathers what the policy needs to know of one person, and tells them what their classes ask."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from stoplab.classroom.clock import days_late, in_words, on_the_wall
-from stoplab.classroom.gradebook import Column, columns_of, gradebook
-from stoplab.classroom.marks import Mark, in_figures
+from stoplab.accounts.people import anyone_may_sign_up
+from stoplab.classroom.clock import with_zone
+from stoplab.classroom.explanation import comment_in_words, comments_on, lateness
+from stoplab.classroom.gradebook import Column, columns_of, mark_in
+from stoplab.classroom.marks import Mark, in_figures, rounded
+from stoplab.classroom.policy import Access, Assigned, Reader, access_to
+from stoplab.classroom.publishing import published
 from stoplab.messages import _
 from stoplab.store.base import now
-from stoplab.store.class_tables import Class, Member
+from stoplab.store.class_tables import Class, Extension, Member
 from stoplab.store.tables import Person
 from stoplab.views import Task
 from stoplab_ai.text import Language, Text
 from stoplab_grader.course import Course
-from stoplab_grader.module import Module
+
+_MEND = _("This module is broken. Its author can mend it: {reason}")
+_BROKEN = _(
+    "This module is broken just now. That is our error, and no mark has changed. Tell your "
+    "instructor."
+)
+
+
+def has_lab(session: Session, person: Person) -> bool:
+    """An account that was made for a class runs code for as long as it is in one."""
+    in_class = select(Member.id).filter_by(person_id=person.id, left_at=None).limit(1)
+    return bool(
+        person.teaches
+        or person.signed_up_alone
+        or session.scalar(in_class)
+        or anyone_may_sign_up(session)
+    )
 
 
 @dataclass(frozen=True)
-class _Assigned:
+class _Given:
     group: Class
     member: Member
     column: Column
-    wall: datetime
-
-    @property
-    def opens_later(self) -> datetime | None:
-        opens = self.column.assignment.opens
-        return opens if opens and self.wall < opens else None
+    assigned: Assigned
 
 
 class Standing:
-    def __init__(self, session: Session, person: Person, course: Course) -> None:
-        self._session, self.person = session, person
-        self._assigned: dict[str, list[_Assigned]] = defaultdict(list)
-        query = select(Class, Member).join(Member).where(Member.person_id == person.id)
+    def __init__(
+        self, session: Session, person: Person, course: Course, at: datetime | None = None
+    ) -> None:
+        """`at` is the moment to judge by, such as when an attempt arrived."""
+        self._session, self.person, self.at = session, person, at or now()
+        self._given: dict[str, list[_Given]] = defaultdict(list)
+        query = select(Class, Member).join(Member).filter_by(person_id=person.id, left_at=None)
         memberships = session.execute(query.order_by(Class.created_at)).all()
         self.classes: list[Class] = [group for group, _member in memberships]
         for group, member in memberships:
-            wall = on_the_wall(now(), group.zone)
+            own = session.scalars(select(Extension).filter_by(member_id=member.id))
+            extensions = {row.assignment_id: row.due for row in own}
             for column in columns_of(session, group.id, course):
-                assigned = _Assigned(group, member, column, wall)
-                self._assigned[column.assignment.module].append(assigned)
-
-    def closed(self, module: Module) -> Text | None:
-        """Why they may not work on it now. An assignment that is open outweighs any reason."""
-        if self._open(module):
-            return None
-        for assigned in self._assigned[module.id]:
-            when = _when(assigned.opens_later or assigned.wall, assigned.group)
-            return _("This module opens on {when}.", when=when)
-        if any(group.only_assigned for group in self.classes):
-            return _("Your instructor has not opened this module yet.")
-        return None
-
-    def solution_steps(self, module: Module) -> int:
-        """As far as which step they may see the solution."""
-        if self.person.teaches:
-            return len(module.steps)
-        shown = (a.column for a in self._open(module) if a.column.assignment.shows_solution)
-        return max((len(column.scope.steps) for column in shown), default=0)
-
-    def tasks(self, module: Module, language: Language) -> tuple[Task, ...]:
-        return tuple(self._task(assigned, language) for assigned in self._open(module))
-
-    def _open(self, module: Module) -> list[_Assigned]:
-        return [assigned for assigned in self._assigned[module.id] if not assigned.opens_later]
-
-    def _task(self, assigned: _Assigned, language: Language) -> Task:
-        group, column = assigned.group, assigned.column
-        mark = gradebook(self._session, group, [column], assigned.member).rows[0].marks[0]
-        steps = len(column.scope.steps)
-        what = (
-            _("Assigned in {group}.")
-            if column.scope.is_whole
-            else _("Assigned in {group}, to step {number}.")
+                one, steps = column.assignment, len(column.scope.steps)
+                terms = column.terms.extended(extensions.get(one.id))
+                assigned = Assigned(one.id, group.id, group.zone, steps, terms)
+                self._given[one.module].append(_Given(group, member, column, assigned))
+        self._reader = Reader(
+            is_staff=person.teaches,
+            has_lab=bool(memberships) or has_lab(session, person),
+            only_assigned=any(group.only_assigned for group in self.classes),
         )
-        is_complete = bool(mark.best and (mark.best.steps_passed or 0) >= steps)
-        is_complete |= (mark.points or 0) >= column.scope.points
-        due = [_("Due {when}.", when=_when(mark.due, group))] if mark.due else []
-        if due and (penalty := column.assignment.penalty) and not is_complete:
-            due.append(_("Later attempts lose {penalty}% a day.", penalty=penalty))
+        self.private = course.own - published(session)
+        self._steps = {module.id: len(module.steps) for module in course.modules}
+        self.course = replace(
+            course,
+            modules=tuple(module for module in course.modules if self.access(module.id).may_read),
+            broken={
+                name: _MEND.format(reason=reason) if person.teaches else _BROKEN
+                for name, reason in course.broken.items()
+                if self.access(name).may_read
+            },
+        )
+        """As this person may know it. What they may not read is not there."""
+
+    def access(self, module: str) -> Access:
+        assigned = [given.assigned for given in self._given[module]]
+        is_public, steps = module not in self.private, self._steps.get(module, 0)
+        return access_to(self._reader, assigned, self.at, is_public=is_public, steps=steps)
+
+    def tasks(self, module: str, language: Language) -> tuple[Task, ...]:
+        opened = (one for one in self._given[module] if one.assigned.terms.has_opened(self.at))
+        return tuple(self._task(given, language) for given in opened)
+
+    def _task(self, given: _Given, language: Language) -> Task:
+        group, scope = given.group, given.column.scope
+        mark = mark_in(self._session, given.column, given.member)
+        what = _("Assigned in {group}.")
+        what = what if scope.is_whole else _("Assigned in {group}, to step {number}.")
+        is_full = rounded(mark.points or 0) >= scope.points
+        is_complete = is_full or mark.has_finished(scope)
+        said = _mark_in_words(mark, scope.points)
+        said += map(comment_in_words, comments_on(self._session, given.column, given.member))
+        times = self._times_in_words(mark, group.zone, is_complete=is_complete)
         return Task(
-            what=what.format(group=group.name, number=steps).say(language),
-            due=Text.join(*due).say(language) if due else None,
-            is_overdue=not is_complete and days_late(assigned.wall, mark.due) > 0,
+            id=given.assigned.id,
+            what=what.format(group=group.name, number=len(scope.steps)).say(language),
+            due=Text.join(*times).say(language) or None,
+            is_overdue=not is_complete and mark.terms.days_late(self.at) > 0,
             is_complete=is_complete,
-            mark=said.say(language) if (said := _mark_in_words(mark, column)) else None,
+            has_closed=mark.terms.has_closed(self.at),
+            points=None if mark.points is None else rounded(mark.points),
+            out_of=scope.points,
+            mark=Text.join(*said).say(language) or None,
         )
 
+    def _times_in_words(self, mark: Mark, zone: str, *, is_complete: bool) -> list[Text]:
+        terms = mark.terms
+        if terms.closes and terms.has_closed(self.at):
+            text = _("It closed on {when}, so new attempts do not count.")
+            return [text.format(when=with_zone(terms.closes, zone))]
+        said = [_("Due {when}.", when=with_zone(terms.due, zone))] if terms.due else []
+        if terms.penalty and not is_complete:
+            said.append(_("Later attempts lose {penalty}% a day.", penalty=terms.penalty))
+        if terms.closes:
+            said.append(_("Closes {when}.", when=with_zone(terms.closes, zone)))
+        return said
 
-def _when(wall: datetime, group: Class) -> Text:
-    return _("{when} ({zone})", when=in_words(wall), zone=group.zone.replace("_", " "))
 
-
-def _mark_in_words(mark: Mark, column: Column) -> Text | None:
+def _mark_in_words(mark: Mark, out_of: int) -> list[Text]:
     if mark.points is None:
-        return None
-    points = in_figures(mark.points)
-    parts = [_("Your mark: {points} of {most}.", points=points, most=column.scope.points)]
-    if mark.comment is not None:
-        parts.append(_("Set by your instructor: {comment}", comment=mark.comment))
+        return []
+    parts = [_("Your mark: {points} of {most}.", points=in_figures(mark.points), most=out_of)]
+    if mark.by_hand:
+        parts.append(_("Set by your instructor: {comment}", comment=mark.by_hand.comment))
     elif mark.days_late:
-        parts.append(_("Days late: {days}.", days=mark.days_late))
-    return Text.join(*parts)
+        parts.append(lateness(mark))
+    return parts

@@ -3,11 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from stoplab.classroom.gradebook import Column, Gradebook, summaries
-from stoplab.classroom.marks import Mark, latest_of
-from stoplab.classroom.teaching import Teaching
+from stoplab.classroom.gradebook import Gradebook
+from stoplab.classroom.marks import Mark
+from stoplab.classroom.scope import Scope
 from stoplab.messages import _
 from stoplab_ai.text import Text
+from stoplab_grader.course import Course
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,9 @@ class CommonMistake:
 
 def where_they_are(book: Gradebook, index: int) -> list[Bar]:
     """Each learner stands at the first step that their latest attempt did not pass."""
-    steps = book.columns[index].scope.steps
-    at = Counter(_place(row.marks[index], len(steps)) for row in book.rows)
+    scope = book.columns[index].scope
+    steps = scope.steps
+    at = Counter(_place(row.marks[index], scope) for row in book.rows)
     return [
         Bar(_("No attempt yet"), at[None]),
         *(
@@ -40,25 +42,24 @@ def where_they_are(book: Gradebook, index: int) -> list[Bar]:
     ]
 
 
-def _place(mark: Mark, steps: int) -> int | None:
+def _place(mark: Mark, scope: Scope) -> int | None:
     """Whoever has once finished stays finished, whatever they try out afterwards."""
-    if mark.best and (mark.best.steps_passed or 0) >= steps:
-        return steps
-    return min(mark.latest.steps_passed or 0, steps) if mark.latest else None
+    if mark.has_finished(scope):
+        return len(scope.steps)
+    return min(mark.latest.steps_passed or 0, len(scope.steps) - 1) if mark.latest else None
 
 
-def common_mistakes(teaching: Teaching, column: Column) -> list[CommonMistake]:
+def common_mistakes(book: Gradebook, index: int, course: Course) -> list[CommonMistake]:
     """Counted by learners, so that one who checks fifty times counts once."""
-    name, steps = column.assignment.module, len(column.scope.steps)
+    name, steps = book.columns[index].assignment.module, len(book.columns[index].scope.steps)
     ever: Counter[str] = Counter()
     still: Counter[str] = Counter()
-    for attempts in summaries(teaching.session, teaching.group, [name]).values():
-        marked = [one for one in attempts if one.steps_passed is not None]
-        made = [one for one in marked if (one.steps_passed or 0) < steps]
+    for mark in (row.marks[index] for row in book.rows):
+        made = [one for one in mark.attempts if (one.steps_passed or 0) < steps]
         ever.update({one.mistake for one in made if one.mistake})
-        if (latest := latest_of(marked)) and latest in made and latest.mistake:
+        if (latest := mark.latest) and latest in made and latest.mistake:
             still[latest.mistake] += 1
-    known = teaching.course.module(name).mistakes if name in teaching.course.ids else ()
+    known = course.module(name).mistakes if name in course.ids else ()
     messages = {mistake.id: mistake.message for mistake in known}
     order = sorted(ever, key=lambda mistake: (-ever[mistake], -still[mistake], mistake))
     return [CommonMistake(messages.get(m, Text(m, m)), ever[m], still[m]) for m in order]

@@ -4,7 +4,7 @@ from stoplab.cli.desk import Desk, Target
 from stoplab.cli.report_view import show_report
 from stoplab.messages import _
 from stoplab.telling import early_failure, news_of, state_of
-from stoplab.views import AttemptView
+from stoplab.views import AttemptView, ModuleView
 from stoplab_ai.text import Text
 from stoplab_grader.report import Report
 from stoplab_grader.runtime import Runtime
@@ -27,11 +27,19 @@ def show_check(desk: Desk, target: Target, report: Report, *, everything: bool) 
     out = desk.out
     passed, news = report.steps_passed, news_of(report, desk.module(target.module).steps_passed)
     show_report(out, report, target.entry.name, target.replay, everything=everything, news=news)
+    now = desk.module(target.module)
+    if now.tasks:  # A mark that is late or set by hand is not the report's points.
+        now = desk.client.call(ModuleView, "GET", f"/modules/{target.module}")
+    for task in now.tasks if now.has_lower_mark else ():
+        out.say(" ".join(filter(None, (task.what, task.due, task.mark))), "yellow")
     if report.status == "error":
         out.say(_("The attempt is stored with its time, and will be marked as soon as it can be."))
     elif passed == len(report.steps):
         out.say()
-        out.say(_("Full marks. You have finished this module."), "bold green")
+        if now.has_lower_mark:
+            out.say(_("Your program passes every check."), "bold")
+        else:
+            out.say(_("Full marks. You have finished this module."), "bold green")
         out.commands(*_what_comes_after(desk, target))
     elif news and news.has_advanced:
         out.commands((_("Read step {number}", number=passed + 1), "lab read"))

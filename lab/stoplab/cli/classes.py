@@ -1,46 +1,55 @@
-"""`lab class`: the instructor's pages, for a script. It acts as the owner."""
+"""`lab class`: the instructor's pages, for a script. It acts as the owner.
+
+The commands about a class as a whole are here.
+"""
 
 import os
-import time
 from gettext import gettext
-from pathlib import Path
 
 import click
 
+from stoplab.cli import class_learners, class_marks
 from stoplab.cli.class_desk import (
+    SHORT_ID,
+    TIME,
     ClassDesk,
     Facts,
+    any_learner_argument,
     class_argument,
+    class_label,
     json_option,
-    learner_argument,
-    module_argument,
     print_json,
-    step_option,
 )
-from stoplab.cli.roster import preview_command, read_file
-from stoplab.cli.saving import new_file
+from stoplab.cli.roster import preview_command
 from stoplab.cli.terminal import Terminal
 from stoplab.hosting.owner import OwnersLine
 from stoplab.messages import _
 from stoplab.settings import Settings
+from stoplab_ai.text import Language, Text
 
-class_command = click.Group("class", commands=[preview_command])
-_TIME = gettext("TIME")
+class_command = click.Group(
+    "class",
+    commands={
+        "preview": preview_command,
+        **class_learners.group.commands,
+        **class_marks.group.commands,
+    },
+)
 _ZONE = click.option("--zone", metavar=gettext("ZONE"), help=gettext("Such as Europe/Madrid."))
+_INSTRUCTOR = gettext("INSTRUCTOR")
 
 
 @class_command.command("list", help=gettext("Show the classes."))
 @json_option
 @click.pass_obj
 def list_classes(settings: Settings, as_json: bool) -> None:
-    out, classes = (
-        Terminal(settings.language),
-        OwnersLine(settings).ask("GET", "/classes")["classes"],
-    )
+    out, line = Terminal(settings.language), OwnersLine(settings)
+    classes = line.ask("GET", "/classes")["classes"]
     if as_json:
         print_json(classes)
     elif classes:
-        out.rows([(c["name"], _("Learners: {count}", count=c["learners"]), "") for c in classes], 0)
+        size = _("Learners: {count}")
+        out.rows([(_titled(one), size.format(count=one["learners"]), "") for one in classes], 0)
     else:
         out.commands((_("There is no class yet. To make one"), "lab class create 4B"))
 
@@ -63,21 +72,37 @@ def create(
         _show_class(Terminal(settings.language), facts)
 
 
-@class_command.command(help=gettext("Show a class, its learners and its assignments."))
+@class_command.command(help=gettext("Show a class, its staff, learners and assignments."))
 @class_argument
 @json_option
 @click.pass_obj
 def show(settings: Settings, group: str, as_json: bool) -> None:
     desk = ClassDesk(settings, group)
     facts = desk.facts | desk.get("/learners") | desk.get("/assignments")
+    facts["staff"], out = desk.get("/settings")["staff"], desk.out
     if as_json:
         print_json(facts)
         return
-    _show_class(desk.out, facts)
-    desk.out.say()
-    desk.out.rows([(one["title"], one["terms"], "") for one in facts["assignments"]])
-    desk.out.say()
-    desk.out.rows([(one["name"], one["login"] or _("Not in yet"), "") for one in facts["learners"]])
+    _show_class(out, facts)
+    out.rows([(one["name"], one["in_words"], "") for one in facts["staff"]])
+    out.say()
+    out.rows([(one["title"], one["terms"], "") for one in facts["assignments"]])
+    for note in filter(None, (one["note"] for one in facts["assignments"])):
+        out.say(note, "yellow", indent=2)
+    out.say()
+    everyone = {one["id"]: one for one in facts["learners"] + facts["leavers"]}
+    out.rows(
+        [
+            (f"{one['id'][:SHORT_ID]}  {one['label']}", _about(one, one in facts["leavers"]), "")
+            for one in everyone.values()
+        ]
+    )
+    for joiner, other in facts["lookalikes"]:
+        text = _(
+            "If {one} is {other}", one=everyone[joiner]["login"], other=everyone[other]["label"]
+        )
+        ids = " ".join(each[:SHORT_ID] for each in (facts["id"], joiner, other))
+        out.commands((text, f"lab class merge {ids}"))
 
 
 @class_command.command("set", help=gettext("Change a class's settings."))
@@ -86,6 +111,11 @@ def show(settings: Settings, group: str, as_json: bool) -> None:
 @_ZONE
 @click.option("--only-assigned/--all-modules", default=None, help=gettext("What learners may do."))
 @click.option("--code/--no-code", default=None, help=gettext("Whether a code lets learners in."))
+@click.option(
+    "--titles",
+    type=click.Choice([language.value for language in Language]),
+    help=gettext("Language of the titles for Canvas"),
+)
 @click.pass_obj
 def set_settings(
     settings: Settings,
@@ -94,201 +124,113 @@ def set_settings(
     zone: str | None,
     only_assigned: bool | None,
     code: bool | None,
+    titles: str | None,
 ) -> None:
     desk = ClassDesk(settings, group)
     facts = desk.post(
         "/settings",
         name=name or desk.facts["name"],
         zone=zone or desk.facts["zone"],
+        language=titles,
         only_assigned=desk.facts["only_assigned"] if only_assigned is None else only_assigned,
         has_code=bool(desk.facts["code"]) if code is None else code,
     )
     _show_class(desk.out, facts)
 
 
-@class_command.command("import", help=gettext("Add the people of a roster."))
-@class_argument
-@click.argument("file", metavar=gettext("FILE"))
+@class_command.command(help=gettext("Make an instructor's account, and print its link."))
+@click.argument("name", metavar=gettext("NAME"))
 @click.pass_obj
-def import_roster(settings: Settings, group: str, file: str) -> None:
-    desk = ClassDesk(settings, group)
-    saved = desk.line.ask(
-        "POST", f"{desk.path}/roster", files={"file": ("roster", read_file(file))}
-    )
-    for note in saved["notes"]:
-        desk.out.say(note, "yellow")
-    desk.out.say(saved["message"])
+def instructor(settings: Settings, name: str) -> None:
+    line = OwnersLine(settings)
+    made = line.ask("POST", "/school/instructors", data={"name": name})
+    class_learners.show_links(Terminal(settings.language), line.ask("GET", made["sheet"])["links"])
 
 
 @class_command.command(
-    help=gettext("Make personal links."),
-    epilog=gettext(
-        "For all who have no password yet. With LEARNER, it resets that one's password."
-    ),
+    help=gettext("Give an instructor a role in a class, or take it away."),
+    epilog=gettext("An assistant sees and comments. A substitute teaches until a date."),
 )
 @class_argument
-@click.argument("learner", required=False, metavar=gettext("[LEARNER]"))
-@click.option("--replace", is_flag=True, help=gettext("Also for those who have an unused link."))
+@click.argument("who", metavar=_INSTRUCTOR)
+@click.argument("role", type=click.Choice(["teacher", "assistant", "substitute", "none"]))
+@click.option("--until", metavar=TIME)
+@click.pass_obj
+def staff(settings: Settings, group: str, who: str, role: str, until: str | None) -> None:
+    desk = ClassDesk(settings, group)
+    desk.decide("/staff", who=who, role=None if role == "none" else role, until=until)
+
+
+@class_command.command("hand-over", help=gettext("Make an instructor the class's only teacher."))
+@class_argument
+@click.argument("who", metavar=_INSTRUCTOR)
+@click.pass_obj
+def hand_over(settings: Settings, group: str, who: str) -> None:
+    ClassDesk(settings, group).decide("/hand-over", to=who)
+
+
+@class_command.command(help=gettext("Show every change to a class's list and marks."))
+@class_argument
+@any_learner_argument
 @json_option
 @click.pass_obj
-def links(
-    settings: Settings, group: str, learner: str | None, replace: bool, as_json: bool
-) -> None:
+def history(settings: Settings, group: str, learner: str | None, as_json: bool) -> None:
     desk = ClassDesk(settings, group)
-    path = f"/learners/{desk.learner(learner)['id']}/reset" if learner else "/links"
-    made = desk.post(path, replace=replace)
+    lines = desk.get("/history", learner=desk.learner(learner)["id"] if learner else "")["history"]
     if as_json:
-        print_json(made["links"])
-    for one in [] if as_json else made["links"]:
-        desk.out.verbatim(f"{one['link']}  {one['name']}")
+        print_json(lines)
+    for line in [] if as_json else reversed(lines):
+        parts = (line["by"], line["learner"], line["what"], line["private"])
+        desk.out.rows([(line["when"].replace("T", " "), " · ".join(filter(None, parts)), "")], 0)
 
 
 @class_command.command(
-    help=gettext("Assign a module, or change the terms that you give."),
-    epilog=gettext('TIME is in the class\'s time zone: "2027-03-15 23:59", or a date alone.'),
+    help=gettext("Erase a class, or one learner, for good. It says what will go."),
+    epilog=gettext("For a learner who has only left, use `lab class remove`."),
 )
 @class_argument
-@module_argument
-@step_option
-@click.option("--opens", metavar=_TIME)
-@click.option("--due", metavar=_TIME)
-@click.option("--penalty", metavar="N", help=gettext("Per cent lost for each late day."))
+@any_learner_argument
 @click.option(
-    "--solution/--no-solution", "shows_solution", default=None, help=gettext("Show the solution.")
+    "--accounts",
+    is_flag=True,
+    help=gettext("Also the accounts that were made for the class, or that one learner's account."),
 )
-@click.pass_obj
-def assign(
-    settings: Settings, /, group: str, module: str, to_step: int | None, **terms: object
-) -> None:
-    desk = ClassDesk(settings, group)
-    for old in desk.get("/assignments")["assignments"]:
-        if old["module"] == module and (old["steps"] == to_step if to_step else old["is_whole"]):
-            terms = {name: old[name] if given is None else given for name, given in terms.items()}
-    desk.out.say(desk.post("/assignments", module=module, to_step=to_step, **terms)["message"])
-
-
-@class_command.command(help=gettext("Take an assignment away. Attempts are kept."))
-@class_argument
-@module_argument
-@step_option
-@click.pass_obj
-def withdraw(settings: Settings, group: str, module: str, to_step: int | None) -> None:
-    desk = ClassDesk(settings, group)
-    desk.out.say(desk.post(f"/assignments/{desk.assignment(module, to_step)}/withdraw")["message"])
-
-
-@class_command.command(
-    help=gettext("Give one learner a later due time, or with none take it back.")
-)
-@class_argument
-@learner_argument
-@module_argument
-@click.argument("until", default="", metavar=f"[{_TIME}]")
-@step_option
-@click.pass_obj
-def extend(
-    settings: Settings, group: str, learner: str, module: str, until: str, to_step: int | None
-) -> None:
-    desk = ClassDesk(settings, group)
-    path, chosen = f"/learners/{desk.learner(learner)['id']}", desk.assignment(module, to_step)
-    desk.out.say(desk.post(f"{path}/extension", assignment=chosen, until=until)["message"])
-
-
-@class_command.command(help=gettext("Set one learner's mark, or with none take that back."))
-@class_argument
-@learner_argument
-@module_argument
-@click.argument("points", default="", metavar=gettext("[POINTS]"))
-@click.option("--comment", metavar=gettext("TEXT"), help=gettext("Why. The learner sees it."))
-@step_option
-@click.pass_obj
-def override(
-    settings: Settings,
-    /,
-    group: str,
-    learner: str,
-    module: str,
-    to_step: int | None,
-    **mark: object,
-) -> None:
-    desk = ClassDesk(settings, group)
-    path, chosen = f"/learners/{desk.learner(learner)['id']}", desk.assignment(module, to_step)
-    desk.out.say(desk.post(f"{path}/override", assignment=chosen, **mark)["message"])
-
-
-@class_command.command(help=gettext("Mark the class's attempts at a module again."))
-@class_argument
-@module_argument
-@step_option
-@click.pass_obj
-def regrade(settings: Settings, group: str, module: str, to_step: int | None) -> None:
-    desk = ClassDesk(settings, group)
-    path = f"/assignments/{desk.assignment(module, to_step)}"
-    batch = desk.post(f"{path}/regrade")
-    title = _("Marking again. It goes on if you leave")
-    with desk.out.progress(title) as show_progress:
-        while batch["done"] < batch["total"]:
-            show_progress(title, batch["done"], batch["total"])
-            time.sleep(0.5)
-            batch = desk.get(path)
-    desk.out.say(batch["progress"])
-
-
-@class_command.command(help=gettext("Write the marks to a file, or print them as CSV."))
-@class_argument
-@click.argument("file", required=False, metavar=gettext("[FILE]"))
-@click.option("--format", "kind", type=click.Choice(["csv", "xlsx", "moodle", "canvas"]))
-@click.option("--out-of", default="", metavar="N", help=gettext("The highest mark, such as 10."))
-@click.pass_obj
-def export(settings: Settings, group: str, file: str | None, kind: str | None, out_of: str) -> None:
-    desk, aside = ClassDesk(settings, group), Terminal(settings.language, errors=True)
-    kind = kind or ("xlsx" if file and file.lower().endswith(".xlsx") else "csv")
-    if kind == "xlsx" and not file:
-        raise click.UsageError(gettext("Give a file's name for xlsx."))
-    _fetch(desk, "/marks", file, kind=kind, out_of=out_of)
-    for name in desk.get("/export")["left_out"][kind]:
-        text = _("Left out, as {system} would not know them: {name}")
-        aside.say(text.format(system=kind.title(), name=name), "yellow")
-
-
-@class_command.command(help=gettext("Write all of one learner's data to a zip."))
-@class_argument
-@learner_argument
-@click.argument("file", metavar=gettext("FILE"))
-@click.pass_obj
-def data(settings: Settings, group: str, learner: str, file: str) -> None:
-    desk = ClassDesk(settings, group)
-    _fetch(desk, f"/learners/{desk.learner(learner)['id']}/data", file)
-
-
-@class_command.command(help=gettext("Delete a class, or one learner, with all their data."))
-@class_argument
-@click.argument("learner", required=False, metavar=gettext("[LEARNER]"))
 @click.option("--yes", is_flag=True, help=gettext("Do not ask first."))
 @click.pass_obj
-def delete(settings: Settings, group: str, learner: str | None, yes: bool) -> None:
+def delete(settings: Settings, group: str, learner: str | None, accounts: bool, yes: bool) -> None:
     desk = ClassDesk(settings, group)
-    facts = desk.facts if learner is None else desk.learner(learner)
-    question = desk.out.words(
-        _("This cannot be undone. To confirm, type {name}", name=facts["name"])
-    )
-    path = "/delete" if learner is None else f"/learners/{facts['id']}/delete"
-    desk.out.say(
-        desk.post(path, confirm=facts["name"] if yes else click.prompt(question))["message"]
-    )
+    if learner is None:
+        path, facts = desk.path, desk.facts | desk.get("/settings")
+    else:
+        facts = desk.learner(learner)
+        own = f"/school/people/{facts['person_id']}"
+        path = own if accounts else f"{desk.path}/learners/{facts['id']}"
+        facts |= desk.line.ask("GET", path)
+    desk.out.say(facts["what_goes"], "yellow")
+    if accounts and (names := facts.get("own_learners")):
+        text = _("But these lose their accounts, files and attempts too: {names}")
+        desk.out.say(text.format(names="; ".join(names)), "yellow")
+    question = _("This cannot be undone. To confirm, type {name}", name=facts["name"])
+    form = {"confirm": facts["name"] if yes else click.prompt(desk.out.words(question))}
+    form |= {"with_learners": "yes"} if accounts else {}
+    desk.tell(desk.line.ask("POST", f"{path}/delete", data=form))
+
+
+def _titled(facts: Facts) -> str:
+    return f"{facts['id'][:SHORT_ID]}  {class_label(facts)}"
 
 
 def _show_class(out: Terminal, facts: Facts) -> None:
-    out.say(f"{facts['name']} ({facts['zone']})", "bold")
+    out.say(f"{_titled(facts)}, {facts['zone_label']}", "bold")
     if facts["code"]:
         out.commands((_("Class code"), facts["code"]), (_("Learners join at"), facts["join"]))
 
 
-def _fetch(desk: ClassDesk, path: str, file: str | None, **query: str) -> None:
-    with desk.line.stream("GET", desk.path + path, params=query) as response:
-        if not file or file == "-":
-            click.echo(response.read(), nl=False)
-            return
-        with new_file(Path(file)) as opened:
-            opened.writelines(response.iter_bytes())
-    desk.out.say(_("Written to {path}", path=file))
+def _about(learner: Facts, has_left: bool) -> Text:
+    login = learner["login"]
+    parts = [Text(login, login) if login else _("Not in yet")]
+    if learner["own_name"] != learner["name"]:
+        parts.append(_("Their account's name: {name}", name=learner["own_name"]))
+    if not learner["is_listed"]:
+        parts.append(_("joined by the code"))
+    return Text.join(*parts, *[_("has left")] * has_left, separator="; ")

@@ -18,7 +18,7 @@ from stoplab.inside.program import main_file
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_ai.text import Text
-from stoplab_grader.errors import InputError
+from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.folder import entry_at
 from stoplab_grader.runtime import Runtime
 
@@ -60,24 +60,25 @@ class Desk:
         return Terminal(self._language)
 
     def module(self, name: str | None) -> ModuleView:
-        return self.course.modules[self.ids.index(self._id_of(name))]
+        if (name := self._id_of(name)) not in self.ids:
+            raise LabError(Text(self.course.broken[name], self.course.broken[name]))
+        return self.course.modules[self.ids.index(name)]
 
     def _id_of(self, name: str | None) -> str:
         """The named one, or the one whose folder we are in, or the one last worked on."""
+        known = [*self.ids, *self._listed["broken"]]
         if name is None:
-            here = [one for one in self.ids if self._is_in(self.project / one)]
+            here = [one for one in known if self._is_in(self.project / one)]
             name = here[0] if here else self._listed["current"]
         if name is None:
             raise InputError(
                 _(
                     "You have not begun a module. Run: lab start {name}",
-                    name=self.ids[0],
+                    name=next(iter(known), "plan-and-stop"),
                 )
             )
         name = name.rstrip("/")  # As the shell completes a folder's name.
-        if name not in self.ids and name in self.course.broken:
-            raise InputError(Text(self.course.broken[name], self.course.broken[name]))
-        if name not in self.ids:
+        if name not in known:
             from difflib import get_close_matches
 
             raise InputError(

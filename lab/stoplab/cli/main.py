@@ -19,6 +19,7 @@ from stoplab.collecting import collect_less_often
 from stoplab.messages import LOCALE, _
 from stoplab.settings import Settings, language_of, read_settings
 from stoplab_ai.text import Language, Text
+from stoplab_grader import __version__
 from stoplab_grader.errors import InputError, LabError
 
 # Commands are imported on demand: a workspace lacks the libraries of most, and help stays quick.
@@ -58,6 +59,9 @@ class _Lab(click.Group):
             params=[_language_option()],
             context_settings={"help_option_names": ["-h", "--help"], "obj": settings},
         )
+        click.version_option(
+            __version__, message="Stoplab %(version)s", help=gettext("Show the release and exit.")
+        )(self)
         self._settings = settings
         self._commands = _IN_A_WORKSPACE | ({} if settings.url else _ON_THE_HOST)
 

@@ -39,9 +39,11 @@ def new_command(settings: Settings, name: str) -> None:
             shutil.copyfile(file, copy)  # Not its mode: an installed file may be read-only.
     out = Terminal(settings.language)
     out.say(_("Your module is in {path}", path=folder))
-    out.say(_("It works as it is, and the lab serves it. Begin with module.toml."))
+    out.say(_("It works as it is. Begin with module.toml."))
+    out.say(_("This module is private: a learner can read it only once it has opened for them."))
     out.say()
     out.commands(
         (_("After each change"), shlex.join(["lab", "verify", str(folder), "--update"])),
+        (_("To let anyone read it"), f"lab class publish {name}"),
         (_("To try it, inside the lab"), f"lab start {name}"),
     )

@@ -41,10 +41,7 @@ def list_command(settings: Settings) -> None:
         )
         desk.out.say()
     for name, reason in desk.course.broken.items():
-        desk.out.say(
-            _("{name} is broken. Its author can mend it: {reason}", name=name, reason=reason),
-            "yellow",
-        )
+        desk.out.say(f"{name}: {reason}", "yellow")
         desk.out.say()
     if following := desk.course.to_continue:
         desk.out.commands(*_ways_on(following))
@@ -66,13 +63,11 @@ def _standing(module: ModuleView) -> Text:
     )
     if module.best_score is None:
         return size
-    best = _(
-        "Best mark: {score} of {most}. Steps passed: {passed}.",
-        score=module.best_score,
-        most=module.max_score,
-        passed=module.steps_passed,
-    )
-    return Text.join(size, best)
+    best = _("Best mark: {score} of {most}. Steps passed: {passed}.")
+    if module.has_lower_mark:
+        best = _("Best attempt: {score} of {most}. Steps passed: {passed}.")
+    facts = {"score": module.best_score, "most": module.best_out_of, "passed": module.steps_passed}
+    return Text.join(size, best.format(**facts))
 
 
 @click.command(epilog=gettext("PART is a step's number, a name such as rules, or all."))

@@ -17,6 +17,7 @@ from stoplab.hosting.ports import free_ports, require_free
 from stoplab.inside.environment import program_environment
 from stoplab.messages import _
 from stoplab.settings import Settings
+from stoplab_ai.text import Text
 from stoplab_grader.errors import LabError
 
 _STATE = "local.json"
@@ -149,6 +150,7 @@ def _wait_for(service: str, port: int, pid: int, data: Path) -> None:
                 if client.get(f"http://127.0.0.1:{port}/health").is_success:
                     return
             time.sleep(0.1)
-    raise LabError(
-        _("{name} did not start. See why in {path}", name=service, path=log_of(service, data))
-    )
+    log = log_of(service, data)
+    text = _("{name} did not start. See why in {path}", name=service, path=log)
+    last_words = "".join(log.read_text(errors="replace").splitlines()[-1:])
+    raise LabError(Text.join(text, Text(last_words, last_words), separator="\n"))

@@ -22,10 +22,10 @@ class OwnersLine:
         url, key = _find(settings)
         self._http = httpx.Client(
             base_url=url,
-            params={"lang": settings.language},
             headers={
                 "Authorization": f"Bearer {key}",
                 "Accept": "application/json",
+                "Accept-Language": settings.language,
                 "Host": "localhost",
             },
             timeout=httpx.Timeout(None, connect=10),  # A backup visits every learner's lab.

@@ -20,6 +20,7 @@ from stoplab.hosting.ports import require_free
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab.workspaces.learners import LABEL
+from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.sandbox.container import DockerSandbox
 from stoplab_grader.sandbox.engine import engine
@@ -104,8 +105,15 @@ def up(settings: Settings, say: Say) -> None:
         failed = [container for container in ailing if container.state != "starting"]
         if failed or time.monotonic() > deadline:
             name = (failed or ailing)[0].name
-            raise LabError(_("{name} did not start. See why with: docker logs {name}", name=name))
+            raise LabError(_did_not_start(name))
         time.sleep(0.3)
+
+
+def _did_not_start(name: str) -> Text:
+    with engine() as api:
+        last_words = api.logs(name, tail=1).decode(errors="replace").strip()
+    text = _("{name} did not start. See why with: docker logs {name}", name=name)
+    return Text.join(text, Text(last_words, last_words), separator="\n")
 
 
 def down(settings: Settings, say: Say) -> bool:

@@ -41,8 +41,8 @@ def run_errand(project: Path, given: IO[bytes], taken: IO[bytes]) -> None:
             return
         from stoplab.inside import packing
 
-        if name == "unpack":
-            packing.unpack(project, given)
+        if with_archive := {"unpack": packing.unpack, "take_back": packing.take_back}.get(name):
+            with_archive(project / arguments.get("folder", ""), given)
         answer(result={})
     except InputError as error:
         answer(error=vars(error.text))

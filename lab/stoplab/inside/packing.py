@@ -1,10 +1,11 @@
-"""A project's files as one archive, for a backup."""
+"""A project's files as one archive, for a backup or for a merge of two accounts."""
 
 import filecmp
 import io
 import os
 import shutil
 import tarfile
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -49,6 +50,7 @@ def unpack(project: Path, archive: IO[bytes]) -> None:
             if member.isdir():
                 path.mkdir(parents=True, exist_ok=True)
             elif member.isfile() and (content := tar.extractfile(member)):
+                path.parent.mkdir(parents=True, exist_ok=True)
                 backup = path.rename(free_backup(path)) if path.exists() else None
                 with path.open("xb") as file:
                     shutil.copyfileobj(content, file)
@@ -56,3 +58,17 @@ def unpack(project: Path, archive: IO[bytes]) -> None:
                 os.utime(path, (member.mtime, member.mtime))
                 if backup and filecmp.cmp(backup, path, shallow=False):
                     backup.unlink()
+
+
+def take_back(folder: Path, archive: IO[bytes]) -> None:
+    """Undo `unpack`. A file that has been changed since is somebody's work, and stays."""
+    with tarfile.open(fileobj=archive, mode="r|") as tar:
+        for member in tar:
+            path = (folder / member.name).resolve()
+            content = tar.extractfile(member) if member.isfile() else None
+            is_there = folder.resolve() in path.parents and path.is_file()
+            if content and is_there and path.read_bytes() == content.read():
+                path.unlink()
+    for parent, _folders, _files in os.walk(folder, topdown=False):
+        with suppress(OSError):
+            os.rmdir(parent)

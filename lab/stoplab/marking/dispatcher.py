@@ -5,16 +5,15 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 
 from stoplab.marking import jobs
 from stoplab.marking.bell import Bell
 from stoplab.marking.jobs import Job
 from stoplab.marking.queue import BEAT_SECONDS, Lane, Queue
-from stoplab.store.base import now
 from stoplab.store.database import Database
 from stoplab.store.tables import Attempt
-from stoplab.views import AttemptStatus
+from stoplab_grader.course import Course
 
 SILENT_SECONDS = 5 * BEAT_SECONDS
 _log = logging.getLogger(__name__)
@@ -31,22 +30,25 @@ class Dispatcher:
     """The attempts' table is all its memory, so after a crash it simply starts again."""
 
     def __init__(
-        self, database: Database, queue: Queue, clock: Callable[[], float] = time.monotonic
+        self,
+        database: Database,
+        queue: Queue,
+        course: Callable[[], Course],
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._database, self._queue, self._clock = database, queue, clock
+        self._database, self._queue, self._course, self._clock = database, queue, course, clock
         self._sent: dict[Job, _Sent] = {}
         self._checked_at = clock()
 
     def keep_going(self, new_work: Bell) -> None:
-        """For ever. A new start may have mended our error, so what it hit is tried at once."""
+        """For ever."""
         is_fresh = True
         while True:
             heard = new_work.rings
             try:
                 if is_fresh:
                     with self._database.begin() as session:
-                        given_up = update(Attempt).filter_by(status=AttemptStatus.ERROR)
-                        session.execute(given_up.values(again_at=now()))
+                        jobs.begin_anew(session)
                     is_fresh = False
                 self.dispatch()
             except Exception as error:  # A full disk or a lost database may be back in a moment.
@@ -61,10 +63,15 @@ class Dispatcher:
             is_free = all(sent.lane is Lane.LEARNERS for sent in self._sent.values())
             if is_free and (again := jobs.next_to_mark_again(session, regrades=not due)):
                 due.append((again, Lane.AGAIN))
-        for job, lane in due:
-            if job not in self._sent:
-                self._queue.put(job, lane)
-                self._sent[job] = _Sent(lane, self._clock())
+            new = [
+                (job, lane, session.get_one(Attempt, job.attempt_id).module)
+                for job, lane in due
+                if job not in self._sent
+            ]
+        versions = {module.id: module.version for module in self._course().modules} if new else {}
+        for job, lane, module in new:
+            self._queue.put(job, lane, versions.get(module))
+            self._sent[job] = _Sent(lane, self._clock())
 
     def _follow_up(self) -> None:
         ids = [job.attempt_id for job in self._sent]

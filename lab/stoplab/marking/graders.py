@@ -56,6 +56,8 @@ class Graders:
     ) -> Report:
         try:
             with self._http.stream("POST", f"{url}/grade", content=order.model_dump_json()) as sent:
+                if sent.status_code == httpx.codes.CONFLICT:
+                    return error_for(order, Text(**json.loads(sent.read())["error"]))
                 for line in map(json.loads, sent.raise_for_status().iter_lines()):
                     if "report" in line:
                         return Report.model_validate(line["report"])

@@ -3,17 +3,16 @@ gets one result however often a job is run."""
 
 import logging
 import time
-from collections import Counter
 from contextlib import suppress
 from datetime import timedelta
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
-from stoplab.classroom.regrades import note_regraded
 from stoplab.marking.graders import Graders, error_for
+from stoplab.messages import _
 from stoplab.store import attempts
 from stoplab.store.base import now
 from stoplab.store.database import Database
@@ -61,13 +60,29 @@ def next_to_mark_again(session: Session, *, regrades: bool) -> Job | None:
     return Job(*row) if row else None
 
 
-def mark_once(database: Database, graders: Graders, job: Job, try_number: int) -> bool:
-    """Try to grade an attempt, and say whether the job is done."""
+def begin_anew(session: Session) -> None:
+    """Give all that is unfinished a new round, so that no job from before a start is waited for.
+
+    The start may also have mended our error, so what that hit is tried at once.
+    """
+    session.execute(update(Attempt).filter_by(status=AttemptStatus.ERROR).values(again_at=now()))
+    unfinished = (Attempt.status == AttemptStatus.WAITING) | Attempt.again_at.is_not(None)
+    session.execute(update(Attempt).where(unfinished).values(round=Attempt.round + 1))
+
+
+def mark_once(
+    database: Database, graders: Graders, job: Job, version: str | None, try_number: int
+) -> bool:
+    """Try to grade an attempt, and say whether the job is done.
+
+    `version` is that of the lab's own copy of the module, and None where that is broken or gone.
+    """
     with database.read() as session:
         if not (attempt := job.attempt(session)):
             return True
         order = Order(
             module=attempt.module,
+            version=version or "",
             submission=attempts.submission_of(attempt),
             seed=attempt.seed,
             language=Language(attempt.language),
@@ -89,7 +104,10 @@ def mark_once(database: Database, graders: Graders, job: Job, try_number: int) -
         if has_watcher:
             note(first_failure=check.model_dump_json())
 
-    if graders.are_confined or (attempt.person_id == OWNER and not attempt.trial_of):
+    if version is None:
+        reason = _("The module {module} is broken or missing.", module=attempt.module)
+        report = error_for(order, reason)
+    elif graders.are_confined or (attempt.person_id == OWNER and not attempt.trial_of):
         report = graders.grade(order, progress, failed)
     else:
         report = error_for(order, NO_DOCKER)
@@ -110,20 +128,9 @@ def note_report(session: Session, job: Job, report: Report, *, is_last: bool) ->
     if not (is_marked or is_last):
         return
     attempt.round, attempt.again_at = attempt.round + 1, None
-    note_regraded(session, attempt, report.score)
     if is_marked:
-        _keep(attempt, report)
+        attempts.add_result(session, attempt, report)
     elif not had_mark:
-        attempt.status, attempt.report = AttemptStatus.ERROR, report.model_dump_json()
+        attempt.status, attempt.error = AttemptStatus.ERROR, report.model_dump_json()
         rounds_failed = min(attempt.failed_tries // len(WAITS_BEFORE_TRIES), 20)
         attempt.again_at = now() + min(_FIRST_REST * 2 ** max(0, rounds_failed - 1), _LONGEST_REST)
-
-
-def _keep(attempt: Attempt, report: Report) -> None:
-    points: Counter[str] = Counter()
-    for check in report.checks:
-        points[check.step] += check.score
-    attempt.status, attempt.report = AttemptStatus.GRADED, report.model_dump_json()
-    attempt.score, attempt.points = report.score, dict(points)
-    attempt.steps_passed = report.steps_passed
-    attempt.mistake = report.mistakes[0].id if report.mistakes else None

@@ -1,10 +1,16 @@
-"""The durable queue, and this process's workers on it. It holds only the ids of jobs."""
+"""The durable queue, and this process's workers on it. It holds only the ids of jobs.
+
+DBOS takes no job of another release, and refuses another application's tables. Neither is ever
+met: a SQLite queue is made afresh at each start, and a PostgreSQL one has a schema to itself.
+"""
 
 import logging
+import re
 import threading
 import time
 from collections.abc import Sequence
 from enum import StrEnum
+from pathlib import Path
 
 from dbos import DBOS, SetWorkflowID
 from sqlalchemy.exc import SQLAlchemyError
@@ -13,10 +19,10 @@ from stoplab.marking.bell import Bell
 from stoplab.marking.graders import Graders
 from stoplab.marking.jobs import WAITS_BEFORE_TRIES, Job, mark_once
 from stoplab.store.database import Database
+from stoplab_grader import __version__
 
 BEAT_SECONDS = 3
-# DBOS resumes only jobs of its own version. Keep it while `mark` calls the same steps in order.
-_WORKFLOW_VERSION = "1"
+_APPLICATION = "stoplab"
 _log = logging.getLogger(__name__)
 
 
@@ -31,32 +37,43 @@ class Queue:
     """One in a process. No two live processes may have the same `executor`."""
 
     def __init__(
-        self, url: str, executor: str, database: Database, graders: Graders, bells: Sequence[Bell]
+        self,
+        place: Path | str,
+        executor: str,
+        database: Database,
+        graders: Graders,
+        bells: Sequence[Bell],
     ) -> None:
-        """The `bells` ring after each job."""
+        """`place` is a SQLite file or a PostgreSQL URL. The `bells` ring after each job."""
+        if isinstance(place, Path):
+            for file in place.parent.glob(f"{place.name}*"):
+                file.unlink()
         self._database = database
         self._running: list[Job] = []
         DBOS(
             config={
-                "name": "stoplab",
-                "system_database_url": url,
+                "name": _APPLICATION,
+                "system_database_url": f"sqlite:///{place}" if isinstance(place, Path) else place,
+                "dbos_system_schema": re.sub(r"\W", "_", f"queue_{_APPLICATION}_{__version__}"),
                 "executor_id": executor,
-                "application_version": _WORKFLOW_VERSION,
+                "application_version": __version__,
                 "log_level": "WARNING",
             }
         )
 
         @DBOS.step(name="try_marking")
-        def try_marking(attempt_id: str, round_number: int, try_number: int) -> bool:
-            return mark_once(database, graders, Job(attempt_id, round_number), try_number)
+        def try_marking(
+            attempt_id: str, round_number: int, version: str | None, try_number: int
+        ) -> bool:
+            return mark_once(database, graders, Job(attempt_id, round_number), version, try_number)
 
         @DBOS.workflow(name="mark")
-        def mark(attempt_id: str, round_number: int) -> None:
+        def mark(attempt_id: str, round_number: int, version: str | None) -> None:
             self._running.append(job := Job(attempt_id, round_number))
             try:
                 for try_number, wait in enumerate(WAITS_BEFORE_TRIES, 1):
                     time.sleep(wait)
-                    if try_marking(*job, try_number):
+                    if try_marking(*job, version, try_number):
                         return
             finally:
                 self._running.remove(job)
@@ -66,7 +83,7 @@ class Queue:
         self._mark = mark
 
     def start(self, workers: int) -> None:
-        """Also resumes what this executor was doing when it stopped. With 0, others do the work."""
+        """With no `workers`, other machines do the work."""
         DBOS.listen_queues(list(Lane) if workers else [])
         DBOS.launch()
         if workers:
@@ -74,10 +91,10 @@ class Queue:
             DBOS.register_queue(Lane.AGAIN, worker_concurrency=1, polling_interval_sec=1)
             threading.Thread(target=self._beat, name="beats", daemon=True).start()
 
-    def put(self, job: Job, lane: Lane) -> None:
+    def put(self, job: Job, lane: Lane, version: str | None) -> None:
         """A job that was put before is not put again."""
         with SetWorkflowID(_name_of(job)):
-            DBOS.enqueue_workflow(lane, self._mark, *job)
+            DBOS.enqueue_workflow(lane, self._mark, *job, version)
 
     def still_queued(self, jobs: list[Job]) -> set[Job]:
         """Those that no worker has taken yet."""

@@ -66,6 +66,8 @@ def _merged(first: Listed, second: Listed) -> Listed:
     return Listed(
         row=first.row,
         name=second.name if _is_nameless(first) else first.name,
+        given_name=first.given_name or second.given_name,
+        surname=first.surname or second.surname,
         email=first.email or second.email,
         username=first.username or second.username,
         id_number=first.id_number or second.id_number,

@@ -19,6 +19,9 @@ class Listed(Frozen):
     """As the teacher's spreadsheet numbers it."""
     name: str
     """Given name first. For want of one: the username, the start of the address, or the number."""
+    given_name: str | None = None
+    surname: str | None = None
+    """Both, where the roster has them in columns or with a comma between them."""
     email: str | None = None
     username: str | None = None
     id_number: str | None = None

@@ -89,9 +89,12 @@ def _person(row: Row, cells: Cells, layout: Layout) -> Listed:
         raise InputError(_("there is no name, username or address. Add one, or delete the row."))
     _check_cell(name)
     in_canvas = layout.canvas and cells[Column.ID]
+    given_name, surname = _given_name_and_surname(cells)
     return Listed(
         row=row.number,
         name=name,
+        given_name=given_name,
+        surname=surname,
         email=email,
         username=username,
         id_number=id_number,
@@ -123,13 +126,27 @@ def _first(cells: Cells, columns: Sequence[Column]) -> str | None:
 
 
 def _name_in_parts(cells: Cells) -> str:
-    """From columns of given names and surnames, unless a whole name beside them says more."""
+    return " ".join(filter(None, _name_columns(cells)))
+
+
+def _given_name_and_surname(cells: Cells) -> tuple[str, str] | tuple[None, None]:
+    parts = name_parts(name_and_address(_whole_name(cells))[0])
+    has_comma = len(parts) == 2 and not any(part.isdigit() for part in parts)
+    given, surname = (parts[1], parts[0]) if has_comma else _name_columns(cells)
+    return (given, surname) if given and surname else (None, None)
+
+
+def _name_columns(cells: Cells) -> tuple[str, str]:
+    """The given names and the surnames, unless a whole name beside them says more."""
+
+    def joined(*parts: str) -> str:
+        return " ".join(part for part in parts if any(map(str.isalnum, part)))
+
     given = cells.get(Column.GIVEN, cells.get(Column.NAME, ""))
     surnames = [cells.get(Column.SURNAME, ""), cells.get(Column.SECOND_SURNAME, "")]
     if not (given and any(surnames)) and any(cells.get(column) for column in _WHOLE_NAME):
-        return ""
-    parts = [given, cells.get(Column.MIDDLE, ""), *surnames]
-    return " ".join(part for part in parts if any(map(str.isalnum, part)))
+        return "", ""
+    return joined(given, cells.get(Column.MIDDLE, "")), joined(*surnames)
 
 
 def _whole_name(cells: Cells) -> str:

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from stoplab.messages import _
 from stoplab.store.base import now
-from stoplab.store.tables import OWNER, Attempt, AttemptFile
+from stoplab.store.tables import OWNER, Attempt, AttemptFile, Result
 from stoplab.views import AttemptStatus, AttemptView, NewAttempt
 from stoplab_ai.text import Language
 from stoplab_grader.errors import InputError
@@ -29,9 +29,7 @@ def store(
     language: Language,
     arrived: datetime | None = None,
 ) -> Attempt:
-    """The client chooses the id, so that sending again over a poor network stores nothing twice."""
-    if stored := session.get(Attempt, attempt_id):
-        return stored
+    """Raises `InputError` when they have too many waiting, or have sent too much today."""
     if person != OWNER:
         _require_room(session, person, new.submission)
     attempt = Attempt(
@@ -79,23 +77,49 @@ def submission_of(attempt: Attempt) -> Submission:
     return Submission(entry=attempt.entry, files={f.path: f.content for f in attempt.files})
 
 
-def view_of(attempt: Attempt) -> AttemptView:
-    failure = attempt.first_failure
+def view_of(attempt: Attempt, result: Result | None = None) -> AttemptView:
+    """With the result that its learner is shown, unless another is given."""
+    failure, result = attempt.first_failure, result or attempt.result
+    report = result.report if result else attempt.error
     return AttemptView(
         id=attempt.id,
-        status=AttemptStatus(attempt.status),
+        # A result that has just arrived may be newer than the row that was read.
+        status=AttemptStatus.GRADED if result else AttemptStatus(attempt.status),
         settled=attempt.settled,
         total=attempt.total,
         failed_tries=attempt.failed_tries,
         first_failure=CheckResult.model_validate_json(failure) if failure else None,
-        report=Report.model_validate_json(attempt.report) if attempt.report else None,
+        report=Report.model_validate_json(report) if report else None,
     )
+
+
+def add_result(session: Session, attempt: Attempt, report: Report) -> None:
+    def points(step: str) -> tuple[str, int, int]:
+        checks = [check for check in report.checks if check.step == step]
+        return step, sum(c.score for c in checks), sum(c.max_score for c in checks)
+
+    last = session.scalar(select(func.max(Result.number)).filter_by(attempt_id=attempt.id))
+    session.add(
+        Result(
+            attempt_id=attempt.id,
+            number=(last or 0) + 1,
+            version=report.version,
+            score=report.score,
+            max_score=report.max_score,
+            steps=[points(step.id) for step in report.steps],
+            steps_passed=report.steps_passed,
+            mistake=report.mistakes[0].id if report.mistakes else None,
+            report=report.model_dump_json(),
+        )
+    )
+    attempt.status, attempt.error = AttemptStatus.GRADED, None
 
 
 def on_the_way(person: str, module: str, runtime: Runtime) -> Select[Attempt]:
     """Newest first, those that say where a person is in one programming language."""
     query = select(Attempt).filter_by(person_id=person, module=module, runtime=runtime)
-    return query.filter_by(trial_of=None, before_reset=False).order_by(Attempt.created_at.desc())
+    query = query.filter_by(trial_of=None, before_reset=False).outerjoin(Attempt.result)
+    return query.order_by(Attempt.created_at.desc())
 
 
 def note_reset(session: Session, person: str, module: str, runtime: Runtime) -> None:
@@ -103,9 +127,12 @@ def note_reset(session: Session, person: str, module: str, runtime: Runtime) -> 
     session.execute(own.values(before_reset=True))
 
 
-def best_score(session: Session, person: str, module: str) -> int | None:
-    query = select(func.max(Attempt.score))
-    return session.scalar(query.filter_by(person_id=person, module=module, trial_of=None))
+def best_score(session: Session, person: str, module: str) -> tuple[int, int] | None:
+    """The points of the best attempt, and the maximum of the version that marked it."""
+    own = (Attempt.person_id == person, Attempt.module == module, Attempt.trial_of.is_(None))
+    query = select(Result.score, Result.max_score).select_from(Attempt).join(Attempt.result)
+    scores = [(score, most) for score, most in session.execute(query.where(*own).distinct())]
+    return max(scores, key=lambda pair: (pair[0] / max(1, pair[1]), pair[1]), default=None)
 
 
 def count_given_up(session: Session, person: str, module: str) -> int:

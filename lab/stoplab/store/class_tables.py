@@ -1,4 +1,4 @@
-"""The tables of classes. Opening and due times are as the clock shows them in the class's zone."""
+"""The tables of classes. Every time in them is an instant, in UTC."""
 
 from datetime import datetime
 from typing import Any
@@ -14,18 +14,31 @@ class Class(Table):
     __tablename__ = "classes"
 
     id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
-    instructor_id: Mapped[str] = mapped_column(ForeignKey("people.id"), index=True)
     name: Mapped[str]
     zone: Mapped[str]
+    """In which its times are typed and shown."""
+    language: Mapped[str]
+    """Of the titles by which Canvas knows its assignments."""
     code: Mapped[str | None] = mapped_column(unique=True)
     """None while nobody may join by a code."""
     only_assigned: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[datetime] = mapped_column(default=now)
-    instructor: Mapped[Person] = relationship()
+
+
+class Staff(Table):
+    """An instructor's role in one class."""
+
+    __tablename__ = "staff"
+
+    class_id: Mapped[str] = belongs_to("classes", key=True)
+    person_id: Mapped[str] = belongs_to("people", key=True)
+    role: Mapped[str]
+    until: Mapped[datetime | None]
+    person: Mapped[Person] = relationship(lazy="joined")
 
 
 class Member(Table):
-    """A learner in a class, as its roster has them."""
+    """A learner's place in a class, with the details that the class has for them."""
 
     __tablename__ = "members"
     __table_args__ = (UniqueConstraint("class_id", "person_id"),)
@@ -34,10 +47,19 @@ class Member(Table):
     class_id: Mapped[str] = belongs_to("classes")
     person_id: Mapped[str] = belongs_to("people")
     name: Mapped[str]
+    given_name: Mapped[str | None]
+    surname: Mapped[str | None]
     email: Mapped[str | None]
     username: Mapped[str | None]
     id_number: Mapped[str | None]
     canvas: Mapped[dict[str, str] | None] = mapped_column(JSON(none_as_null=True))
+    is_listed: Mapped[bool]
+    """A teacher has said who this is. Otherwise they joined by the code, and named themselves."""
+    left_at: Mapped[datetime | None]
+    moved_from: Mapped[str | None]
+    """The id of their place in the class from which they were moved, which may be gone."""
+    merged_into: Mapped[str | None]
+    """The id of the place that took this one over. It is kept only so that this can be undone."""
     person: Mapped[Person] = relationship(lazy="joined")
 
 
@@ -50,13 +72,43 @@ class Assignment(Table):
     last_step: Mapped[str | None]
     """None for the whole module."""
     scope: Mapped[dict[str, Any]] = mapped_column(JSON)
-    """Its titles and points when it was assigned, for when the module is gone."""
+    """Its titles and points under `version`. Only an applied regrade changes the two."""
+    version: Mapped[str | None]
+    """None in assignments from release 0.1, which recorded none."""
     opens: Mapped[datetime | None]
     due: Mapped[datetime | None]
+    closes: Mapped[datetime | None]
+    zone: Mapped[str]
+    """The class's when the due time was set. Days of lateness go by its calendar."""
     penalty: Mapped[int]
     """Per cent of the mark, for each late day that has begun."""
+    counts_practice: Mapped[bool]
     shows_solution: Mapped[bool]
     created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class ClassAttempt(Table):
+    """An attempt that was made for a class, or that a move has brought into it."""
+
+    __tablename__ = "class_attempts"
+
+    attempt_id: Mapped[str] = belongs_to("attempts", key=True)
+    class_id: Mapped[str] = belongs_to("classes", key=True)
+
+
+class AssignmentAttempt(Table):
+    """An attempt that an assignment's terms are applied to. A mark comes from these rows alone."""
+
+    __tablename__ = "assignment_attempts"
+
+    assignment_id: Mapped[str] = belongs_to("assignments", key=True)
+    attempt_id: Mapped[str] = mapped_column(
+        ForeignKey("attempts.id", ondelete="CASCADE"), primary_key=True, index=True
+    )
+    is_made_for_it: Mapped[bool]
+    """Otherwise it is practice, or was made for another assignment of the same class."""
+    result_number: Mapped[int]
+    """The result that counts here. Only this assignment's own regrade changes it."""
 
 
 class Extension(Table):
@@ -68,22 +120,40 @@ class Extension(Table):
 
 
 class Override(Table):
+    """A mark that was set by hand."""
+
     __tablename__ = "overrides"
 
     assignment_id: Mapped[str] = belongs_to("assignments", key=True)
     member_id: Mapped[str] = belongs_to("members", key=True)
     points: Mapped[float]
     comment: Mapped[str] = mapped_column(Text)
+    by_name: Mapped[str | None]
+
+
+class Comment(Table):
+    """What one member of staff has said of one learner's assignment."""
+
+    __tablename__ = "comments"
+
+    assignment_id: Mapped[str] = belongs_to("assignments", key=True)
+    member_id: Mapped[str] = belongs_to("members", key=True)
+    by: Mapped[str] = mapped_column(primary_key=True)
+    """A person's id, and no foreign key: the comment outlives their account."""
+    by_name: Mapped[str]
+    text: Mapped[str] = mapped_column(Text)
 
 
 class Regrade(Table):
-    """One batch. Each attempt points to it until it has been marked again."""
+    """A request for new results under one version. They count once it has been applied."""
 
     __tablename__ = "regrades"
 
     id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
     assignment_id: Mapped[str] = belongs_to("assignments")
     created_at: Mapped[datetime] = mapped_column(default=now)
+    version: Mapped[str | None]
+    is_pending: Mapped[bool] = mapped_column(default=True)
     total: Mapped[int]
     changed: Mapped[int] = mapped_column(default=0)
     failed: Mapped[int] = mapped_column(default=0)
@@ -99,7 +169,17 @@ class Change(Table):
     member_id: Mapped[str | None] = mapped_column(
         ForeignKey("members.id", ondelete="CASCADE"), index=True
     )
+    assignment_id: Mapped[str | None] = mapped_column(
+        ForeignKey("assignments.id", ondelete="SET NULL"), index=True
+    )
     created_at: Mapped[datetime] = mapped_column(default=now)
     by: Mapped[str | None] = mapped_column(ForeignKey("people.id", ondelete="SET NULL"), index=True)
+    by_name: Mapped[str | None]
+    """As it was then. Empty for an owner with no name, and None for a learner or an upgrade."""
     english: Mapped[str] = mapped_column(Text)
     spanish: Mapped[str] = mapped_column(Text)
+    private: Mapped[str | None] = mapped_column(Text)
+    """Names and comments, which are shown only where names are."""
+    before: Mapped[float | None]
+    after: Mapped[float | None]
+    """The mark, on a line that moved one."""

@@ -7,16 +7,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.orm import Session
 
-from stoplab.messages import _
-from stoplab.store import class_tables  # noqa: F401  Attempts refer to its tables.
+from stoplab.store import class_tables  # noqa: F401  So that the metadata has every table.
 from stoplab.store.tables import OWNER, Person, Role
-from stoplab_grader.errors import LabError
+from stoplab.store.upgrade import upgrade
 
 _WRITERS_LOCK = 7_770_001
 
@@ -53,22 +49,20 @@ class Database:
 
 
 def open_database(place: Path | str) -> Database:
-    """A SQLite file, or the URL of a PostgreSQL database."""
-    database = Database(_sqlite(place) if isinstance(place, Path) else _postgresql(place))
-    config = Config()
-    migrations = Path(__file__).with_name("migrations")
-    config.set_main_option("script_location", str(migrations).replace("%", "%%"))
+    """A SQLite file, or the URL of a PostgreSQL database.
+
+    Raises `LabError`, with the database unchanged, where it cannot be brought up to date.
+    """
+    engine = _sqlite(place) if isinstance(place, Path) else _postgresql(place)
     try:
-        with database.begin() as session:
-            config.attributes["connection"] = session.connection()
-            command.upgrade(config, "head")
-            if not session.get(Person, OWNER):
-                session.add(Person(id=OWNER, role=Role.OWNER, name=""))
-    except CommandError as error:
-        database.engine.dispose()
-        raise LabError(
-            _("This data was written by a newer Stoplab. Upgrade Stoplab to open it.")
-        ) from error
+        upgrade(engine)
+    except BaseException:
+        engine.dispose()
+        raise
+    database = Database(engine)
+    with database.begin() as session:
+        if not session.get(Person, OWNER):
+            session.add(Person(id=OWNER, role=Role.OWNER, name=""))
     return database
 
 

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum
+from typing import Any
 
 from sqlalchemy import JSON, BigInteger, ForeignKey, Index, Text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
@@ -28,10 +29,39 @@ class Person(Table):
     """Folded to small letters. None until they have chosen one, with a password."""
     password_hash: Mapped[str | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
+    signed_up_alone: Mapped[bool] = mapped_column(default=False)
+    """The account was not made for a class, so it outlives every class."""
+    is_retired: Mapped[bool] = mapped_column(default=False)
+    """It was merged into another. Nobody can use it unless that is undone."""
+    resets: Mapped[int] = mapped_column(default=0)
+    """Part of their workspace's token, so that a password reset also ends a copy of that."""
 
     @property
     def teaches(self) -> bool:
         return self.role != Role.LEARNER
+
+
+class Identity(Table):
+    """Who a person is in another system, such as a school's sign-in. No route reads it yet."""
+
+    __tablename__ = "identities"
+
+    issuer: Mapped[str] = mapped_column(primary_key=True)
+    subject: Mapped[str] = mapped_column(primary_key=True)
+    person_id: Mapped[str] = belongs_to("people")
+
+
+class Merge(Table):
+    """Two accounts that were made one, and what it takes to undo that."""
+
+    __tablename__ = "merges"
+
+    id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
+    retired_id: Mapped[str] = belongs_to("people")
+    kept_id: Mapped[str] = belongs_to("people")
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    steps: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
+    """Each value that was changed, in order: its table, its row's key, and what it was."""
 
 
 class SignIn(Table):
@@ -55,7 +85,7 @@ class Link(Table):
 
 
 class Switch(Table):
-    """Something that the owner has turned on."""
+    """Something that is turned on for the whole school."""
 
     __tablename__ = "switches"
 
@@ -80,6 +110,8 @@ class Attempt(Table):
         ForeignKey("attempts.id", ondelete="CASCADE"), index=True
     )
     """On an instructor's run of a learner's attempt, which counts for nobody."""
+    is_practice: Mapped[bool] = mapped_column(default=True)
+    """No assignment of the module was open for them when it arrived."""
 
     status: Mapped[str] = mapped_column(index=True)
     round: Mapped[int] = mapped_column(default=0)
@@ -89,23 +121,43 @@ class Attempt(Table):
     failed_tries: Mapped[int] = mapped_column(default=0)
     again_at: Mapped[datetime | None] = mapped_column(index=True)
     """When to mark it again, after our error or for a regrade."""
-    regrade_id: Mapped[str | None] = mapped_column(
-        ForeignKey("regrades.id", ondelete="SET NULL"), index=True
-    )
     settled: Mapped[int] = mapped_column(default=0)
     total: Mapped[int] = mapped_column(default=0)
     first_failure: Mapped[str | None] = mapped_column(Text)
     """A check's result, from when it is known until the report is."""
+    error: Mapped[str | None] = mapped_column(Text)
+    """The report of our error, for as long as it has no result."""
+
+    result_number: Mapped[int] = mapped_column(default=1)
+    """The result that its learner is shown: the first, until a regrade is applied."""
+    result: Mapped["Result | None"] = relationship(
+        primaryjoin="and_(foreign(Result.attempt_id) == Attempt.id, "
+        "foreign(Result.number) == Attempt.result_number)",
+        viewonly=True,
+    )
+    files: Mapped[list["AttemptFile"]] = relationship(cascade="all, delete-orphan")
+
+
+class Result(Table):
+    """One report of one attempt, under one version. Results are added, and never changed."""
+
+    __tablename__ = "results"
+
+    attempt_id: Mapped[str] = belongs_to("attempts", key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    version: Mapped[str | None]
+    """None in results from release 0.1, which recorded none."""
 
     # These repeat what a gradebook needs from the report, so that it reads none.
-    score: Mapped[int | None]
-    points: Mapped[dict[str, int] | None] = mapped_column(JSON(none_as_null=True))
-    """By step."""
-    steps_passed: Mapped[int | None]
+    score: Mapped[int]
+    max_score: Mapped[int]
+    steps: Mapped[list[tuple[str, int, int]]] = mapped_column(JSON)
+    """Each step's id, the points earned in it, and its maximum."""
+    steps_passed: Mapped[int]
     mistake: Mapped[str | None]
 
-    report: Mapped[str | None] = mapped_column(Text)
-    files: Mapped[list["AttemptFile"]] = relationship(cascade="all, delete-orphan")
+    report: Mapped[str] = mapped_column(Text)
 
 
 class AttemptFile(Table):

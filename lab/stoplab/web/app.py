@@ -5,18 +5,22 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 
 from stoplab.accounts.sign_ins import OWN_COMPUTER
 from stoplab.web.assets import serve_asset
+from stoplab.web.confirmation import ask_for_confirmation
 from stoplab.web.context import Lab
 from stoplab.web.door import Audience, keep_door
 from stoplab.web.headers import add_headers
 from stoplab.web.outcomes import explain_errors
+from stoplab.web.resending import act_once
 from stoplab.web.routes import (
     account,
     api,
     assignments,
     classes,
     course,
+    exports,
     guides,
     learner,
+    places,
     roster,
     school,
     signing_in,
@@ -29,8 +33,9 @@ from stoplab_grader.limits import MAX_SUBMISSION_BYTES
 
 _ROUTES = {
     Audience.ANYONE: (course, signing_in),
-    Audience.SIGNED_IN: (account, working, terminal),
-    Audience.INSTRUCTORS: (classes, roster, assignments, learner, guides),
+    Audience.SIGNED_IN: (account,),
+    Audience.WITH_A_LAB: (working, terminal),
+    Audience.INSTRUCTORS: (classes, roster, assignments, learner, places, exports, guides),
     Audience.OWNER: (school,),
     Audience.WORKSPACES: (api,),
 }
@@ -62,6 +67,8 @@ def create_app(lab: Lab) -> Flask:
     app.add_url_rule("/health", "health", lambda: {"status": "ok"})
     app.add_url_rule("/static/<edition>/<path:name>", "static", serve_asset)
     keep_door(app, audiences)
+    act_once(app)
     explain_errors(app)
+    ask_for_confirmation(app)
     app.after_request(add_headers)
     return app

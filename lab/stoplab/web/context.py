@@ -3,21 +3,28 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
 
-from flask import current_app, g, request
+from flask import abort, current_app, g, request
 
+from stoplab.classroom.history import Recorder
+from stoplab.classroom.roles import Right
 from stoplab.classroom.standing import Standing
 from stoplab.classroom.teaching import Teaching
 from stoplab.marking.bell import Bell
+from stoplab.messages import _
 from stoplab.settings import Settings
+from stoplab.store.attempts import view_of
 from stoplab.store.database import Database
 from stoplab.store.tables import Person
-from stoplab.study import Study
+from stoplab.study import Study, submit
+from stoplab.views import AttemptView, NewAttempt
 from stoplab.web.throttle import Throttle
 from stoplab.workspaces.keeper import Workspaces
 from stoplab.workspaces.terminals import Terminals
-from stoplab_ai.text import Language
+from stoplab_ai.text import Language, Text
 from stoplab_grader.course import Course
+from stoplab_grader.errors import LabError
 
 LANGUAGE_COOKIE = "lang"
 
@@ -75,11 +82,31 @@ def wants_json() -> bool:
 def studying(module: str, *, writes: bool = False) -> Iterator[Study]:
     course, database = lab().course(), lab().database
     with database.begin() if writes else database.read() as session:
-        yield Study(session, Standing(session, me(), course), course.module(module), language())
+        standing = Standing(session, me(), course)
+        yield Study(session, standing, standing.course.module(module), language())
 
 
 @contextmanager
-def teaching(class_id: str, *, writes: bool = False) -> Iterator[Teaching]:
+def teaching(
+    class_id: str, needs: Right = Right.SEE, *, writes: bool = False
+) -> Iterator[Teaching]:
     course, database = lab().course(), lab().database
     with database.begin() if writes else database.read() as session:
-        yield Teaching.of(session, me(), class_id, course)
+        opened = Teaching.of(Recorder(session, me()), class_id, course, needs)
+        g.right = opened.right
+        yield opened
+
+
+def take_attempt(attempt_id: str, new: NewAttempt, arrived: datetime) -> AttemptView:
+    """Store and queue it. With a broken module it is stored too, and then `LabError` says so."""
+    course = lab().course()
+    with lab().database.begin() as session:
+        standing = Standing(session, me(), course, arrived)
+        attempt = submit(session, standing, attempt_id, new, language())
+        view = view_of(attempt) if attempt.person_id == me().id else abort(404)
+    lab().new_work.ring()
+    lab().workspaces.note_use(me().id)
+    if reason := standing.course.broken.get(new.module):
+        stored = _("The attempt is stored with its time, and will be marked as soon as it can be.")
+        raise LabError(Text.join(reason, stored))
+    return view

@@ -9,19 +9,23 @@ from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError, CSRFProtect
 
 from stoplab.accounts import sign_ins
-from stoplab.accounts.tokens import are_equal, person_of_workspace
+from stoplab.accounts.tokens import are_equal, workspace_token
+from stoplab.classroom.policy import NO_CLASS
+from stoplab.classroom.standing import has_lab
 from stoplab.messages import _
 from stoplab.store.tables import OWNER, Person
-from stoplab.web.context import lab, visitor, wants_json
+from stoplab.web.context import lab, me, visitor, wants_json
 
 SIGN_IN = "sign-in"
 """The cookie's entry that holds the browser's token."""
+SOMEONE_ELSE = _("Someone else has signed in here since this page was opened, so it is closed.")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class Audience(Enum):
     ANYONE = auto()
     SIGNED_IN = auto()
+    WITH_A_LAB = auto()
     INSTRUCTORS = auto()
     OWNER = auto()
     WORKSPACES = auto()
@@ -41,6 +45,7 @@ def keep_door(app: Flask, audiences: Mapping[str, Audience]) -> None:
         audience = audiences[request.blueprint or ""] if request.endpoint else Audience.ANYONE
         if audience is Audience.WORKSPACES:
             g.person = _workspaces_person()
+            _require_lab()
             return None
         _check_host_and_origin()
         g.has_key = are_equal(_bearer(), lab().owner_key)
@@ -52,8 +57,10 @@ def keep_door(app: Flask, audiences: Mapping[str, Audience]) -> None:
             if request.method == "GET" and not wants_json() and not _is_websocket():
                 return redirect(url_for("signing_in.page", next=request.full_path.rstrip("?")))
             abort(401, _("You have been signed out. Sign in again in a new tab, and come back."))
+        _check_page_is_theirs()
         _check_role(audience)
-        if not g.has_key:
+        # Any page can sign out, however old it is. Its origin has been checked.
+        if not g.has_key and request.endpoint != "signing_in.sign_out":
             try:
                 csrf.protect()
             except CSRFError:
@@ -73,9 +80,9 @@ def _is_websocket() -> bool:
 
 def _workspaces_person() -> Person:
     with lab().database.read() as db:
-        person_id = person_of_workspace(lab().secret, _bearer())
-        person = db.get(Person, person_id) if person_id else None
-    if person is None:
+        person = db.get(Person, _bearer().partition(".")[0])
+    token = workspace_token(lab().secret, person.id, person.resets) if person else ""
+    if person is None or person.is_retired or not are_equal(_bearer(), token):
         abort(401, _("The lab does not know this workspace's token. Run `lab up` again."))
     return person
 
@@ -96,8 +103,23 @@ def _check_host_and_origin() -> None:
         abort(403, _("This request came from another site, so it was refused."))
 
 
+def _check_page_is_theirs() -> None:
+    """A page's scripts say whom it was opened for. Its forms' CSRF token says the same."""
+    person = visitor()
+    if person and request.args.get("as", person.id) != person.id:
+        abort(409, SOMEONE_ELSE)
+
+
+def _require_lab() -> None:
+    with lab().database.read() as db:
+        if not has_lab(db, me()):
+            abort(403, NO_CLASS)
+
+
 def _check_role(audience: Audience) -> None:
     person = visitor()
+    if audience is Audience.WITH_A_LAB:
+        _require_lab()
     if audience is Audience.INSTRUCTORS and not (person and person.teaches):
         abort(403, _("This page is for instructors."))
     if audience is Audience.OWNER and not (person and person.id == OWNER):

@@ -1,17 +1,47 @@
-"""Shows personal links, which can be seen only when they are made."""
+"""A sheet of personal links, which has an address of its own and so outlives a reload.
 
-from collections.abc import Sequence
+No link is stored. Each is worked out from the sheet's key, from who made it, and from whose it is.
+"""
 
-from flask import render_template
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from flask import redirect, render_template
 from flask.typing import ResponseReturnValue
+from sqlalchemy.orm import Session
 
-from stoplab.accounts.sign_ins import LINK_DAYS
-from stoplab.web.context import lab, wants_json
+from stoplab.accounts import sign_ins
+from stoplab.accounts.tokens import code_from
+from stoplab.web.context import lab, me, wants_json
 
 
-def show_links(made: Sequence[tuple[str, str]], heading: str, back: str) -> ResponseReturnValue:
-    """`made` holds each person's name, and their link's path."""
-    links = [{"name": name, "link": lab().settings.address + path} for name, path in made]
-    if wants_json():
-        return {"links": links}
-    return render_template("links.html", links=links, heading=heading, back=back, days=LINK_DAYS)
+@dataclass(frozen=True)
+class Sheet:
+    key: str = field(default_factory=lambda: secrets.token_hex(16))
+
+    def add(self, session: Session, person: str) -> None:
+        sign_ins.new_link(session, person, self._token(person))
+
+    def show(
+        self, session: Session, people: Iterable[tuple[str, str]], heading: str, back: str
+    ) -> ResponseReturnValue:
+        """Of `people`, each an id and a name, those whose link on this sheet still works."""
+        linked = sign_ins.with_links(session)
+        tokens = ((self._token(person), name) for person, name in people if person in linked)
+        links = [
+            {"name": name, "link": f"{lab().settings.address}/link/{token}"}
+            for token, name in tokens
+            if sign_ins.linked(session, token)
+        ]
+        if wants_json():
+            return {"links": links}
+        days = sign_ins.LINK_DAYS
+        return render_template("links.html", links=links, heading=heading, back=back, days=days)
+
+    def _token(self, person: str) -> str:
+        return code_from(lab().secret, f"link {self.key} {me().id} {person}", 4)
+
+
+def go_to_sheet(address: str) -> ResponseReturnValue:
+    return {"sheet": address} if wants_json() else redirect(address, 303)

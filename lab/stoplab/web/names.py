@@ -1,19 +1,24 @@
 """Teachers project their pages, so learners are numbered until names are asked for."""
 
-from collections.abc import Iterable
-
 from flask import request
 
+from stoplab.classroom.members import labels_of, places_of
+from stoplab.classroom.teaching import Teaching
 from stoplab.messages import _
 from stoplab.store.class_tables import Member
 from stoplab_ai.text import Text
 
 
 class Names:
-    def __init__(self, members: Iterable[Member]) -> None:
+    def __init__(self, teaching: Teaching) -> None:
         self.are_shown = request.args.get("names") == "1"
+        self.places = places_of(teaching.session, teaching.group.id)
+        self.members = [member for member in self.places if not member.left_at]
+        self.labels = labels_of(self.places)
         # By their random ids, since a place in the alphabet would give a learner away.
-        self._numbers = {id_: n for n, id_ in enumerate(sorted(m.id for m in members), 1)}
+        self._numbers = {id_: n for n, id_ in enumerate(sorted(self.labels), 1)}
+        if not self.are_shown:
+            self.members.sort(key=lambda member: member.id)
 
     @property
     def query(self) -> str | None:
@@ -22,9 +27,6 @@ class Names:
 
     def of(self, member: Member) -> Text:
         if self.are_shown:
-            return Text(member.name, member.name)
-        return _("Learner {number}", number=self._numbers[member.id])
-
-    def place(self, member: Member) -> int:
-        """To sort by. With names shown, the order stays as it is."""
-        return 0 if self.are_shown else self._numbers[member.id]
+            return Text(*[self.labels.get(member.id, member.name)] * 2)
+        number = self._numbers.get(member.merged_into or member.id, "—")
+        return _("Learner {number}", number=number)

@@ -14,7 +14,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from werkzeug.exceptions import HTTPException, NotFound
 
 from stoplab import typed
-from stoplab.classroom.teaching import NotYoursError
+from stoplab.classroom.teaching import NotYoursError, RoleError
 from stoplab.messages import _
 from stoplab.web.context import lab, language, wants_json
 from stoplab_ai.text import Text
@@ -60,7 +60,7 @@ def form_on(
 def require_typed(typed_name: str, name: str) -> None:
     """What cannot be undone is confirmed by typing its name."""
     if typed.folded(typed_name) != typed.folded(name):
-        raise InputError(_("Nothing was deleted. To confirm, type exactly: {name}", name=name))
+        raise InputError(_("Nothing was erased. To confirm, type exactly: {name}", name=name))
 
 
 def download(name: str, write: Callable[[IO[bytes]], object]) -> Response:
@@ -107,6 +107,10 @@ def explain_errors(app: Flask) -> None:
     @app.errorhandler(NotYoursError)
     def not_yours(_error: NotYoursError) -> ResponseReturnValue:
         return refused(NotFound())
+
+    @app.errorhandler(RoleError)
+    def not_in_this_role(_error: RoleError) -> ResponseReturnValue:
+        return refuse(_("Your role in this class does not allow that. Ask its teacher."), 403)
 
     @app.errorhandler(ValidationError)
     def malformed(error: ValidationError) -> ResponseReturnValue:

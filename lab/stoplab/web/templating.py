@@ -1,21 +1,27 @@
 """What templates may use. A `Text` in a template is said in the reader's language."""
 
 import shlex
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from flask import Flask, g, request
 from jinja2 import StrictUndefined
 
 from stoplab.accounts.people import role_name, shown_name
-from stoplab.classroom.clock import in_words, on_the_wall
+from stoplab.classroom.clock import as_typed, in_words, zone_label
+from stoplab.classroom.enrolment import DETAILS
+from stoplab.classroom.explanation import comment_in_words
+from stoplab.classroom.history import mark_in_words
 from stoplab.classroom.marks import in_figures
+from stoplab.classroom.roles import ROLE_NAMES, Right
 from stoplab.messages import _
 from stoplab.telling import EVENT_LABELS, STEP_WORDS, state_of
 from stoplab.web import markup
 from stoplab.web.assets import asset
 from stoplab.web.context import language, visitor
+from stoplab.web.door import SOMEONE_ELSE
 from stoplab.web.headers import style_nonce
 from stoplab.web.preferences import PREFERENCES, chosen_preferences
+from stoplab.web.resending import form_token
 from stoplab_ai.text import Text
 from stoplab_grader.runtime import Runtime
 
@@ -36,6 +42,11 @@ def equip_templates(app: Flask) -> None:
         here=_here,
         typed=_typed,
         ticked=_ticked,
+        form_token=form_token,
+        may=lambda right: g.right >= Right[right.upper()],
+        DETAILS=DETAILS,
+        ROLE_NAMES=ROLE_NAMES,
+        SOMEONE_ELSE=SOMEONE_ELSE,
         chosen_preferences=chosen_preferences,
         PREFERENCES=PREFERENCES,
         EVENT_LABELS=EVENT_LABELS,
@@ -52,7 +63,10 @@ def equip_templates(app: Flask) -> None:
         coloured=markup.coloured,
         figures=in_figures,
         in_words=in_words,
-        on_the_wall=on_the_wall,
+        as_typed=as_typed,
+        zone_label=zone_label,
+        mark_in_words=mark_in_words,
+        comment_in_words=comment_in_words,
         shown_name=shown_name,
         role_name=role_name,
     )
@@ -63,10 +77,15 @@ def _said(value: object) -> object:
 
 
 def _here(**changes: str | None) -> str:
-    """This page's address with other parameters. None takes one away."""
-    query = {**request.args.to_dict(), "lang": None, **changes}
-    path = request.path if request.method == "GET" else urlsplit(request.referrer or "/").path
-    return f"/{path.lstrip('/')}?{urlencode({k: v for k, v in query.items() if v})}".rstrip("?")
+    """This page's address with other parameters. None takes one away.
+
+    The answer to a form has no address that can be opened, so it takes that of the form's page.
+    """
+    own = request.full_path if request.method == "GET" else request.form.get("from_page", "/")
+    address = urlsplit(f"/{own.lstrip('/')}")
+    query = {**dict(parse_qsl(address.query)), "lang": None, "as": None, **changes}
+    kept = urlencode({name: value for name, value in query.items() if value})
+    return f"{quote(address.path, safe='/%')}?{kept}".rstrip("?")
 
 
 def _typed(name: str, stored: object = None) -> object:

@@ -50,6 +50,11 @@ class Workspaces:
         if self._learners:
             self._learners.note_use(person)
 
+    def stop(self, person: str) -> None:
+        """End everything that runs in a learner's workspace. Its files stay."""
+        if self._learners:
+            self._learners.stop(person)
+
     def delete(self, person: str) -> None:
         if self._learners:
             self._learners.delete(person)
@@ -78,8 +83,24 @@ class Workspaces:
             shutil.copyfileobj(taken, archive)
 
     def unpack(self, person: str, archive: IO[bytes]) -> None:
+        self._give(person, _line("unpack"), archive)
+
+    def copy(self, source: str, target: str, folder: str, *, undo: bool = False) -> bool:
+        """Copy one person's files into a folder of another's. Says whether there were any.
+
+        With `undo`, take out of that folder each file that is still as it was copied.
+        """
+        if source not in self.with_files():
+            return False
+        with self._scratch_file() as archive:
+            self.pack(source, archive)
+            archive.seek(0)
+            self._give(target, _line("take_back" if undo else "unpack", folder=folder), archive)
+        return True
+
+    def _give(self, person: str, errand: bytes, archive: IO[bytes]) -> None:
         with self._visiting(person) as workspace, self._scratch_file() as given:
-            given.write(_line("unpack"))
+            given.write(errand)
             shutil.copyfileobj(archive, given)
             given.seek(0)
             workspace.run_errand(given, taken := io.BytesIO(), _ANSWER_BYTES)

@@ -44,11 +44,13 @@ class LearnerContainers:
         self._used_at: dict[str, float] = {}
         """Of the containers that run."""
         self._full: set[str] = set()
+        self._tokens: dict[str, str] = {}
+        """That each running container was given. The person's may have changed since."""
 
     def of(self, person: str, *, briefly: bool = False) -> ContainerWorkspace:
         """Started if need be. Raises `LabError`, and `InputError` when too many run."""
         with self._locks[person], workspace_engine() as api:
-            self._relay.open(self._token_of(person))
+            self._listen(person)
             if not self._runs(api, person):
                 if not briefly:
                     self._require_room(person)
@@ -75,7 +77,8 @@ class LearnerContainers:
             with suppress(NotFound):
                 api.remove_container(self._name(person), force=True)
             self._used_at.pop(person, None)
-            self._relay.close(self._token_of(person))
+            if token := self._tokens.pop(person, None):
+                self._relay.close(token)
 
     def delete(self, person: str) -> None:
         self.stop(person)
@@ -88,7 +91,7 @@ class LearnerContainers:
             found = api.containers(filters={"label": f"{LABEL}={self._settings.name}"})
         for container in found:
             person = container["Names"][0].lstrip("/").removeprefix(self._name(""))
-            self._relay.open(self._token_of(person))
+            self._listen(person)
             self._used_at.setdefault(person, self._clock())
 
     def stop_idle(self) -> None:
@@ -126,6 +129,12 @@ class LearnerContainers:
                 time.sleep(10)
             time.sleep(1)
 
+    def _listen(self, person: str) -> str:
+        if person not in self._tokens:
+            self._tokens[person] = self._token_of(person)
+        self._relay.open(token := self._tokens[person])
+        return token
+
     def _name(self, person: str) -> str:
         return f"{self._settings.name}-learner-{person}"
 
@@ -152,11 +161,7 @@ class LearnerContainers:
             )
 
     def _create(self, api: docker.APIClient, person: str) -> None:
-        name, token, labels = (
-            self._name(person),
-            self._token_of(person),
-            {LABEL: self._settings.name},
-        )
+        name, token, labels = self._name(person), self._listen(person), {LABEL: self._settings.name}
         api.create_volume(name, labels=labels)
         listen = "TCP-LISTEN:4000,bind=127.0.0.1,fork,reuseaddr,backlog=64"
         created = api.create_container(

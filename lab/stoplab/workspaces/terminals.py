@@ -91,3 +91,10 @@ class Terminals:
         with self._locks[person]:
             if terminal := self._open.pop(person, None):
                 terminal.shell.end()
+
+    def shut_down(self, person: str) -> None:
+        """Close a learner's pages' terminals, and end their shell and their container."""
+        for close in list(self._pages[person]):
+            close()
+        self.end(person)
+        self._workspaces.stop(person)

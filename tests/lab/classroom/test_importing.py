@@ -1,184 +1,165 @@
+"""Who each row of a roster is, which is never guessed."""
+
 import io
 import re
 
 import pytest
 
-from tests.school import PASSWORD
+from tests.school import fields_of, words_of
 
 ROSTER = "Name,Username,Email\nAna Pérez,APerez,ana@example.org\nBen Ruiz,bruiz,ben@example.org"
 
 
-def people_in(group):
-    return [(one["name"], one["login"]) for one in group.facts("learners")]
+@pytest.fixture
+def group(school):
+    return school.group()
 
 
-@pytest.mark.parametrize("roster", [ROSTER, "Zorro\nÁguila\nLince"])
-def test_importing_twice_changes_nothing(school, roster):
-    group = school.group()
+@pytest.mark.parametrize("roster", [ROSTER, "Zorro\nÁguila\nLince", "a@example.org\nb@example.org"])
+def test_importing_twice_changes_nothing(group, roster):
     group.add(roster)
-    before = group.facts("learners")
+    before, history = group.facts("learners"), group.facts("history")
     assert group.add(roster) == f"New learners: 0. Updated: 0. Already there: {len(before)}."
-    assert group.facts("learners") == before
+    assert (group.facts("learners"), group.facts("history")) == (before, history)
 
 
-def test_the_preview_saves_nothing_and_then_saves_just_what_it_showed(school):
-    group, file = (
-        school.group(),
-        (io.BytesIO("Nombre;Apellidos\r\nInés;Muñoz".encode("cp1252")), "a"),
-    )
+def test_the_preview_saves_nothing_and_then_saves_just_what_it_showed(group):
+    file = (io.BytesIO("Nombre;Apellidos\r\nInés;Muñoz".encode("cp1252")), "a")
     page = group.browser.post(f"{group.path}/roster/preview", 200, file=file).text
-    assert ("Inés Muñoz" in page, people_in(group)) == (True, [])
-    group.browser.post(f"{group.path}/roster", data=re.search('name="data" value="(.*?)"', page)[1])
-    assert people_in(group) == [("Inés Muñoz", None)]
+    assert ("Inés Muñoz" in page, group.people()) == (True, [])
+    group.browser.post(f"{group.path}/roster", **fields_of(page, "/roster"))
+    assert group.people() == [("Inés Muñoz", None)]
 
 
-def test_a_bad_row_is_named_and_nothing_is_half_imported(school):
-    group = school.group()
-    group.add(ROSTER)
-    lines = "Name,Username,Email\nEva,eva,eva@example.org\nMix,aperez,ben@example.org"
-    page = group.browser.post(f"{group.path}/roster", 400, lines=lines).text
-    assert ("Row 3 (Mix)" in page, lines in page, len(people_in(group))) == (True, True, 2)
-
-
-@pytest.mark.parametrize("username", ["aperez", "ANA@example.org"])
-@pytest.mark.parametrize("roster_first", [True, False])
-def test_the_roster_says_one_case_and_the_learner_another_and_they_are_one(
-    school, username, roster_first
+@pytest.mark.parametrize(
+    ("roster", "given_name", "surname"),
+    [
+        ("Nombre;Apellido(s)\nMaría José;de la Torre Gil", "María José", "de la Torre Gil"),
+        ("Nombre,Primer apellido,Segundo apellido\nAna,Gil,Ruiz", "Ana", "Gil Ruiz"),
+        ('Student,ID,Section\n"Gil Ruiz, Ana",12,B', "Ana", "Gil Ruiz"),
+        ("Name,Email\nAna Gil Ruiz,a@example.org", None, None),
+    ],
+)
+def test_given_names_and_surnames_are_kept_apart_where_the_list_has_them_so(
+    group, roster, given_name, surname
 ):
-    group = school.group()
-    steps = [lambda: group.add(ROSTER), lambda: group.join(username)]
-    for step in steps if roster_first else reversed(steps):
-        step()
-    assert people_in(group) == [("Ana Pérez", username.lower()), ("Ben Ruiz", None)]
+    group.add(roster)
+    (learner,) = group.facts("learners")
+    assert (learner["given_name"], learner["surname"]) == (given_name, surname)
 
 
-def test_a_place_on_the_roster_is_taken_only_once(school):
-    group = school.group()
-    group.add(ROSTER)
-    links = group.browser.links(f"{group.path}/links")
-    group.join("aperez"), group.join("ana@example.org", name="Ana Pérez")
-    assert len(people_in(group)) == 3
-    school.visitor().get(links[0], 404)
+@pytest.mark.parametrize(
+    "row",
+    [
+        pytest.param("Ana Pérez,,,", id="the name alone"),
+        pytest.param("Ana Pérez,other@example.org,,", id="the name with another address"),
+        pytest.param("Perez Ana,other@example.org,,", id="much the same name"),
+        pytest.param("Eva Pérez,ANA@example.org,,", id="a sibling's address"),
+        pytest.param("Abel Sanz,,aperez,", id="a username"),
+        pytest.param("Abel Sanz,,,101", id="a roll number"),
+        pytest.param(",ana@example.org,,", id="an address with no name"),
+    ],
+)
+@pytest.mark.parametrize("has_left", [False, True])
+def test_less_than_a_key_and_the_name_is_a_question_and_each_answer_holds(
+    school, group, row, has_left
+):
+    header = "Name,Email,Username,Student number\n"
+    group.add(f"{header}Ana Pérez,ana@example.org,APerez,101"), group.admit("Ana Pérez", "ana")
+    group.assign(), school.attempt("ana", 3)
+    if has_left:
+        group.browser.post(f"{group.learner('ana')}/leave")
+    before, lines = group.people(), f"{header}{row}\nZoe,zoe@example.org,zoe,102"
+    refusal = group.add(lines, 400)
+    assert [
+        text for text in ("Row 2", "--same 2", "--new 2", "Ana Pérez") if text not in refusal
+    ] == []
+    assert ("Row 3" in refusal, group.people()) == (False, before)
+    assert "New learners: 2." in group.add(lines, answers={2: "new"})
+    marks = sorted(row[4] for row in group.rows()[1:])
+    assert marks == ["", ""] + ["3"] * (not has_left)
 
 
-def test_a_later_roster_adds_what_the_first_lacked_and_takes_nothing_away(school):
-    group = school.group()
-    group.add("Ana Pérez"), group.add(ROSTER), group.add("ana@example.org")
-    ana = group.facts("learners")[0]
-    assert (ana["name"], ana["username"], len(people_in(group))) == ("Ana Pérez", "APerez", 2)
-
-
-def test_namesakes_with_different_addresses_are_two_people(school):
-    group = school.group()
-    group.add("Ana Pérez <a@example.org>"), group.add("Ana Pérez <b@example.org>")
-    assert len(people_in(group)) == 2
-
-
-def test_an_instructors_second_class_keeps_the_account_but_a_strangers_roster_does_not(school):
-    instructor = school.instructor("ines")
-    school.group(instructor).join("aperez")
-    second, strangers = school.group(instructor, "5B"), school.group(school.instructor("otto"))
-    second.add(ROSTER), strangers.add(ROSTER)
-    assert (people_in(second)[0][1], people_in(strangers)[0][1]) == ("aperez", None)
-
-
-def test_a_learner_can_add_a_strangers_class_to_the_account_that_they_have(school):
-    ana, other = school.group().join("zorro"), school.group(school.instructor("otto"), "5B")
-    other.add(ROSTER)
-    ana.post(other.browser.links(f"{other.path}/links")[0], merge="yes")
-    assert people_in(other)[0] == ("Ana Pérez", "zorro")
-    assert "Your classes: 4B, 5B." in ana.text("/")
-
-
-def test_an_instructors_link_is_never_merged_into_a_learner(school):
-    ana = school.group().join("ana")
-    (link,) = school.owner.links("/school/instructors", name="Inés")
-    ana.post(link, 400, merge="yes")
-    school.visitor().post(link, username="ines", password=PASSWORD)
-
-
-def test_a_closed_module_can_be_read_but_not_worked_on(school):
-    group = school.group()
-    ana, workspace = group.join("ana"), school.workspace("ana")
-
-    def start():
-        return workspace.post("/api/modules/echo/start", json={"runtime": "python"})
-
-    assert start().status_code == 200
-    group.browser.post(f"{group.path}/settings", name="4B", zone="Madrid", only_assigned="on")
-    assert "has not opened this module" in start().json["error"]
-    assert "Say it." in ana.text("/modules/echo")
-    group.assign(opens="2099-01-05")
-    assert "opens on Mon 5 Jan 2099, 00:00 (Europe/Madrid)" in start().json["error"]
-    group.assign()
-    assert start().status_code == 200
-
-
-def test_a_learner_sees_a_solution_only_as_far_as_it_is_allowed_and_never_the_guide(school):
-    group = school.group()
-    ana, workspace = group.join("ana"), school.workspace("ana")
-    group.assign()
-    ana.get("/modules/echo/solution", 400)
-    group.assign(to_step="1", shows_solution="on")
-    for query in ("", "?steps=1", "?steps=-1", "?steps=2"):
-        assert "Result:" not in workspace.get(f"/api/modules/echo/solution{query}").text
-        assert "Result:" not in ana.get(f"/modules/echo/solution{query}", None).text
-    assert "urlopen" in ana.text("/modules/echo/solution")
-    group.assign(shows_solution="on")
-    assert "Result:" in workspace.get("/api/modules/echo/solution").text
-    assert workspace.get("/api/modules/echo/guide").status_code == 403
-
-
-def test_a_list_that_is_numbered_anew_moves_no_marks(school):
-    group = school.group()
-    group.add("Student number,Name\n101,Bea\n102,Carlos")
+def test_the_preview_asks_and_saves_nothing_until_every_question_is_answered(school, group):
+    group.add("Student number,Name\n101,Bea\n102,Carlos"), group.assign()
+    school.attempt("Bea", 3)
     lines = "Student number,Name\n101,Abel\n102,Bea\n103,Carlos"
-    assert (
-        "Row 2 (Abel) has the number"
-        in group.browser.post(f"{group.path}/roster", 400, lines=lines).text
-    )
-    assert "Updated: 1" in group.add("Student number,Name\n101,Beatriz\n102,Carlos")
+    page = group.browser.post(f"{group.path}/roster/preview", 200, lines=lines).text
+    assert re.findall(r"Who is row (\d)", page) == ["2", "3", "4"]
+    assert " checked" not in page.partition("<table")[2].partition("</table")[0]
+    form = fields_of(page, "/roster") | {"row-2": "new", "row-3": school.id_of("Bea")}
+    again = group.browser.post(f"{group.path}/roster", 400, **form).text
+    assert ("Answer each question" in again, len(group.people())) == (True, 2)
+    assert f'value="{school.id_of("Bea")}" required checked' in again
+    twice = form | {"row-2": school.id_of("Bea"), "row-4": "same"}
+    assert "Rows 2, 3 cannot" in group.browser.post(f"{group.path}/roster", 400, **twice).text
+    group.browser.post(f"{group.path}/roster", **form, **{"row-4": "same"})
+    assert [row[::2] for row in group.rows()[1:]] == [
+        ["Abel", "101", ""],
+        ["Bea", "102", "3"],
+        ["Carlos", "103", ""],
+    ]
+    assert "Their details were changed. 101 → 102" in group.history()
 
 
-def test_a_row_is_not_given_to_one_of_two_namesakes_by_chance(school):
-    group = school.group()
+def test_a_key_and_the_name_are_enough_in_any_letter_case_and_nothing_is_taken_away(group):
+    group.add(ROSTER)
+    assert "Updated: 1" in group.add("Name,Username,Student number\nANA PÉREZ,aperez,7")
+    group.add("ana@example.org", answers={1: "same"})
+    ana = group.facts("learners")[0]
+    assert (ana["name"], ana["email"], ana["id_number"]) == ("ANA PÉREZ", "ana@example.org", "7")
+
+
+def test_a_row_that_could_be_either_of_two_needs_to_be_told_which(school, group):
     group.join("one", name="Ana Gil"), group.join("two", name="Ana Gil")
-    page = group.browser.post(f"{group.path}/roster", 400, lines="Ana Gil <a@example.org>").text
-    assert "either of two" in page
+    lines, second = "Ana Gil <a@example.org>", school.id_of("two")[:6]
+    assert f"--same 1={second} if it is Ana Gil; signs in as two" in group.add(lines, 400)
+    group.add(lines, 400, {1: "same"}), group.add(lines, answers={1: second})
+    assert {one["login"]: one["email"] for one in group.facts("learners")} == {
+        "one": None,
+        "two": "a@example.org",
+    }
 
 
-def test_a_username_that_someone_else_chose_in_another_class_captures_no_row(school):
-    school.group().join("aperez", name="Alberto Pérez")
-    (second := school.group(name="5B")).add(ROSTER)
-    assert people_in(second)[0] == ("Ana Pérez", None)
+def test_a_name_and_a_username_that_a_learner_chose_are_never_enough(group):
+    group.join("aperez", name="Ana Pérez")
+    assert "joined by the code" in group.add(ROSTER, 400)
 
 
-def test_joining_two_accounts_keeps_what_the_instructor_had_set(school):
-    group = school.group()
-    group.add("Lucía")
-    form = {"assignment": group.assign(), "points": "2", "comment": "Aloud"}
-    group.browser.post(f"{group.learner('Lucía')}/override", **form)
-    (link,) = group.browser.links(f"{group.path}/links")
-    group.join("lu").post(link, merge="yes")
-    assert (group.marks(), "Aloud" in group.browser.text(f"{group.path}/history")) == (
-        {"Lucía": "2"},
-        True,
+@pytest.mark.parametrize("rows", [("Ana Gil,{}", "Eva Gil,{}"), (",{}", ",{}")])
+def test_siblings_in_two_classes_who_share_an_address_stay_two_people(school, group, rows):
+    second = school.group(name="5B")
+    first_row, second_row = (f"Name,Email\n{row.format('gil@example.org')}" for row in rows)
+    group.add(first_row), group.assign(), second.assign()
+    group.admit(group.people()[0][0], "elder"), school.attempt("elder", 3)
+    assert "in 4B" in second.add(second_row, 400)
+    second.add(second_row, answers={2: "new"})
+    assert (second.people()[0][1], second.rows()[1][4]) == (None, "")
+    assert "Already there: 1" in second.add(second_row)
+
+
+def test_a_teachers_second_class_keeps_the_account_but_a_strangers_roster_does_not(school):
+    first = school.group(teacher := school.instructor("ines"))
+    first.add(ROSTER), first.admit("Ana Pérez", "aperez")
+    second, strangers = school.group(teacher, "5B"), school.group(school.instructor("otto"))
+    preview = teacher.post(f"{second.path}/roster/preview", 200, lines=ROSTER).text
+    assert "Keeps the account that they have in 4B" in words_of(preview)
+    second.add(ROSTER), strangers.add(ROSTER)
+    assert (second.people()[0][1], strangers.people()[0][1]) == ("aperez", None)
+
+
+def test_namesakes_with_one_roll_number_in_two_classes_are_two_people(school, group):
+    lines = "Student number,Name\n7,Ana García"
+    (
+        group.add(lines),
+        group.admit("Ana García", "ana"),
+        (second := school.group(name="5B")).add(lines),
     )
+    assert second.people() == [("Ana García", None)]
 
 
-def test_a_latecomers_link_leaves_the_printed_ones_working(school):
-    group = school.group()
-    group.add("Zorro")
-    (printed,) = group.browser.links(f"{group.path}/links")
-    group.add("Lince")
-    assert len(group.browser.links(f"{group.path}/links")) == 1
-    school.visitor().get(printed)
-    assert len(group.browser.links(f"{group.path}/links", replace="yes")) == 2
-    school.visitor().get(printed, 404)
-
-
-def test_on_a_list_of_names_alone_a_learner_who_joins_by_the_code_is_known_by_name(school):
-    group = school.group()
-    group.add("Lucía Peña Ruiz\nZorro")
-    group.join("lu", name="lucía peña ruiz"), group.join("zorro")
-    assert people_in(group) == [("Lucía Peña Ruiz", "lu"), ("Zorro", "zorro")]
+def test_a_leaver_who_is_listed_again_comes_back_with_their_marks(school, group):
+    group.add(ROSTER), group.assign(), school.attempt("Ana Pérez", 3)
+    group.browser.post(f"{group.learner('Ana Pérez')}/leave")
+    assert "came back: 1" in group.add(ROSTER)
+    assert group.marks() == {"Ana Pérez": "3", "Ben Ruiz": ""}

@@ -4,7 +4,9 @@ import zipfile
 
 import pytest
 
+from stoplab.store.base import Table
 from stoplab.store.database import open_database
+from stoplab.store.tables import Link, SignIn
 
 from tests.school import PASSWORD, School
 
@@ -12,12 +14,15 @@ from tests.school import PASSWORD, School
 @pytest.fixture
 def group(school):
     group = school.group()
-    group.ana, assignment = group.join("ana", name="Ana Secreta"), group.assign(due="2026-03-10")
+    group.ana, _assignment = group.join("ana", name="Ana Secreta"), group.assign(due="2026-03-10")
     group.join("ben"), school.attempt("ben", 1)
     learner = group.learner("ana")
     group.browser.post(f"{learner}/attempts/{school.attempt('ana', 3)}/try")
-    group.browser.post(f"{learner}/override", assignment=assignment, points="2", comment="Unusual")
-    group.browser.post(f"{learner}/extension", assignment=assignment, until="2026-04-01")
+    group.override("ana", "2", "Unusual")
+    group.browser.post(f"{group.mark('ana')}/extension", until="2026-04-01")
+    group.browser.post(f"{group.mark('ana')}/comment", text="Remarkable")
+    group.join("forgotten", name="Ana Olvidada"), school.attempt("forgotten", 1)
+    group.browser.confirm(f"{learner}/merge", other=group.place("forgotten"))
     return group
 
 
@@ -41,34 +46,51 @@ def test_a_learners_export_holds_their_data_and_nobody_elses(group):
         assert "password_hash" not in data["account"]
         assert [archive.read(n) for n in archive.namelist() if n.endswith("a.py")] == [
             b"print('<b>anas-code</b>')"
-        ]
+        ] * 2
 
 
-def test_a_deleted_learner_leaves_no_trace(school, group, tmp_path):
+def test_an_erasure_says_what_will_go_and_leaves_no_trace(school, group, tmp_path):
     path, workspace = f"{group.learner('ana')}/delete", school.workspace("ana")
+    assert "with their attempts (2)" in group.browser.text(f"{group.learner('ana')}?names=1")
     group.browser.post(path, 400, confirm="Ben")
     assert b"Ana Secreta" in on_disk(tmp_path)
     group.browser.post(path, confirm="ana secreta")
-    assert [text for text in (b"Ana Secreta", b"Unusual") if text in on_disk(tmp_path)] == []
+    traces = (b"Ana Secreta", b"Unusual", b"Remarkable", b"Olvidada", b"forgotten")
+    assert [text for text in traces if text in on_disk(tmp_path)] == []
+    assert "Owner — A learner was erased." in group.history()
     assert (group.marks(), school.waiting()) == ({"ben": "1"}, [])
     group.ana.get("/account", 302)
     assert workspace.get("/api/modules").status_code == 401
 
 
-def test_deleting_a_class_spares_those_who_are_in_another(school, group):
+def test_erasing_a_learner_whom_another_class_has_takes_only_this_classs_records(school, group):
     other = school.group(school.instructor("otto"))
-    group.ana.post("/join", code=other.code), other.assign()
-    group.browser.post(f"{group.path}/delete", confirm="4B")
-    assert other.marks() == {"Ana Secreta": "3"}
-    school.visitor().post("/sign-in", 400, username="ben", password=PASSWORD)
+    group.ana.post("/join", code=other.code), other.assign(), school.attempt("ana", 1)
+    other.override("ana", "3", "Secret")
+    assert "Their account, files and attempts stay" in other.browser.text(
+        f"{other.learner('ana')}?names=1"
+    )
+    other.browser.post(f"{other.learner('ana')}/delete", confirm="Ana Secreta")
+    assert (group.marks()["Ana Secreta"], "Secret" in other.history()) == ("2", False)
+    group.ana.post("/join", code=other.code)
+    assert other.marks() == {"Ana Secreta": ""}
+
+
+@pytest.mark.parametrize(("form", "status"), [({}, 303), ({"with_learners": "on"}, 400)])
+def test_erasing_a_class_takes_accounts_only_when_asked_and_never_a_shared_or_own_one(
+    school, group, form, status
+):
+    school.owner.post("/school/sign-up", allowed="on")
+    (alone := school.visitor()).post("/join", username="eva", password=PASSWORD)
+    school.attempt("eva", 3), alone.post("/join", code=group.code)
+    other = school.group(school.instructor("otto"))
+    group.ana.post("/join", code=other.code), other.assign(), school.attempt("ana", 1)
+    assert "only in this class (1) ben" in group.browser.text(f"{group.path}/settings")
+    group.browser.post(f"{group.path}/delete", confirm="4B", **form)
     group.browser.get(group.path, 404)
-
-
-def test_a_deleted_instructors_classes_pass_to_the_owner(school):
-    group = school.group(school.instructor("ines"))
-    group.assign()
-    school.owner.post(f"/school/people/{school.id_of('ines')}/delete", confirm="ines")
-    assert "Echo was assigned" in school.owner.text(f"{group.path}/history")
+    assert other.marks() == {"Ana Secreta": "1"}
+    assert "3 of 3 points" in alone.text("/")
+    school.visitor().sign_in("ben", status)
 
 
 def test_a_backup_restored_into_an_empty_lab_gives_the_same_gradebook_and_files(
@@ -83,6 +105,10 @@ def test_a_backup_restored_into_an_empty_lab_gives_the_same_gradebook_and_files(
         assert empty.owner.text(group.path + page) == school.owner.text(group.path + page)
     assert (empty.settings.project / "año/data.bin").read_bytes() == b"\xff\0\r\n"
     assert empty.waiting() == school.waiting() != []
+    with empty.database.read() as restored, school.database.read() as live:
+        for table in set(Table.metadata.sorted_tables) - {SignIn.__table__, Link.__table__}:
+            rows = (session.execute(table.select()).all() for session in (restored, live))
+            assert sorted(next(rows), key=repr) == sorted(next(rows), key=repr)
     empty.visitor().post("/sign-in", username="ana", password=PASSWORD)
     assert (
         "overwrites nothing" in empty.owner.call("PUT", "/school/backup", 400, data=backup)["error"]

@@ -40,6 +40,16 @@ def test_a_script_runs_a_class_from_its_roster_to_its_marks(host):
     assert "Comment" in run("override", "4B", "Zorro", "echo", "1", status=2).stderr
     run("override", "4B", "ana@example.org", "echo", "1.5", "--comment", "Aloud")
     assert "0 of 0" in run("regrade", "4B", "echo").stdout
+    assert "was applied" in run("regrade", "4B", "echo", "--apply").stdout
+    run("comment", "4B", "ana gil", "echo", "Well argued")
+    explained = run("explain", "4B", "ana gil", "echo").stdout
+    assert explained.startswith("1.5 of 3\n  Owner set this mark by hand: Aloud\n")
+    assert "Owner says: Well argued" in explained
+    assert "from no mark to 1.5 of 3. · Aloud" in run("history", "4B", "ana gil").stdout
+    assert (
+        "Ana Gil  Echo: from 1.5 of 3 to no mark."
+        in run("withdraw", "4B", "echo", "--dry-run").stdout
+    )
     exported = run("export", "4B", "--format", "moodle", "--out-of", "10", "--lang", "es")
     assert exported.stdout.splitlines() == [
         "\ufeffDirección de correo,Nombre,Eco",
@@ -54,7 +64,49 @@ def test_a_script_runs_a_class_from_its_roster_to_its_marks(host):
     )
     assert run("links", "4B").stdout.count("/link/") == 2
     run("delete", "4B", "Zorro", typed="yes\n", status=2)
-    assert "deleted" in run("delete", "4B", "Zorro", typed="zorro\n").stdout
+    erased = run("delete", "4B", "Zorro", typed="zorro\n").stdout
+    assert erased.startswith("Their account and all their files are erased")
+
+
+def test_a_script_answers_questions_and_moves_merges_and_removes_learners(host):
+    def run(*words, **options):
+        return host.lab("class", *words, **options)
+
+    def learners(group):
+        shown = json.loads(run("show", group, "--json").stdout)
+        return [(one["name"], one["id_number"]) for one in shown["learners"]]
+
+    assert "/link/" in run("instructor", "Inés").stdout
+    run("create", "6A", "--zone", "GMT-5", status=2)
+    run("create", "6A", "--zone", "Bogotá"), run("create", "6A", "--instructor", "inés")
+    ours, hers = (line.split()[0] for line in run("list").stdout.splitlines() if "6A" in line)
+    assert f"{ours}  6A (Owner)\n  {hers}  6A (Inés)" in run("show", "6A", status=2).stderr
+
+    run("import", ours, "-", typed="Student number,Name\n1,Bea\n2,Carlos")
+    run("remove", ours, "Bea")
+    renumbered = "Student number,Name\n1,Abel\n2,Carlos Ruiz"
+    refusal = run("import", ours, "-", typed=renumbered, status=2).stderr
+    assert "Row 2: Abel, 1\n  --same 2 if it is Bea, 1; has left\n  --new 2" in refusal
+    for wrong in (("--new", "two"), ("--new", "2-3", "--same", "3")):
+        run("import", ours, "-", *wrong, typed=renumbered, status=2)
+    run("import", ours, "-", "--new", "2", "--same", "3", typed=renumbered)
+    assert learners(ours) == [("Abel", "1"), ("Carlos Ruiz", "2")]
+
+    run("merge", ours, "Abel", "Bea"), run("unlink", ours, "Abel"), run("readmit", ours, "Bea")
+    run("edit", ours, "Bea", "--id-number", "3"), run("move", ours, "Abel", hers)
+    assert (learners(ours), learners(hers)) == (
+        [("Bea", "3"), ("Carlos Ruiz", "2")],
+        [("Abel", "1")],
+    )
+
+    run("staff", ours, "Inés", "substitute", status=2)
+    assert (
+        "Substitute until"
+        in run("staff", ours, "Inés", "substitute", "--until", "2099-06-30").stdout
+    )
+    assert "Owner: from Teacher to no role" in run("hand-over", ours, "Inés").stdout
+    assert "anyone can read it" in run("publish", "echo").stdout
+    assert "Accounts kept: 1" in run("delete", ours, "--yes").stdout
 
 
 def test_a_backup_overwrites_no_file_and_brings_the_instructors_own_modules(host, tmp_path):

@@ -1,8 +1,11 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
+
+from stoplab.bundle import bundle_root
 
 from tests.goldens import assert_golden
 from tests.labs import shell_without_docker
@@ -36,3 +39,9 @@ def test_a_check_can_be_sent_before_any_large_library_is_loaded():
     loaded = "import sys, stoplab.cli.main, stoplab.cli.checking; print(*sys.modules)"
     names = subprocess.check_output([sys.executable, "-c", loaded], text=True).split()
     assert {"pydantic", "rich", "httpx", "watchfiles"}.isdisjoint(names)
+
+
+def test_the_release_is_shown_and_has_its_upgrade_steps(tmp_path):
+    shown = shell_without_docker(tmp_path).lab("--version").stdout
+    assert shown == f"Stoplab {version('stoplab')}\n"
+    assert f"## {version('stoplab')}\n" in (bundle_root() / "CHANGELOG.md").read_text()

@@ -35,7 +35,7 @@ def test_a_running_lab_serves_it_follows_its_edits_and_outlives_its_faults(shell
         listed = " ".join(shell.lab("list").stdout.split())
         assert "plan-and-stop: Plan and stop" in listed
         assert "module.toml:1 cannot be used" in listed
-        assert "reads format 1" in " ".join(shell.lab("check", status=2).stderr.split())
+        assert "reads format 1" in " ".join(shell.lab("check", status=3).stderr.split())
         assert "Your agent on a real model" in shell.lab("read", "real-model").stdout
     finally:
         shell.lab("down")

@@ -6,20 +6,22 @@ import pytest
 
 from stoplab.marking.dispatcher import SILENT_SECONDS, Dispatcher
 from stoplab.marking.graders import Graders
-from stoplab.marking.jobs import Job, mark_once, note_report
+from stoplab.marking.jobs import Job, begin_anew, mark_once, note_report
 from stoplab.marking.queue import Lane
 from stoplab.store.base import now
 from stoplab.store.tables import Attempt
 
 from tests.school import report_of
+from tests.tiny import TYPO
 
 
 class Line:
     def __init__(self, school):
         self.school, self.jobs, self.taken, self.time = school, [], set(), 0
-        self.dispatcher = Dispatcher(school.database, self, lambda: self.time)
+        self.dispatcher = Dispatcher(school.database, self, school.course, lambda: self.time)
 
-    def put(self, job, lane):
+    def put(self, job, lane, version):
+        self.version = version
         self.jobs.append((job, lane))
 
     def still_queued(self, jobs):
@@ -99,12 +101,29 @@ def test_an_attempt_that_we_gave_up_is_tried_again_after_a_rest_that_grows(schoo
     bens = school.attempt("ben")
     assert line.ids() == [bens, attempt]
     line.finish(), line.finish()
-    assert (attempt_of(school, attempt).score, line.ids()) == (3, [])
+    assert (attempt_of(school, attempt).status, line.ids()) == ("graded", [])
 
 
 def test_without_docker_no_learners_code_is_run_not_even_as_the_owners_trial(school, line):
-    attempt = school.attempt("ana")
+    attempt, _assignment = school.attempt("ana"), school.class_.assign()
     school.owner.post(f"{school.class_.learner('ana')}/attempts/{attempt}/try")
     for waiting in school.waiting():
-        mark_once(school.database, Graders([], None, are_confined=False), Job(waiting, 0), 3)
-        assert "only its owner can run code" in attempt_of(school, waiting).report
+        mark_once(school.database, Graders([], None, are_confined=False), Job(waiting, 0), "v", 3)
+        assert "only its owner can run code" in attempt_of(school, waiting).error
+
+
+def test_a_job_names_the_labs_own_version_and_a_broken_module_is_our_error(school, line):
+    school.attempt("ana"), line.ids()
+    assert line.version == school.course().module("echo").version
+    bens = school.attempt("ben")
+    school.edit(TYPO), line.ids()
+    mark_once(school.database, Graders([], None, are_confined=True), Job(bens, 0), line.version, 3)
+    assert "echo is broken or missing" in attempt_of(school, bens).error
+
+
+def test_after_a_start_no_job_from_before_it_is_waited_for(school, line):
+    waiting, marked = school.attempt("ana"), school.attempt("ben", 3)
+    with school.database.begin() as session:
+        begin_anew(session)
+    line.ids()
+    assert (line.jobs, attempt_of(school, marked).round) == ([(Job(waiting, 1), Lane.LEARNERS)], 1)

@@ -1,12 +1,9 @@
 """PostgreSQL, two workers and two graders, by configuration alone."""
 
-import glob
 import os
-import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import uuid
 from contextlib import ExitStack, closing, contextmanager, suppress
 
@@ -18,7 +15,7 @@ from stoplab.accounts.tokens import workspace_token
 from stoplab.hosting.ports import free_ports
 from stoplab.settings import read_settings
 from stoplab.store.database import open_database
-from stoplab.store.tables import Attempt, Person
+from stoplab.store.tables import Attempt, Person, Result
 from stoplab.views import NewAttempt
 from stoplab_grader.course import load_course
 from stoplab_grader.runtime import Runtime
@@ -28,29 +25,6 @@ from tests.labs import eventually, shell_without_docker
 from tests.tiny import write_tiny
 
 pytestmark = pytest.mark.postgresql
-
-
-@pytest.fixture
-def postgresql():
-    """A server of this test's own. It refuses to run as root."""
-    programs = os.path.dirname(max(glob.glob("/usr/lib/postgresql/*/bin/initdb")))
-    user, port = "postgres" if os.geteuid() == 0 else None, free_ports(1)[0]
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-
-        def run(name, *words):
-            command = [f"{programs}/{name}", "-D", f"{folder}/data", *words]
-            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
-        run(
-            "initdb", "--username=lab", "--auth=trust", "--no-sync", "--encoding=UTF8", "--locale=C"
-        )
-        run("pg_ctl", "start", "-l", f"{folder}/log", "-o", f"-h 127.0.0.1 -p {port} -k {folder}")
-        try:
-            yield f"postgresql://lab@127.0.0.1:{port}/postgres"
-        finally:
-            run("pg_ctl", "stop", "-m", "immediate")
 
 
 @contextmanager
@@ -114,8 +88,8 @@ def test_a_worker_and_a_grader_die_for_good_in_mid_rush_and_nothing_is_lost(tmp_
         eventually(lambda: sum(one.settled > 0 for one in rows(Attempt)) > 2)  # So both have work.
         for process in (workers[0], graders[0]):
             os.killpg(process.pid, signal.SIGKILL)
-        eventually(lambda: all(one.score is not None for one in rows(Attempt)))
-        assert [one.score for one in rows(Attempt)] == [3] * 16
+        eventually(lambda: all(one.status == "graded" for one in rows(Attempt)))
+        assert [one.score for one in rows(Result)] == [3] * 16
         assert any(one.round > 1 for one in rows(Attempt)), "No job had to be taken back."
         marks = shell.lab("class", "export", "4B").stdout
         shell.lab("backup", "moved.zip")

@@ -2,6 +2,8 @@
 
 import re
 import uuid
+from collections import defaultdict
+from itertools import product
 
 import pytest
 
@@ -9,24 +11,31 @@ from stoplab.store.base import Table
 
 from tests.school import JSON, KEY, PASSWORD
 
-ROLES = (
-    "visitor",
-    "learner",
-    "learner of another class",
-    "another instructor",
-    "instructor",
-    "owner",
-)
-SIGNED_IN, TEACHING = set(ROLES[1:]), set(ROLES[3:])
+LEARNERS = ("learner", "learner of another class")
+OUTSIDERS = ("another instructor", "former substitute", "former teacher")
+STAFF = ("assistant", "substitute", "co-teacher", "teacher", "owner")
+ROLES = ("visitor", "leaver", *LEARNERS, *OUTSIDERS, *STAFF)
+SIGNED_IN, INSTRUCTORS = set(ROLES[1:]), {*OUTSIDERS, *STAFF}
+CLASS, MEMBER = "/classes/<class_id>", "/classes/<class_id>/learners/<member_id>"
 LETS_IN = [
-    (r"/|/health|/static/.*|/modules/<module>|/pages/<name>", set(ROLES)),
-    (r"/sign-in|/sign-out|/join|/link/<token>", set(ROLES)),
-    (r"/account(/name|/password|/data)?|/terminal", SIGNED_IN),
-    (r"/modules/<module>/(start|files|progress|hints|solution|cells/.*|attempts/.*)", SIGNED_IN),
-    (r"/classes|/modules/<module>/guide", TEACHING),
-    (r"/classes/<class_id>.*", {"instructor", "owner"}),
-    (r"/school.*", {"owner"}),
-    (r"/api/.*", set()),
+    (r"GET (/|/health|/static/.*|/modules/<module>|/pages/<name>)", set(ROLES)),
+    (r"\w+ (/sign-in|/sign-out|/join|/link/<token>(/add)?)", set(ROLES)),
+    (r"\w+ /account(/name|/password|/data|/marks)?", SIGNED_IN),
+    (r"GET /terminal", SIGNED_IN - {"leaver"}),
+    (
+        r"\w+ /modules/<module>/(start|files|progress|hints|solution|cells/.*|attempts/.*)",
+        SIGNED_IN - {"leaver"},
+    ),
+    (r"\w+ /classes|GET /modules/<module>/guide", INSTRUCTORS),
+    (rf"GET {CLASS}(/history|/settings|/learners|/export|/marks|/assignments(/<\w+>)?)?", STAFF),
+    (rf"GET {MEMBER}(/(marks|attempts)/<\w+>)?|POST {MEMBER}/.*/(comment|try)", STAFF),
+    (rf"POST {CLASS}/(settings|staff|hand-over|delete)|POST {MEMBER}/delete", STAFF[2:]),
+    (r"POST /modules/<module>/publish", STAFF[2:]),
+    (rf"POST {CLASS}/(assignments.*|roster.*|links)|GET {CLASS}/links/<key>", STAFF[1:]),
+    (rf"POST {MEMBER}/(details|leave|return|move|merge|unlink|reset)", STAFF[1:]),
+    (rf"POST {MEMBER}/marks/<\w+>/(override|extension)|GET {MEMBER}/data", STAFF[1:]),
+    (r"\w+ /school.*", {"owner"}),
+    (r"\w+ /api/.*", set()),
 ]
 SOCKET = {"Connection": "Upgrade", "Upgrade": "websocket", "Origin": "http://localhost"}
 PRIVATE = ("Ana Secreta", "Five minutes.", "{reply}", "anas-code")
@@ -36,15 +45,24 @@ PRIVATE = ("Ana Secreta", "Five minutes.", "{reply}", "anas-code")
 def world(school):
     group = school.group(instructor := school.instructor("ines"))
     other = school.group(stranger := school.instructor("otto"))
-    learner = group.join("ben")
-    group.join("ana", name="Ana Secreta")
-    browsers = (school.visitor(), learner, other.join("eva"), stranger, instructor, school.owner)
+    learner, leaver = group.join("ben"), group.join("ian")
+    group.join("ana", name="Ana Secreta"), instructor.post(f"{group.learner('ian')}/leave")
+    browsers = (
+        *(school.visitor(), leaver, learner, other.join("eva"), stranger),
+        group.hire("old", "substitute", until="2020-01-01"),
+        group.hire("gone", "teacher"),
+        group.hire("tom", "assistant"),
+        group.hire("sol", "substitute", until="2099-01-01"),
+        *(group.hire("marta", "teacher"), instructor, school.owner),
+    )
+    instructor.post(f"{group.path}/staff", who="gone")
     values = {
         "class_id": group.path.rpartition("/")[2],
         "member_id": group.learner("ana").rpartition("/")[2],
         "assignment_id": group.assign(),
         "attempt_id": school.attempt("ana", 1),
         "person_id": school.id_of("ana"),
+        "key": "none",
         **{"module": "echo", "cell": "none", "token": "none", "edition": "any", "name": "icon.svg"},
     }
     return dict(zip(ROLES, browsers, strict=True)), values, other
@@ -57,9 +75,9 @@ def requests_of(app, values):
     ):
         path = re.sub(r"<uuid:\w+>", str(uuid.uuid4()), rule.rule)
         path = re.sub(r"<(?:path:)?(\w+)>", lambda name: values[name[1]], path)
-        allowed = next(who for pattern, who in LETS_IN if re.fullmatch(pattern, rule.rule))
         for method in rule.methods - {"OPTIONS", "HEAD"}:
-            yield rule, method, path, allowed
+            route = f"{method} {rule.rule}"
+            yield rule, method, path, next(w for p, w in LETS_IN if re.fullmatch(p, route))
 
 
 def everything_stored(school):
@@ -82,26 +100,66 @@ def test_each_route_lets_in_exactly_those_whom_it_is_for(school, world, role):
         walked += 1
         if role in allowed:
             is_made_up = rule.rule.startswith(("/link/", "/pages/"))
-            assert status not in (401, 403, 500, 0 if is_made_up else 404), (method, path)
+            assert status not in (401, 403, 500, 0 if is_made_up else 404), (method, path, body)
         else:
             assert status in (401, 403, 404), (method, path)
             assert everything_stored(school) == before, (method, path)
-        if role not in TEACHING:
+        if role not in STAFF and not (role in INSTRUCTORS and "/modules/" in path):
             assert not [text for text in PRIVATE if text in body], (method, path)
-    assert walked > 60
+    assert walked > 80
+
+
+@pytest.mark.parametrize("module", ["exam", "echo"], ids=["private", "built-in"])
+@pytest.mark.parametrize("terms", [None, {"opens": "2099-01-01", "shows_solution": "on"}])
+def test_no_route_lets_a_learner_work_on_a_closed_module_or_read_a_private_one(
+    school, module, terms
+):
+    school.edit(
+        ("lesson.en.md", "Ask it.", "The test."), ("module.toml", "Echo", "Final"), name="exam"
+    )
+    group = school.group()
+    group.browser.post(
+        f"{group.path}/settings", name="4B", zone="UTC", only_assigned="on", has_code="on"
+    )
+    ana, workspace = group.join("ana"), school.workspace("ana")
+    if terms:
+        group.assign(module, **terms)
+    headers = {"X-CSRFToken": ana.token()}
+    bodies = [
+        {"json": {"runtime": "python"}},
+        {"data": {"runtime": "python"}},
+        {"json": {"text": "x"}},
+        {"json": {"trace": {"events": [], "exit_code": 0}, "seed": 1, "case": "done"}},
+        {"json": {"module": module, "submission": {"entry": "a.py", "files": {"a.py": "YQ=="}}}},
+    ]
+    before, values = everything_stored(school), defaultdict(lambda: "none", module=module)
+    hidden = ["urlopen", "One.", "Five minutes.", "scenario", "The test.", "Final"]
+    hidden += ["exam"] * (module != "exam")
+    for rule, method, path, _allowed in requests_of(school.app, values):
+        if rule.websocket or rule.rule == "/sign-out":
+            continue
+        clients = [workspace] if path.startswith("/api/") else [ana.client, school.visitor().client]
+        for client, body in product(clients, bodies if method != "GET" else [{}]):
+            query = f"{path}?id=done&path=a&part=all"
+            with client.open(query, method=method, headers=headers, **body) as response:
+                text = response.data.decode(errors="replace")
+            assert response.status_code != 500, (method, path)
+            assert not [one for one in hidden if re.search(rf"\b{one}(?!\w)", text)], (method, path)
+    assert everything_stored(school) == before
 
 
 def test_an_instructor_cannot_reach_another_classs_rows_through_their_own(school, world):
     browsers, values, other = world
     browser, own = browsers["another instructor"], other.path.rpartition("/")[2]
     headers, before = JSON | {"X-CSRFToken": browser.token()}, everything_stored(school)
-    form = {"assignment": values["assignment_id"], "points": "3", "until": "", "confirm": "x"}
+    form = {"points": "3", "until": "", "text": "x", "confirm": "x"}
     for rule, method, path, _allowed in requests_of(school.app, values | {"class_id": own}):
         if {"member_id", "assignment_id"} & rule.arguments:
             response = browser.client.open(path, method=method, headers=headers, data=form)
             assert response.status_code == 404, (method, path)
     browser.get(f"{other.learner('eva')}/attempts/{values['attempt_id']}", 404)
-    browser.post(f"{other.learner('eva')}/override", 404, **form)
+    browser.post(f"{other.learner('eva')}/marks/{values['assignment_id']}/override", 404, **form)
+    browser.post(f"{other.learner('eva')}/merge", 404, other=values["member_id"])
     browser.get(f"{other.path}/marks?assignment={values['assignment_id']}", 404)
     assert everything_stored(school) == before
 
@@ -110,7 +168,8 @@ def test_nothing_is_changed_without_the_pages_token_or_from_another_site(school,
     token, before = school.owner.token(), everything_stored(school)
     for _rule, method, path, allowed in requests_of(school.app, world[1]):
         if method != "GET" and allowed:
-            for headers in ({}, {"X-CSRFToken": token, "Origin": "http://localhost:9"}):
+            foreign = {"X-CSRFToken": token, "Origin": "http://localhost:9"}
+            for headers in [foreign] if path == "/sign-out" else [{}, foreign]:
                 response = school.owner.client.open(path, method=method, headers=headers)
                 assert response.status_code == 403, (method, path)
     assert everything_stored(school) == before

@@ -28,6 +28,7 @@ def owner(school, tmp_path):
         ("lesson.es.md", "Pídelo.", LESSON.replace("forty-two", "cuarenta y dos")),
         ("module.toml", '"Eco"', '"<b>Eco</b>"'),
     )
+    school.owner.post("/modules/echo/publish")
     school.owner.post("/modules/echo/start", runtime="python")
     return school.owner
 

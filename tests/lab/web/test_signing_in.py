@@ -128,7 +128,10 @@ def test_a_schools_address_sets_the_host_the_links_and_the_cookie(
     school = School(tmp_path, database, LAB_PUBLIC_URL=url)
     page = school.visitor().get("/sign-in", headers={"Host": url.partition("//")[2]})
     assert ("Secure" in page.headers["Set-Cookie"]) is is_secure
-    assert f"{url}/link/" in school.owner.post("/school/instructors", 200, name="Inés").text
+    assert (
+        f"{url}/link/"
+        in school.owner.get(school.owner.post("/school/instructors", name="Inés").location).text
+    )
 
 
 def test_an_open_tab_goes_on_working_when_the_same_person_signs_in_again(school):

@@ -2,13 +2,18 @@
 
 from flask import Blueprint, Response, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
+from sqlalchemy import select
 
-from stoplab import typed
 from stoplab.accounts import people
 from stoplab.accounts.passwords import is_password
 from stoplab.accounts.people import Credentials
+from stoplab.classroom import enrolment
+from stoplab.classroom.explanation import comments_on, explain
+from stoplab.classroom.gradebook import columns_of, mark_in
 from stoplab.classroom.personal_data import write_data
 from stoplab.messages import _
+from stoplab.store.base import now
+from stoplab.store.class_tables import Class, Member
 from stoplab.store.tables import OWNER, Person
 from stoplab.web.context import lab, me, throttle
 from stoplab.web.outcomes import done, download, form_on
@@ -28,7 +33,7 @@ def page() -> str:
 @form_on(page)
 def rename() -> ResponseReturnValue:
     with lab().database.begin() as db:
-        db.get_one(Person, me().id).name = typed.line(request.form["name"], _("Name"))
+        enrolment.rename(db, db.get_one(Person, me().id), request.form["name"])
     return done(_("Saved."), url_for(".page"))
 
 
@@ -47,10 +52,26 @@ def change_password() -> ResponseReturnValue:
     return done(_("Saved. You have been signed out everywhere else."), url_for(".page"))
 
 
+@routes.get("/marks")
+def marks() -> str:
+    """Each of their marks with its reasons, also in classes that they have left."""
+    course, listed = lab().course(), []
+    with lab().database.read() as db:
+        query = select(Class, Member).join(Member).where(Member.person_id == me().id)
+        for group, member in db.execute(query.order_by(Class.created_at)).all():
+            for column in columns_of(db, group.id, course):
+                mark, comments = mark_in(db, column, member), comments_on(db, column, member)
+                if mark.points is not None or mark.terms.has_opened(member.left_at or now()):
+                    listed.append(
+                        (group, column, mark, explain(column, mark, group.zone), comments)
+                    )
+    return render_template("marks.html", marks=listed)
+
+
 @routes.get("/data")
 def data() -> Response:
     parts = lab()
     return download(
         "stoplab-data.zip",
-        lambda file: write_data(file, parts.database, parts.workspaces, parts.course(), me().id),
+        lambda file: write_data(file, parts.database, parts.workspaces, me().id),
     )

@@ -15,7 +15,7 @@ from stoplab.store.base import now
 from stoplab.store.tables import Attempt
 from stoplab.study import course_view
 from stoplab.views import AttemptStatus, AttemptView, NewAttempt, NewWork, Page
-from stoplab.web.context import lab, language, me, studying
+from stoplab.web.context import lab, language, me, studying, take_attempt
 from stoplab_grader.runtime import Runtime
 
 routes = Blueprint("api", __name__, url_prefix="/api")
@@ -34,7 +34,13 @@ class _Query(BaseModel):
 def modules() -> Json:
     course = lab().course()
     with lab().database.read() as session:
-        return _json(course_view(session, Standing(session, me(), course), course, language()))
+        return _json(course_view(session, Standing(session, me(), course), language()))
+
+
+@routes.get("/modules/<module>")
+def one_module(module: str) -> Json:
+    with studying(module) as study:
+        return _json(study.view())
 
 
 @routes.post("/modules/<module>/start")
@@ -82,6 +88,7 @@ def case(module: str) -> Json:
 def note_run(module: str) -> Json:
     run = NewRun.model_validate_json(request.get_data())
     with studying(module) as study:
+        study.require_open()
         view = replays.judged(study, run)
     with studying(module, writes=True) as study:
         replays.keep_run(study, view)
@@ -96,12 +103,8 @@ def last_run(module: str) -> Json:
 
 @routes.put("/attempts/<uuid:attempt_id>")
 def submit(attempt_id: UUID) -> tuple[Json, int]:
-    new, arrived = NewAttempt.model_validate_json(request.get_data()), now()
-    with studying(new.module, writes=True) as study:
-        view = attempts.view_of(_own(study.submit(attempt_id.hex, new, arrived)))
-    lab().new_work.ring()
-    lab().workspaces.note_use(me().id)
-    return _json(view), 202
+    new = NewAttempt.model_validate_json(request.get_data())
+    return _json(take_attempt(attempt_id.hex, new, now())), 202
 
 
 @routes.get("/attempts/<uuid:attempt_id>")

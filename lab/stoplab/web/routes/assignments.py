@@ -1,4 +1,4 @@
-"""Assigning modules, and how a class is doing in one."""
+"""Assigning modules, how a class is doing in one, and regrading it."""
 
 from datetime import datetime
 
@@ -6,13 +6,15 @@ from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from stoplab.classroom import assigning, regrades
-from stoplab.classroom.assigning import Terms
-from stoplab.classroom.clock import days_late, on_the_wall
-from stoplab.classroom.gradebook import gradebook
+from stoplab.classroom.clock import on_the_wall
+from stoplab.classroom.gradebook import Column, gradebook
+from stoplab.classroom.roles import Right
 from stoplab.classroom.scope import scope_in
 from stoplab.classroom.teach_next import common_mistakes, where_they_are
+from stoplab.classroom.teaching import Teaching
 from stoplab.messages import _
 from stoplab.store.base import now
+from stoplab.web.confirmation import confirm, decided
 from stoplab.web.context import lab, language, teaching, wants_json
 from stoplab.web.names import Names
 from stoplab.web.outcomes import done, form_on
@@ -24,53 +26,57 @@ routes = Blueprint("assignments", __name__, url_prefix="/classes/<class_id>/assi
 @routes.get("")
 def page(class_id: str) -> ResponseReturnValue:
     with teaching(class_id) as t:
-        terms = [(column, Terms.of(column.assignment).in_words) for column in t.columns]
-    if wants_json():
-        listed = [
-            {"id": c.assignment.id, "module": c.assignment.module, "steps": len(c.scope.steps)}
-            | {"is_whole": c.scope.is_whole}
-            | {"title": c.scope.title.say(language()), "terms": said.say(language())}
-            | {
-                name: value.isoformat() if isinstance(value, datetime) else value
-                for name, value in vars(Terms.of(c.assignment)).items()
-            }
-            for c, said in terms
-        ]
-        return {"assignments": listed}
-    scopes = {module.id: scope_in(module, None) for module in t.course.modules}
-    return render_template("class/assignments.html", group=t.group, terms=terms, scopes=scopes)
+        if wants_json():
+            notes = gradebook(t.session, t.columns, Names(t).members).version_notes(t.course)
+            said = {column.assignment.id: note.say(language()) for column, note in notes}
+            listed = [_facts(t, c) | {"note": said.get(c.assignment.id)} for c in t.columns]
+            return {"assignments": listed}
+        scopes = {module.id: scope_in(module, None) for module in t.course.modules}
+        return render_template(
+            "class/assignments.html", group=t.group, columns=t.columns, scopes=scopes
+        )
 
 
 @routes.post("")
 @form_on(page)
 def assign(class_id: str) -> ResponseReturnValue:
-    with teaching(class_id, writes=True) as t:
-        terms = _terms()
-        column = assigning.assign(t, request.form["module"], request.form.get("to_step", ""), terms)
-    text = _("{title} was assigned. {terms}", title=column.scope.title, terms=terms.in_words)
-    if days_late(on_the_wall(now(), t.group.zone), terms.due):
+    """What is assigned already gets new terms, but in a browser never unasked."""
+    with teaching(class_id, Right.TEACH, writes=True) as t:
+        module = t.course.module(request.form["module"])
+        scope = assigning.scope_asked(module, request.form.get("to_step", ""))
+        column = assigning.already_assigned(t, module, scope)
+        terms = assigning.read_terms(request.form, t.group.zone, column.terms if column else None)
+        if column:
+            is_new, text = terms != column.terms, assigning.change_terms(t, column, terms)
+            question = _("{title} is assigned already. Replace its terms?", title=scope.title)
+            confirm(question, t.recorder.moves, text, always=is_new)
+        else:
+            text = assigning.assign(t, module, scope, terms)
+            if "dry_run" in request.form:
+                confirm(text, t.recorder.moves)
+    if terms.days_late(now()) or terms.has_closed(now()):
         text = Text.join(text, _("That time has already passed."))
-    return done(text, url_for(".page", class_id=class_id))
+    return decided(text, t.recorder.moves, url_for(".page", class_id=class_id))
 
 
 @routes.get("/<assignment_id>")
 def one(class_id: str, assignment_id: str) -> ResponseReturnValue:
     with teaching(class_id) as t:
         column = t.column(assignment_id)
-        regrade = regrades.progress_of(t.session, column.assignment)
+        regrade = regrades.progress_of(t, column)
         if wants_json():
             return _regrade_facts(regrade) if regrade else {}
-        book, mistakes = gradebook(t.session, t.group, [column]), common_mistakes(t, column)
-    names = Names(row.member for row in book.rows)
+        names = Names(t)
+        book = gradebook(t.session, [column], names.members)
     return render_template(
         "class/assignment.html",
         group=t.group,
         column=column,
-        terms=Terms.of(column.assignment).in_words,
-        rows=sorted(book.rows, key=lambda row: names.place(row.member)),
+        rows=book.rows,
         names=names,
+        notes=book.version_notes(t.course),
         bars=where_they_are(book, 0),
-        mistakes=mistakes,
+        mistakes=common_mistakes(book, 0, t.course),
         regrade=regrade,
     )
 
@@ -78,34 +84,76 @@ def one(class_id: str, assignment_id: str) -> ResponseReturnValue:
 @routes.post("/<assignment_id>")
 @form_on(one)
 def change(class_id: str, assignment_id: str) -> ResponseReturnValue:
-    with teaching(class_id, writes=True) as t:
-        assigning.change_terms(t, t.column(assignment_id), _terms())
-    return done(_("Saved."), url_for(".one", class_id=class_id, assignment_id=assignment_id))
+    with teaching(class_id, Right.TEACH, writes=True) as t:
+        column = t.column(assignment_id)
+        terms = assigning.read_terms(request.form, t.group.zone, column.terms)
+        text = assigning.change_terms(t, column, terms)
+        confirm(_("Change the terms?"), t.recorder.moves, text)
+    return decided(text, t.recorder.moves, _its_page())
 
 
 @routes.post("/<assignment_id>/regrade")
 @form_on(one)
 def regrade(class_id: str, assignment_id: str) -> ResponseReturnValue:
-    with teaching(class_id, writes=True) as t:
-        progress = regrades.regrade(t, t.column(assignment_id))
+    with teaching(class_id, Right.TEACH, writes=True) as t:
+        progress = regrades.begin(t, t.column(assignment_id))
     lab().new_work.ring()
     text = _("The regrade is under way. Learners who are waiting go first.")
-    then = url_for(".one", class_id=class_id, assignment_id=assignment_id)
-    return done(text, then, **_regrade_facts(progress))
+    return done(text, _its_page(), **_regrade_facts(progress))
+
+
+@routes.post("/<assignment_id>/regrade/apply")
+@form_on(one)
+def apply_regrade(class_id: str, assignment_id: str) -> ResponseReturnValue:
+    with teaching(class_id, Right.TEACH, writes=True) as t:
+        column = t.column(assignment_id)
+        text = regrades.apply(t, column)
+        points = _(
+            "The assignment was out of {old}, and would be out of {new}.",
+            old=column.scope.points,
+            new=Column.of(column.assignment).scope.points,
+        )
+        confirm(_("Apply the regrade?"), t.recorder.moves, points, always=True)
+    return decided(text, t.recorder.moves, _its_page())
+
+
+@routes.post("/<assignment_id>/regrade/drop")
+def drop_regrade(class_id: str, assignment_id: str) -> ResponseReturnValue:
+    with teaching(class_id, Right.TEACH, writes=True) as t:
+        text = regrades.drop(t, t.column(assignment_id))
+    return done(text, _its_page())
 
 
 @routes.post("/<assignment_id>/withdraw")
 def withdraw(class_id: str, assignment_id: str) -> ResponseReturnValue:
-    with teaching(class_id, writes=True) as t:
-        assigning.withdraw(t, column := t.column(assignment_id))
-    text = _("{title} was withdrawn.", title=column.scope.title)
-    return done(Text.join(text, _("Its attempts are kept.")), url_for(".page", class_id=class_id))
+    with teaching(class_id, Right.TEACH, writes=True) as t:
+        text = assigning.withdraw(t, t.column(assignment_id))
+        confirm(_("Withdraw the assignment?"), t.recorder.moves)
+    return decided(text, t.recorder.moves, url_for(".page", class_id=class_id))
 
 
-def _terms() -> Terms:
-    opens, due, penalty = (request.form.get(name, "") for name in ("opens", "due", "penalty"))
-    return Terms.read(opens, due, penalty, shows_solution="shows_solution" in request.form)
+def _its_page() -> str:
+    return url_for(".one", **(request.view_args or {}), names=request.args.get("names"))
+
+
+def _facts(t: Teaching, column: Column) -> dict[str, object]:
+    """Times are as the class's clock shows them, which is how they are typed."""
+    assignment, scope, zone = column.assignment, column.scope, t.group.zone
+    terms = {
+        name: on_the_wall(value, zone).isoformat() if isinstance(value, datetime) else value
+        for name, value in vars(column.terms).items()
+    }
+    return terms | {
+        "id": assignment.id,
+        "module": assignment.module,
+        "version": assignment.version,
+        "steps": len(scope.steps),
+        "is_whole": scope.is_whole,
+        "title": scope.title.say(language()),
+        "terms": column.terms.in_words(zone).say(language()),
+    }
 
 
 def _regrade_facts(progress: regrades.Progress) -> dict[str, object]:
-    return vars(progress) | {"progress": progress.in_words.say(language())}
+    facts = {name: getattr(progress, name) for name in ("done", "total", "failed", "is_stale")}
+    return facts | {"progress": progress.in_words.say(language())}

@@ -1,25 +1,26 @@
-"""A class as a whole: its gradebook, history, export and settings."""
+"""A class as a whole: its gradebook, history, settings and staff, and erasing it."""
 
-from flask import Blueprint, Response, abort, render_template, request, url_for
+from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import delete
+from sqlalchemy.orm import Session
 
-from stoplab import typed
-from stoplab.accounts.people import with_login
-from stoplab.classroom import exports
-from stoplab.classroom.clock import zones
-from stoplab.classroom.exports import Export, Kind
-from stoplab.classroom.gradebook import gradebook, members_of
-from stoplab.classroom.history import history
-from stoplab.classroom.personal_data import erase, in_no_other_class
-from stoplab.classroom.teaching import classes_of, create_class
+from stoplab.accounts.people import shown_name
+from stoplab.classroom import erasure, staffing
+from stoplab.classroom.clock import as_typed, zone_label, zones
+from stoplab.classroom.gradebook import gradebook
+from stoplab.classroom.history import history, history_of
+from stoplab.classroom.members import labels_of, lookalikes, members_of, places_of
+from stoplab.classroom.roles import Right, StaffRole, classes_of, has_ended, staff_of, teachers_of
+from stoplab.classroom.teaching import create_class
 from stoplab.messages import _
 from stoplab.store.class_tables import Class
 from stoplab.store.tables import OWNER
+from stoplab.web import containers
 from stoplab.web.context import lab, language, me, teaching, wants_json
 from stoplab.web.names import Names
-from stoplab.web.outcomes import done, download, form_on, require_typed
-from stoplab_grader.errors import InputError
+from stoplab.web.outcomes import done, form_on, require_typed
+from stoplab_ai.text import Language
 
 routes = Blueprint("classes", __name__, url_prefix="/classes")
 
@@ -27,110 +28,145 @@ routes = Blueprint("classes", __name__, url_prefix="/classes")
 @routes.get("")
 def page() -> ResponseReturnValue:
     with lab().database.read() as db:
-        sizes = {group: len(members_of(db, group.id)) for group in classes_of(db, me())}
-        if wants_json():
-            return {"classes": [_facts(group) | {"learners": n} for group, n in sizes.items()]}
-        return render_template("class/list.html", sizes=sizes, zones=zones())
+        listed = [
+            _facts(db, group) | {"learners": len(members_of(db, group.id))}
+            for group in classes_of(db, me())
+        ]
+    if wants_json():
+        return {"classes": listed}
+    return render_template("class/list.html", classes=listed, zones=zones())
 
 
 @routes.post("")
 @form_on(page)
 def create() -> ResponseReturnValue:
+    form = request.form
     with lab().database.begin() as db:
-        instructor = me()
-        if (username := request.form.get("instructor")) and me().id == OWNER:
-            if not (found := with_login(db, username)) or not found.teaches:
-                raise InputError(_("No instructor has the username {name}.", name=username))
-            instructor = found
-        group = create_class(db, instructor, request.form["name"], request.form["zone"])
+        is_for_another = form.get("instructor") and me().id == OWNER
+        teacher = staffing.instructor_called(db, form["instructor"]) if is_for_another else me()
+        group = create_class(db, teacher, form["name"], form["zone"], language())
+        facts = _facts(db, group)
     text = _("{group} is ready. Now add its learners.", group=group.name)
-    return done(text, url_for("roster.page", class_id=group.id), **_facts(group))
+    return done(text, url_for("roster.page", class_id=group.id), **facts)
 
 
 @routes.get("/<class_id>")
 def marks(class_id: str) -> str:
     with teaching(class_id) as t:
-        book = gradebook(t.session, t.group, t.columns)
-    names = Names(row.member for row in book.rows)
-    rows = sorted(book.rows, key=lambda row: names.place(row.member))
+        names = Names(t)
+        book = gradebook(t.session, t.columns, names.members)
     return render_template(
-        "class/gradebook.html", group=t.group, columns=book.columns, rows=rows, names=names
+        "class/gradebook.html",
+        group=t.group,
+        book=book,
+        names=names,
+        notes=book.version_notes(t.course),
+        lookalikes=lookalikes(names.places),
     )
 
 
 @routes.get("/<class_id>/history")
-def changes(class_id: str) -> str:
+def changes(class_id: str) -> ResponseReturnValue:
     with teaching(class_id) as t:
-        names, lines = Names(members_of(t.session, class_id)), history(t.session, class_id)
-    return render_template("class/history.html", group=t.group, names=names, lines=lines)
-
-
-@routes.get("/<class_id>/export")
-def export_page(class_id: str) -> ResponseReturnValue:
-    with teaching(class_id) as t:
-        members, columns = members_of(t.session, class_id), t.columns
-    unknown = {kind: [m.name for m in exports.left_out(members, kind)] for kind in Kind}
-    if wants_json():
-        return {"left_out": unknown}
-    return render_template(
-        "class/export.html",
-        group=t.group,
-        columns=columns,
-        size=len(members),
-        unknown=unknown,
-        moodle_key=exports.MOODLE_KEYS[exports.moodle_key(members)],
-    )
-
-
-@routes.get("/<class_id>/marks")
-@form_on(export_page)
-def export(class_id: str) -> Response:
-    with teaching(class_id) as t:
-        chosen = request.args.get("assignment")
-        book = gradebook(t.session, t.group, [t.column(chosen)] if chosen else t.columns)
-    if request.args.get("kind", Kind.CSV) not in set(Kind):
-        abort(404)
-    kind, most = Kind(request.args.get("kind", Kind.CSV)), request.args.get("out_of", "").strip()
-    out_of = typed.number(most, _("Out of"), 1, 1000) if most else None
-    content = Export(book, kind, out_of, language()).content()
-    ending = f".{kind}" if kind in (Kind.CSV, Kind.XLSX) else f"-{kind}.csv"
-    return download(t.group.name + ending, lambda file: file.write(content))
+        names, only = Names(t), request.args.get("learner")
+        lines = history_of(t.session, t.member(only)) if only else history(t.session, class_id)
+    if not wants_json():
+        return render_template("class/history.html", group=t.group, names=names, lines=lines)
+    listed = [
+        {"when": as_typed(line.change.created_at, t.group.zone), "class": line.group.name}
+        | {"by": line.by.say(language()), "what": line.what.say(language())}
+        | {"learner": line.member and names.labels.get(line.member.id, line.member.name)}
+        | {name: getattr(line.change, name) for name in ("private", "before", "after")}
+        for line in lines
+    ]
+    return {"history": listed}
 
 
 @routes.get("/<class_id>/settings")
-def settings(class_id: str) -> str:
+def settings(class_id: str) -> ResponseReturnValue:
     with teaching(class_id) as t:
-        return render_template("class/settings.html", group=t.group, zones=zones())
+        staff = [
+            {"id": one.person_id, "name": shown_name(one.person).say(language())}
+            | {"login": one.person.login, "role": one.role, "has_ended": has_ended(one)}
+            | {"until": as_typed(one.until, t.group.zone) or None}
+            | {"in_words": staffing.role_in_words(one, t.group.zone).say(language())}
+            for one in staff_of(t.session, class_id)
+        ]
+        what_goes = erasure.what_goes_with_class(t.session, class_id)
+        own = list(labels_of(erasure.own_learners(t.session, class_id)).values())
+        if wants_json():
+            return {"staff": staff, "what_goes": what_goes.say(language()), "own_learners": own}
+        return render_template(
+            "class/settings.html",
+            group=t.group,
+            zones=zones(),
+            staff=staff,
+            instructors=staffing.instructors(t.session),
+            what_goes=what_goes,
+            own_learners=own,
+        )
 
 
 @routes.post("/<class_id>/settings")
 @form_on(settings)
 def change(class_id: str) -> ResponseReturnValue:
     form = request.form
-    with teaching(class_id, writes=True) as t:
+    with teaching(class_id, Right.MANAGE, writes=True) as t:
+        spoken = form.get("language", t.group.language)
         t.change(
             form["name"],
             form["zone"],
+            Language(spoken) if spoken in set(Language) else abort(400),
             only_assigned="only_assigned" in form,
             has_code="has_code" in form,
         )
-    return done(_("Saved."), url_for(".settings", class_id=class_id), **_facts(t.group))
+        facts = _facts(t.session, t.group)
+    return done(_("Saved."), url_for(".settings", class_id=class_id), **facts)
+
+
+@routes.post("/<class_id>/staff")
+@form_on(settings)
+def set_role(class_id: str) -> ResponseReturnValue:
+    """With no role, it is taken away."""
+    with teaching(class_id, Right.MANAGE, writes=True) as t:
+        person, role = staffing.instructor_called(t.session, request.form["who"]), None
+        if chosen := request.form.get("role"):
+            role = StaffRole(chosen) if chosen in set(StaffRole) else abort(400)
+        text = staffing.set_role(t, person, role, request.form.get("until", ""))
+    is_out = person.id == me().id and not role
+    return done(text, url_for(".page") if is_out else url_for(".settings", class_id=class_id))
+
+
+@routes.post("/<class_id>/hand-over")
+@form_on(settings)
+def hand_over(class_id: str) -> ResponseReturnValue:
+    with teaching(class_id, Right.MANAGE, writes=True) as t:
+        text = staffing.hand_over(t, staffing.instructor_called(t.session, request.form["to"]))
+    return done(text, url_for(".page"))
 
 
 @routes.post("/<class_id>/delete")
 @form_on(settings)
-def delete_class(class_id: str) -> ResponseReturnValue:
-    with teaching(class_id) as t:
+def erase(class_id: str) -> ResponseReturnValue:
+    """An account that nobody has ever used goes too. Others go only with `with_learners`."""
+    with teaching(class_id, Right.MANAGE) as t:
         require_typed(request.form["confirm"], t.group.name)
-        leaving = in_no_other_class(t.session, members_of(t.session, class_id))
-    erase(lab().database, lab().workspaces, lab().terminals, leaving)
+        everyone = [member.person_id for member in places_of(t.session, class_id)]
+        own = erasure.own_learners(t.session, class_id)
+    going = [m for m in own if "with_learners" in request.form or m.person.login is None]
+    containers.erase(member.person_id for member in going)
     with lab().database.begin() as db:
         db.execute(delete(Class).filter_by(id=class_id))
+    containers.shut_down_unless_in_class(everyone)
     lab().database.leave_no_trace()
-    text = _("The class is deleted. Learners deleted with it: {count}.", count=len(leaving))
-    return done(text, url_for(".page"))
+    text = _("The class is erased. Accounts erased with it: {erased}. Accounts kept: {kept}.")
+    return done(text.format(erased=len(going), kept=len(everyone) - len(going)), url_for(".page"))
 
 
-def _facts(group: Class) -> dict[str, object]:
-    facts = {name: getattr(group, name) for name in ("id", "name", "zone", "code", "only_assigned")}
-    return facts | {"join": group.code and f"{lab().settings.address}/join?code={group.code}"}
+def _facts(db: Session, group: Class) -> dict[str, object]:
+    names = ("id", "name", "zone", "language", "code", "only_assigned")
+    return {name: getattr(group, name) for name in names} | {
+        "teachers": [shown_name(one).say(language()) for one in teachers_of(db, group.id)],
+        "zone_label": zone_label(group.zone),
+        "join": group.code and f"{lab().settings.address}/join?code={group.code}",
+    }

@@ -4,6 +4,7 @@ from flask import Blueprint, abort, render_template, request
 
 from stoplab.accounts.people import anyone_may_sign_up
 from stoplab.answers import answers_of
+from stoplab.classroom.publishing import may_publish
 from stoplab.classroom.standing import Standing
 from stoplab.store.tables import Person, Role
 from stoplab.study import Study, course_view
@@ -21,13 +22,14 @@ def front() -> str:
     course = lab().course()
     with lab().database.read() as session:
         standing = Standing(session, _reader(), course)
-        view = course_view(session, standing, course, language())
+        view = course_view(session, standing, language())
         pages = {name: title_and_rest(text)[0] or name for name, text in view.pages.items()}
         return render_template(
             "course.html",
             course=view,
             pages=pages,
             classes=standing.classes,
+            private=standing.private,
             may_sign_up=anyone_may_sign_up(session),
         )
 
@@ -35,10 +37,11 @@ def front() -> str:
 @routes.get("/modules/<module>")
 def lesson(module: str) -> str:
     course, reader = lab().course(), _reader()
-    if module not in course.ids:
-        abort(404)
     with lab().database.read() as session:
-        study = Study(session, Standing(session, reader, course), course.module(module), language())
+        standing = Standing(session, reader, course)
+        if module not in (*standing.course.ids, *standing.course.broken):
+            abort(404)
+        study = Study(session, standing, standing.course.module(module), language())
         view = study.view()
         barred = view.closed or (visitor() and not lab().workspaces.has(reader.id) and NO_DOCKER)
         is_live = bool(view.runtime and not barred)
@@ -61,6 +64,9 @@ def lesson(module: str) -> str:
             sections=sections,
             runtime=runtime,
             barred=barred,
+            is_own=module in course.own,
+            is_private=module in standing.private,
+            may_publish=reader.teaches and may_publish(session, reader, module),
             progress=progress_of(study) if is_live else None,
             project=lab().workspaces.project,
             may_sign_up=anyone_may_sign_up(session),
@@ -77,4 +83,4 @@ def page(name: str) -> str:
 
 def _reader() -> Person:
     """A visitor reads as a learner who has done nothing."""
-    return visitor() or Person(id="", role=Role.LEARNER, name="")
+    return visitor() or Person(id="", role=Role.LEARNER, name="", signed_up_alone=True)

@@ -1,17 +1,37 @@
-"""Teacher guides."""
+"""What instructors do with a module itself: read its teacher guide, and publish it."""
 
-from flask import Blueprint, abort, render_template
+from flask import Blueprint, abort, render_template, request, url_for
+from flask.typing import ResponseReturnValue
 
+from stoplab.classroom import publishing
 from stoplab.messages import _
-from stoplab.web.context import lab, language
+from stoplab.web.context import lab, language, me
 from stoplab.web.markup import title_and_rest
+from stoplab.web.outcomes import done
+from stoplab_grader.errors import InputError
 
-routes = Blueprint("guides", __name__)
+routes = Blueprint("guides", __name__, url_prefix="/modules/<module>")
 
 
-@routes.get("/modules/<module>/guide")
+@routes.get("/guide")
 def guide(module: str) -> str:
     if module not in lab().course().ids:
         abort(404)
     title, rest = title_and_rest(lab().course().module(module).guides[language()])
     return render_template("text.html", title=title or _("Teacher guide"), text=rest, module=module)
+
+
+@routes.post("/publish")
+def publish(module: str) -> ResponseReturnValue:
+    course, is_public = lab().course(), "undo" not in request.form
+    with lab().database.begin() as db:
+        if not publishing.may_publish(db, me(), module):
+            abort(
+                403, _("The owner can publish a module, and so can a teacher who has assigned it.")
+            )
+        if course.module(module).id not in course.own:
+            raise InputError(_("That is a built-in lesson, which anyone can always read."))
+        publishing.publish(db, module, is_public=is_public)
+    text = _("This module is private: a learner can read it only once it has opened for them.")
+    text = _("This module is published: anyone can read it.") if is_public else text
+    return done(text, url_for("course.lesson", module=module))

@@ -1,50 +1,125 @@
-"""One learner of a class: their attempts, their exceptions, their account and their data."""
+"""One learner's work in a class: their marks, why each is what it is, and their attempts."""
 
-from flask import Blueprint, Response, redirect, render_template, request, url_for
+from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import delete, select
+from sqlalchemy import select
 
-from stoplab.accounts import sign_ins
-from stoplab.classroom import assigning, regrades
-from stoplab.classroom.gradebook import gradebook, members_of
-from stoplab.classroom.history import history
-from stoplab.classroom.personal_data import erase, in_no_other_class, write_data
+from stoplab.classroom import decisions, regrades
+from stoplab.classroom.attribution import visible_attempts
+from stoplab.classroom.erasure import what_goes_with_learner
+from stoplab.classroom.explanation import comment_in_words, comments_on, explain
+from stoplab.classroom.gradebook import columns_of, gradebook, mark_in
+from stoplab.classroom.history import earlier_places, history_of, mark_in_words
+from stoplab.classroom.merging import merge_behind
+from stoplab.classroom.roles import Right, classes_of
 from stoplab.classroom.teaching import NotYoursError, Teaching
-from stoplab.messages import _
 from stoplab.store import attempts
-from stoplab.store.class_tables import Member
-from stoplab.store.tables import Attempt
-from stoplab.web.context import lab, language, me, teaching
-from stoplab.web.links import show_links
+from stoplab.store.class_tables import AssignmentAttempt, Class, Extension
+from stoplab.store.tables import Attempt, Result
+from stoplab.web.confirmation import decided
+from stoplab.web.context import lab, language, me, teaching, wants_json
 from stoplab.web.names import Names
-from stoplab.web.outcomes import done, download, form_on, require_typed
+from stoplab.web.outcomes import done, form_on
 from stoplab_grader.encoding import as_utf8
 
 routes = Blueprint("learner", __name__, url_prefix="/classes/<class_id>/learners/<member_id>")
 
 
 @routes.get("")
-def page(class_id: str, member_id: str) -> str:
+def page(class_id: str, member_id: str) -> ResponseReturnValue:
     with teaching(class_id) as t:
-        member = t.member(member_id)
-        facts = (Attempt.id, Attempt.module, Attempt.created_at, Attempt.status, Attempt.score)
-        own = select(*facts, Attempt.mistake).filter_by(person_id=member.person_id, trial_of=None)
+        db, member = t.session, t.member(member_id)
+        what_goes = what_goes_with_learner(db, member)
+        if wants_json():
+            return {"what_goes": what_goes.say(language())}
+        book = gradebook(db, t.columns, [member])
+        facts = (Attempt.id, Attempt.module, Attempt.created_at, Attempt.status)
+        sent = select(*facts, Result.score, Result.max_score, Result.mistake)
+        sent = sent.outerjoin(Attempt.result).where(Attempt.id.in_(visible_attempts(db, book)))
         return render_template(
             "class/learner.html",
             group=t.group,
             member=member,
-            names=Names(members_of(t.session, class_id)),
-            book=gradebook(t.session, t.group, t.columns, member),
-            attempts=t.session.execute(own.order_by(Attempt.created_at.desc())).all(),
+            names=Names(t),
+            book=book,
+            earlier=[
+                (
+                    db.get_one(Class, old.class_id),
+                    gradebook(db, columns_of(db, old.class_id), [old]),
+                )
+                for old in earlier_places(db, member)
+            ],
+            attempts=db.execute(sent.order_by(Attempt.created_at.desc())).all(),
             modules={module.id: module for module in t.course.modules},
-            lines=history(t.session, class_id, member),
+            lines=history_of(db, member),
+            is_shared=t.is_shared(member.person),
+            was_merged=merge_behind(db, member) is not None,
+            other_classes=[c for c in classes_of(db, me(), Right.TEACH) if c is not t.group],
+            what_goes=what_goes,
         )
+
+
+@routes.get("/marks/<assignment_id>")
+def mark(class_id: str, member_id: str, assignment_id: str) -> ResponseReturnValue:
+    with teaching(class_id) as t:
+        member, column = t.member(member_id), t.column(assignment_id)
+        mark, comments = mark_in(t.session, column, member), comments_on(t.session, column, member)
+        reasons = explain(column, mark, t.group.zone)
+        if wants_json():
+            value = None if mark.points is None else (mark.points, column.scope.points)
+            said = [mark_in_words(value), *reasons, *map(comment_in_words, comments)]
+            return {"said": [text.say(language()) for text in said]}
+        lines = history_of(t.session, member)
+        extension = t.session.get(Extension, (assignment_id, member_id))
+        return render_template(
+            "class/mark.html",
+            group=t.group,
+            member=member,
+            names=Names(t),
+            column=column,
+            mark=mark,
+            reasons=reasons,
+            comments=comments,
+            extension=extension and extension.due,
+            lines=[line for line in lines if line.change.assignment_id == assignment_id],
+        )
+
+
+@routes.post("/marks/<assignment_id>/override")
+@form_on(mark)
+def override(class_id: str, member_id: str, assignment_id: str) -> ResponseReturnValue:
+    with teaching(class_id, Right.TEACH, writes=True) as t:
+        member, column, form = t.member(member_id), t.column(assignment_id), request.form
+        text = decisions.override(t, column, member, form["points"], form.get("comment", ""))
+    return decided(text, t.recorder.moves, own_address(".mark"))
+
+
+@routes.post("/marks/<assignment_id>/extension")
+@form_on(mark)
+def extend(class_id: str, member_id: str, assignment_id: str) -> ResponseReturnValue:
+    with teaching(class_id, Right.TEACH, writes=True) as t:
+        member, column = t.member(member_id), t.column(assignment_id)
+        text = decisions.extend(t, column, member, request.form["until"])
+    return decided(text, t.recorder.moves, own_address(".mark"))
+
+
+@routes.post("/marks/<assignment_id>/comment")
+@form_on(mark)
+def comment(class_id: str, member_id: str, assignment_id: str) -> ResponseReturnValue:
+    with teaching(class_id, Right.SEE, writes=True) as t:
+        member, column = t.member(member_id), t.column(assignment_id)
+        text = decisions.comment(t, column, member, request.form["text"])
+    return done(text, own_address(".mark"))
 
 
 @routes.get("/attempts/<attempt_id>")
 def attempt(class_id: str, member_id: str, attempt_id: str) -> str:
+    """With the result that counts in the assignment asked for, or else in the class's first."""
     with teaching(class_id) as t:
-        sent = _attempt(t, member_id, attempt_id)
+        sent, asked = _attempt(t, member_id, attempt_id), request.args.get("assignment")
+        ids = [c.assignment.id for c in t.columns if asked in (None, c.assignment.id)]
+        links = (t.session.get(AssignmentAttempt, (one, sent.id)) for one in ids)
+        number = next((link.result_number for link in links if link), sent.result_number)
         trials = select(Attempt).filter_by(trial_of=sent.id, person_id=me().id)
         trial = t.session.scalar(trials.order_by(Attempt.created_at.desc()).limit(1))
         submission, _notes = as_utf8(attempts.submission_of(sent))
@@ -53,12 +128,12 @@ def attempt(class_id: str, member_id: str, attempt_id: str) -> str:
             "class/attempt.html",
             group=t.group,
             member=t.member(member_id),
-            names=Names(members_of(t.session, class_id)),
+            names=Names(t),
             sent=sent,
             title=next(
                 (m.manifest.title for m in t.course.modules if m.id == sent.module), sent.module
             ),
-            attempt=attempts.view_of(sent),
+            attempt=attempts.view_of(sent, t.session.get(Result, (sent.id, number))),
             trial=trial and attempts.view_of(trial),
             files={path: submission.files[path].decode(errors="replace") for path in paths},
         )
@@ -67,78 +142,19 @@ def attempt(class_id: str, member_id: str, attempt_id: str) -> str:
 @routes.post("/attempts/<attempt_id>/try")
 @form_on(attempt)
 def try_out(class_id: str, member_id: str, attempt_id: str) -> ResponseReturnValue:
-    with teaching(class_id, writes=True) as t:
+    with teaching(class_id, Right.SEE, writes=True) as t:
         regrades.try_out(t, _attempt(t, member_id, attempt_id), language())
     lab().new_work.ring()
-    return redirect(_address(".attempt"), 303)
+    return redirect(own_address(".attempt"), 303)
 
 
-@routes.post("/override")
-@form_on(page)
-def override(class_id: str, member_id: str) -> ResponseReturnValue:
-    form = request.form
-    with teaching(class_id, writes=True) as t:
-        member, column = t.member(member_id), t.column(form["assignment"])
-        text = assigning.override(t, column, member, form["points"], form.get("comment", ""))
-    return done(text, _address(".page"))
-
-
-@routes.post("/extension")
-@form_on(page)
-def extend(class_id: str, member_id: str) -> ResponseReturnValue:
-    with teaching(class_id, writes=True) as t:
-        member, column = t.member(member_id), t.column(request.form["assignment"])
-        text = assigning.extend(t, column, member, request.form["until"])
-    return done(text, _address(".page"))
-
-
-@routes.post("/reset")
-def reset(class_id: str, member_id: str) -> ResponseReturnValue:
-    with teaching(class_id, writes=True) as t:
-        member = t.member(member_id)
-        sign_ins.lock_out(t.session, member.person)
-        path = sign_ins.new_link(t.session, member.person_id)
-        t.record(_("A new personal link was made."), member)
-    return show_links([(member.name, path)], t.group.name, _address(".page"))
-
-
-@routes.get("/data")
-def data(class_id: str, member_id: str) -> Response:
-    with teaching(class_id) as t:
-        member, parts = t.member(member_id), lab()
-    return download(
-        f"{member.name}.zip",
-        lambda file: write_data(
-            file, parts.database, parts.workspaces, t.course, member.person_id, class_id
-        ),
-    )
-
-
-@routes.post("/delete")
-@form_on(page)
-def delete_learner(class_id: str, member_id: str) -> ResponseReturnValue:
-    with teaching(class_id) as t:
-        member = t.member(member_id)
-        require_typed(request.form["confirm"], member.name)
-        leaving = in_no_other_class(t.session, [member])
-    erase(lab().database, lab().workspaces, lab().terminals, leaving)
-    with lab().database.begin() as db:
-        db.execute(delete(Member).filter_by(id=member_id))
-    lab().database.leave_no_trace()
-    text = (
-        _("The learner is deleted, with all their data.")
-        if leaving
-        else _("The learner has left this class. They are in another, so their account is kept.")
-    )
-    return done(text, url_for("roster.page", class_id=class_id))
+def own_address(endpoint: str) -> str:
+    """Another page about the same things, with names as they are now."""
+    return url_for(endpoint, **(request.view_args or {}), names=request.args.get("names"))
 
 
 def _attempt(t: Teaching, member_id: str, attempt_id: str) -> Attempt:
-    found = t.session.get(Attempt, attempt_id)
-    if not found or found.person_id != t.member(member_id).person_id:
+    book = gradebook(t.session, t.columns, [t.member(member_id)])
+    if attempt_id not in visible_attempts(t.session, book):
         raise NotYoursError
-    return found
-
-
-def _address(endpoint: str) -> str:
-    return url_for(endpoint, **(request.view_args or {}), names=request.args.get("names"))
+    return t.session.get_one(Attempt, attempt_id)

@@ -5,18 +5,22 @@ import tempfile
 
 from flask import Blueprint, Response, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from stoplab import backup, typed
 from stoplab.accounts import people, sign_ins
-from stoplab.classroom.personal_data import erase, write_data
+from stoplab.classroom import staffing
+from stoplab.classroom.erasure import what_goes_with_account
+from stoplab.classroom.history import Recorder
+from stoplab.classroom.personal_data import write_data
 from stoplab.messages import _
 from stoplab.store.base import now
-from stoplab.store.class_tables import Class, Member
+from stoplab.store.class_tables import Member
 from stoplab.store.tables import OWNER, Person, Role
-from stoplab.web.context import lab
-from stoplab.web.links import show_links
+from stoplab.web import containers
+from stoplab.web.context import lab, language, me, wants_json
+from stoplab.web.links import Sheet, go_to_sheet
 from stoplab.web.outcomes import done, download, form_on, require_typed
 
 routes = Blueprint("school", __name__, url_prefix="/school")
@@ -25,8 +29,12 @@ routes = Blueprint("school", __name__, url_prefix="/school")
 @routes.get("")
 def page() -> str:
     with lab().database.read() as db:
-        classless = Person.id.not_in(select(Member.person_id))
-        query = select(Person).where(classless, Person.id != OWNER).order_by(Person.name)
+        classless = Person.id.not_in(select(Member.person_id).filter_by(left_at=None))
+        query = (
+            select(Person)
+            .where(classless, Person.id != OWNER, ~Person.is_retired)
+            .order_by(Person.name)
+        )
         listed = db.scalars(query).all()
         return render_template(
             "school.html",
@@ -48,8 +56,8 @@ def switch_sign_up() -> ResponseReturnValue:
 def add_instructor() -> ResponseReturnValue:
     with lab().database.begin() as db:
         person = people.add(db, typed.line(request.form["name"], _("Name")), Role.INSTRUCTOR)
-        path = sign_ins.new_link(db, person.id)
-    return show_links([(person.name, path)], "", url_for(".page"))
+        (made := Sheet()).add(db, person.id)
+    return go_to_sheet(url_for(".sheet", person_id=person.id, key=made.key))
 
 
 @routes.post("/link")
@@ -59,17 +67,28 @@ def own_link() -> ResponseReturnValue:
 
 
 @routes.get("/people/<person_id>")
-def person_page(person_id: str) -> str:
+def person_page(person_id: str) -> ResponseReturnValue:
     with lab().database.read() as db:
-        return render_template("person.html", person=_person(db, person_id))
+        what_goes = what_goes_with_account(db, person := _person(db, person_id))
+    if wants_json():
+        return {"name": person.name, "what_goes": what_goes.say(language())}
+    return render_template("person.html", person=person, what_goes=what_goes)
 
 
 @routes.post("/people/<person_id>/reset")
 def reset(person_id: str) -> ResponseReturnValue:
     with lab().database.begin() as db:
         sign_ins.lock_out(db, person := _person(db, person_id))
-        path = sign_ins.new_link(db, person.id)
-    return show_links([(person.name, path)], "", url_for(".page"))
+        (made := Sheet()).add(db, person.id)
+    containers.shut_down(person.id)
+    return go_to_sheet(url_for(".sheet", person_id=person.id, key=made.key))
+
+
+@routes.get("/people/<person_id>/links/<key>")
+def sheet(person_id: str, key: str) -> ResponseReturnValue:
+    with lab().database.read() as db:
+        person = _person(db, person_id)
+        return Sheet(key).show(db, [(person.id, person.name)], "", url_for(".page"))
 
 
 @routes.get("/people/<person_id>/data")
@@ -78,20 +97,19 @@ def data(person_id: str) -> Response:
         person, parts = _person(db, person_id), lab()
     return download(
         f"{person.name}.zip",
-        lambda file: write_data(file, parts.database, parts.workspaces, parts.course(), person.id),
+        lambda file: write_data(file, parts.database, parts.workspaces, person.id),
     )
 
 
 @routes.post("/people/<person_id>/delete")
 @form_on(person_page)
 def delete_person(person_id: str) -> ResponseReturnValue:
-    """An instructor's classes pass to the owner."""
     with lab().database.begin() as db:
-        require_typed(request.form["confirm"], _person(db, person_id).name)
-        db.execute(update(Class).filter_by(instructor_id=person_id).values(instructor_id=OWNER))
-    erase(lab().database, lab().workspaces, lab().terminals, [person_id])
+        require_typed(request.form["confirm"], (person := _person(db, person_id)).name)
+        staffing.release(Recorder(db, me()), person)
+    containers.erase([person_id])
     lab().database.leave_no_trace()
-    return done(_("The account is deleted, with all its data."), url_for(".page"))
+    return done(_("The account is erased, with all its data."), url_for(".page"))
 
 
 @routes.get("/backup")
@@ -115,6 +133,6 @@ def restore() -> ResponseReturnValue:
 
 
 def _person(db: Session, person_id: str) -> Person:
-    if person_id == OWNER or not (person := db.get(Person, person_id)):
+    if person_id == OWNER or not (person := db.get(Person, person_id)) or person.is_retired:
         abort(404)
     return person

@@ -11,10 +11,12 @@ from stoplab import typed
 from stoplab.accounts import people, sign_ins
 from stoplab.accounts.passwords import is_password
 from stoplab.accounts.people import Credentials
-from stoplab.classroom import enrolment
+from stoplab.classroom import enrolment, merging
+from stoplab.classroom.history import Recorder
+from stoplab.classroom.members import labels_of, place_of, places_of
 from stoplab.messages import _
 from stoplab.store.class_tables import Class, Member
-from stoplab.store.tables import OWNER, Person
+from stoplab.store.tables import OWNER, Person, Role
 from stoplab.web.context import lab, throttle, visitor
 from stoplab.web.door import SIGN_IN
 from stoplab.web.outcomes import done, form_on
@@ -33,19 +35,7 @@ def page() -> str:
 @routes.post("/sign-in")
 @form_on(page)
 def sign_in() -> ResponseReturnValue:
-    login = typed.folded(request.form["username"])
-    throttle().count(WRONG_PASSWORDS, login)  # Beforehand, or many at once would all be tried.
-    with lab().database.read() as db:
-        person = people.with_login(db, login)
-    if not is_password(request.form["password"], person.password_hash if person else None):
-        raise InputError(
-            _(
-                "That username and that password do not go together. If you have forgotten "
-                "them, ask your instructor for a personal link."
-            )
-        )
-    assert person
-    throttle().clear(WRONG_PASSWORDS, login)
+    person = _by_password()
     with lab().database.begin() as db:
         let_in(db, person, stays="stay" in request.form)
     wanted = request.args.get("next", "")
@@ -54,9 +44,10 @@ def sign_in() -> ResponseReturnValue:
 
 @routes.post("/sign-out")
 def sign_out() -> ResponseReturnValue:
+    token = session.get(SIGN_IN, "")
+    session.clear()  # First, so that this browser is out even if the database cannot be written.
     with lab().database.begin() as db:
-        sign_ins.sign_out(db, session.get(SIGN_IN, ""))
-    session.clear()
+        sign_ins.sign_out(db, token)
     return done(_("You have signed out."), "/")
 
 
@@ -80,7 +71,11 @@ def join() -> ResponseReturnValue:
         name = typed.line(request.form.get("name", "").strip() or credentials.username, _("Name"))
         throttle().count(NEW_ACCOUNTS, _address())
         with lab().database.begin() as db:
-            person = enrolment.sign_up(db, name, credentials, group := _class_to_join(db))
+            group, person = _class_to_join(db), people.add(db, name, Role.LEARNER)
+            people.set_credentials(db, person, credentials)
+            person.signed_up_alone = group is None
+            if group:
+                enrolment.join(db, group, person)
             let_in(db, person, stays="stay" in request.form)
     return done(_("You are in {group}.", group=group.name) if group else _("Welcome."), "/")
 
@@ -90,13 +85,14 @@ def link_page(token: str) -> str:
     """Uses nothing up: mail and chat programs open links before their reader does."""
     with lab().database.read() as db:
         person = _linked(db, token)
-        members = db.scalars(select(Member).filter_by(person_id=person.id))
+        members = db.scalars(select(Member).filter_by(person_id=person.id)).all()
         known = (name for member in members for name in (member.username, member.email) if name)
+        labels = (labels_of(places_of(db, m.class_id))[m.id] for m in members)
         return render_template(
             "link.html",
             person=person,
+            name=next(labels, person.name),
             username=person.login or next(known, ""),
-            may_merge=_may_merge(person),
         )
 
 
@@ -105,22 +101,43 @@ def link_page(token: str) -> str:
 def use_link(token: str) -> ResponseReturnValue:
     with lab().database.read() as db:
         person = _linked(db, token)
-    merges = "merge" in request.form and _may_merge(person)
     credentials = None
-    if person.id != OWNER and not merges:
+    if person.id != OWNER:
         credentials = Credentials.of(request.form["username"], request.form["password"])
     with lab().database.begin() as db:
         person = _linked(db, token)
         sign_ins.use_up(db, token)
-        if merges and (own := visitor()):
-            enrolment.take_place(db, person, db.get_one(Person, own.id))
-            return done(_("The class has been added to your account."), "/")
         if credentials:
             people.set_credentials(db, person, credentials)
             throttle().clear(WRONG_PASSWORDS, credentials.login)
         is_alone = person.id == OWNER and not lab().settings.public_url
         let_in(db, person, stays=is_alone or "stay" in request.form)
     return redirect("/", 303)
+
+
+@routes.post("/link/<token>/add")
+@form_on(link_page)
+def add_class(token: str) -> ResponseReturnValue:
+    """It takes the link and the account's password. Who is signed in here proves nothing."""
+    with lab().database.read() as db:
+        _linked(db, token)
+    own_id = _by_password("account").id
+    with lab().database.begin() as db:
+        unused, own = _linked(db, token), db.get_one(Person, own_id)
+        if own.teaches or unused.teaches or unused.login or own.is_retired:
+            raise InputError(_("This link cannot be added to that account. Use the form above."))
+        classes = db.scalars(select(Member.class_id).filter_by(person_id=unused.id)).all()
+        if any(place_of(db, class_id, own.id) for class_id in classes):
+            raise InputError(
+                _(
+                    "That account has a place in this class already. If this link is yours too, "
+                    "ask your instructor to merge the two."
+                )
+            )
+        sign_ins.use_up(db, token)
+        merging.merge(Recorder(db, own), unused, own)
+        let_in(db, own, stays=False)
+    return done(_("The class has been added to your account."), "/")
 
 
 def let_in(db: Session, person: Person, *, stays: bool) -> None:
@@ -143,9 +160,28 @@ def _linked(db: Session, token: str) -> Person:
     return person
 
 
-def _may_merge(linked: Person) -> bool:
-    own = visitor()
-    return bool(own and not own.teaches and not linked.teaches and linked.login is None)
+def _by_password(field: str = "username") -> Person:
+    login = typed.folded(request.form[field])
+    throttle().count(WRONG_PASSWORDS, login)  # Beforehand, or many at once would all be tried.
+    with lab().database.read() as db:
+        person = people.with_login(db, login)
+    if not is_password(request.form["password"], person.password_hash if person else None):
+        raise InputError(
+            _(
+                "That username and that password do not go together. If you have forgotten "
+                "them, ask your instructor for a personal link."
+            )
+        )
+    assert person
+    throttle().clear(WRONG_PASSWORDS, login)
+    if person.is_retired:
+        raise InputError(
+            _(
+                "Your instructor has merged this account into your other one. Sign in with that. "
+                "If you have no other, tell your instructor, who can undo it."
+            )
+        )
+    return person
 
 
 def _class_to_join(db: Session) -> Class | None:

@@ -17,6 +17,7 @@ from pydantic import Field, ValidationError
 from simple_websocket import ConnectionClosed, Server
 
 from stoplab.accounts.sign_ins import signed_in
+from stoplab.classroom.standing import has_lab
 from stoplab.web.context import lab, language, me
 from stoplab.web.door import SIGN_IN
 from stoplab.workspaces.interface import Size
@@ -25,7 +26,7 @@ from stoplab_ai.frozen import Frozen
 from stoplab_grader.errors import InputError, LabError
 
 routes = Blueprint("terminal", __name__)
-_QUIET_SECONDS, _RECHECK_SECONDS = 15, 5
+_QUIET_SECONDS, _RECHECK_SECONDS = 15, 1
 _Extent = Annotated[int, Field(ge=1, le=1000)]
 
 
@@ -40,12 +41,12 @@ def terminal(page: Server) -> None:
     person, token, parts = me().id, session.get(SIGN_IN, ""), lab()
     checked_at = time.monotonic()
 
-    def is_welcome() -> bool:
-        """Signing out, or being deleted, also closes a terminal that is open."""
+    def is_welcome(patience: float = _RECHECK_SECONDS) -> bool:
+        """Signing out, leaving the last class, or being erased closes a terminal that is open."""
         nonlocal checked_at
-        if time.monotonic() - checked_at > _RECHECK_SECONDS:
+        if time.monotonic() - checked_at >= patience:
             with parts.database.read() as db:
-                if not signed_in(db, token):
+                if not (who := signed_in(db, token)) or not has_lab(db, who):
                     return False
             checked_at = time.monotonic()
         return True
@@ -60,7 +61,7 @@ def terminal(page: Server) -> None:
             page.send(json.dumps({"error": error.text.say(language())}))
             return
         threading.Thread(target=_show, args=(shown, page, is_welcome), daemon=True).start()
-        while (received := page.receive()) and is_welcome():
+        while (received := page.receive()) and is_welcome(0):
             message = _Message.model_validate_json(received)
             if message.size:
                 shown.shell.resize(Size(*message.size))

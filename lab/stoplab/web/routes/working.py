@@ -6,7 +6,6 @@ from uuid import UUID
 
 from flask import (
     Blueprint,
-    abort,
     get_template_attribute,
     redirect,
     render_template,
@@ -17,9 +16,11 @@ from flask.typing import ResponseReturnValue
 from pydantic import Field
 
 from stoplab.answers import answer
+from stoplab.classroom.standing import Standing
 from stoplab.store.base import now
+from stoplab.study import require_open
 from stoplab.views import NewAttempt, NewWork
-from stoplab.web.context import lab, language, me, studying
+from stoplab.web.context import lab, language, me, studying, take_attempt
 from stoplab.web.progress import progress_of
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.text import Text
@@ -54,7 +55,6 @@ def start(module: str) -> ResponseReturnValue:
 
 @routes.get("/files")
 def look(module: str) -> Json:
-    lab().course().module(module)
     seen = lab().workspaces.ask(me().id, "look", module=module, path=request.args["path"][:500])
     return seen | {"fault": seen["fault"] and Text(**seen["fault"]).say(language())}
 
@@ -79,15 +79,13 @@ def progress(module: str) -> Json:
 @routes.put("/attempts/<uuid:attempt_id>")
 def check(module: str, attempt_id: UUID) -> tuple[Json, int]:
     arrived = now()  # Starting the workspace takes a while, which must not make it late.
-    with studying(module) as study:
-        study.require_open()
-    others = sorted(set(lab().course().ids) - {module})
+    course = lab().course()
+    with lab().database.read() as session:
+        require_open(standing := Standing(session, me(), course, arrived), module)
+    others = sorted(set(standing.course.ids) - {module})
     files = lab().workspaces.ask(me().id, "submission", module=module, others=others)
     new = NewAttempt(module=module, submission=Submission.model_validate_json(json.dumps(files)))
-    with studying(module, writes=True) as study:
-        if study.submit(attempt_id.hex, new, arrived).person_id != me().id:
-            abort(404)
-    lab().new_work.ring()
+    take_attempt(attempt_id.hex, new, arrived)
     return {}, 202
 
 

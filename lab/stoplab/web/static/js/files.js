@@ -3,6 +3,7 @@
 import { byId, on, tell } from "./dom.js";
 import * as editor from "./editor.js";
 import { call, facts, words } from "./lab.js";
+import { person } from "./person.js";
 
 const PAUSE_MS = 1000;
 const main = `${facts.module}/${facts.entry}`;
@@ -37,7 +38,7 @@ function later(task, milliseconds) {
 }
 
 /** What is not saved yet outlives a reload, in this tab only. */
-const draftKey = () => `draft ${facts.person} ${file.path}`;
+const draftKey = () => `draft ${person} ${file.path}`;
 
 function keepDraft() {
   try {

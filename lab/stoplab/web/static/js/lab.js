@@ -1,6 +1,7 @@
 // What the server says of this page, and the calls to it.
 
 import { byId } from "./dom.js";
+import { ask } from "./person.js";
 
 export const facts = byId("workspace").dataset;
 export const words = JSON.parse(byId("words").textContent);
@@ -11,7 +12,7 @@ export async function call(method, path, { query, body } = {}) {
   const search = new URLSearchParams({ ...query, lang: language });
   let answer, data;
   try {
-    answer = await fetch(`/modules/${encodeURIComponent(facts.module)}/${path}?${search}`, {
+    answer = await ask(`/modules/${encodeURIComponent(facts.module)}/${path}?${search}`, {
       method,
       headers: { Accept: "application/json", "X-CSRFToken": facts.csrf },
       body: body && JSON.stringify(body),

@@ -1,6 +1,7 @@
 // What any page may have: dialogs, preferences, Copy, and parts that keep themselves up to date.
 
 import { announce, on } from "./dom.js";
+import { ask } from "./person.js";
 
 const root = document.documentElement;
 const YEAR_SECONDS = 365 * 24 * 3600;
@@ -31,15 +32,22 @@ on("click", "[data-copy]", async (button) => {
   setTimeout(() => (button.textContent = button.dataset.label), 1500);
 });
 
-// A second click must not send a form twice: it would replace the links that the first one made.
+on("click", "[data-answers]", () => {
+  for (const yes of document.querySelectorAll("[data-same-name]")) {
+    yes.checked ||= !yes.closest("fieldset").querySelector(":checked");
+  }
+});
+
+// A second click would lose the answer to the first, and with it the cookie of a new account.
 on("submit", "form[method=post]", (form, event) => {
   if (Date.now() - form.dataset.sentAt < 3000) event.preventDefault();
   else form.dataset.sentAt = Date.now();
 });
 document.querySelector(".sends-itself")?.submit();
 
-const zone = document.querySelector("input[name=zone]");
-if (zone) zone.value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
+const zone = document.querySelector("select[name=zone]");
+const ownZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+if (zone && [...zone.options].some((one) => one.value === ownZone)) zone.value ||= ownZone;
 
 const steps = document.querySelector("select[name=to_step]");
 if (steps) {
@@ -56,25 +64,33 @@ if (steps) {
   offer();
 }
 
+// The live parts of such a page depend on its form.
+on("input", "[data-in-address]", (form) => {
+  history.replaceState(null, "", `?${new URLSearchParams(new FormData(form))}`);
+  clearTimeout(refreshing);
+  refreshing = setTimeout(refreshLiveParts, 300);
+});
+
 async function refreshLiveParts() {
   const parts = document.querySelectorAll("[data-live]");
   if (!parts.length) return;
   const began = Date.now();
   if (!document.hidden && document.getElementById("live")?.checked !== false) {
-    const html = await fetch(location.href).then((answer) => answer.text(), () => "");
+    const html = await ask(location.href).then((answer) => answer.text(), () => "");
     const page = new DOMParser().parseFromString(html, "text/html");
     for (const part of parts) replace(part, page.getElementById(part.id));
   }
-  setTimeout(refreshLiveParts, 3000 + 5 * (Date.now() - began));
+  clearTimeout(refreshing);
+  refreshing = setTimeout(refreshLiveParts, 3000 + 5 * (Date.now() - began));
 }
 
 function replace(part, fresh) {
-  if (!fresh || fresh.innerHTML === part.innerHTML) return;
-  const stops = (within) => [...within.querySelectorAll("a, summary, [tabindex]")];
+  if (!fresh || fresh.textContent === part.textContent) return;
+  const stops = (within) => [...within.querySelectorAll("a, button, summary, [tabindex]")];
   const focused = stops(part).indexOf(document.activeElement);
   const scrolled = part.querySelector(".scrolls")?.scrollLeft;
   part.replaceWith(fresh);
   stops(fresh)[focused]?.focus({ preventScroll: true });
   fresh.querySelector(".scrolls")?.scrollTo({ left: scrolled });
 }
-setTimeout(refreshLiveParts, 2000);
+let refreshing = setTimeout(refreshLiveParts, 2000);

@@ -3,6 +3,7 @@
 import { announce, byId, tell } from "./dom.js";
 import { facts, language, words } from "./lab.js";
 import { showTab } from "./panes.js";
+import { person } from "./person.js";
 import { screen } from "./screen.js";
 
 const PROMPT_MARK = 7770; // The shell's prompt holds it, with its language and its folder.
@@ -41,7 +42,7 @@ function connect({ restart = false } = {}) {
   hangUp();
   state = "connecting";
   notice(words.connecting);
-  socket = new WebSocket(`${location.origin.replace("http", "ws")}/terminal?lang=${language}`);
+  socket = new WebSocket(`${location.origin.replace("http", "ws")}/terminal?lang=${language}&as=${person}`);
   socket.binaryType = "arraybuffer";
   socket.onopen = () => send({ size: [screen.rows, screen.cols], restart });
   socket.onmessage = ({ data }) => {
@@ -156,6 +157,10 @@ byId("line").lastElementChild.addEventListener("click", () => {
   screen.reset(); // An old prompt would invite typing that nothing receives yet.
   connect();
   screen.focus();
+});
+addEventListener("someone-else", () => {
+  close("");
+  screen.reset();
 });
 
 connect();

@@ -1,0 +1,63 @@
+"""Which classes and assignments an attempt belongs to. Nothing else brings one into a mark."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Select, exists, false, insert, select
+from sqlalchemy.orm import Session
+
+from stoplab.classroom.gradebook import Gradebook
+from stoplab.classroom.policy import Assigned
+from stoplab.store.class_tables import Assignment, AssignmentAttempt, ClassAttempt, Member
+from stoplab.store.tables import Attempt
+
+
+def attribute(session: Session, attempt: Attempt, made_for: Sequence[Assigned]) -> None:
+    """A new attempt is made for the assignments that are open, and with none it is practice."""
+    attempt.is_practice = not made_for
+    for class_id in {one.class_id for one in made_for}:
+        session.add(ClassAttempt(attempt_id=attempt.id, class_id=class_id))
+    for one in made_for:
+        key = {"assignment_id": one.id, "attempt_id": attempt.id}
+        session.add(AssignmentAttempt(**key, is_made_for_it=True, result_number=1))
+    _link(session, _eligible().where(Attempt.id == attempt.id))
+
+
+def gather(
+    session: Session, class_id: str, *, member: Member | None = None, assignment: str | None = None
+) -> None:
+    """Bring earlier work to a class's new assignment, or to a learner's new place in it."""
+    query = _eligible().where(Member.class_id == class_id)
+    query = query.where(Member.id == member.id) if member else query
+    _link(session, query.where(Assignment.id == assignment) if assignment else query)
+
+
+def visible_attempts(session: Session, book: Gradebook) -> set[str]:
+    """What staff see of the book's one learner: work for the class, and practice that counts."""
+    (row,) = book.rows
+    theirs = select(Attempt.id).join(ClassAttempt).where(Attempt.person_id == row.member.person_id)
+    made = session.scalars(theirs.where(ClassAttempt.class_id == row.member.class_id))
+    return {*made, *(attempt.id for mark in row.marks for attempt in mark.attempts)}
+
+
+def _eligible() -> Select[str, str, bool, int]:
+    """Practice and the class's own work, where not yet linked. Never work for another class."""
+    is_ours = exists().where(
+        ClassAttempt.attempt_id == Attempt.id, ClassAttempt.class_id == Member.class_id
+    )
+    is_linked = exists().where(
+        AssignmentAttempt.attempt_id == Attempt.id, AssignmentAttempt.assignment_id == Assignment.id
+    )
+    return (
+        select(Assignment.id, Attempt.id, false(), Attempt.result_number)
+        .select_from(Attempt)
+        .join(Member, Member.person_id == Attempt.person_id)
+        .join(Assignment, Assignment.class_id == Member.class_id)
+        .where(Assignment.module == Attempt.module, Member.left_at.is_(None))
+        .where(Attempt.is_practice | is_ours, ~is_linked)
+    )
+
+
+def _link(session: Session, eligible: Select[str, str, bool, int]) -> None:
+    session.flush()
+    columns = ["assignment_id", "attempt_id", "is_made_for_it", "result_number"]
+    session.execute(insert(AssignmentAttempt).from_select(columns, eligible))

@@ -1,0 +1,77 @@
+"""What staff decide or say about one learner's assignment: more time, a mark, a comment."""
+
+from stoplab import typed
+from stoplab.classroom.clock import read_instant, with_zone
+from stoplab.classroom.gradebook import Column
+from stoplab.classroom.teaching import Teaching
+from stoplab.messages import _
+from stoplab.store.class_tables import Comment, Extension, Member, Override
+from stoplab_ai.text import Text
+from stoplab_grader.errors import InputError
+
+LONGEST_COMMENT = 500
+
+
+def extend(teaching: Teaching, column: Column, member: Member, until: str) -> Text:
+    """It moves their due and closing times. With no time, the extension is taken away."""
+    key, zone, terms = _key(column, member), teaching.group.zone, column.terms
+    row = teaching.session.get(Extension, key)
+    old = row.due if row else None
+    due = read_instant(until, _("Due"), zone, is_end=True, old=old)
+    if due and due <= (terms.due or terms.closes or due):
+        raise InputError(
+            _("An extension must be later than the class's due or closing time, and needs one.")
+        )
+    text = _("{title}: extended to {when}.") if due else _("{title}: no extension.")
+    text = text.format(title=column.scope.title, when=due and with_zone(due, zone))
+    if due == old:
+        return text
+    was = [_("It had been extended to {when}.", when=with_zone(old, zone))] if old else []
+    with teaching.changing(Text.join(text, *was), member, column.assignment.id):
+        if due:
+            teaching.session.merge(Extension(**key, due=due))
+        else:
+            teaching.session.delete(row)
+    return text
+
+
+def override(teaching: Teaching, column: Column, member: Member, points: str, why: str) -> Text:
+    """With no points the attempts count again, and a new `why` is kept as a plain comment."""
+    key, title = _key(column, member), column.scope.title
+    old = teaching.session.get(Override, key)
+    if not points.strip():
+        text = _("{title}: the mark comes from the attempts.", title=title)
+        if typed.tidy(why) not in ("", old and old.comment):
+            text = Text.join(text, comment(teaching, column, member, why))
+        if old:
+            with teaching.changing(text, member, column.assignment.id):
+                teaching.session.delete(old)
+        return text
+    value = typed.number(points, _("Mark"), 0, column.scope.points)
+    why = typed.line(why, _("Comment"), LONGEST_COMMENT)
+    text = _("{title}: the mark was set by hand.", title=title)
+    if not old or (old.points, old.comment) != (value, why):
+        with teaching.changing(text, member, column.assignment.id, why):
+            by_name = teaching.instructor.name
+            teaching.session.merge(Override(**key, points=value, comment=why, by_name=by_name))
+    return text
+
+
+def comment(teaching: Teaching, column: Column, member: Member, said: str) -> Text:
+    """It changes no mark. It replaces this person's last comment, or with no text removes it."""
+    key, title = _key(column, member) | {"by": teaching.instructor.id}, column.scope.title
+    old = teaching.session.get(Comment, key)
+    said = typed.tidy(said) and typed.line(said, _("Comment"), LONGEST_COMMENT)
+    text = _("{title}: a comment was saved.") if said else _("{title}: a comment was removed.")
+    text = text.format(title=title)
+    if said != (old.text if old else ""):
+        teaching.recorder.record(member.class_id, text, member.id, column.assignment.id, said)
+    if said:
+        teaching.session.merge(Comment(**key, by_name=teaching.instructor.name, text=said))
+    elif old:
+        teaching.session.delete(old)
+    return text
+
+
+def _key(column: Column, member: Member) -> dict[str, str]:
+    return {"assignment_id": column.assignment.id, "member_id": member.id}

@@ -1,0 +1,93 @@
+"""Erasing: what would go, and making it go. Nothing else ever deletes a learner's work."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import Select, delete, func, select
+from sqlalchemy.orm import Session
+
+from stoplab.classroom.history import Recorder
+from stoplab.classroom.members import places_of
+from stoplab.messages import _
+from stoplab.store.class_tables import Assignment, AssignmentAttempt, Change, ClassAttempt, Member
+from stoplab.store.tables import Attempt, Merge, Person
+from stoplab_ai.text import Text
+
+
+def accounts_of(session: Session, person: str) -> list[str]:
+    """Theirs, and those that were merged into it."""
+    accounts = [person]
+    for account in accounts:
+        accounts += session.scalars(select(Merge.retired_id).filter_by(kept_id=account))
+    return accounts
+
+
+def belongs_to_class_alone(session: Session, member: Member) -> bool:
+    """The account was made for a class, and no other has a place for it, not even a leaver's."""
+    others = select(Member.id).filter_by(person_id=member.person_id)
+    others = others.where(Member.class_id != member.class_id)
+    return not member.person.signed_up_alone and session.scalar(others.limit(1)) is None
+
+
+def what_goes_with_learner(session: Session, member: Member) -> Text:
+    if belongs_to_class_alone(session, member):
+        return what_goes_with_account(session, member.person)
+    return _(
+        "Their place in this class is erased, with its marks, comments and history (lines: "
+        "{lines}). Their account, files and attempts stay, as the account is their own or another "
+        "class has it too. The owner can erase those.",
+        lines=_count(session, select(Change.id).filter_by(member_id=member.id)),
+    )
+
+
+def what_goes_with_account(session: Session, person: Person) -> Text:
+    places = select(Member.id).filter_by(person_id=person.id)
+    return _(
+        "Their account and all their files are erased, with their attempts ({attempts}), their "
+        "places and marks in classes ({classes}), and their history (lines: {lines}).",
+        attempts=_count(session, select(Attempt.id).filter_by(person_id=person.id)),
+        classes=_count(session, places),
+        lines=_count(session, select(Change.id).where(Change.member_id.in_(places))),
+    )
+
+
+def own_learners(session: Session, class_id: str) -> list[Member]:
+    """Those whose accounts can be erased with the class."""
+    return [m for m in places_of(session, class_id) if belongs_to_class_alone(session, m)]
+
+
+def what_goes_with_class(session: Session, class_id: str) -> Text:
+    return _(
+        "The class is erased, with its list (learners: {learners}), its assignments "
+        "({assignments}), its marks and its history. Export the marks first. Learners keep their "
+        "accounts, files and attempts.",
+        learners=len(places_of(session, class_id)),
+        assignments=_count(session, select(Assignment.id).filter_by(class_id=class_id)),
+    )
+
+
+def erase_place(recorder: Recorder, member: Member) -> None:
+    """The account keeps its attempts, and the class keeps no trace of them."""
+    session, class_id = recorder.session, member.class_id
+    theirs = select(Attempt.id).filter_by(person_id=member.person_id)
+    ours = select(Assignment.id).filter_by(class_id=class_id)
+    link = AssignmentAttempt
+    session.execute(delete(link).where(link.attempt_id.in_(theirs), link.assignment_id.in_(ours)))
+    in_class = delete(ClassAttempt).filter_by(class_id=class_id)
+    session.execute(in_class.where(ClassAttempt.attempt_id.in_(theirs)))
+    places = delete(Member).filter_by(class_id=class_id)
+    session.execute(places.where(Member.person_id.in_(accounts_of(session, member.person_id))))
+    recorder.record(class_id, _("A learner was erased."))
+
+
+def erase_accounts(recorder: Recorder, accounts: Iterable[str]) -> None:
+    """Their workspaces are the caller's to delete, beforehand."""
+    session = recorder.session
+    for person in accounts:
+        places = select(Member.class_id).filter_by(person_id=person, merged_into=None)
+        for class_id in session.scalars(places).all():
+            recorder.record(class_id, _("A learner was erased."))
+        session.execute(delete(Person).filter_by(id=person))
+
+
+def _count(session: Session, query: Select[str]) -> int:
+    return session.scalar(select(func.count()).select_from(query.subquery())) or 0

@@ -1,0 +1,56 @@
+"""Why a mark is what it is, in sentences for the learner and for staff alike."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from stoplab.classroom.clock import with_zone
+from stoplab.classroom.gradebook import Column
+from stoplab.classroom.history import decided_by
+from stoplab.classroom.marks import Mark, in_figures
+from stoplab.messages import _
+from stoplab.store.class_tables import Comment, Member
+from stoplab_ai.text import Text
+
+
+def explain(column: Column, mark: Mark, zone: str) -> list[Text]:
+    """Which attempt, which penalty, and whose decision."""
+    said, most = [], column.scope.points
+    if mark.by_hand:
+        text = _("{who} set this mark by hand: {comment}")
+        said.append(text.format(who=decided_by(mark.by_hand.by_name), comment=mark.by_hand.comment))
+    if best := mark.best:
+        earned, its_most = best.score_in(column.scope)
+        text = _("The best attempt arrived on {when}, and earned {earned} of {most} points.")
+        said.append(text.format(when=with_zone(best.sent, zone), earned=earned, most=its_most))
+        if its_most != most:
+            text = _("Another version of the module marked it, so it is scaled to {most} points.")
+            said.append(text.format(most=most))
+        if mark.days_late:
+            said.append(lateness(mark))
+        text = _("The attempts alone give {points} of {most}.")
+        if mark.by_hand or mark.days_late or its_most != most:
+            said.append(text.format(points=in_figures(mark.earned), most=most))
+    else:
+        said.append(_("No attempt that counts has been marked."))
+    if mark.is_beaten:
+        said.append(_("That beats the mark set by hand, which counts until a teacher changes it."))
+    if mark.waiting or mark.unmarked:
+        text = _("Attempts still to be marked, which may raise it: {count}.")
+        said.append(text.format(count=mark.waiting + mark.unmarked))
+    if mark.terms != column.terms:
+        said.append(_("An extension is part of these terms."))
+    return [*said, mark.terms.in_words(zone)]
+
+
+def lateness(mark: Mark) -> Text:
+    lost = mark.terms.per_cent_lost(mark.best.sent) if mark.best else 0
+    return _("Days late: {days}. That costs {lost}%.", days=mark.days_late, lost=lost)
+
+
+def comments_on(session: Session, column: Column, member: Member) -> list[Comment]:
+    query = select(Comment).filter_by(assignment_id=column.assignment.id, member_id=member.id)
+    return list(session.scalars(query.order_by(Comment.by_name)))
+
+
+def comment_in_words(comment: Comment) -> Text:
+    return _("{who} says: {comment}", who=decided_by(comment.by_name), comment=comment.text)

@@ -1,0 +1,91 @@
+"""Who is in a class, and how namesakes are told apart."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from stoplab import typed
+from stoplab.roster.listed import Listed
+from stoplab.store.class_tables import Member
+
+Key = tuple[str, str]
+
+
+def places_of(session: Session, class_id: str) -> list[Member]:
+    """Leavers too. By name, with Á among the As and Ñ after N."""
+
+    def order(member: Member) -> tuple[str, str]:
+        return typed.unaccented(member.name.casefold().replace("ñ", "n~")), member.id
+
+    query = select(Member).filter_by(class_id=class_id, merged_into=None)
+    return sorted(session.scalars(query), key=order)
+
+
+def members_of(session: Session, class_id: str) -> list[Member]:
+    return [member for member in places_of(session, class_id) if not member.left_at]
+
+
+def place_of(session: Session, class_id: str, person: str) -> Member | None:
+    return session.scalar(select(Member).filter_by(class_id=class_id, person_id=person))
+
+
+def keys_of(who: Listed | Member) -> set[Key]:
+    """What a list says of someone, besides their name."""
+    keys = [("login", who.email), ("login", who.username), ("number", who.id_number)]
+    keys.append(("canvas", (who.canvas or {}).get("ID")))
+    return {(kind, typed.folded(value)) for kind, value in keys if value}
+
+
+def details_of(who: Listed | Member) -> str:
+    facts = (who.name, who.email, who.username, who.id_number)
+    return ", ".join(dict.fromkeys(fact for fact in facts if fact))
+
+
+def labels_of(members: Sequence[Member]) -> dict[str, str]:
+    """By id, each name. A namesake's is followed by something that none of the others has."""
+
+    def facts(member: Member) -> list[str]:
+        known = (member.email, member.username, member.id_number, member.person.login)
+        return list(dict.fromkeys(fact for fact in known if fact))
+
+    namesakes = defaultdict(list)
+    for member in members:
+        namesakes[typed.unaccented(member.name)].append(member)
+    labels = {member.id: member.name for member in members}
+    for alike in (group for group in namesakes.values() if len(group) > 1):
+        uses = Counter(key for member in alike for key in set(map(typed.folded, facts(member))))
+        for member in alike:
+            own = (fact for fact in facts(member) if uses[typed.folded(fact)] == 1)
+            labels[member.id] = f"{member.name} ({next(own, member.id[:6])})"
+    return labels
+
+
+def lookalikes(places: Sequence[Member]) -> list[tuple[Member, Member]]:
+    """Each learner who joined by the code, with each other place that may be theirs."""
+
+    def words(member: Member) -> set[str]:
+        known = [value for _kind, value in keys_of(member)]
+        known += [member.name, member.person.login or "", (member.email or "").partition("@")[0]]
+        return {typed.unaccented(word) for word in known if word}
+
+    def name_words(member: Member) -> set[str]:
+        return set(typed.unaccented(member.name).replace(",", " ").split())
+
+    index = defaultdict(list)
+    for place in places:
+        for word in words(place) | name_words(place):
+            index[word].append(place)
+    pairs = []
+    for joiner in (m for m in places if not m.is_listed and not m.left_at):
+        near = {p.id: p for word in words(joiner) | name_words(joiner) for p in index[word]}
+        for other in near.values():
+            is_earlier = other.is_listed or other.person.created_at < joiner.person.created_at
+            shared = name_words(joiner) & name_words(other)
+            is_alike = words(joiner) & words(other) or (
+                len(shared) > 1 and shared in (name_words(joiner), name_words(other))
+            )
+            if is_earlier and is_alike:
+                pairs.append((joiner, other))
+    return sorted(pairs, key=lambda pair: (pair[0].name, pair[1].name, pair[1].id))

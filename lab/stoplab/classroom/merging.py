@@ -1,0 +1,181 @@
+"""Making two accounts one, and undoing that or any other wrong link of an account to a place."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import delete, inspect, select
+from sqlalchemy.orm import Session
+
+from stoplab.accounts import people
+from stoplab.classroom.attribution import gather
+from stoplab.classroom.history import Recorder
+from stoplab.classroom.members import details_of, place_of
+from stoplab.classroom.teaching import Teaching
+from stoplab.messages import _
+from stoplab.store.base import Table, now
+from stoplab.store.class_tables import Class, Comment, Extension, Member, Override
+from stoplab.store.tables import (
+    OWNER,
+    Answer,
+    Attempt,
+    Identity,
+    LastRun,
+    Merge,
+    OpenedHints,
+    Person,
+    Role,
+    SignIn,
+    Work,
+)
+from stoplab_ai.text import Text
+from stoplab_grader.errors import InputError
+
+_TABLES = {mapper.class_.__tablename__: mapper.class_ for mapper in Table.registry.mappers}
+
+
+def merge(recorder: Recorder, retired: Person, kept: Person) -> Merge:
+    """`kept` gets the other's work and places. Nothing is deleted, so it can all be undone."""
+    session, log = recorder.session, _Log(recorder.session)
+    places = {
+        m.class_id: m for m in session.scalars(select(Member).filter_by(person_id=retired.id))
+    }
+    pairs = [(place, place_of(session, class_id, kept.id)) for class_id, place in places.items()]
+    pairs = [(place, twin) for place, twin in pairs if not place.merged_into]
+    for place, twin in pairs:
+        if twin and all(one.is_listed and not one.left_at for one in (place, twin)):
+            raise InputError(
+                _(
+                    "Both are on the list of {group}, and one account never holds two listed "
+                    "places. If they are one person, remove one from the class first.",
+                    group=session.get_one(Class, place.class_id).name,
+                )
+            )
+    with _recording(recorder, _("Two accounts were merged."), retired, kept):
+        for table in (Attempt, Work, Answer, OpenedHints, LastRun, Identity):
+            log.hand_over(table, "person_id", retired.id, kept.id)
+        for place, twin in pairs:
+            if twin:
+                _combine(log, place, twin)
+            else:
+                log.set(place, "person_id", kept.id)
+            gather(session, place.class_id, member=place_of(session, place.class_id, kept.id))
+        log.set(retired, "is_retired", True)
+        log.set(kept, "signed_up_alone", kept.signed_up_alone or retired.signed_up_alone)
+    session.execute(delete(SignIn).filter_by(person_id=retired.id))
+    session.add(record := Merge(retired_id=retired.id, kept_id=kept.id, steps=log.steps))
+    session.flush()
+    return record
+
+
+def _combine(log: "_Log", place: Member, twin: Member) -> None:
+    """Of two places in one class the listed one stays, with the account that `twin` has."""
+    stays, goes = sorted((twin, place), key=lambda one: (not one.is_listed, bool(one.left_at)))
+    if stays is place:
+        retired, kept = place.person_id, twin.person_id
+        log.set(twin, "person_id", OWNER)  # For a moment: an account has one place in a class.
+        log.set(place, "person_id", kept)
+        log.set(twin, "person_id", retired)
+    for table in (Extension, Override, Comment):
+        log.hand_over(table, "member_id", goes.id, stays.id)
+    if stays.left_at and not goes.left_at:
+        log.set(stays, "left_at", None)
+    if not goes.left_at:
+        log.set(goes, "left_at", now())
+    log.set(goes, "merged_into", stays.id)
+
+
+def merge_behind(session: Session, member: Member) -> Merge | None:
+    """The latest merge that changed this place, or another that was merged into it."""
+    ids = {member.id, *session.scalars(select(Member.id).filter_by(merged_into=member.id))}
+    query = select(Merge).filter_by(kept_id=member.person_id).order_by(Merge.created_at.desc())
+    for record in session.scalars(query):
+        if any(step["table"] == "members" and step["key"][0] in ids for step in record.steps):
+            return record
+    return None
+
+
+def undo(recorder: Recorder, record: Merge) -> Text:
+    """Attempts that were made since stay with the account that made them."""
+    session = recorder.session
+    later = select(Merge).filter_by(kept_id=record.kept_id)
+    if session.scalar(later.where(Merge.created_at > record.created_at)):
+        raise InputError(_("This account was merged again, in another class. Undo that first."))
+    retired, kept = (session.get_one(Person, one) for one in (record.retired_id, record.kept_id))
+    text = _("A merge of two accounts was undone.")
+    with _recording(recorder, text, retired, kept):
+        for step in reversed(record.steps):
+            if row := session.get(_TABLES[step["table"]], tuple(step["key"])):
+                old, is_time = step["old"], step["column"] == "left_at"
+                setattr(
+                    row, step["column"], datetime.fromisoformat(old) if is_time and old else old
+                )
+                _write(session, row)
+    session.delete(record)
+    return text
+
+
+def detach(teaching: Teaching, member: Member) -> Text:
+    """The listed place gets a new, empty account. The old account keeps its attempts and files."""
+    session, person, class_id = teaching.session, member.person, member.class_id
+    elsewhere = select(Member).where(Member.person_id == person.id, Member.id != member.id)
+    if not member.is_listed or not (person.login or session.scalar(elsewhere)):
+        raise InputError(
+            _("No account has been linked to this place, so there is nothing to undo.")
+        )
+    text = _("The place was parted from its account, and needs a new personal link.")
+    with teaching.recorder.changing(class_id, text, member.id):
+        member.person = people.add(session, member.name, Role.LEARNER)
+        session.flush()
+        if person.login:
+            own = Member(class_id=class_id, person=person, name=person.name, is_listed=False)
+            own.left_at = member.left_at
+            session.add(own)
+    return text
+
+
+@contextmanager
+def _recording(recorder: Recorder, what: Text, *two: Person) -> Iterator[None]:
+    """In every class of either. The line goes on each place, and names only that place."""
+    session, ids = recorder.session, [person.id for person in two]
+    places = session.scalars(select(Member).where(Member.person_id.in_(ids))).all()
+    first = {place.class_id: place for place in sorted(places, key=lambda one: one.is_listed)}
+    with ExitStack() as watching:
+        for place in places:
+            private = ", ".join(filter(None, (details_of(place), place.person.login)))
+            if first[place.class_id] is place:
+                changing = recorder.changing(place.class_id, what, place.id, None, private, ids)
+                watching.enter_context(changing)
+            else:
+                recorder.record(place.class_id, what, place.id, private=private)
+        yield
+
+
+class _Log:
+    """Changes rows, and notes how to change them back."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.steps: list[dict[str, Any]] = []
+
+    def set(self, row: Table, column: str, value: object) -> None:
+        old = getattr(row, column)
+        setattr(row, column, value)
+        _write(self._session, row)
+        key = inspect(type(row)).primary_key_from_instance(row)
+        old = old.isoformat() if isinstance(old, datetime) else old
+        self.steps.append({"table": row.__tablename__, "key": key, "column": column, "old": old})
+
+    def hand_over(self, table: type[Table], column: str, old: str, new: str) -> None:
+        """A row stays behind where the new owner has one of its kind already."""
+        names = [one.name for one in inspect(table).primary_key]
+        for row in self._session.scalars(select(table).filter_by(**{column: old})).all():
+            key = {name: new if name == column else getattr(row, name) for name in names}
+            if column not in names or not self._session.get(table, key):
+                self.set(row, column, new)
+
+
+def _write(session: Session, row: Table) -> None:
+    session.flush()
+    session.expire(row)  # A place would go on showing the account that it had.

@@ -1,0 +1,70 @@
+"""Roles in a class, and what each may do there. The owner may do everything, in every class."""
+
+from enum import IntEnum, StrEnum
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from stoplab.classroom.clock import MINUTE
+from stoplab.messages import _
+from stoplab.store.base import now
+from stoplab.store.class_tables import Class, Staff
+from stoplab.store.tables import OWNER, Person
+
+
+class Right(IntEnum):
+    """Each includes those before it."""
+
+    SEE = 1
+    """See the class's work and marks, and comment."""
+    TEACH = 2
+    """Assign, set marks, and change the roster."""
+    MANAGE = 3
+    """Change the staff and the settings, and erase."""
+
+
+class StaffRole(StrEnum):
+    TEACHER = "teacher"
+    SUBSTITUTE = "substitute"
+    ASSISTANT = "assistant"
+
+
+ROLE_NAMES = {
+    StaffRole.TEACHER: _("Teacher"),
+    StaffRole.SUBSTITUTE: _("Substitute"),
+    StaffRole.ASSISTANT: _("Assistant"),
+}
+_RIGHTS = {
+    StaffRole.TEACHER: Right.MANAGE,
+    StaffRole.SUBSTITUTE: Right.TEACH,
+    StaffRole.ASSISTANT: Right.SEE,
+}
+
+
+def has_ended(staff: Staff) -> bool:
+    return staff.until is not None and now() >= staff.until + MINUTE
+
+
+def right_in(session: Session, person: Person, class_id: str) -> Right | None:
+    if person.id == OWNER:
+        return Right.MANAGE
+    staff = session.get(Staff, (class_id, person.id))
+    return None if not staff or has_ended(staff) else _RIGHTS[StaffRole(staff.role)]
+
+
+def may(session: Session, person: Person, class_id: str, right: Right) -> bool:
+    return (right_in(session, person, class_id) or 0) >= right
+
+
+def classes_of(session: Session, person: Person, right: Right = Right.SEE) -> list[Class]:
+    classes = session.scalars(select(Class).order_by(Class.created_at)).all()
+    return [group for group in classes if may(session, person, group.id, right)]
+
+
+def staff_of(session: Session, class_id: str) -> list[Staff]:
+    listed = session.scalars(select(Staff).filter_by(class_id=class_id))
+    return sorted(listed, key=lambda one: (-_RIGHTS[StaffRole(one.role)], one.person.name))
+
+
+def teachers_of(session: Session, class_id: str) -> list[Person]:
+    return [one.person for one in staff_of(session, class_id) if one.role == StaffRole.TEACHER]

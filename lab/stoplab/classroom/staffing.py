@@ -1,0 +1,86 @@
+"""Giving, taking and handing over roles in a class. A class always keeps a teacher."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from stoplab import typed
+from stoplab.accounts.people import shown_name
+from stoplab.classroom.clock import read_instant, with_zone
+from stoplab.classroom.history import Recorder
+from stoplab.classroom.roles import ROLE_NAMES, StaffRole, teachers_of
+from stoplab.classroom.teaching import Teaching
+from stoplab.messages import _
+from stoplab.store.class_tables import Staff
+from stoplab.store.tables import OWNER, Person, Role
+from stoplab_ai.text import Text
+from stoplab_grader.errors import InputError
+
+
+def instructors(session: Session) -> list[Person]:
+    return list(session.scalars(select(Person).where(Person.role != Role.LEARNER).order_by("name")))
+
+
+def instructor_called(session: Session, text: str) -> Person:
+    """By their id or username, or else by their name."""
+    everyone, wanted = instructors(session), typed.folded(text)
+    found = [one for one in everyone if wanted in (one.id, one.login)]
+    found = found or [one for one in everyone if wanted and typed.folded(one.name) == wanted]
+    if len(found) > 1:
+        ids = ", ".join(one.login or one.id for one in found)
+        raise InputError(_("Several are called {name}. Give one's id: {ids}", name=text, ids=ids))
+    if not found:
+        raise InputError(_("No instructor has the username {name}.", name=text[:100]))
+    return found[0]
+
+
+def role_in_words(staff: Staff | None, zone: str) -> Text:
+    if staff is None:
+        return _("no role")
+    role = ROLE_NAMES[StaffRole(staff.role)]
+    if staff.until is None:
+        return role
+    return _("{role} until {when}", role=role, when=with_zone(staff.until, zone))
+
+
+def set_role(teaching: Teaching, person: Person, role: StaffRole | None, until: str = "") -> Text:
+    """With no role, they lose the class and keep their account."""
+    session, group = teaching.session, teaching.group
+    end = read_instant(until, _("Until"), group.zone, is_end=True) if role else None
+    if role is StaffRole.SUBSTITUTE and not end:
+        raise InputError(_("A substitute needs an end date. Give their last day."))
+    if role is StaffRole.TEACHER and end:
+        raise InputError(_("A teacher's role has no end date. Choose the role of substitute."))
+    if role is not StaffRole.TEACHER and teachers_of(session, group.id) == [person]:
+        raise InputError(_("A class needs a teacher. Add another first, or hand the class over."))
+    old = session.get(Staff, (group.id, person.id))
+    new = Staff(class_id=group.id, person_id=person.id, role=role, until=end) if role else None
+    before, after = role_in_words(old, group.zone), role_in_words(new, group.zone)
+    text = _("{name}: from {old} to {new}.", name=shown_name(person), old=before, new=after)
+    if before != after:
+        teaching.record(text)
+    if new:
+        session.merge(new)
+    elif old:
+        session.delete(old)
+    return text
+
+
+def hand_over(teaching: Teaching, person: Person) -> Text:
+    """A teacher hands over their own role. The owner, who may have none, hands over everyone's."""
+    teachers = teachers_of(teaching.session, teaching.group.id)
+    leaving = [one for one in teachers if teaching.instructor.id in (one.id, OWNER)]
+    said = [set_role(teaching, person, StaffRole.TEACHER)]
+    said += [set_role(teaching, one, None) for one in leaving if one.id != person.id]
+    return Text.join(*said)
+
+
+def release(recorder: Recorder, person: Person) -> None:
+    """Before an instructor's account is erased. A class with no other teacher goes to the owner."""
+    session = recorder.session
+    for staff in session.scalars(select(Staff).filter_by(person_id=person.id)).all():
+        if teachers_of(session, staff.class_id) == [person]:
+            heir = Staff(
+                class_id=staff.class_id, person_id=OWNER, role=StaffRole.TEACHER, until=None
+            )
+            session.merge(heir)
+        recorder.record(staff.class_id, _("The account of {name} was erased.", name=person.name))

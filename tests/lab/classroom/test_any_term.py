@@ -1,0 +1,258 @@
+"""Plays random school terms across two classes, and watches every attempt and every mark."""
+
+import tempfile
+from collections import Counter
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+from sqlalchemy import select
+
+from stoplab.classroom.gradebook import columns_of, gradebook
+from stoplab.classroom.marks import rounded
+from stoplab.store.class_tables import Change, Member
+from stoplab.store.database import open_database
+from stoplab.store.tables import Attempt, AttemptFile, Merge, Person, Result
+from stoplab_grader.errors import InputError
+
+from tests.school import JSON, PASSWORD, School
+from tests.tiny import RENAMED_STEP, TYPO, WORTH_MORE
+
+# Few enough to collide all the time: siblings, namesakes, and numbers that are used again.
+NAMES = st.sampled_from(["Ana Gil", "Eva Gil", "Sam Lee"])
+ROWS = st.tuples(
+    NAMES, st.sampled_from(["", "gil@example.org", "sam@example.org"]), st.sampled_from("123")
+)
+DAYS = st.sampled_from(["", "", "2026-03-05", "2026-03-10", "2026-03-15"])
+SIDES, PICKS = st.integers(0, 1), st.integers(0, 11)
+HAPPENED = Counter()
+
+
+class Term(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.folder = tempfile.TemporaryDirectory()
+        self.database = open_database(Path(self.folder.name, "lab.sqlite"))
+        self.school = School(Path(self.folder.name), self.database)
+        self.groups = [self.school.group(name=name, zone="Madrid") for name in ("4A", "4B")]
+        self.headers = JSON | {"X-CSRFToken": self.school.owner.token()}
+        self.logins = (f"user{number}" for number in range(1000))
+        self.owners, self.results, self.marks, self.lines = {}, set(), {}, set()
+
+    def teardown(self):
+        self.database.engine.dispose()
+        self.folder.cleanup()
+
+    def send(self, what, path, **form):
+        """As the teacher. A refusal is a fair answer, and a crash is not."""
+        answer = self.school.owner.client.post(path, headers=self.headers, data=form)
+        assert answer.status_code in (200, 400, 503), answer.text
+        HAPPENED[what] += answer.status_code == 200
+        return answer.status_code == 200
+
+    def pick(self, number, query):
+        with self.database.read() as session:
+            found = session.scalars(query).all()
+        return found[number % len(found)] if found else None
+
+    def place(self, side, number):
+        places = select(Member).filter_by(class_id=self.groups[side].id, merged_into=None)
+        member = self.pick(number, places.join(Person).order_by(Person.created_at))
+        return f"{self.groups[side].path}/learners/{member.id}", member
+
+    def learner(self, number):
+        accounts = select(Person).where(Person.login.is_not(None), ~Person.is_retired)
+        return self.pick(number, accounts.order_by(Person.created_at))
+
+    def assignment(self, side, number):
+        listed = self.groups[side].facts("assignments")
+        return listed[number % len(listed)]["id"]
+
+    @initialize()
+    def begin(self):
+        for group in self.groups:
+            group.assign(due="2026-03-10", penalty="10")
+            group.add("Name,Email\nAna Gil,gil@example.org")
+            group.join(login := next(self.logins), name="Ana Gil")
+            self.school.attempt(login, 1, at=datetime(2026, 3, 12))
+        self.check(attempted_by="anyone")
+
+    @rule(side=SIDES, rows=st.lists(ROWS, min_size=1, max_size=2), answer=st.sampled_from("nsx"))
+    def import_a_list(self, side, rows, answer):
+        lines = "\n".join(["Name,Email,Student number", *map(",".join, rows)])
+        answers = dict.fromkeys(("row-2", "row-3"), {"n": "new", "s": "same", "x": ""}[answer])
+        names = self.names_by_person()
+        self.send("import", f"{self.groups[side].path}/roster", lines=lines, **answers)
+        if answer != "s":  # Nobody who was there has become somebody else.
+            now = self.names_by_person()
+            assert all(now[person] <= names[person] for person in names)
+        self.check()
+
+    @rule(side=SIDES, name=NAMES, who=st.none() | PICKS)
+    def join_by_the_code(self, side, name, who):
+        listed = self.listed_places()
+        if who is None:
+            self.groups[side].join(next(self.logins), name=name)
+        elif (person := self.learner(who)).password_hash:
+            self.school.visitor().sign_in(person.login).post("/join", code=self.groups[side].code)
+        HAPPENED["join"] += 1
+        assert self.listed_places() == listed
+        self.check()
+
+    @rule(side=SIDES, number=PICKS, who=st.none() | PICKS)
+    def use_a_link(self, side, number, who):
+        path, member = self.place(side, number)
+        if member.person.login is None:
+            (link,), browser = self.school.owner.links(f"{path}/reset"), self.school.visitor()
+            if who is None:
+                browser.post(link, username=next(self.logins), password=PASSWORD)
+            else:
+                form = {"account": self.learner(who).login, "password": PASSWORD}
+                assert browser.post(f"{link}/add", None, **form).status_code in (303, 400)
+            HAPPENED["link"] += 1
+        self.check()
+
+    @rule(side=SIDES, one=PICKS, other=PICKS)
+    def merge(self, side, one, other):
+        path, kept = self.place(side, one)
+        retired = self.place(side, other)[1]
+        self.send("merge", f"{path}/merge", other=retired.id)
+        self.check(may_change_hands={kept.person_id, retired.person_id})
+
+    @rule(side=SIDES, number=PICKS)
+    def undo_a_link(self, side, number):
+        path, member = self.place(side, number)
+        with self.database.read() as session:
+            retired = session.scalars(select(Merge.retired_id).filter_by(kept_id=member.person_id))
+            people = {member.person_id, *retired}
+        self.send("undo" if len(people) > 1 else "detach", f"{path}/unlink")
+        self.check(may_change_hands=people)
+
+    @rule(side=SIDES, number=PICKS, action=st.sampled_from(["move", "move", "leave", "return"]))
+    def move_or_leave(self, side, number, action):
+        self.send(action, f"{self.place(side, number)[0]}/{action}", to=self.groups[1 - side].id)
+        self.check()
+
+    @rule(who=PICKS, score=st.none() | st.integers(0, 3), day=st.integers(0, 20))
+    def attempt(self, who, score, day):
+        person, at = self.learner(who), datetime(2026, 3, 1, 12) + timedelta(days=day)
+        reports = [score] if self.school.course().ids else []
+        try:
+            self.school.attempt(person.id, *reports, at=at)
+        except InputError:
+            self.check()
+        else:
+            HAPPENED["attempt"] += 1
+            self.check(attempted_by=person.id)
+
+    @rule(
+        side=SIDES,
+        times=st.fixed_dictionaries({"opens": DAYS, "due": DAYS, "closes": DAYS}),
+        to_step=st.sampled_from(["", "", "1"]),
+        more=st.sampled_from([{}, {"ignores_practice": "on"}]),
+    )
+    def set_terms(self, side, times, to_step, more):
+        form = times | more | {"to_step": to_step, "penalty": "25" if times["due"] else ""}
+        self.send("terms", f"{self.groups[side].path}/assignments", module="echo", **form)
+        self.check(side=side)
+
+    @rule(side=SIDES, zone=st.sampled_from(["Tokyo", "Bogotá", "UTC"]))
+    def change_the_zone(self, side, zone):
+        form = {"name": f"4{'AB'[side]}", "zone": zone, "has_code": "on"}
+        self.send("zone", f"{self.groups[side].path}/settings", **form)
+        self.check(is_still=True)
+
+    @rule(side=SIDES, number=PICKS, points=st.sampled_from(["", "0", "0.5"]), until=DAYS)
+    def decide_by_hand(self, side, number, points, until):
+        path = f"{self.place(side, number)[0]}/marks/{self.assignment(side, number)}"
+        self.send("override", f"{path}/override", points=points, comment="Why")
+        self.check(side=side)
+        self.send("extension", f"{path}/extension", until=until)
+        self.check(side=side)
+
+    @rule(edits=st.sampled_from([(), (WORTH_MORE,), RENAMED_STEP, (TYPO,)]))
+    def edit_the_module(self, edits):
+        self.school.edit(*edits)
+        HAPPENED["edit"] += 1
+        self.check(is_still=True)
+
+    @rule(side=SIDES, number=PICKS, score=st.integers(0, 3), applies=st.booleans())
+    def regrade(self, side, number, score, applies):
+        path = f"{self.groups[side].path}/assignments/{self.assignment(side, number)}/regrade"
+        if self.send("regrade", path):
+            with self.database.read() as session:
+                due = select(Attempt.id).where(
+                    Attempt.again_at.is_not(None), Attempt.error.is_(None)
+                )
+                again = session.scalars(due).all()
+            for attempt in again:
+                self.school.mark(attempt, score)
+        self.check(is_still=True)
+        if applies:
+            self.send("apply", f"{path}/apply")
+            self.check(side=side)
+
+    def names_by_person(self):
+        with self.database.read() as session:
+            members = session.scalars(select(Member)).all()
+        return {
+            m.person_id: {o.name for o in members if o.person_id == m.person_id} for m in members
+        }
+
+    def listed_places(self):
+        with self.database.read() as session:
+            return set(
+                session.execute(select(Member.id, Member.person_id).filter_by(is_listed=True))
+            )
+
+    def check(self, attempted_by=None, may_change_hands=frozenset(), side=None, is_still=False):
+        with self.database.read() as session:
+            with_files = select(Attempt.id, Attempt.person_id).join(AttemptFile)
+            owners = dict(session.execute(with_files).all())
+            results = set(session.execute(select(Result.attempt_id, Result.number, Result.report)))
+            lines = session.scalars(select(Change).order_by(Change.created_at)).all()
+            retired = set(session.scalars(select(Person.id).filter_by(is_retired=True)))
+            marks, places = {}, {m.id: m for m in session.scalars(select(Member))}
+            for group in self.groups:
+                members = [member for member in places.values() if member.class_id == group.id]
+                book = gradebook(session, columns_of(session, group.id), members)
+                marks |= {
+                    (row.member.id, column.assignment.id): (
+                        rounded(mark.points),
+                        column.scope.points,
+                    )
+                    for row in book.rows
+                    for column, mark in zip(book.columns, row.marks, strict=True)
+                    if mark.points is not None
+                }
+        assert self.results <= results, "A result was lost or overwritten."
+        assert not retired & set(owners.values()), "An attempt is out of everyone's reach."
+        assert all(m.merged_into for m in places.values() if m.person_id in retired)
+        for attempt, owner in self.owners.items():
+            assert owners[attempt] == owner or {owner, owners[attempt]} <= may_change_hands
+        new = {(c.member_id, c.assignment_id): c for c in lines if c.id not in self.lines}
+        for key in (k for k in self.marks | marks if self.marks.get(k) != marks.get(k)):
+            before, after = (side.get(key, (None,))[0] for side in (self.marks, marks))
+            assert not is_still, "A mark moved where none may."
+            assert side is None or places[key[0]].class_id == self.groups[side].id
+            if attempted_by:
+                assert attempted_by in ("anyone", places[key[0]].person_id)
+                assert after >= (before or 0)
+            else:
+                assert (new[key].before, new[key].after) == (before, after)
+                HAPPENED["recorded move"] += 1
+        self.owners, self.results, self.marks = owners, results, marks
+        self.lines = {line.id for line in lines}
+
+
+@pytest.mark.usefixtures("quick_hashes")
+def test_no_attempt_is_lost_or_changes_hands_and_no_mark_moves_unrecorded():
+    chosen = settings(
+        max_examples=25, stateful_step_count=40, suppress_health_check=list(HealthCheck)
+    )
+    run_state_machine_as_test(Term, settings=chosen)
+    played = "import join link merge undo detach move leave attempt terms edit apply override"
+    assert [what for what in (*played.split(), "recorded move") if HAPPENED[what] < 3] == []

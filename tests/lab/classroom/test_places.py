@@ -1,0 +1,241 @@
+"""A learner's place in a class: joining, namesakes, merging, leaving and moving."""
+
+import re
+from datetime import datetime
+
+import pytest
+
+from tests.school import PASSWORD, fields_of, words_of
+
+ROSTER = "Name,Username,Email\nAna Pérez,APerez,ana@example.org\nBen Ruiz,bruiz,ben@example.org"
+
+
+@pytest.fixture
+def group(school):
+    group = school.group(school.instructor("ines"))
+    group.add(ROSTER), group.assign()
+    return group
+
+
+def moodle(group):
+    return [(row[0], row[2]) for row in group.rows("kind=moodle")[1:]]
+
+
+@pytest.mark.parametrize(
+    ("username", "name"),
+    [("aperez", ""), ("ANA@example.org", "Eve"), ("eve", "ana perez"), ("aperez", "Ana Pérez")],
+)
+def test_whoever_joins_by_the_code_works_at_once_and_takes_nobodys_place(
+    school, group, username, name
+):
+    links = group.browser.links(f"{group.path}/links")
+    group.join(username, name=name)
+    school.attempt(username.lower(), 3), school.attempt("Ben Ruiz", 1)
+    assert moodle(group) == [("ben@example.org", "1")]
+    (own,) = (row for row in group.rows() if row[4] == "3")
+    assert not {"aperez", "ana@example.org"} & set(own[1:4])
+    assert own[0] != "Ana Pérez"
+    assert "may be Ana Pérez" in group.browser.text(f"{group.path}/learners")
+    school.visitor().post(links[0], username="the real ana", password=PASSWORD)
+
+
+def test_one_click_gives_a_listed_place_with_what_the_teacher_had_set_and_it_can_be_undone(
+    school, group
+):
+    (link, _bens) = group.browser.links(f"{group.path}/links")
+    group.override("Ana Pérez", "2")
+    ana = group.join("aperez")
+    school.attempt("aperez", 1)
+    before, page = group.rows(), group.browser.get(f"{group.path}/learners").text
+    group.browser.post(f"{group.learner('aperez')}/merge", **fields_of(page, "/merge"))
+    assert group.people() == [("Ana Pérez", "aperez"), ("Ben Ruiz", None)]
+    assert (moodle(group), "Your mark: 2 of 3" in ana.text("/")) == (
+        [("ana@example.org", "2")],
+        True,
+    )
+    school.visitor().get(link, 404)
+    group.browser.confirm(f"{group.learner('aperez')}/unlink")
+    assert (group.rows(), "Your mark: 1 of 3" in ana.text("/")) == (before, True)
+    assert "Welcome, Ana Pérez" in school.visitor().text(link)
+
+
+def test_a_teacher_can_say_that_a_lookalike_is_someone_else(group):
+    group.join("eve", name="Ana Pérez")
+    group.browser.post(f"{group.learner('eve')}/details")
+    assert "may be" not in group.browser.text(f"{group.path}/learners")
+
+
+def test_a_listed_learner_who_joins_again_is_flagged_and_merged_with_both_sets_of_work(
+    school, group
+):
+    old = group.admit("Ana Pérez", "ana")
+    workspace, _first = school.workspace("ana"), school.attempt("ana", 1)
+    new = group.join("ana2", name="Ana Pérez")
+    school.attempt("ana2", 3)
+    assert "may be in this class twice" in group.browser.text(group.path)
+    assert "may be one learner" in group.browser.call("GET", f"{group.path}/export")["moodle"][0]
+    asked = group.browser.confirm(f"{group.learner('ana2')}/merge", other=group.place("ana"))
+    assert "Ana Pérez (ana@example.org) Echo 1 of 3 3 of 3" in asked
+    assert moodle(group) == [("ana@example.org", "3")]
+    assert group.browser.get(group.learner("ana2")).text.count("/attempts/") == 2
+    assert (
+        "ines Ana Pérez Two accounts were merged. Echo: from 1 of 3 to 3 of 3." in group.history()
+    )
+    new.get("/account"), old.get("/account", 302)
+    assert workspace.get("/api/modules").status_code == 401
+    refused = school.visitor().post("/sign-in", 400, username="ana", password=PASSWORD)
+    assert "has merged this account" in refused.text
+
+    school.attempt("ana2", 2)
+    group.browser.confirm(f"{group.learner('ana2')}/unlink")
+    assert sorted((row[3], row[4]) for row in group.rows()[1:3]) == [("APerez", "1"), ("ana2", "3")]
+    assert group.browser.get(group.learner("ana2")).text.count("/attempts/") == 2
+    school.visitor().sign_in("ana")
+
+
+def test_one_account_never_holds_two_listed_places(school, group):
+    group.admit("Ana Pérez", "ana")
+    path, ben = f"{group.learner('ana')}/merge", group.place("Ben Ruiz")
+    assert "never holds two listed" in group.browser.script(path, 400, other=ben)["error"]
+    group.browser.script(path, 400, other=group.place("ana"))
+
+
+@pytest.mark.parametrize("form", [{"merge": "yes"}, {"account": "ana", "password": "a guess"}])
+def test_a_link_opened_where_a_classmate_is_signed_in_joins_nobody(school, group, form):
+    shared = group.admit("Ana Pérez", "ana")
+    school.attempt("ana", 3), group.override("Ben Ruiz", "1")
+    (link,) = group.browser.links(f"{group.path}/links")
+    assert "signed in as Ana Pérez. Going on signs them out" in shared.text(link)
+    shared.post(link, 400, **form), shared.post(f"{link}/add", 400, **form)
+    refused = shared.post(f"{link}/add", 400, account="ana", password=PASSWORD)
+    assert "has a place in this class already" in refused.text
+    shared.post(link, username="ben", password=PASSWORD)
+    assert group.marks() == {"Ana Pérez": "3", "Ben Ruiz": "1"}
+
+
+def test_a_link_and_the_password_add_another_class_and_its_teacher_can_undo_that(school, group):
+    school.group(name="5B").join("zorro")
+    link, browser = group.browser.links(f"{group.path}/links")[0], school.visitor()
+    browser.post(f"{link}/add", account="zorro", password=PASSWORD)
+    assert "Your classes: 4B, 5B." in browser.text("/")
+    school.attempt("zorro", 3)
+    assert (group.people()[0], "were merged" in group.history()) == (("Ana Pérez", "zorro"), True)
+    group.browser.confirm(f"{group.learner('zorro')}/unlink")
+    assert (group.people()[0], group.marks()["Ana Pérez"]) == (("Ana Pérez", None), "")
+    assert "Your classes: 5B." in browser.text("/")
+
+
+def test_an_instructors_link_is_never_added_to_a_learner(school, group):
+    group.join("ana")
+    (link,) = school.owner.links("/school/instructors", name="Otto")
+    school.visitor().post(f"{link}/add", 400, account="ana", password=PASSWORD)
+    school.visitor().post(link, username="otto", password=PASSWORD)
+
+
+def test_a_slip_that_the_wrong_learner_used_can_be_parted_from_their_account(school, group):
+    group.admit("Ana Pérez", "eve"), school.attempt("eve", 3)
+    group.browser.confirm(f"{group.learner('eve')}/unlink")
+    assert {(row[1], row[3], row[4]) for row in group.rows()[1:3]} == {
+        ("ana@example.org", "APerez", ""),
+        ("", "eve", "3"),
+    }
+    assert len(group.browser.links(f"{group.path}/links")) == 2
+    group.browser.script(f"{group.learner('Ben Ruiz')}/unlink", 400)
+
+
+@pytest.mark.parametrize(
+    "rosters",
+    [
+        ["Sam Lee <a@example.org>\nSam Lee <b@example.org>"],
+        ["Student number,Name\n1,Sam Lee\n2,SAM LEE"],
+        ["Sam Lee", "Sam Lee"],
+    ],
+)
+def test_namesakes_look_different_on_slips_in_the_gradebook_and_in_the_export(school, rosters):
+    group = school.group()
+    for roster in rosters:
+        group.add(roster, answers={1: "new"})
+    group.assign()
+    sheet = group.browser.get(group.browser.post(f"{group.path}/links").location).text
+    slips = re.findall("<strong>(.*?)</strong>", sheet)
+    assert len({slip.lower() for slip in slips}) == 2
+    assert all(slip in group.browser.text(f"{group.path}?names=1") for slip in slips)
+    assert f"Welcome, {slips[0]}" in school.visitor().text(re.search(r"/link/[\w-]+", sheet)[0])
+    assert len({",".join(row).lower() for row in group.rows()[1:]}) == 2
+
+
+def test_a_latecomers_link_leaves_the_printed_ones_working(school, group):
+    printed, _bens = group.browser.links(f"{group.path}/links")
+    group.add("Lince")
+    assert len(group.browser.links(f"{group.path}/links")) == 1
+    school.visitor().get(printed)
+    assert len(group.browser.links(f"{group.path}/links", replace="yes")) == 3
+    school.visitor().get(printed, 404)
+
+
+def test_a_teacher_corrects_details_and_sees_a_name_that_the_learner_has_changed(group):
+    ana = group.admit("Ana Pérez", "ana")
+    path = f"{group.learner('ana')}/details"
+    group.browser.post(path, 400, email="not one"), group.browser.post(path, 400, name=" ")
+    group.browser.post(path, name="Ana Pérez Gil", email="AP@example.org", username="")
+    ana.post("/account/name", name="Ben Ruiz")
+    assert group.rows()[1][:4] == ["Ana Pérez Gil", "ap@example.org", "", "ana"]
+    assert "Their account's name: Ben Ruiz" in group.browser.text(f"{group.path}/learners")
+    for change in ("Ana Pérez → Ana Pérez Gil; ana@example.org → ap@", "Ana Pérez → Ben Ruiz"):
+        assert change in group.history()
+    assert "Pérez" not in group.browser.text(f"{group.path}/history")
+
+
+@pytest.mark.parametrize("has_another_class", [False, True])
+@pytest.mark.parametrize("returns_by", ["the teacher", "the code"])
+def test_a_leaver_keeps_their_work_marks_and_history_and_can_come_back(
+    school, group, has_another_class, returns_by
+):
+    ana = group.admit("Ana Pérez", "ana")
+    if has_another_class:
+        ana.post("/join", code=school.group(name="5B").code)
+    school.attempt("ana", 3), group.override("ana", "2", "Explained aloud")
+    group.browser.post(f"{group.learner('ana')}/leave")
+    assert group.marks() == {"Ben Ruiz": ""}
+    assert "Explained aloud" in group.history()
+    assert "2 of 3 ines set this mark by hand: Explained aloud" in ana.text("/account/marks")
+    assert b"anas-code" not in ana.get("/").data
+    status = school.workspace("ana").get("/api/modules").status_code
+    assert (status, "in no class now" in ana.text("/")) == (
+        (200, False) if has_another_class else (403, True)
+    )
+    if returns_by == "the code":
+        ana.post("/join", code=group.code)
+    else:
+        group.browser.post(f"{group.learner('ana')}/return")
+    assert group.marks() == {"Ana Pérez": "2", "Ben Ruiz": ""}
+    assert "They came back" in group.history()
+
+
+@pytest.mark.parametrize("assigned_first", [True, False])
+def test_a_move_carries_work_marks_comments_and_history(school, group, assigned_first):
+    other = school.group(group.browser, "5B")
+    group.assign(due="2026-03-20", penalty="50")
+    for name, score in (("Ana Pérez", 3), ("Ben Ruiz", 1)):
+        school.attempt(name, score, at=datetime(2026, 3, 15))
+    group.override("Ben Ruiz", "2", "Explained aloud")
+    group.browser.post(f"{group.mark('Ben Ruiz')}/comment", text="Well argued")
+    if assigned_first:
+        other.assign(due="2026-03-10", penalty="50")
+    for name in ("Ana Pérez", "Ben Ruiz"):
+        asked = group.browser.confirm(f"{group.learner(name)}/move", to=other.id)
+    assert "In 4B they have 2 of 3 for Echo" in asked
+    other.assign(due="2026-03-10", penalty="50")
+    assert (group.marks(), other.marks()) == ({}, {"Ana Pérez": "3", "Ben Ruiz": "2"})
+    assert other.rows()[1][1:4] == ["ana@example.org", "", "APerez"]
+    assert "Well argued" in other.browser.text(other.mark("Ben Ruiz"))
+    page = other.browser.get(f"{other.learner('Ben Ruiz')}?names=1").text
+    assert ("Explained aloud" in words_of(page), page.count("/attempts/")) == (True, 1)
+
+
+def test_a_learner_is_moved_only_to_a_class_that_the_teacher_teaches(school, group):
+    path, strangers = f"{group.learner('Ana Pérez')}/move", school.group(name="5B")
+    group.browser.script(path, 404, to=strangers.id), group.browser.script(path, 400, to=group.id)
+    strangers.browser.post(f"{strangers.path}/staff", who="ines", role="assistant")
+    group.browser.script(path, 403, to=strangers.id)
+    assert (len(group.people()), strangers.people()) == (2, [])

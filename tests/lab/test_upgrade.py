@@ -1,0 +1,190 @@
+"""Data from release 0.1 opens whole, and no migration can lose a row unseen."""
+
+import json
+import shutil
+import sqlite3
+import zipfile
+from contextlib import closing
+from datetime import datetime, timedelta
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import MetaData, create_engine, make_url, select, text
+
+from stoplab.store import upgrade
+from stoplab.store.base import Table
+from stoplab.store.database import open_database
+from stoplab.store.tables import Attempt, Result
+from stoplab_grader.errors import LabError
+
+from tests.labs import eventually, shell_without_docker
+from tests.releases import RELEASE, database_of_release, expect_exports_of_release, rows_of
+
+MADRID_IN_WINTER = timedelta(hours=1)
+
+
+@pytest.fixture
+def old(tmp_path):
+    return database_of_release(tmp_path / "lab.sqlite")
+
+
+def change(path, script):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(script)
+
+
+def upgraded(place):
+    database = open_database(place)
+    try:
+        with database.read() as session:
+            assert (
+                compare_metadata(MigrationContext.configure(session.connection()), Table.metadata)
+                == []
+            )
+        return rows_of(database.engine)
+    finally:
+        database.engine.dispose()
+
+
+def expect_every_row(before, after):
+    """Each value of each row of each table is where it was, or where revision 2 keeps it."""
+    results = {row["attempt_id"]: row for row in after["results"]}
+    teachers = {row["class_id"]: row["person_id"] for row in after["staff"]}
+    for row in after["attempts"]:
+        result = results[row["id"]]
+        row |= {name: result[name] for name in ("score", "steps_passed", "mistake", "report")}
+        row |= {"points": {step: got for step, got, _most in result["steps"]}, "regrade_id": None}
+        assert result["max_score"] == json.loads(result["report"])["max_score"] == 20
+    for row in after["classes"]:
+        row["instructor_id"] = teachers[row["id"]]
+    for row in after["assignments"] + after["extensions"]:
+        row |= {name: row[name] + MADRID_IN_WINTER for name in ("opens", "due") if row.get(name)}
+    assert (len(before), len(before["attempts"]), len(before["attempt_files"])) == (17, 13, 13)
+    for table, rows in before.items():
+        kept = [{name: row[name] for name in rows[0]} for row in after[table]] if rows else []
+        assert sorted(kept, key=repr) == sorted(rows, key=repr), table
+        assert len(after[table]) == len(rows), table
+
+
+def test_the_last_releases_database_keeps_every_row_and_a_copy_is_made_first(old):
+    before = rows_of(old)
+    expect_every_row(before, upgraded(old))
+    assert rows_of(old.with_name("before-upgrade-1.sqlite")) == before
+
+
+@pytest.mark.postgresql
+def test_so_it_does_on_postgresql(old, postgresql):
+    before = rows_of(old)
+    engine = create_engine(make_url(postgresql).set(drivername="postgresql+psycopg"))
+    upgrade.upgrade(engine, "1")
+    (tables := MetaData()).reflect(engine)
+    with engine.begin() as connection:
+        for table in tables.sorted_tables:
+            for row in before.get(table.name, ()):
+                connection.execute(table.insert(), {k: v for k, v in row.items() if v is not None})
+    expect_every_row(before, upgraded(postgresql))
+    assert rows_of(engine, "before_upgrade_1")["attempt_files"] == before["attempt_files"]
+    engine.dispose()
+
+
+def with_migration(tmp_path, monkeypatch, *statements):
+    folder = shutil.copytree(upgrade.MIGRATIONS, tmp_path / "migrations")
+    head = "import sqlalchemy as sa\nfrom alembic import op\nrevision, down_revision = '3', '2'\n"
+    body = "".join(f"\n    {statement}" for statement in statements)
+    (folder / "versions/v3.py").write_text(f"{head}def upgrade():{body}")
+    monkeypatch.setattr(upgrade, "MIGRATIONS", folder)
+
+
+def test_altering_a_column_of_people_deletes_no_attempt_and_cascades_work_afterwards(
+    old, tmp_path, monkeypatch
+):
+    altering = "with op.batch_alter_table('people') as b: b.alter_column('name', nullable=True)"
+    with_migration(tmp_path, monkeypatch, altering)
+    database = open_database(old)
+    with database.begin() as session:
+        assert len(session.scalars(select(Attempt)).all()) == 13
+        session.execute(text("DELETE FROM people WHERE login = 'ana'"))
+        assert len(session.scalars(select(Result)).all()) == 11
+    database.engine.dispose()
+
+
+@pytest.mark.parametrize(
+    ("statement", "error"),
+    [
+        ("op.execute(\"DELETE FROM people WHERE login = 'ana'\")", LabError),
+        ("1 / 0", ArithmeticError),
+    ],
+)
+def test_a_migration_that_orphans_rows_or_fails_leaves_the_database_as_it_was(
+    old, tmp_path, monkeypatch, statement, error
+):
+    before = rows_of(old)
+    with_migration(tmp_path, monkeypatch, statement)
+    with pytest.raises(error):
+        open_database(old)
+    assert rows_of(old) == before
+
+
+def test_a_newer_releases_database_is_left_alone_and_the_lab_says_why(old, tmp_path):
+    change(old, "UPDATE alembic_version SET version_num = 'future'")
+    before, shell = rows_of(old), shell_without_docker(tmp_path)
+    refused = shell.lab("up", status=3, LAB_DATA=str(tmp_path))
+    assert "Upgrade Stoplab to open it" in refused.stderr
+    assert (rows_of(old), list(tmp_path.glob("before-upgrade*"))) == (before, [])
+
+
+@pytest.mark.parametrize(
+    ("opens", "kept", "line"),
+    [
+        ("2026-12-27 08:05:00.000000", None, "took away its opening time, 2026-12-27 08:05"),
+        ("2099-01-01 01:00:00.000000", datetime(2099, 1, 1), "earlier attempts give no mark"),
+    ],
+)
+def test_attempts_from_before_an_opening_time_change_no_mark_unseen(old, opens, kept, line):
+    change(old, f"UPDATE assignments SET opens = '{opens}' WHERE module = 'agent-loop'")
+    after = upgraded(old)
+    assert [a["opens"] for a in after["assignments"] if a["module"] == "agent-loop"] == [kept]
+    assert len([row for row in after["changes"] if line in row["english"]]) == 1
+
+
+def test_an_assignment_keeps_the_maximum_that_it_was_last_shown_with(old):
+    change(old, """UPDATE assignments SET scope = json_set(scope, '$.steps[0].points', 99)""")
+    (scope,) = (a["scope"] for a in upgraded(old)["assignments"] if a["module"] == "agent-loop")
+    assert sum(step["points"] for step in scope["steps"]) == 20
+
+
+def test_a_lab_with_a_queued_attempt_upgrades_in_place_whatever_its_queue_holds(tmp_path):
+    shell, data = shell_without_docker(tmp_path), tmp_path / "data/stoplab"
+    shell.lab("up"), shell.lab("down")
+    for file in data.glob("lab.sqlite*"):
+        file.unlink()
+    old = database_of_release(data / "lab.sqlite")
+    with zipfile.ZipFile(RELEASE / "backup.zip") as backup:
+        backup.extractall(data, [name for name in backup.namelist() if name.startswith("course/")])
+    # Without Docker only the owner's code is run, so the owner has sent Ana's best program.
+    change(
+        old,
+        """CREATE TEMP TABLE best AS SELECT id FROM attempts WHERE score = 20 AND person_id =
+            (SELECT id FROM people WHERE login = 'ana');
+        INSERT INTO attempts (id, person_id, module, entry, runtime, language, seed, created_at,
+            before_reset, status, round, beats, failed_tries, settled, total)
+        VALUES ('queued', 'owner', 'plan-and-stop', 'agent.py', 'python', 'en', 1,
+            '2026-12-27 08:00:00.000000', 0, 'waiting', 0, 0, 0, 0, 0);
+        INSERT INTO attempt_files SELECT 'queued', path, content FROM attempt_files, best
+            WHERE attempt_id = best.id""",
+    )
+    change(
+        data / "queue.sqlite",
+        """INSERT INTO workflow_status (workflow_uuid, status, name, queue_name, created_at,
+            updated_at, application_version, application_name)
+        VALUES ('queued/0', 'ENQUEUED', 'mark', 'learners', 1, 1, '1', 'another-name');
+        UPDATE application_versions SET application_name = 'another-name';
+        UPDATE queues SET application_name = 'another-name'""",
+    )
+    try:
+        shell.lab("up")
+        eventually(lambda: "Best mark: 20 of 20" in shell.lab("list").stdout)
+        expect_exports_of_release(shell)
+    finally:
+        shell.lab("down")
