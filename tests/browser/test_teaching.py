@@ -254,7 +254,7 @@ def test_a_merge_brings_the_files_over_and_undoing_it_takes_them_back(host, new_
     begin(new)
 
     teacher = sign_in(new_page(), host.address, "teacher")
-    teacher.goto(f"{host.address}/classes/{shown['id']}/learners")
+    teacher.goto(f"{host.address}/classes/{shown['id']}/learners?names=1")
     button(teacher, "Yes, it is them").click()
     button(teacher, "Yes, do it").click()
     expect(teacher.get_by_text("files are in the folder merged-")).to_be_visible()

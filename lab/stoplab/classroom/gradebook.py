@@ -124,7 +124,8 @@ def _summaries(
     counted = (Result.attempt_id == link.attempt_id) & (Result.number == link.result_number)
     query = (
         select(Attempt.person_id, link.assignment_id)
-        .add_columns(Attempt.id, Attempt.created_at, Attempt.status, link.is_made_for_it)
+        .add_columns(Attempt.id, Attempt.created_at, Attempt.status)
+        .add_columns(link.is_made_for_it, link.carried_at)
         .add_columns(Result.version, Result.steps, Result.steps_passed, Result.mistake)
         .join(link, link.attempt_id == Attempt.id)
         .outerjoin(Result, counted)

@@ -41,8 +41,11 @@ class Move:
 
     @property
     def in_words(self) -> Text:
+        return self.said(_("{title}: from {old} to {new}."))
+
+    def said(self, text: Text) -> Text:
         old, new = mark_in_words(self.before), mark_in_words(self.after)
-        return _("{title}: from {old} to {new}.", title=self.title, old=old, new=new)
+        return text.format(title=self.title, old=old, new=new)
 
 
 def mark_in_words(mark: tuple[float, int] | None) -> Text:
@@ -98,9 +101,14 @@ class Recorder:
             if old != new:
                 self.moves.append(move := Move(class_id, key[0], cell.label, cell.title, old, new))
                 is_theirs = key[0] == member
+                said = (
+                    move.said(_("The mark went from {old} to {new}."))
+                    if assignment
+                    else move.in_words
+                )
                 line = self.record(
                     class_id,
-                    Text.join(what, move.in_words),
+                    Text.join(what, said),
                     key[0],
                     key[1] if key in after else None,
                     private if is_theirs else None,

@@ -20,6 +20,7 @@ class Summary(NamedTuple):
     """When it was marked makes no difference."""
     status: str
     is_made_for_it: bool
+    carried_at: datetime | None
     version: str | None
     steps: Sequence[tuple[str, int, int]] | None
     steps_passed: int | None
@@ -102,7 +103,9 @@ def mark_of(
         kept = 100 - terms.per_cent_lost(attempt.sent)
         return (earned * out_of * kept / (100 * most), earned / most) if most else (0, 0)
 
-    counted = tuple(a for a in attempts if terms.counts(a.sent, is_made_for_it=a.is_made_for_it))
+    counted = tuple(
+        a for a in attempts if terms.counts(a.sent, a.carried_at, is_made_for_it=a.is_made_for_it)
+    )
     best = max((one for one in counted if one.steps is not None), key=worth, default=None)
     return Mark(terms, counted, best, worth(best)[0] if best else None, by_hand)
 

@@ -27,7 +27,7 @@ from stoplab_grader.errors import InputError
 
 
 def move(source: Teaching, member: Member, target: Teaching) -> Text:
-    """They become a leaver of `source`. In `target`, its own terms apply to what they bring."""
+    """They become a leaver of `source`. What counted there also counts in `target`."""
     session, class_id = source.session, target.group.id
     if target.group is source.group:
         raise InputError(_("They are in that class already. Choose another."))
@@ -43,7 +43,7 @@ def move(source: Teaching, member: Member, target: Teaching) -> Text:
         if not place.is_listed:
             for name in (*FIELDS, "is_listed"):
                 setattr(place, name, getattr(member, name))
-        member.left_at, place.left_at, place.moved_from = member.left_at or now(), None, member.id
+        member.left_at, place.left_at, place.moved_from = now(), None, member.id
         session.add(place)
         for attempt_id in visible_attempts(session, book):
             session.merge(ClassAttempt(attempt_id=attempt_id, class_id=class_id))
@@ -73,7 +73,7 @@ def carry_decisions(
     for column in columns:
         moved = select(Member).filter_by(class_id=column.assignment.class_id, left_at=None)
         for member in (
-            [only] if only else session.scalars(moved.where(Member.moved_from != "")).all()
+            [only] if only else session.scalars(moved.where(Member.moved_from.is_not(None))).all()
         ):
             old = session.get(Member, member.moved_from)
             if old and old.left_at and old.person_id == member.person_id:
@@ -91,11 +91,9 @@ def _carry(session: Session, twin: Column, old: Member, column: Column, member: 
     key = {"assignment_id": column.assignment.id, "member_id": member.id}
     mark = mark_in(session, twin, old)
     for attempt in mark.attempts:
-        link = session.get(AssignmentAttempt, (column.assignment.id, attempt.id))
-        if link:
-            link.is_made_for_it |= attempt.is_made_for_it
+        if link := session.get(AssignmentAttempt, (column.assignment.id, attempt.id)):
             earlier = session.get_one(AssignmentAttempt, (twin.assignment.id, attempt.id))
-            link.result_number = earlier.result_number
+            link.carried_at, link.result_number = old.left_at, earlier.result_number
     if hand := mark.by_hand:
         points = rounded(hand.points * column.scope.points / twin.scope.points)
         session.merge(Override(**key, points=points, comment=hand.comment, by_name=hand.by_name))

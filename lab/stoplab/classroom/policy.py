@@ -46,8 +46,12 @@ class Terms:
     def is_open(self, at: datetime) -> bool:
         return self.has_opened(at) and not self.has_closed(at)
 
-    def counts(self, sent: datetime, *, is_made_for_it: bool) -> bool:
-        return self.is_open(sent) and bool(is_made_for_it or self.opens or self.counts_practice)
+    def counts(self, sent: datetime, carried_at: datetime | None, *, is_made_for_it: bool) -> bool:
+        """Work that a move has brought counts if the assignment had opened by then."""
+        is_in_time = self.has_opened(carried_at or sent) and not self.has_closed(sent)
+        return is_in_time and bool(
+            is_made_for_it or carried_at or self.opens or self.counts_practice
+        )
 
     def days_late(self, sent: datetime) -> int:
         """The days that have begun. Each ends when the clock next shows the due time."""

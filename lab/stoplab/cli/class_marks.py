@@ -57,11 +57,13 @@ def assign(
     **terms: object,
 ) -> None:
     desk = ClassDesk(settings, group)
-    for old in desk.get("/assignments")["assignments"]:
+    path = "/assignments"
+    for old in desk.get(path)["assignments"]:
         if old["module"] == module and (old["steps"] == to_step if to_step else old["is_whole"]):
             terms = {name: old[name] if given is None else given for name, given in terms.items()}
+            path = f"/assignments/{old['id']}"
     terms["ignores_practice"] = terms.pop("counts_practice") is False
-    desk.decide("/assignments", module=module, to_step=to_step, dry_run=dry_run, **terms)
+    desk.decide(path, module=module, to_step=to_step, dry_run=dry_run, **terms)
 
 
 @group.command(help=gettext("Take an assignment away. Attempts are kept."))

@@ -107,6 +107,8 @@ class AssignmentAttempt(Table):
     )
     is_made_for_it: Mapped[bool]
     """Otherwise it is practice, or was made for another assignment of the same class."""
+    carried_at: Mapped[datetime | None]
+    """When a move brought it from an assignment in which it counted."""
     result_number: Mapped[int]
     """The result that counts here. Only this assignment's own regrade changes it."""
 

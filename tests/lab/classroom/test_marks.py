@@ -167,7 +167,7 @@ def test_assigning_again_replaces_no_terms_unasked_and_says_whose_marks_would_mo
     assert ("would move: 1." in asked, "ana Echo 2.7 of 3 3 of 3" in asked) == (True, True)
     assert (
         "Owner ana Echo has new terms. Before: Due Tue 10 Mar 2026, 23:59 (UTC). Later attempts "
-        "lose 10% a day. Now: No due time. Echo: from 2.7 of 3 to 3 of 3."
+        "lose 10% a day. Now: No due time. The mark went from 2.7 of 3 to 3 of 3."
     ) in group.history()
 
 
@@ -177,7 +177,7 @@ def test_new_terms_and_a_withdrawal_ask_first_where_a_mark_would_move(school, gr
     group.browser.post(path, due="2026-03-10")
     assert "3 of 3 1.5 of 3" in group.browser.confirm(path, due="2026-03-10", penalty="50")
     assert "1.5 of 3 no mark" in group.browser.confirm(f"{path}/withdraw")
-    assert "withdrawn. Echo: from 1.5 of 3 to no mark." in group.history()
+    assert "withdrawn. The mark went from 1.5 of 3 to no mark." in group.history()
     group.assign()
     assert group.marks() == {"ana": "3"}
 

@@ -233,6 +233,17 @@ def test_a_move_carries_work_marks_comments_and_history(school, group, assigned_
     assert ("Explained aloud" in words_of(page), page.count("/attempts/")) == (True, 1)
 
 
+@pytest.mark.parametrize(("opens", "mark"), [("2026-03-16", "3"), ("2099-03-16", "")])
+def test_moved_work_counts_in_an_assignment_that_opened_later_but_not_in_one_yet_to_open(
+    school, group, opens, mark
+):
+    other = school.group(group.browser, "5B")
+    other.assign(opens=opens), school.attempt("Ana Pérez", 3, at=datetime(2026, 3, 15))
+    group.browser.confirm(f"{group.learner('Ana Pérez')}/move", to=other.id)
+    assert other.marks() == {"Ana Pérez": mark}
+    assert "Earlier, in 4B Echo: 3 of 3" in other.browser.text(other.learner("Ana Pérez"))
+
+
 def test_a_learner_is_moved_only_to_a_class_that_the_teacher_teaches(school, group):
     path, strangers = f"{group.learner('Ana Pérez')}/move", school.group(name="5B")
     group.browser.script(path, 404, to=strangers.id), group.browser.script(path, 400, to=group.id)

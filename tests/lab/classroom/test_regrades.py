@@ -64,7 +64,9 @@ def test_a_regrade_shows_what_would_move_and_then_adds_results_and_overwrites_no
     assert "1 of 9 points" in group.ana.text("/")
     assert "has changed" not in group.browser.text(group.path)
     assert group.history().count("was begun") == 1
-    assert "ana Echo: a regrade was applied. Echo: from 3 of 3 to 1 of 9." in group.history()
+    assert (
+        "ana Echo: a regrade was applied. The mark went from 3 of 3 to 1 of 9." in group.history()
+    )
     with school.database.read() as session:
         results = select(Result.score, Result.max_score).filter_by(attempt_id=second)
         assert session.execute(results.order_by(Result.number)).all() == [(3, 3), (1, 9)]
@@ -81,6 +83,7 @@ def test_one_teachers_regrade_changes_no_mark_in_anothers_class(school, group):
     group.browser.confirm(f"{group.assignment}/regrade/apply")
     assert (group.marks(), other.marks()) == ({"ana": "1"}, {"ana": "9"})
     assert "9 of 9 points" in other.browser.text(f"{other.learner('ana')}/attempts/{shared}")
+    assert "Echo 9 of 9" in other.browser.text(other.learner("ana"))
 
 
 def test_a_regrade_that_hit_our_error_or_that_an_edit_overtook_cannot_be_applied(school, group):

@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from stoplab.classroom import assigning, regrades
 from stoplab.classroom.clock import on_the_wall
 from stoplab.classroom.gradebook import Column, gradebook
+from stoplab.classroom.policy import Terms
 from stoplab.classroom.roles import Right
 from stoplab.classroom.scope import scope_in
 from stoplab.classroom.teach_next import common_mistakes, where_they_are
@@ -47,16 +48,15 @@ def assign(class_id: str) -> ResponseReturnValue:
         column = assigning.already_assigned(t, module, scope)
         terms = assigning.read_terms(request.form, t.group.zone, column.terms if column else None)
         if column:
-            is_new, text = terms != column.terms, assigning.change_terms(t, column, terms)
+            is_new, compared = terms != column.terms, _compared(t, column, terms)
+            text = assigning.change_terms(t, column, terms)
             question = _("{title} is assigned already. Replace its terms?", title=scope.title)
-            confirm(question, t.recorder.moves, text, always=is_new)
+            confirm(question, t.recorder.moves, *compared, always=is_new)
         else:
             text = assigning.assign(t, module, scope, terms)
             if "dry_run" in request.form:
                 confirm(text, t.recorder.moves)
-    if terms.days_late(now()) or terms.has_closed(now()):
-        text = Text.join(text, _("That time has already passed."))
-    return decided(text, t.recorder.moves, url_for(".page", class_id=class_id))
+    return decided(_warned(text, terms), t.recorder.moves, url_for(".page", class_id=class_id))
 
 
 @routes.get("/<assignment_id>")
@@ -87,9 +87,9 @@ def change(class_id: str, assignment_id: str) -> ResponseReturnValue:
     with teaching(class_id, Right.TEACH, writes=True) as t:
         column = t.column(assignment_id)
         terms = assigning.read_terms(request.form, t.group.zone, column.terms)
-        text = assigning.change_terms(t, column, terms)
-        confirm(_("Change the terms?"), t.recorder.moves, text)
-    return decided(text, t.recorder.moves, _its_page())
+        compared, text = _compared(t, column, terms), assigning.change_terms(t, column, terms)
+        confirm(_("Change the terms?"), t.recorder.moves, *compared)
+    return decided(_warned(text, terms), t.recorder.moves, _its_page())
 
 
 @routes.post("/<assignment_id>/regrade")
@@ -130,6 +130,16 @@ def withdraw(class_id: str, assignment_id: str) -> ResponseReturnValue:
         text = assigning.withdraw(t, t.column(assignment_id))
         confirm(_("Withdraw the assignment?"), t.recorder.moves)
     return decided(text, t.recorder.moves, url_for(".page", class_id=class_id))
+
+
+def _compared(t: Teaching, column: Column, terms: Terms) -> list[Text]:
+    old, new = (one.in_words(t.group.zone) for one in (column.terms, terms))
+    return [_("Until now: {terms}", terms=old), _("From now on: {terms}", terms=new)]
+
+
+def _warned(text: Text, terms: Terms) -> Text:
+    has_passed = terms.days_late(now()) or terms.has_closed(now())
+    return Text.join(text, _("That time has already passed.")) if has_passed else text
 
 
 def _its_page() -> str:

@@ -2,7 +2,7 @@
 
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, func, select
 
 from stoplab.classroom import decisions, regrades
 from stoplab.classroom.attribution import visible_attempts
@@ -33,9 +33,10 @@ def page(class_id: str, member_id: str) -> ResponseReturnValue:
         if wants_json():
             return {"what_goes": what_goes.say(language())}
         book = gradebook(db, t.columns, [member])
-        facts = (Attempt.id, Attempt.module, Attempt.created_at, Attempt.status)
-        sent = select(*facts, Result.score, Result.max_score, Result.mistake)
-        sent = sent.outerjoin(Attempt.result).where(Attempt.id.in_(visible_attempts(db, book)))
+        facts = select(Attempt.id, Attempt.module, Attempt.created_at, Attempt.status)
+        sent = facts.add_columns(Result.score, Result.max_score, Result.mistake)
+        sent = sent.outerjoin(Result, (Result.attempt_id == Attempt.id) & _is_ours(t, None))
+        sent = sent.where(Attempt.id.in_(visible_attempts(db, book)))
         return render_template(
             "class/learner.html",
             group=t.group,
@@ -114,12 +115,10 @@ def comment(class_id: str, member_id: str, assignment_id: str) -> ResponseReturn
 
 @routes.get("/attempts/<attempt_id>")
 def attempt(class_id: str, member_id: str, attempt_id: str) -> str:
-    """With the result that counts in the assignment asked for, or else in the class's first."""
     with teaching(class_id) as t:
-        sent, asked = _attempt(t, member_id, attempt_id), request.args.get("assignment")
-        ids = [c.assignment.id for c in t.columns if asked in (None, c.assignment.id)]
-        links = (t.session.get(AssignmentAttempt, (one, sent.id)) for one in ids)
-        number = next((link.result_number for link in links if link), sent.result_number)
+        sent = _attempt(t, member_id, attempt_id)
+        results = select(Result).filter_by(attempt_id=sent.id)
+        result = t.session.scalar(results.where(_is_ours(t, request.args.get("assignment"))))
         trials = select(Attempt).filter_by(trial_of=sent.id, person_id=me().id)
         trial = t.session.scalar(trials.order_by(Attempt.created_at.desc()).limit(1))
         submission, _notes = as_utf8(attempts.submission_of(sent))
@@ -133,7 +132,7 @@ def attempt(class_id: str, member_id: str, attempt_id: str) -> str:
             title=next(
                 (m.manifest.title for m in t.course.modules if m.id == sent.module), sent.module
             ),
-            attempt=attempts.view_of(sent, t.session.get(Result, (sent.id, number))),
+            attempt=attempts.view_of(sent, result),
             trial=trial and attempts.view_of(trial),
             files={path: submission.files[path].decode(errors="replace") for path in paths},
         )
@@ -151,6 +150,14 @@ def try_out(class_id: str, member_id: str, attempt_id: str) -> ResponseReturnVal
 def own_address(endpoint: str) -> str:
     """Another page about the same things, with names as they are now."""
     return url_for(endpoint, **(request.view_args or {}), names=request.args.get("names"))
+
+
+def _is_ours(t: Teaching, assignment: str | None) -> ColumnElement[bool]:
+    """The result that one assignment counts, or else the newest that any of this class does."""
+    link, ids = AssignmentAttempt, [column.assignment.id for column in t.columns]
+    counted = select(func.max(link.result_number)).where(link.attempt_id == Result.attempt_id)
+    counted = counted.where(link.assignment_id.in_([assignment] if assignment in ids else ids))
+    return Result.number == func.coalesce(counted.correlate(Result).scalar_subquery(), 1)
 
 
 def _attempt(t: Teaching, member_id: str, attempt_id: str) -> Attempt:

@@ -89,7 +89,7 @@ def merge(class_id: str, member_id: str) -> ResponseReturnValue:
         if both_used or "dry_run" in request.form:
             confirm(question, t.recorder.moves, *[effect] * both_used, always=True)
     text = Text.join(_("Two accounts were merged."), *containers.copy_files(record))
-    return decided(text, t.recorder.moves, url_for("roster.page", class_id=class_id))
+    return decided(text, t.recorder.moves, url_for("roster.page", class_id=class_id, names=1))
 
 
 @routes.post("/unlink")

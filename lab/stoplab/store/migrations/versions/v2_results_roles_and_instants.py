@@ -124,6 +124,7 @@ def _create_tables() -> None:
         "assignment_attempts",
         "assignment_id attempt_id",
         *filled(is_made_for_it=sa.Boolean, result_number=sa.Integer),
+        sa.Column("carried_at", sa.DateTime),
         assignment_id="assignments",
         attempt_id="attempts",
     )
