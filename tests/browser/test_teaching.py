@@ -206,15 +206,16 @@ def test_a_lesson_that_is_left_open_shows_the_next_learner_nothing_and_takes_not
 ):
     first = sign_in(new_page(), host.address, "tom")
     at_work(host, first, "cat ../private-*", "tom")
-    code = first.locator(".cm-content").inner_text()
+    expect(first.locator("#saving")).to_have_text("Saved")
     second = first.context.new_page()  # It tells no other tab, so only the lab's refusal can help.
     second.add_init_script("BroadcastChannel.prototype.postMessage = () => {}")
     sign_in(second, host.address, "ines")
+    answers = []
+    first.on("response", lambda answer: answers.append(answer.status))
     first.evaluate("dispatchEvent(new Event('focus'))")
     expect(first.get_by_role("heading", name="This page is closed")).to_be_visible()
     expect(first.locator("#workspace")).to_be_hidden()
-    assert first.locator(".cm-content").text_content().replace("\n", "") in code.replace("\n", "")
-    assert first.evaluate("sessionStorage.length") == 0
+    assert (set(answers), first.evaluate("sessionStorage.length")) == ({409}, 0)
 
     third = first.context.new_page()
     third.goto(f"{host.address}/")

@@ -148,6 +148,41 @@ def test_attempts_from_before_an_opening_time_change_no_mark_unseen(old, opens, 
     assert len([row for row in after["changes"] if line in row["english"]]) == 1
 
 
+@pytest.mark.parametrize(
+    ("wall", "instant"),
+    [("2026-03-29 02:30", "2026-03-29 01:30"), ("2026-10-25 02:30", "2026-10-25 01:30")],
+)
+def test_a_due_time_that_the_clocks_skip_or_repeat_makes_nobody_late(old, wall, instant):
+    change(old, f"UPDATE assignments SET opens = NULL, due = '{wall}:00.000000'")
+    assert {one["due"] for one in upgraded(old)["assignments"]} == {datetime.fromisoformat(instant)}
+
+
+@pytest.mark.parametrize(("whose", "is_listed"), [("WHERE name = 'Ana Gil'", False), ("", True)])
+def test_a_place_with_no_key_came_by_the_code_unless_the_whole_list_has_none(old, whose, is_listed):
+    change(old, f"UPDATE members SET email = NULL, id_number = NULL {whose}")
+    after = upgraded(old)
+    assert [one["is_listed"] for one in after["members"] if one["name"] == "Ana Gil"] == [is_listed]
+    assert [one["signed_up_alone"] for one in after["people"] if one["login"] == "ana"] == [True]
+
+
+def test_waiting_failed_and_half_regraded_attempts_and_trials_come_through(old):
+    first, second, third, fourth = (row["id"] for row in rows_of(old)["attempts"][:4])
+    change(
+        old,
+        f"""INSERT INTO regrades SELECT 'r', id, created_at, 5, 1, 0 FROM assignments LIMIT 1;
+        UPDATE attempts SET status = 'waiting', report = NULL, score = NULL WHERE id = '{first}';
+        UPDATE attempts SET status = 'error', report = 'ours', score = NULL WHERE id = '{second}';
+        UPDATE attempts SET regrade_id = 'r', again_at = created_at WHERE id = '{third}';
+        UPDATE attempts SET trial_of = '{third}', person_id = 'owner' WHERE id = '{fourth}'""",
+    )
+    after = upgraded(old)
+    attempts = {row["id"]: row for row in after["attempts"]}
+    assert set(attempts) - {row["attempt_id"] for row in after["results"]} == {first, second}
+    assert set(attempts) - {row["attempt_id"] for row in after["assignment_attempts"]} == {fourth}
+    assert (attempts[second]["error"], attempts[third]["again_at"]) == ("ours", None)
+    assert [(row["total"], row["is_pending"]) for row in after["regrades"]] == [(5, False)]
+
+
 def test_an_assignment_keeps_the_maximum_that_it_was_last_shown_with(old):
     change(old, """UPDATE assignments SET scope = json_set(scope, '$.steps[0].points', 99)""")
     (scope,) = (a["scope"] for a in upgraded(old)["assignments"] if a["module"] == "agent-loop")

@@ -6,7 +6,7 @@ from stoplab import typed
 from stoplab.classroom.attribution import gather
 from stoplab.classroom.clock import read_instant
 from stoplab.classroom.gradebook import Column
-from stoplab.classroom.moving import carry_decisions
+from stoplab.classroom.moving import carry_into
 from stoplab.classroom.policy import Terms
 from stoplab.classroom.scope import Scope, scope_in
 from stoplab.classroom.teaching import Teaching
@@ -66,7 +66,7 @@ def assign(teaching: Teaching, module: Module, scope: Scope, terms: Terms) -> Te
     with teaching.changing(text, assignment=assignment.id):
         teaching.session.add(assignment)
         gather(teaching.session, group.id, assignment=assignment.id)
-        carry_decisions(teaching.session, [Column(assignment, scope)])
+        carry_into(teaching.recorder, Column(assignment, scope))
     return text
 
 

@@ -9,7 +9,7 @@ from stoplab import typed
 from stoplab.accounts.tokens import as_typed
 from stoplab.classroom.attribution import gather
 from stoplab.classroom.history import Recorder
-from stoplab.classroom.members import details_of, place_of
+from stoplab.classroom.members import details_of, keys_of, place_of
 from stoplab.classroom.teaching import Teaching
 from stoplab.messages import _
 from stoplab.roster.listed import MAX_CELL, MAX_PEOPLE
@@ -66,7 +66,10 @@ def rename(session: Session, person: Person, name: str) -> None:
 
 
 def correct(teaching: Teaching, member: Member, form: Mapping[str, str]) -> None:
-    """Fields that `form` lacks stay as they are. Saving also says that the teacher knows them."""
+    """Fields that `form` lacks stay as they are.
+
+    A key, or a form with no details at all, says who they are, and so puts them on the list.
+    """
     new = {name: typed.tidy(form[name]) or None for name in DETAILS if name in form}
     for name, value in new.items():
         if value or name == "name":
@@ -76,6 +79,8 @@ def correct(teaching: Teaching, member: Member, form: Mapping[str, str]) -> None
             raise InputError(_("{text} is not an email address. Correct it.", text=email))
         new["email"] = email.lower()
     set_details(teaching, member, {k: v for k, v in new.items() if v != getattr(member, k)})
+    if keys_of(member) or not new:
+        put_on_the_list(teaching, member)
 
 
 def set_details(teaching: Teaching, member: Member, news: Mapping[str, object]) -> None:
@@ -88,14 +93,16 @@ def set_details(teaching: Teaching, member: Member, news: Mapping[str, object]) 
         setattr(member, name, value)
     if member.person.login is None and "name" in news:
         member.person.name = member.name
-    if not member.is_listed:
-        member.is_listed = True
-        teaching.record(
-            _("They were listed, with an account that they had."), member, details_of(member)
-        )
     if news:
         changes = "; ".join(f"{_shown(old[name])} → {_shown(news[name])}" for name in news)
         teaching.record(_("Their details were changed."), member, changes)
+
+
+def put_on_the_list(teaching: Teaching, member: Member) -> None:
+    if not member.is_listed:
+        member.is_listed = True
+        text = _("They were listed, with an account that they had.")
+        teaching.record(text, member, details_of(member))
 
 
 def leave(teaching: Teaching, member: Member) -> Text:

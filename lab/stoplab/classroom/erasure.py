@@ -2,13 +2,20 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import Select, delete, func, select
+from sqlalchemy import Select, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from stoplab.classroom.history import Recorder
 from stoplab.classroom.members import places_of
 from stoplab.messages import _
-from stoplab.store.class_tables import Assignment, AssignmentAttempt, Change, ClassAttempt, Member
+from stoplab.store.class_tables import (
+    Assignment,
+    AssignmentAttempt,
+    Change,
+    Class,
+    ClassAttempt,
+    Member,
+)
 from stoplab.store.tables import Attempt, Merge, Person
 from stoplab_ai.text import Text
 
@@ -41,13 +48,17 @@ def what_goes_with_learner(session: Session, member: Member) -> Text:
 
 def what_goes_with_account(session: Session, person: Person) -> Text:
     places = select(Member.id).filter_by(person_id=person.id)
-    return _(
+    merged = [session.get_one(Person, one).login for one in accounts_of(session, person.id)[1:]]
+    also = _("So are the accounts that were merged into it: {logins}.")
+    text = _(
         "Their account and all their files are erased, with their attempts ({attempts}), their "
         "places and marks in classes ({classes}), and their history (lines: {lines}).",
         attempts=_count(session, select(Attempt.id).filter_by(person_id=person.id)),
         classes=_count(session, places),
         lines=_count(session, select(Change.id).where(Change.member_id.in_(places))),
     )
+    logins = ", ".join(filter(None, merged))
+    return Text.join(text, also.format(logins=logins)) if logins else text
 
 
 def own_learners(session: Session, class_id: str) -> list[Member]:
@@ -77,6 +88,15 @@ def erase_place(recorder: Recorder, member: Member) -> None:
     places = delete(Member).filter_by(class_id=class_id)
     session.execute(places.where(Member.person_id.in_(accounts_of(session, member.person_id))))
     recorder.record(class_id, _("A learner was erased."))
+
+
+def erase_class(session: Session, class_id: str) -> None:
+    """Attempts that were made for it alone become practice, so that they can count again."""
+    ours = select(ClassAttempt.attempt_id).filter_by(class_id=class_id)
+    others = select(ClassAttempt.attempt_id).where(ClassAttempt.class_id != class_id)
+    alone = update(Attempt).where(Attempt.id.in_(ours), Attempt.id.not_in(others))
+    session.execute(alone.values(is_practice=True))
+    session.execute(delete(Class).filter_by(id=class_id))
 
 
 def erase_accounts(recorder: Recorder, accounts: Iterable[str]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from stoplab.classroom.gradebook import columns_of, gradebook
@@ -18,6 +18,7 @@ from stoplab_ai.text import Text
 
 @dataclass(frozen=True)
 class _Cell:
+    name: str
     label: str
     title: Text
     points: float | None
@@ -33,8 +34,9 @@ class Move:
     """A mark before and after a decision, each with its maximum. None is no mark."""
 
     class_id: str
-    member_id: str
+    name: str
     learner: str
+    """Their name, told apart from any namesake's."""
     title: Text
     before: tuple[float, int] | None
     after: tuple[float, int] | None
@@ -99,7 +101,9 @@ class Recorder:
         for key, cell in (before | after).items():
             old, new = (side[key].value if key in side else None for side in (before, after))
             if old != new:
-                self.moves.append(move := Move(class_id, key[0], cell.label, cell.title, old, new))
+                self.moves.append(
+                    move := Move(class_id, cell.name, cell.label, cell.title, old, new)
+                )
                 is_theirs = key[0] == member
                 said = (
                     move.said(_("The mark went from {old} to {new}."))
@@ -130,7 +134,11 @@ class Recorder:
         labels = labels_of(members)
         return {
             (row.member.id, column.assignment.id): _Cell(
-                labels[row.member.id], column.scope.title, mark.points, column.scope.points
+                row.member.name,
+                labels[row.member.id],
+                column.scope.title,
+                None if row.member.merged_into else mark.points,
+                column.scope.points,
             )
             for row in gradebook(self.session, columns, members).rows
             for column, mark in zip(columns, row.marks, strict=True)
@@ -164,7 +172,9 @@ def history(session: Session, class_id: str) -> list[Line]:
 def history_of(session: Session, member: Member) -> list[Line]:
     """Also of the places that were merged into theirs, and of those that they were moved from."""
     ids = [place.id for place in (member, *earlier_places(session, member))]
-    return _lines(session, or_(Member.id.in_(ids), Member.merged_into.in_(ids)))
+    for place in ids:
+        ids += session.scalars(select(Member.id).filter_by(merged_into=place))
+    return _lines(session, Member.id.in_(ids))
 
 
 def earlier_places(session: Session, member: Member) -> list[Member]:

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from stoplab.accounts import people
 from stoplab.classroom.attribution import gather
-from stoplab.classroom.enrolment import FIELDS, require_room, set_details
+from stoplab.classroom.enrolment import FIELDS, put_on_the_list, require_room, set_details
 from stoplab.classroom.matching import Known, Match, has_no_name, match
 from stoplab.classroom.members import details_of
 from stoplab.classroom.teaching import Teaching
@@ -109,18 +109,20 @@ def import_roster(teaching: Teaching, entries: Sequence[Entry]) -> Counter[Effec
     if changed := [entry for entry in entries if entry.effect is not Effect.SAME]:
         with teaching.changing(_("A list was imported.")):
             for entry in changed:
-                _save(teaching, entry)
-            gather(session, group.id)
+                member = _save(teaching, entry)
+                if entry.known:
+                    gather(session, group.id, member=member)
     return effects
 
 
-def _save(teaching: Teaching, entry: Entry) -> None:
+def _save(teaching: Teaching, entry: Entry) -> Member:
     if member := entry.member:
         if member.left_at:
             member.left_at = None
             teaching.record(_("They came back to the class."), member)
         set_details(teaching, member, entry.news)
-        return
+        put_on_the_list(teaching, member)
+        return member
     known, session = entry.known, teaching.session
     person = known.person if known else people.add(session, entry.listed.name, Role.LEARNER)
     member = Member(id=new_id(), class_id=teaching.group.id, person=person, is_listed=True)
@@ -132,3 +134,4 @@ def _save(teaching: Teaching, entry: Entry) -> None:
         _("They were listed, with an account that they had.") if known else _("They were listed.")
     )
     teaching.record(text, member, details_of(member))
+    return member

@@ -46,7 +46,7 @@ class Known:
         elif member.left_at:
             parts.append(_("has left"))
         elif not member.is_listed:
-            parts.append(_("joined by the code"))
+            parts.append(_("not on the list"))
         return Text.join(*parts, separator="; ")
 
 
@@ -94,8 +94,10 @@ def _is_certain(row: Listed, known: Known) -> bool:
     shared = {kind for kind, _value in keys_of(row) & keys_of(member)}
     if not known.is_here:  # Many a school numbers each class from 1, and families share addresses.
         return bool(shared - {"number"}) and not has_no_name(row)
+    if shared and not has_no_name(row):
+        return True
     # The very row that made a place, given again, changes nothing and joins nobody.
-    return bool(shared) or not (keys_of(row) or keys_of(member) or member.left_at)
+    return keys_of(row) == keys_of(member) and not member.left_at
 
 
 def _clues(known: Known) -> set[Key]:

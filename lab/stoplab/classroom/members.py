@@ -63,7 +63,7 @@ def labels_of(members: Sequence[Member]) -> dict[str, str]:
 
 
 def lookalikes(places: Sequence[Member]) -> list[tuple[Member, Member]]:
-    """Each learner who joined by the code, with each other place that may be theirs."""
+    """Each learner who is not on the list, with each other place that may be theirs."""
 
     def words(member: Member) -> set[str]:
         known = [value for _kind, value in keys_of(member)]

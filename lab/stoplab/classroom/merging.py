@@ -10,7 +10,8 @@ from sqlalchemy.orm import Session
 
 from stoplab.accounts import people
 from stoplab.classroom.attribution import gather
-from stoplab.classroom.history import Recorder
+from stoplab.classroom.enrolment import FIELDS
+from stoplab.classroom.history import Recorder, earlier_places
 from stoplab.classroom.members import details_of, place_of
 from stoplab.classroom.teaching import Teaching
 from stoplab.messages import _
@@ -79,6 +80,9 @@ def _combine(log: "_Log", place: Member, twin: Member) -> None:
         log.set(twin, "person_id", retired)
     for table in (Extension, Override, Comment):
         log.hand_over(table, "member_id", goes.id, stays.id)
+    for name in FIELDS:
+        if getattr(goes, name) and not getattr(stays, name):
+            log.set(stays, name, getattr(goes, name))
     if stays.left_at and not goes.left_at:
         log.set(stays, "left_at", None)
     if not goes.left_at:
@@ -87,21 +91,28 @@ def _combine(log: "_Log", place: Member, twin: Member) -> None:
 
 
 def merge_behind(session: Session, member: Member) -> Merge | None:
-    """The latest merge that changed this place, or another that was merged into it."""
-    ids = {member.id, *session.scalars(select(Member.id).filter_by(merged_into=member.id))}
+    """The latest merge that made this place what it is, here or before they were moved."""
+    ids = {place.id for place in (member, *earlier_places(session, member))}
     query = select(Merge).filter_by(kept_id=member.person_id).order_by(Merge.created_at.desc())
-    for record in session.scalars(query):
-        if any(step["table"] == "members" and step["key"][0] in ids for step in record.steps):
+    for record in session.scalars(query).all():
+        if any({place.id, place.merged_into} & ids for place in _places_in(session, record)):
             return record
     return None
+
+
+def _places_in(session: Session, record: Merge) -> list[Member]:
+    ids = [step["key"][0] for step in record.steps if step["table"] == Member.__tablename__]
+    return list(session.scalars(select(Member).where(Member.id.in_(ids))))
 
 
 def undo(recorder: Recorder, record: Merge) -> Text:
     """Attempts that were made since stay with the account that made them."""
     session = recorder.session
+    places = _places_in(session, record)
     later = select(Merge).filter_by(kept_id=record.kept_id)
-    if session.scalar(later.where(Merge.created_at > record.created_at)):
-        raise InputError(_("This account was merged again, in another class. Undo that first."))
+    for other in session.scalars(later.where(Merge.created_at > record.created_at)).all():
+        if {one.class_id for one in places} & {m.class_id for m in _places_in(session, other)}:
+            raise InputError(_("This account was merged again, in another class. Undo that first."))
     retired, kept = (session.get_one(Person, one) for one in (record.retired_id, record.kept_id))
     text = _("A merge of two accounts was undone.")
     with _recording(recorder, text, retired, kept):
@@ -112,8 +123,20 @@ def undo(recorder: Recorder, record: Merge) -> Text:
                     row, step["column"], datetime.fromisoformat(old) if is_time and old else old
                 )
                 _write(session, row)
+        for place in (one for one in places if one.person_id == retired.id):
+            _follow_moves(session, place, kept)
     session.delete(record)
     return text
+
+
+def _follow_moves(session: Session, place: Member, kept: Person) -> None:
+    """A place that was moved while the two were one goes back to the account of its name."""
+    query = select(Member).filter_by(moved_from=place.id, person_id=kept.id, name=place.name)
+    for moved in session.scalars(query).all():
+        if not place_of(session, moved.class_id, place.person_id):
+            moved.person_id = place.person_id
+            _write(session, moved)
+            _follow_moves(session, moved, kept)
 
 
 def detach(teaching: Teaching, member: Member) -> Text:
@@ -129,7 +152,8 @@ def detach(teaching: Teaching, member: Member) -> Text:
         member.person = people.add(session, member.name, Role.LEARNER)
         session.flush()
         if person.login:
-            own = Member(class_id=class_id, person=person, name=person.name, is_listed=False)
+            name = person.login if person.name == member.name else person.name
+            own = Member(class_id=class_id, person=person, name=name, is_listed=False)
             own.left_at = member.left_at
             session.add(own)
     return text

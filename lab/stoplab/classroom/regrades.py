@@ -46,8 +46,9 @@ class Progress:
             return _("No mark changes until all are marked, and you apply the regrade.")
         if self.failed:
             return _(
-                "Attempts that could not be marked again, by our error or the module's: {count}. "
-                "No mark has changed. `lab doctor` and `lab verify` look for the cause.",
+                "Attempts with no new result: {count}. They came into the class meanwhile, or "
+                "could not be marked again. No mark has changed, so regrade again. If that fails "
+                "too, `lab doctor` and `lab verify` look for the cause.",
                 count=self.failed,
             )
         return None

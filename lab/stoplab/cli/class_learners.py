@@ -94,7 +94,7 @@ def show_links(out: Terminal, made: Sequence[Facts]) -> None:
 
 @group.command(
     help=gettext("Correct a learner's details."),
-    epilog=gettext("It also puts someone who joined by the code on the list, as themselves."),
+    epilog=gettext("With no option, it puts someone who joined by the code on the list."),
 )
 @class_argument
 @learner_argument

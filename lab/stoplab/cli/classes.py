@@ -99,7 +99,7 @@ def show(settings: Settings, group: str, as_json: bool) -> None:
     )
     for joiner, other in facts["lookalikes"]:
         text = _(
-            "If {one} is {other}", one=everyone[joiner]["login"], other=everyone[other]["label"]
+            "If {one} is {other}", one=everyone[joiner]["label"], other=everyone[other]["label"]
         )
         ids = " ".join(each[:SHORT_ID] for each in (facts["id"], joiner, other))
         out.commands((text, f"lab class merge {ids}"))
@@ -232,5 +232,5 @@ def _about(learner: Facts, has_left: bool) -> Text:
     if learner["own_name"] != learner["name"]:
         parts.append(_("Their account's name: {name}", name=learner["own_name"]))
     if not learner["is_listed"]:
-        parts.append(_("joined by the code"))
+        parts.append(_("not on the list"))
     return Text.join(*parts, *[_("has left")] * has_left, separator="; ")

@@ -54,7 +54,7 @@ class Member(Table):
     id_number: Mapped[str | None]
     canvas: Mapped[dict[str, str] | None] = mapped_column(JSON(none_as_null=True))
     is_listed: Mapped[bool]
-    """A teacher has said who this is. Otherwise they joined by the code, and named themselves."""
+    """A list or a teacher has said who this is, which joining by the code does not."""
     left_at: Mapped[datetime | None]
     moved_from: Mapped[str | None]
     """The id of their place in the class from which they were moved, which may be gone."""

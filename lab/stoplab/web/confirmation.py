@@ -23,7 +23,7 @@ class _UnconfirmedError(Exception):
     @property
     def digest(self) -> str:
         """So that a yes holds only for what was shown."""
-        shown = [self.question, *self.details, *((m.learner, m.in_words) for m in self.moves)]
+        shown = [self.question, *self.details, *sorted((m.name, m.in_words.en) for m in self.moves)]
         return hashlib.sha256(repr(shown).encode()).hexdigest()[:16]
 
 

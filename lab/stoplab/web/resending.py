@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from flask import Flask, Response, g, request
 from flask.typing import ResponseReturnValue
 
+from stoplab.accounts.tokens import hash_of
 from stoplab.messages import _
 from stoplab.web.context import visitor
 from stoplab.web.outcomes import done
 
-FIELD = "once"
+_ADDED_ON_THE_WAY = ("csrf_token", "from_page", "confirmed")
 _REMEMBERED = 20_000
 
 
@@ -37,8 +38,11 @@ def act_once(app: Flask) -> None:
         # Signing in sets a cookie, which the answer to a second sending would lack.
         if not person or request.method != "POST" or request.blueprint == "signing_in":
             return None
-        if not (token := request.form.get(FIELD, "")[:100]):
+        if "once" not in request.form:
             return None
+        # With other answers in it, as after Back and a correction, it is a new request.
+        fields = [pair for pair in request.form.items() if pair[0] not in _ADDED_ON_THE_WAY]
+        token = hash_of(repr(sorted(fields)))
         with lock:
             sending = sendings.setdefault((person.id, request.path, token), _Sending())
             if len(sendings) > _REMEMBERED:

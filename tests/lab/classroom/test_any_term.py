@@ -1,56 +1,53 @@
 """Plays random school terms across two classes, and watches every attempt and every mark."""
 
-import tempfile
 from collections import Counter
 from datetime import datetime, timedelta
-from pathlib import Path
+from itertools import product
+from random import Random
 
 import pytest
-from hypothesis import HealthCheck, settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 from sqlalchemy import select
 
 from stoplab.classroom.gradebook import columns_of, gradebook
 from stoplab.classroom.marks import rounded
 from stoplab.store.class_tables import Change, Member
-from stoplab.store.database import open_database
 from stoplab.store.tables import Attempt, AttemptFile, Merge, Person, Result
 from stoplab_grader.errors import InputError
 
-from tests.school import JSON, PASSWORD, School
+from tests.school import JSON, PASSWORD
 from tests.tiny import RENAMED_STEP, TYPO, WORTH_MORE
 
 # Few enough to collide all the time: siblings, namesakes, and numbers that are used again.
-NAMES = st.sampled_from(["Ana Gil", "Eva Gil", "Sam Lee"])
-ROWS = st.tuples(
-    NAMES, st.sampled_from(["", "gil@example.org", "sam@example.org"]), st.sampled_from("123")
-)
-DAYS = st.sampled_from(["", "", "2026-03-05", "2026-03-10", "2026-03-15"])
-SIDES, PICKS = st.integers(0, 1), st.integers(0, 11)
-HAPPENED = Counter()
+NAMES = ["Ana Gil", "Eva Gil", "Sam Lee"]
+ROWS = list(product(NAMES, ["", "gil@example.org", "sam@example.org"], "123"))
+DAYS = ["", "", "2026-03-05", "2026-03-10", "2026-03-15"]
+SIDES, PICKS = range(2), range(12)
+RULES = []
 
 
-class Term(RuleBasedStateMachine):
-    def __init__(self):
-        super().__init__()
-        self.folder = tempfile.TemporaryDirectory()
-        self.database = open_database(Path(self.folder.name, "lab.sqlite"))
-        self.school = School(Path(self.folder.name), self.database)
+def rule(weight=1, **choices):
+    """Something that can happen in a term, with what each of its arguments may be."""
+
+    def add(method):
+        RULES.extend([(method, choices)] * weight)
+        return method
+
+    return add
+
+
+class Term:
+    def __init__(self, school):
+        self.school, self.database, self.happened = school, school.database, Counter()
         self.groups = [self.school.group(name=name, zone="Madrid") for name in ("4A", "4B")]
         self.headers = JSON | {"X-CSRFToken": self.school.owner.token()}
         self.logins = (f"user{number}" for number in range(1000))
         self.owners, self.results, self.marks, self.lines = {}, set(), {}, set()
 
-    def teardown(self):
-        self.database.engine.dispose()
-        self.folder.cleanup()
-
     def send(self, what, path, **form):
         """As the teacher. A refusal is a fair answer, and a crash is not."""
         answer = self.school.owner.client.post(path, headers=self.headers, data=form)
         assert answer.status_code in (200, 400, 503), answer.text
-        HAPPENED[what] += answer.status_code == 200
+        self.happened[what] += answer.status_code == 200
         return answer.status_code == 200
 
     def pick(self, number, query):
@@ -71,7 +68,6 @@ class Term(RuleBasedStateMachine):
         listed = self.groups[side].facts("assignments")
         return listed[number % len(listed)]["id"]
 
-    @initialize()
     def begin(self):
         for group in self.groups:
             group.assign(due="2026-03-10", penalty="10")
@@ -80,7 +76,11 @@ class Term(RuleBasedStateMachine):
             self.school.attempt(login, 1, at=datetime(2026, 3, 12))
         self.check(attempted_by="anyone")
 
-    @rule(side=SIDES, rows=st.lists(ROWS, min_size=1, max_size=2), answer=st.sampled_from("nsx"))
+    @rule(
+        side=SIDES,
+        rows=[[row] for row in ROWS] + list(zip(ROWS, ROWS[13:], strict=False)),
+        answer="nsx",
+    )
     def import_a_list(self, side, rows, answer):
         lines = "\n".join(["Name,Email,Student number", *map(",".join, rows)])
         answers = dict.fromkeys(("row-2", "row-3"), {"n": "new", "s": "same", "x": ""}[answer])
@@ -91,18 +91,18 @@ class Term(RuleBasedStateMachine):
             assert all(now[person] <= names[person] for person in names)
         self.check()
 
-    @rule(side=SIDES, name=NAMES, who=st.none() | PICKS)
+    @rule(side=SIDES, name=NAMES, who=[None, None, 1, 2, 3])
     def join_by_the_code(self, side, name, who):
         listed = self.listed_places()
         if who is None:
             self.groups[side].join(next(self.logins), name=name)
         elif (person := self.learner(who)).password_hash:
             self.school.visitor().sign_in(person.login).post("/join", code=self.groups[side].code)
-        HAPPENED["join"] += 1
+        self.happened["join"] += 1
         assert self.listed_places() == listed
         self.check()
 
-    @rule(side=SIDES, number=PICKS, who=st.none() | PICKS)
+    @rule(side=SIDES, number=PICKS, who=[None, None, 1, 2, 3])
     def use_a_link(self, side, number, who):
         path, member = self.place(side, number)
         if member.person.login is None:
@@ -112,17 +112,17 @@ class Term(RuleBasedStateMachine):
             else:
                 form = {"account": self.learner(who).login, "password": PASSWORD}
                 assert browser.post(f"{link}/add", None, **form).status_code in (303, 400)
-            HAPPENED["link"] += 1
+            self.happened["link"] += 1
         self.check()
 
-    @rule(side=SIDES, one=PICKS, other=PICKS)
+    @rule(2, side=SIDES, one=PICKS, other=PICKS)
     def merge(self, side, one, other):
         path, kept = self.place(side, one)
         retired = self.place(side, other)[1]
         self.send("merge", f"{path}/merge", other=retired.id)
         self.check(may_change_hands={kept.person_id, retired.person_id})
 
-    @rule(side=SIDES, number=PICKS)
+    @rule(2, side=SIDES, number=PICKS)
     def undo_a_link(self, side, number):
         path, member = self.place(side, number)
         with self.database.read() as session:
@@ -131,12 +131,12 @@ class Term(RuleBasedStateMachine):
         self.send("undo" if len(people) > 1 else "detach", f"{path}/unlink")
         self.check(may_change_hands=people)
 
-    @rule(side=SIDES, number=PICKS, action=st.sampled_from(["move", "move", "leave", "return"]))
+    @rule(2, side=SIDES, number=PICKS, action=["move", "leave", "return"])
     def move_or_leave(self, side, number, action):
         self.send(action, f"{self.place(side, number)[0]}/{action}", to=self.groups[1 - side].id)
         self.check()
 
-    @rule(who=PICKS, score=st.none() | st.integers(0, 3), day=st.integers(0, 20))
+    @rule(3, who=PICKS, score=[None, 0, 1, 2, 3], day=range(21))
     def attempt(self, who, score, day):
         person, at = self.learner(who), datetime(2026, 3, 1, 12) + timedelta(days=day)
         reports = [score] if self.school.course().ids else []
@@ -145,27 +145,29 @@ class Term(RuleBasedStateMachine):
         except InputError:
             self.check()
         else:
-            HAPPENED["attempt"] += 1
+            self.happened["attempt"] += 1
             self.check(attempted_by=person.id)
 
     @rule(
         side=SIDES,
-        times=st.fixed_dictionaries({"opens": DAYS, "due": DAYS, "closes": DAYS}),
-        to_step=st.sampled_from(["", "", "1"]),
-        more=st.sampled_from([{}, {"ignores_practice": "on"}]),
+        opens=DAYS,
+        due=DAYS,
+        closes=DAYS,
+        to_step=["", "", "1"],
+        more=[{}, {"ignores_practice": "on"}],
     )
-    def set_terms(self, side, times, to_step, more):
-        form = times | more | {"to_step": to_step, "penalty": "25" if times["due"] else ""}
+    def set_terms(self, side, more, **form):
+        form |= more | {"penalty": "25" if form["due"] else ""}
         self.send("terms", f"{self.groups[side].path}/assignments", module="echo", **form)
         self.check(side=side)
 
-    @rule(side=SIDES, zone=st.sampled_from(["Tokyo", "Bogotá", "UTC"]))
+    @rule(side=SIDES, zone=["Tokyo", "Bogotá", "UTC"])
     def change_the_zone(self, side, zone):
         form = {"name": f"4{'AB'[side]}", "zone": zone, "has_code": "on"}
         self.send("zone", f"{self.groups[side].path}/settings", **form)
         self.check(is_still=True)
 
-    @rule(side=SIDES, number=PICKS, points=st.sampled_from(["", "0", "0.5"]), until=DAYS)
+    @rule(side=SIDES, number=PICKS, points=["", "0", "0.5"], until=DAYS)
     def decide_by_hand(self, side, number, points, until):
         path = f"{self.place(side, number)[0]}/marks/{self.assignment(side, number)}"
         self.send("override", f"{path}/override", points=points, comment="Why")
@@ -173,13 +175,13 @@ class Term(RuleBasedStateMachine):
         self.send("extension", f"{path}/extension", until=until)
         self.check(side=side)
 
-    @rule(edits=st.sampled_from([(), (WORTH_MORE,), RENAMED_STEP, (TYPO,)]))
+    @rule(edits=[(), (), (WORTH_MORE,), RENAMED_STEP, (TYPO,)])
     def edit_the_module(self, edits):
         self.school.edit(*edits)
-        HAPPENED["edit"] += 1
+        self.happened["edit"] += 1
         self.check(is_still=True)
 
-    @rule(side=SIDES, number=PICKS, score=st.integers(0, 3), applies=st.booleans())
+    @rule(side=SIDES, number=PICKS, score=range(4), applies=[True, True, False])
     def regrade(self, side, number, score, applies):
         path = f"{self.groups[side].path}/assignments/{self.assignment(side, number)}/regrade"
         if self.send("regrade", path):
@@ -217,7 +219,11 @@ class Term(RuleBasedStateMachine):
             retired = set(session.scalars(select(Person.id).filter_by(is_retired=True)))
             marks, places = {}, {m.id: m for m in session.scalars(select(Member))}
             for group in self.groups:
-                members = [member for member in places.values() if member.class_id == group.id]
+                members = [
+                    member
+                    for member in places.values()
+                    if member.class_id == group.id and not member.merged_into
+                ]
                 book = gradebook(session, columns_of(session, group.id), members)
                 marks |= {
                     (row.member.id, column.assignment.id): (
@@ -243,16 +249,19 @@ class Term(RuleBasedStateMachine):
                 assert after >= (before or 0)
             else:
                 assert (new[key].before, new[key].after) == (before, after)
-                HAPPENED["recorded move"] += 1
+                self.happened["recorded move"] += 1
         self.owners, self.results, self.marks = owners, results, marks
         self.lines = {line.id for line in lines}
 
 
-@pytest.mark.usefixtures("quick_hashes")
-def test_no_attempt_is_lost_or_changes_hands_and_no_mark_moves_unrecorded():
-    chosen = settings(
-        max_examples=25, stateful_step_count=40, suppress_health_check=list(HealthCheck)
-    )
-    run_state_machine_as_test(Term, settings=chosen)
+@pytest.mark.parametrize("seed", range(3))
+def test_no_attempt_is_lost_or_changes_hands_and_no_mark_moves_unrecorded(school, seed):
+    term, random = Term(school), Random(seed)
+    term.begin()
+    for _step in range(250):
+        method, choices = random.choice(RULES)
+        arguments = {name: random.choice(values) for name, values in choices.items()}
+        print(method.__name__, arguments)  # Shown when it fails.
+        method(term, **arguments)
     played = "import join link merge undo detach move leave attempt terms edit apply override"
-    assert [what for what in (*played.split(), "recorded move") if HAPPENED[what] < 3] == []
+    assert [what for what in (*played.split(), "recorded move") if not term.happened[what]] == []

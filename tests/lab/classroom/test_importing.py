@@ -123,7 +123,7 @@ def test_a_row_that_could_be_either_of_two_needs_to_be_told_which(school, group)
 
 def test_a_name_and_a_username_that_a_learner_chose_are_never_enough(group):
     group.join("aperez", name="Ana Pérez")
-    assert "joined by the code" in group.add(ROSTER, 400)
+    assert "not on the list" in group.add(ROSTER, 400)
 
 
 @pytest.mark.parametrize("rows", [("Ana Gil,{}", "Eva Gil,{}"), (",{}", ",{}")])
@@ -163,3 +163,12 @@ def test_a_leaver_who_is_listed_again_comes_back_with_their_marks(school, group)
     group.browser.post(f"{group.learner('Ana Pérez')}/leave")
     assert "came back: 1" in group.add(ROSTER)
     assert group.marks() == {"Ana Pérez": "3", "Ben Ruiz": ""}
+
+
+@pytest.mark.parametrize(
+    "roster", ["Student number\n17", "Username\nuser17", "a@example.org", "Ana"]
+)
+def test_a_key_alone_or_a_name_alone_brings_no_leaver_back(group, roster):
+    group.add(roster)
+    group.browser.post(f"{group.learner(group.people()[0][0])}/leave")
+    assert "has left" in group.add(roster, 400)

@@ -51,7 +51,8 @@ def test_a_learners_export_holds_their_data_and_nobody_elses(group):
 
 def test_an_erasure_says_what_will_go_and_leaves_no_trace(school, group, tmp_path):
     path, workspace = f"{group.learner('ana')}/delete", school.workspace("ana")
-    assert "with their attempts (2)" in group.browser.text(f"{group.learner('ana')}?names=1")
+    page = group.browser.text(f"{group.learner('ana')}?names=1")
+    assert ("their attempts (2)" in page, "merged into it: forgotten" in page) == (True, True)
     group.browser.post(path, 400, confirm="Ben")
     assert b"Ana Secreta" in on_disk(tmp_path)
     group.browser.post(path, confirm="ana secreta")
@@ -91,6 +92,8 @@ def test_erasing_a_class_takes_accounts_only_when_asked_and_never_a_shared_or_ow
     assert other.marks() == {"Ana Secreta": "1"}
     assert "3 of 3 points" in alone.text("/")
     school.visitor().sign_in("ben", status)
+    alone.post("/join", code=(again := school.group()).code), again.assign()
+    assert again.marks() == {"eva": "3"}
 
 
 def test_a_backup_restored_into_an_empty_lab_gives_the_same_gradebook_and_files(

@@ -135,7 +135,7 @@ def test_an_instructors_link_is_never_added_to_a_learner(school, group):
 def test_a_slip_that_the_wrong_learner_used_can_be_parted_from_their_account(school, group):
     group.admit("Ana Pérez", "eve"), school.attempt("eve", 3)
     group.browser.confirm(f"{group.learner('eve')}/unlink")
-    assert {(row[1], row[3], row[4]) for row in group.rows()[1:3]} == {
+    assert {(row[1], row[3], row[4]) for row in group.rows()[1::2]} == {
         ("ana@example.org", "APerez", ""),
         ("", "eve", "3"),
     }
@@ -228,6 +228,7 @@ def test_a_move_carries_work_marks_comments_and_history(school, group, assigned_
     other.assign(due="2026-03-10", penalty="50")
     assert (group.marks(), other.marks()) == ({}, {"Ana Pérez": "3", "Ben Ruiz": "2"})
     assert other.rows()[1][1:4] == ["ana@example.org", "", "APerez"]
+    assert "Echo: extended to Sun 15 Mar 2026, 00:00 (UTC), so that" in other.history()
     assert "Well argued" in other.browser.text(other.mark("Ben Ruiz"))
     page = other.browser.get(f"{other.learner('Ben Ruiz')}?names=1").text
     assert ("Explained aloud" in words_of(page), page.count("/attempts/")) == (True, 1)
@@ -250,3 +251,82 @@ def test_a_learner_is_moved_only_to_a_class_that_the_teacher_teaches(school, gro
     strangers.browser.post(f"{strangers.path}/staff", who="ines", role="assistant")
     group.browser.script(path, 403, to=strangers.id)
     assert (len(group.people()), strangers.people()) == (2, [])
+
+
+@pytest.mark.parametrize("undone_in", [0, 1])
+def test_undoing_a_merge_reaches_the_class_that_the_place_has_moved_to(school, group, undone_in):
+    other = school.group(group.browser, "5B")
+    other.assign(), group.join("eve"), school.attempt("eve", 3)
+    group.browser.post(f"{group.learner('eve')}/merge", other=group.place("Ana Pérez"))
+    group.browser.confirm(f"{group.learner('eve')}/move", to=other.id)
+    group.browser.confirm(f"{(group, other)[undone_in].learner('eve')}/unlink")
+    assert (other.people(), other.marks()) == ([("Ana Pérez", None)], {"Ana Pérez": ""})
+    assert group.marks() == {"Ben Ruiz": "", "eve": "3"}
+
+
+def test_a_merge_can_be_undone_after_the_account_has_added_another_class(school, group):
+    group.join("eve")
+    group.browser.post(f"{group.learner('eve')}/merge", other=group.place("Ana Pérez"))
+    (other := school.group(name="5B")).add("Eve Sanz")
+    (link,) = other.browser.links(f"{other.path}/links")
+    school.visitor().post(f"{link}/add", account="eve", password=PASSWORD)
+    group.browser.confirm(f"{group.learner('eve')}/unlink")
+    assert (group.people()[0], other.people()) == (("Ana Pérez", None), [("Eve Sanz", "eve")])
+
+
+def test_a_merge_that_would_lower_a_mark_asks_first_and_records_the_mark_that_went(group):
+    group.join("aperez"), group.override("aperez", "3"), group.override("Ana Pérez", "0")
+    asked = group.browser.confirm(
+        f"{group.learner('aperez')}/merge", other=group.place("Ana Pérez")
+    )
+    assert "Ana Pérez keeps a mark that was set by hand: 0 of 3" in asked
+    assert "from 3 of 3 to no mark" in group.browser.text(group.learner("aperez"))
+
+
+def test_parting_an_account_that_has_the_listed_username_points_out_a_mark_set_by_hand(
+    school, group
+):
+    group.admit("Ana Pérez", "aperez"), school.attempt("aperez", 1), group.override("aperez", "2")
+    assert "set by hand: 2 of 3" in group.browser.confirm(f"{group.learner('aperez')}/unlink")
+    assert group.marks() == {"Ana Pérez": "2", "aperez": "1", "Ben Ruiz": ""}
+
+
+def test_merging_two_listed_places_after_removing_one_keeps_the_keys_of_both(group):
+    group.join("anita")
+    group.browser.post(f"{group.learner('anita')}/details", name="Anita Pérez", id_number="7")
+    group.browser.post(f"{group.learner('Ana Pérez')}/leave")
+    group.browser.post(f"{group.learner('anita')}/merge", other=group.place("Ana Pérez"))
+    assert group.rows()[1][:3] == ["Anita Pérez", "ana@example.org", "7"]
+
+
+def test_a_move_into_a_class_that_lists_the_name_leaves_a_question_there(school, group):
+    (other := school.group(group.browser, "5B")).add("Student number,Name\n7,Ana Pérez")
+    other.assign(), group.admit("Ana Pérez", "ana"), school.attempt("ana", 3)
+    listed = other.place("Ana Pérez")
+    assert "lists someone of that name" in group.browser.confirm(
+        f"{group.learner('ana')}/move", to=other.id
+    )
+    assert "may be Ana Pérez (7)" in other.browser.text(f"{other.path}/learners")
+    other.browser.post(f"{other.learner('ana')}/merge", other=listed)
+    assert other.rows()[1:] == [["Ana Pérez", "ana@example.org", "7", "APerez", "3"]]
+
+
+def test_a_mark_set_by_hand_follows_every_move_and_so_does_its_removal(school, group):
+    between, last = school.group(group.browser, "5B"), school.group(group.browser, "6B")
+    last.assign(), school.attempt("Ana Pérez", 3), group.override("Ana Pérez", "1")
+    for source, target in ((group, between), (between, last)):
+        group.browser.confirm(f"{source.learner('Ana Pérez')}/move", to=target.id)
+    assert last.marks() == {"Ana Pérez": "1"}
+    last.override("Ana Pérez", "", "")
+    group.browser.confirm(f"{last.learner('Ana Pérez')}/move", to=group.id)
+    assert group.marks()["Ana Pérez"] == "3"
+
+
+@pytest.mark.parametrize("terms", [{"opens": "2099-03-01"}, {"ignores_practice": "on"}])
+def test_a_later_assignment_that_starts_afresh_does_so_for_a_moved_learner_too(
+    school, group, terms
+):
+    other = school.group(group.browser, "5B")
+    school.attempt("Ana Pérez", 3), group.override("Ana Pérez", "1")
+    group.browser.confirm(f"{group.learner('Ana Pérez')}/move", to=other.id), other.assign(**terms)
+    assert other.marks() == {"Ana Pérez": ""}

@@ -76,6 +76,13 @@ def test_a_form_that_is_sent_twice_at_once_acts_once(school):
     assert school.owner.text("/school").count("Otto") == 1
 
 
+def test_a_form_that_is_corrected_and_sent_again_is_acted_on(school):
+    form = fields_of(school.owner.get("/account").text, "/account/name")
+    for name in ("Marta", "Marta Gil"):
+        school.owner.post("/account/name", name=name, **form)
+    assert "Signed in as Marta Gil" in school.owner.text("/")
+
+
 def test_a_refused_form_can_be_sent_again_and_its_page_leads_nowhere_wrong(school, group):
     path = f"{group.path}/assignments"
     form = fields_of(school.owner.get(path).text, "/assignments") | {"module": "echo"}

@@ -2,7 +2,6 @@
 
 from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
 from stoplab.accounts.people import shown_name
@@ -156,7 +155,7 @@ def erase(class_id: str) -> ResponseReturnValue:
     going = [m for m in own if "with_learners" in request.form or m.person.login is None]
     containers.erase(member.person_id for member in going)
     with lab().database.begin() as db:
-        db.execute(delete(Class).filter_by(id=class_id))
+        erasure.erase_class(db, class_id)
     containers.shut_down_unless_in_class(everyone)
     lab().database.leave_no_trace()
     text = _("The class is erased. Accounts erased with it: {erased}. Accounts kept: {kept}.")

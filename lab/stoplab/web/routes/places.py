@@ -5,7 +5,9 @@ from flask.typing import ResponseReturnValue
 
 from stoplab.accounts import sign_ins
 from stoplab.classroom import enrolment, erasure, merging, moving
-from stoplab.classroom.members import details_of
+from stoplab.classroom.gradebook import gradebook
+from stoplab.classroom.history import mark_in_words
+from stoplab.classroom.members import details_of, place_of
 from stoplab.classroom.personal_data import write_class_data, write_data
 from stoplab.classroom.roles import Right
 from stoplab.classroom.teaching import Teaching
@@ -58,10 +60,12 @@ def move(class_id: str, member_id: str) -> ResponseReturnValue:
     with teaching(class_id, Right.TEACH, writes=True) as t:
         member = t.member(member_id)
         target = Teaching.of(t.recorder, request.form["to"], t.course, Right.TEACH)
-        text = moving.move(t, member, target)
+        text, *effects = moving.move(t, member, target)
         question = _("Move {name} to {group}?", name=member.name, group=target.group.name)
-        confirm(question, t.recorder.moves, *moving.marks_in_words(t, member), always=True)
-    return decided(text, t.recorder.moves, url_for("roster.page", class_id=class_id))
+        confirm(question, t.recorder.moves, *effects, always=True)
+    return decided(
+        Text.join(text, *effects), t.recorder.moves, url_for("roster.page", class_id=class_id)
+    )
 
 
 @routes.post("/merge")
@@ -85,9 +89,13 @@ def merge(class_id: str, member_id: str) -> ResponseReturnValue:
             kept=kept.person.login,
             retired=retired.person.login,
         )
+        person, had = kept.person_id, _points(t, kept)
         record = merging.merge(t.recorder, retired.person, kept.person)
-        if both_used or "dry_run" in request.form:
-            confirm(question, t.recorder.moves, *[effect] * both_used, always=True)
+        place = place_of(t.session, class_id, person) or kept
+        falls = any(new < old for old, new in zip(had, _points(t, place), strict=True))
+        if both_used or falls or "dry_run" in request.form:
+            details = [*[effect] * both_used, *_left_with(t, place)]
+            confirm(question, t.recorder.moves, *details, always=True)
     text = Text.join(_("Two accounts were merged."), *containers.copy_files(record))
     return decided(text, t.recorder.moves, url_for("roster.page", class_id=class_id, names=1))
 
@@ -101,7 +109,8 @@ def unlink(class_id: str, member_id: str) -> ResponseReturnValue:
         record = merging.merge_behind(t.session, member)
         text = merging.undo(t.recorder, record) if record else merging.detach(t, member)
         moves = [one for one in t.recorder.moves if one.class_id == class_id]
-        confirm(question, moves, always=True)
+        confirm(question, moves, *(left := _left_with(t, member)), always=True)
+    text = Text.join(text, *left)
     if record:
         text = Text.join(text, *containers.copy_files(record, undo=True))
     return decided(text, moves, url_for("roster.page", class_id=class_id))
@@ -150,6 +159,25 @@ def erase(class_id: str, member_id: str) -> ResponseReturnValue:
     containers.shut_down_unless_in_class([member.person_id])
     lab().database.leave_no_trace()
     return done(text, url_for("roster.page", class_id=class_id))
+
+
+def _points(t: Teaching, member: Member) -> list[float]:
+    return [mark.points or 0 for mark in gradebook(t.session, t.columns, [member]).rows[0].marks]
+
+
+def _left_with(t: Teaching, member: Member) -> list[Text]:
+    """A mark set by hand stays with the place, whichever account it has, so it is pointed out."""
+    marks = gradebook(t.session, t.columns, [member]).rows[0].marks
+    text = _("{name} keeps a mark that was set by hand: {mark} for {title}.")
+    return [
+        text.format(
+            name=member.name,
+            mark=mark_in_words((mark.by_hand.points, column.scope.points)),
+            title=column.scope.title,
+        )
+        for column, mark in zip(t.columns, marks, strict=True)
+        if mark.by_hand
+    ]
 
 
 def _who(member: Member) -> str:

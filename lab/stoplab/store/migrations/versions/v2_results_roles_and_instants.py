@@ -3,6 +3,7 @@
 import json
 import uuid
 from collections import Counter
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -181,17 +182,26 @@ def _people(db: sa.Connection, tables: _Tables) -> None:
     people, members, classes = (tables[name] for name in ("people", "members", "classes"))
     teachers = sa.select(classes.c.id, classes.c.instructor_id, sa.literal("teacher"))
     db.execute(tables["staff"].insert().from_select(["class_id", "person_id", "role"], teachers))
-    has_signed_in = people.c.login.is_not(None)
-    keyless = [members.c[name].is_(None) for name in ("email", "username", "id_number", "canvas")]
-    in_use = members.c.person_id.in_(sa.select(people.c.id).where(has_signed_in))
-    db.execute(members.update().where(*keyless, in_use).values(is_listed=False))
-    is_younger_than_a_class = sa.exists().where(
+    has_signed_in, other = people.c.login.is_not(None), members.alias()
+
+    def has_key(table: sa.FromClause) -> sa.ColumnElement[bool]:
+        names = ("email", "username", "id_number", "canvas")
+        return sa.or_(*(table.c[name].is_not(None) for name in names))
+
+    # A place with no key came by the code, unless its class may have had a list of names alone.
+    among_keys = sa.exists().where(other.c.class_id == members.c.class_id, has_key(other))
+    in_use = sa.exists().where(people.c.id == members.c.person_id, has_signed_in)
+    db.execute(
+        members.update().where(~has_key(members), in_use, among_keys).values(is_listed=False)
+    )
+    was_made_by_a_list = sa.exists().where(
+        has_key(members),
         members.c.person_id == people.c.id,
         members.c.class_id == classes.c.id,
         classes.c.created_at <= people.c.created_at,
     )
     is_free = sa.exists().where(tables["switches"].c.name == "free-sign-up")
-    alone = (people.c.role == "learner", has_signed_in, is_free | ~is_younger_than_a_class)
+    alone = (people.c.role == "learner", has_signed_in, is_free | ~was_made_by_a_list)
     db.execute(people.update().where(*alone).values(signed_up_alone=True))
     attempts = tables["attempts"]
     for class_id in db.scalars(sa.select(classes.c.id)).all():
@@ -226,10 +236,10 @@ def _assignments(db: sa.Connection, tables: _Tables) -> None:
     zones = {row.id: row.zone for row in db.execute(tables["classes"].select())}
     for one in db.execute(assignments.select()).all():
         zone = zones[one.class_id]
-        opens, due = _instant(one.opens, zone, fold=0), _instant(one.due, zone, fold=1)
+        opens, due = _instant(one.opens, zone, min), _instant(one.due, zone, max)
         for extension in db.execute(extensions.select().filter_by(assignment_id=one.id)).all():
             its = extensions.update().filter_by(assignment_id=one.id, member_id=extension.member_id)
-            db.execute(its.values(due=_instant(extension.due, zone, fold=1)))
+            db.execute(its.values(due=_instant(extension.due, zone, max)))
         opens = _link_attempts(db, tables, one, opens)
         values = {"opens": opens, "due": due, "zone": zone, "scope": _scope(db, tables, one)}
         db.execute(assignments.update().filter_by(id=one.id).values(values))
@@ -304,9 +314,14 @@ def _titles(scope: dict[str, Any]) -> tuple[str, str]:
     return f"{title['en']}, to step {count}", f"{title['es']}, hasta el paso {count}"
 
 
-def _instant(wall: datetime | None, zone: str, fold: int) -> datetime | None:
-    local = wall and wall.replace(tzinfo=ZoneInfo(zone), fold=fold)
-    return local and local.astimezone(UTC).replace(tzinfo=None)
+def _instant(
+    wall: datetime | None, zone: str, choose: Callable[[list[datetime]], datetime]
+) -> datetime | None:
+    """A time that the clocks repeat or skip has two readings."""
+    if wall is None:
+        return None
+    both = [wall.replace(tzinfo=ZoneInfo(zone), fold=fold).astimezone(UTC) for fold in (0, 1)]
+    return choose(both).replace(tzinfo=None)
 
 
 def _drop_and_constrain() -> None:
