@@ -235,8 +235,7 @@ def test_a_reset_ends_the_terminal_and_all_that_runs_and_keeps_the_files(host, n
     expect(button(old, "Open it again")).to_be_visible()
     assert running(host, "tom") is None
     use_personal_link(new := new_page(), made[0]["link"], "tom")
-    at_work(host, new, "echo $(cat ../private-*)$(pgrep -c sleep); lab list", "tom0")
-    expect(new.locator("#screen")).to_contain_text("lab start")
+    at_work(host, new, "lab list > /dev/null && echo $(cat ../private-*)$(pgrep -c sleep)", "tom0")
     assert inside(host, running(host, "tom"), "echo $LAB_TOKEN").stdout != token
 
 
@@ -304,7 +303,7 @@ def test_the_last_releases_backup_restores_with_its_marks_files_password_and_mod
     assert files_in(host.folder / "upgraded.zip") == files_in(RELEASE / "backup.zip")
     page = sign_in(new_page(), host.address, "ana", "term-2027-pass")
     expect(page.locator(".modules")).to_contain_text("Your mark: 20 of 20")
-    module = host.folder / "data/stoplab/course/exam-retry"
+    module = host.folder / f"data/{NAME}/course/exam-retry"
     host.lab("verify", module)
     assert "5 of 5" in host.lab("grade", "exam-retry", module / "solution").stdout
     regraded = host.lab("class", "regrade", "AI101-B", "plan-and-stop").stdout

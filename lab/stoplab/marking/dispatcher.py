@@ -39,6 +39,7 @@ class Dispatcher:
         self._database, self._queue, self._course, self._clock = database, queue, course, clock
         self._sent: dict[Job, _Sent] = {}
         self._checked_at = clock()
+        self._versions: dict[str, str] | None = None
 
     def keep_going(self, new_work: Bell) -> None:
         """For ever."""
@@ -58,6 +59,11 @@ class Dispatcher:
 
     def dispatch(self) -> None:
         self._follow_up()
+        versions = {module.id: module.version for module in self._course().modules}
+        if versions != self._versions:  # A start or an edit may have mended our error.
+            with self._database.begin() as session:
+                jobs.retry_errors(session)
+            self._versions = versions
         with self._database.read() as session:
             due = [(job, Lane.LEARNERS) for job in jobs.first_in_line(session)]
             is_free = all(sent.lane is Lane.LEARNERS for sent in self._sent.values())
@@ -68,7 +74,6 @@ class Dispatcher:
                 for job, lane in due
                 if job not in self._sent
             ]
-        versions = {module.id: module.version for module in self._course().modules} if new else {}
         for job, lane, module in new:
             self._queue.put(job, lane, versions.get(module))
             self._sent[job] = _Sent(lane, self._clock())

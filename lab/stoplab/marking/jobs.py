@@ -60,12 +60,12 @@ def next_to_mark_again(session: Session, *, regrades: bool) -> Job | None:
     return Job(*row) if row else None
 
 
-def begin_anew(session: Session) -> None:
-    """Give all that is unfinished a new round, so that no job from before a start is waited for.
-
-    The start may also have mended our error, so what that hit is tried at once.
-    """
+def retry_errors(session: Session) -> None:
     session.execute(update(Attempt).filter_by(status=AttemptStatus.ERROR).values(again_at=now()))
+
+
+def begin_anew(session: Session) -> None:
+    """Give all that is unfinished a new round, so that no job from before a start is waited for."""
     unfinished = (Attempt.status == AttemptStatus.WAITING) | Attempt.again_at.is_not(None)
     session.execute(update(Attempt).where(unfinished).values(round=Attempt.round + 1))
 
@@ -113,9 +113,11 @@ def mark_once(
         report = error_for(order, NO_DOCKER)
     if report.error:
         _log.warning("Attempt %s, try %s: %s", job.attempt_id, try_number, report.error)
+    # Waiting will not mend a module, and would keep a worker from every other class.
+    is_last = version is None or try_number == len(WAITS_BEFORE_TRIES)
     with database.begin() as session:
-        note_report(session, job, report, is_last=try_number == len(WAITS_BEFORE_TRIES))
-    return report.status == "graded"
+        note_report(session, job, report, is_last=is_last)
+    return is_last or report.status == "graded"
 
 
 def note_report(session: Session, job: Job, report: Report, *, is_last: bool) -> None:

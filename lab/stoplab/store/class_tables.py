@@ -158,7 +158,9 @@ class Regrade(Table):
     is_pending: Mapped[bool] = mapped_column(default=True)
     total: Mapped[int]
     changed: Mapped[int] = mapped_column(default=0)
+    """The marks that applying it moved. In rows from release 0.1, the attempts that changed."""
     failed: Mapped[int] = mapped_column(default=0)
+    """Above 0 only in rows from release 0.1, which applied a regrade that had partly failed."""
 
 
 class Change(Table):

@@ -88,6 +88,7 @@ def test_a_job_is_taken_back_only_from_a_worker_that_has_gone_quiet(school, line
 
 
 def test_an_attempt_that_we_gave_up_is_tried_again_after_a_rest_that_grows(school, line):
+    line.ids()
     attempt, rests = school.attempt("ana"), []
     for _ in range(3):
         with school.database.begin() as session:
@@ -117,8 +118,11 @@ def test_a_job_names_the_labs_own_version_and_a_broken_module_is_our_error(schoo
     assert line.version == school.course().module("echo").version
     bens = school.attempt("ben")
     school.edit(TYPO), line.ids()
-    mark_once(school.database, Graders([], None, are_confined=True), Job(bens, 0), line.version, 3)
+    graders = Graders([], None, are_confined=True)
+    assert mark_once(school.database, graders, Job(bens, 0), line.version, 1)
     assert "echo is broken or missing" in attempt_of(school, bens).error
+    school.edit(), line.ids()
+    assert line.jobs[-1] == (Job(bens, 1), Lane.AGAIN)
 
 
 def test_after_a_start_no_job_from_before_it_is_waited_for(school, line):

@@ -13,12 +13,14 @@ from sqlalchemy import select
 
 from stoplab.accounts.tokens import workspace_token
 from stoplab.hosting.ports import free_ports
+from stoplab.marking.graders import Graders
 from stoplab.settings import read_settings
 from stoplab.store.database import open_database
 from stoplab.store.tables import Attempt, Person, Result
 from stoplab.views import NewAttempt
 from stoplab_grader.course import load_course
 from stoplab_grader.runtime import Runtime
+from stoplab_grader.service import Order
 from stoplab_grader.submission import Submission
 
 from tests.labs import eventually, shell_without_docker
@@ -66,6 +68,9 @@ def test_a_worker_and_a_grader_die_for_good_in_mid_rush_and_nothing_is_lost(tmp_
             graders.append(running.enter_context(service("grader", ports[number], shared | own)))
             workers.append(running.enter_context(service("worker", ports[2 + number], shared)))
         assert httpx.post(f"{urls[0]}/grade", trust_env=False).status_code == 401
+        order = Order(module="echo", version="another", submission=slow, seed=1, language="es")
+        report = Graders(urls, "shared secret", are_confined=True).grade(order, print, print)
+        assert (report.score, "una versión de echo distinta" in report.error) == (None, True)
         shell.lab("class", "create", "4B")
         shell.lab(
             "class", "import", "4B", "-", typed="\n".join(f"a{n}@example.org" for n in range(8))
