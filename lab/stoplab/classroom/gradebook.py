@@ -1,10 +1,12 @@
 """A class's marks, worked out from its results each time that they are asked for."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import lru_cache
 
-from sqlalchemy import select
+from sqlalchemy import String, cast, select
 from sqlalchemy.orm import Session
 
 from stoplab.classroom.marks import ByHand, Mark, Summary, mark_of
@@ -126,7 +128,8 @@ def _summaries(
         select(Attempt.person_id, link.assignment_id)
         .add_columns(Attempt.id, Attempt.created_at, Attempt.status)
         .add_columns(link.is_made_for_it, link.carried_at)
-        .add_columns(Result.version, Result.steps, Result.steps_passed, Result.mistake)
+        .add_columns(Result.version, Result.steps_passed, Result.mistake)
+        .add_columns(cast(Result.steps, String))
         .join(link, link.attempt_id == Attempt.id)
         .outerjoin(Result, counted)
         .where(link.assignment_id.in_(assignments))
@@ -135,6 +138,12 @@ def _summaries(
     found = defaultdict(list)
     if only:
         query = query.where(Attempt.person_id == only.person_id)
-    for person, assignment, *facts in session.execute(query):
-        found[person, assignment].append(Summary(*facts))
+    for person, assignment, *facts, steps in session.execute(query):
+        found[person, assignment].append(Summary._make([*facts, steps and _steps_in(steps)]))
     return found
+
+
+@lru_cache(maxsize=4096)
+def _steps_in(text: str) -> tuple[tuple[str, int, int], ...]:
+    """A class's results repeat a few patterns, so each is read and held once."""
+    return tuple(map(tuple, json.loads(text)))

@@ -22,9 +22,9 @@ class Summary(NamedTuple):
     is_made_for_it: bool
     carried_at: datetime | None
     version: str | None
-    steps: Sequence[tuple[str, int, int]] | None
     steps_passed: int | None
     mistake: str | None
+    steps: Sequence[tuple[str, int, int]] | None
 
     def steps_in(self, scope: Scope) -> Sequence[tuple[str, int, int]]:
         steps = self.steps or ()

@@ -39,11 +39,8 @@ _TABLES = {mapper.class_.__tablename__: mapper.class_ for mapper in Table.regist
 def merge(recorder: Recorder, retired: Person, kept: Person) -> Merge:
     """`kept` gets the other's work and places. Nothing is deleted, so it can all be undone."""
     session, log = recorder.session, _Log(recorder.session)
-    places = {
-        m.class_id: m for m in session.scalars(select(Member).filter_by(person_id=retired.id))
-    }
-    pairs = [(place, place_of(session, class_id, kept.id)) for class_id, place in places.items()]
-    pairs = [(place, twin) for place, twin in pairs if not place.merged_into]
+    places = session.scalars(select(Member).filter_by(person_id=retired.id, merged_into=None)).all()
+    pairs = [(place, place_of(session, place.class_id, kept.id)) for place in places]
     for place, twin in pairs:
         if twin and all(one.is_listed and not one.left_at for one in (place, twin)):
             raise InputError(

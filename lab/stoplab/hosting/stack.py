@@ -99,7 +99,13 @@ def up(settings: Settings, say: Say) -> None:
     if any(c.has_old_image or c.project != settings.name for c in existing.values()):
         down(settings, say)
     say(_("Starting the lab"))
-    _compose(settings, settings.name, ["up", "--detach", "--no-build"], folders)
+    try:
+        _compose(settings, settings.name, ["up", "--detach", "--no-build"], folders)
+    except LabError as error:  # Compose waits for the lab, and does not say why that ended.
+        lab = containers(settings).get("lab")
+        if lab and lab.state not in ("created", "healthy"):
+            raise LabError(_did_not_start(lab.name)) from error
+        raise
     deadline = time.monotonic() + _HEALTH_SECONDS
     while ailing := [c for c in containers(settings).values() if c.state != "healthy"]:
         failed = [container for container in ailing if container.state != "starting"]

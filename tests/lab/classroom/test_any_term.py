@@ -11,6 +11,7 @@ from sqlalchemy import select
 from stoplab.classroom.gradebook import columns_of, gradebook
 from stoplab.classroom.marks import rounded
 from stoplab.store.class_tables import Change, Member
+from stoplab.store.database import open_database
 from stoplab.store.tables import Attempt, AttemptFile, Merge, Person, Result
 from stoplab_grader.errors import InputError
 
@@ -197,6 +198,16 @@ class Term:
             self.send("apply", f"{path}/apply")
             self.check(side=side)
 
+    def open_every_page(self):
+        for side, group in enumerate(self.groups):
+            paths = [group.path + page for page in ("", "/learners", "/history", "/export")]
+            for number in PICKS:
+                place, assignment = self.place(side, number)[0], self.assignment(side, number)
+                paths += [place, f"{place}/marks/{assignment}", f"{place}/data"]
+                paths.append(f"{group.path}/assignments/{assignment}")
+            for path in set(paths):
+                group.browser.get(f"{path}?names=1")
+
     def names_by_person(self):
         with self.database.read() as session:
             members = session.scalars(select(Member)).all()
@@ -254,7 +265,17 @@ class Term:
         self.lines = {line.id for line in lines}
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.fixture
+def database(request, tmp_path):
+    is_sqlite = not request.node.get_closest_marker("postgresql")
+    database = open_database(
+        tmp_path / "lab.sqlite" if is_sqlite else request.getfixturevalue("postgresql")
+    )
+    yield database
+    database.engine.dispose()
+
+
+@pytest.mark.parametrize("seed", [0, 1, pytest.param(2, marks=pytest.mark.postgresql)])
 def test_no_attempt_is_lost_or_changes_hands_and_no_mark_moves_unrecorded(school, seed):
     term, random = Term(school), Random(seed)
     term.begin()
@@ -263,5 +284,6 @@ def test_no_attempt_is_lost_or_changes_hands_and_no_mark_moves_unrecorded(school
         arguments = {name: random.choice(values) for name, values in choices.items()}
         print(method.__name__, arguments)  # Shown when it fails.
         method(term, **arguments)
+    term.open_every_page()
     played = "import join link merge undo detach move leave attempt terms edit apply override"
     assert [what for what in (*played.split(), "recorded move") if not term.happened[what]] == []

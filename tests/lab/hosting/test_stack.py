@@ -158,3 +158,13 @@ def test_a_real_model_on_the_host_serves_the_agent_and_no_other_container(host):
         )
         assert SECRET not in inside(host, "env; curl -s http://ai:4000/journal")
         assert len(real.mock.journal.calls) == 1
+
+
+def test_a_lab_whose_data_is_from_a_newer_release_says_so_and_does_not_start(host):
+    newer = (
+        "import sqlite3; sqlite3.connect('/data/lab.sqlite').executescript("
+        "'UPDATE alembic_version SET version_num = 999')"
+    )
+    host.run("docker", "exec", "-u", "node", services()["lab"]["Id"], "python", "-c", newer)
+    host.lab("down")
+    assert "Upgrade Stoplab to open it" in host.lab("up", status=3).stderr

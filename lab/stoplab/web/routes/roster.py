@@ -41,7 +41,6 @@ def page(class_id: str) -> ResponseReturnValue:
             "learners": [_facts(member, names) for member in members],
             "leavers": [_facts(member, names) for member in leavers],
             "lookalikes": [(joiner.id, other.id) for joiner, other in pairs],
-            "shared": [names.labels[member.id] for member in shared],
         }
     return render_template(
         "class/learners.html",
