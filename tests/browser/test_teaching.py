@@ -87,6 +87,8 @@ def test_an_instructor_assigns_a_module_and_two_learners_earn_their_marks(host, 
     button(teacher, "See what is read").click()
     expect(teacher.get_by_role("rowheader")).to_have_text(["Inés Muñoz", "Tom Li"])
     button(teacher, "Save this list").click()
+    expect(teacher.get_by_text("New learners: 2.")).to_be_visible()
+    teacher.go_back()
     button(teacher, "Make their personal links").click()
     expect(teacher.locator(".slips code")).to_have_count(2)
     links = teacher.locator(".slips code").all_inner_texts()

@@ -12,9 +12,16 @@ from stoplab.store.database import open_database
 from tests.school import School
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    """An empty database, since migrating one takes longer than most tests."""
+    open_database(path := tmp_path_factory.mktemp("empty") / "lab.sqlite").engine.dispose()
+    return path
+
+
 @pytest.fixture
-def database(tmp_path):
-    database = open_database(tmp_path / "lab.sqlite")
+def database(tmp_path, migrated):
+    database = open_database(shutil.copy(migrated, tmp_path / "lab.sqlite"))
     yield database
     database.engine.dispose()
 

@@ -43,6 +43,8 @@ on("submit", "form[method=post]", (form, event) => {
   if (Date.now() - form.dataset.sentAt < 3000) event.preventDefault();
   else form.dataset.sentAt = Date.now();
 });
+// Back cannot show the answer to a form again, so it leads to the page that the form was on.
+on("submit", "[data-form-page] form[method=post]", () => history.replaceState(null, "", root.dataset.formPage));
 document.querySelector(".sends-itself")?.submit();
 
 const zone = document.querySelector("select[name=zone]");
