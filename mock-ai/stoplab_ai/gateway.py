@@ -8,7 +8,7 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from werkzeug.wsgi import get_input_stream
 
 from stoplab_ai.exchange import MAX_BODY_BYTES, ApiError, Request, Response
-from stoplab_ai.stage import Stage
+from stoplab_ai.mock_store import Stage
 from stoplab_ai.upstream import Upstream
 
 UpstreamFor = Callable[[str], Upstream | None]

@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from stoplab_ai.api import door
+from stoplab_ai.api import routing
 from stoplab_ai.api.chat import ChatOrder
 from stoplab_ai.api.fields import parse_json
-from stoplab_ai.api.order import Order
+from stoplab_ai.api.model_request import Order
 from stoplab_ai.api.responses import ResponsesOrder
 from stoplab_ai.conversation import Conversation, Reply
 from stoplab_ai.exchange import ApiError, Request, Response
@@ -71,12 +71,12 @@ class Mock:
             note(200, stored, reply=reply, usage=usage)
 
         try:
-            endpoint = door.endpoint_of(request)
-            if endpoint == door.MODELS:
+            endpoint = routing.endpoint_of(request)
+            if endpoint == routing.MODELS:
                 return _models(request.path)
             data = parse_json(request.body)
             order: Order = (
-                ChatOrder(data) if endpoint == door.CHAT else ResponsesOrder(data, self.journal)
+                ChatOrder(data) if endpoint == routing.CHAT else ResponsesOrder(data, self.journal)
             )
             read = _tokens_within_limit(order.conversation, endpoint)
             conversation = order.conversation
@@ -121,13 +121,13 @@ def _tokens_within_limit(conversation: Conversation, endpoint: str) -> int:
         count=count,
         most=MAX_CONTEXT,
     )
-    param = "messages" if endpoint == door.CHAT else "input"
+    param = "messages" if endpoint == routing.CHAT else "input"
     raise ApiError(text, param=param, code="context_length_exceeded")
 
 
 def _models(path: str) -> Response:
     """The mock answers to any name, and lists one."""
-    name = path.removeprefix(door.MODELS).lstrip("/")
+    name = path.removeprefix(routing.MODELS).lstrip("/")
     model = {"id": name or "lab", "object": "model", "created": 0, "owned_by": "stoplab"}
     return Response.json(model if name else {"object": "list", "data": [model]})
 

@@ -10,11 +10,11 @@ from flask import request
 from werkzeug.exceptions import MethodNotAllowed
 
 from stoplab_ai import gateway
-from stoplab_ai.api.door import wrong_method
+from stoplab_ai.api.routing import wrong_method
 from stoplab_ai.exchange import ApiError
+from stoplab_ai.mock_store import Stage
 from stoplab_ai.scenario import Scenario
 from stoplab_ai.scenario_file import read_scenario
-from stoplab_ai.stage import Stage
 
 _MANAGING = re.compile(r"/health|/scenarios(/[\w-]+)?|(/scenarios/[\w-]+)?/(journal|reset)", re.A)
 

@@ -3,7 +3,7 @@ import tracemalloc
 
 import pytest
 
-from stoplab_ai import journal, stage
+from stoplab_ai import journal, mock_store
 from stoplab_ai.exchange import ApiError
 from stoplab_ai.scenario import Scenario
 
@@ -102,9 +102,9 @@ def test_a_journal_keeps_the_latest_calls():
 
 
 def test_the_least_recently_used_scenario_is_dropped_but_never_one_from_a_file():
-    scenarios = stage.Stage({"file": Scenario()})
+    scenarios = mock_store.Stage({"file": Scenario()})
     used, idle = scenarios.add(Scenario()), scenarios.add(Scenario())
-    for _count in range(stage.MAX_MOCKS - 1):
+    for _count in range(mock_store.MAX_MOCKS - 1):
         scenarios.get(used)
         scenarios.add(Scenario())
     assert scenarios.get("file")

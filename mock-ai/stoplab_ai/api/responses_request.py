@@ -16,7 +16,7 @@ from stoplab_ai.api.fields import (
     refuse_slips,
     validated,
 )
-from stoplab_ai.api.order import needs, require_offered, require_the_word_json
+from stoplab_ai.api.model_request import needs, require_offered, require_the_word_json
 from stoplab_ai.conversation import Choice, Conversation, Message, Schema, Tool, ToolCall
 from stoplab_ai.exchange import ApiError
 from stoplab_ai.journal import Journal

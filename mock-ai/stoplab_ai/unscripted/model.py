@@ -7,10 +7,10 @@ from itertools import pairwise
 
 from stoplab_ai.conversation import Conversation, Message, Reply, Tool
 from stoplab_ai.messages import _
-from stoplab_ai.unscripted.clues import AND, Clues
-from stoplab_ai.unscripted.errands import Errand, errands_for
-from stoplab_ai.unscripted.filling import Filler
+from stoplab_ai.unscripted.arguments import Filler
+from stoplab_ai.unscripted.entities import AND, Clues
 from stoplab_ai.unscripted.planner import plan_for
+from stoplab_ai.unscripted.tool_selection import Errand, errands_for
 from stoplab_ai.words import language_of
 
 _MAX_READ = 2000

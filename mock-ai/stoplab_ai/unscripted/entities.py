@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from stoplab_ai.unscripted.ideas import EMPTY, idea_of, ideas
+from stoplab_ai.unscripted.synonyms import EMPTY, idea_of, ideas
 from stoplab_ai.words import fold, words
 
 QUOTED = r"""\"[^"]+"|“[^”]+”|«[^»]+»|(?<!\w)'[^']+'(?!\w)|`[^`]+`"""

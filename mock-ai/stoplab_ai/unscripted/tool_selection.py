@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from stoplab_ai.conversation import Tool
-from stoplab_ai.unscripted.clues import QUOTED, Clues
-from stoplab_ai.unscripted.filling import Filler
-from stoplab_ai.unscripted.ideas import VAGUE, ideas
-from stoplab_ai.unscripted.shapes import Shape
+from stoplab_ai.unscripted.arguments import Filler
+from stoplab_ai.unscripted.entities import QUOTED, Clues
+from stoplab_ai.unscripted.json_schema import Shape
+from stoplab_ai.unscripted.synonyms import VAGUE, ideas
 from stoplab_ai.words import has_any, words
 
 MAX_ERRANDS = 6

@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import Any
 
 from stoplab_ai.conversation import Schema
-from stoplab_ai.unscripted.clues import Clues
-from stoplab_ai.unscripted.ideas import ideas
-from stoplab_ai.unscripted.shapes import Shape
+from stoplab_ai.unscripted.entities import Clues
+from stoplab_ai.unscripted.json_schema import Shape
+from stoplab_ai.unscripted.synonyms import ideas
 from stoplab_ai.words import has_any, words
 
 _NUMERIC = ("integer", "number")
