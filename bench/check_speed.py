@@ -27,11 +27,11 @@ import httpx
 
 from stoplab.bundle import course_folder
 from stoplab_ai.text import Language
-from stoplab_grader.course import load_course
-from stoplab_grader.module import Module
+from stoplab_grader.course.loader import load_course
+from stoplab_grader.course.module import Module
 from stoplab_grader.report import Report
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.submission import Submission
+from stoplab_grader.submission.model import Submission
 
 from bench.grader_service import SETTLING_SECONDS, grader_service, timed_report
 from bench.serving import serving

@@ -20,7 +20,7 @@ from stoplab.web.context import Lab
 from stoplab.workspaces.folder import FolderWorkspace
 from stoplab.workspaces.keeper import Workspaces
 from stoplab.workspaces.terminals import Terminals
-from stoplab_grader.course import load_course
+from stoplab_grader.course.loader import load_course
 
 PAGES = {"Gradebook": "", "CSV": "/marks?kind=csv", "xlsx": "/marks?kind=xlsx"}
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from stoplab.marking.graders import Graders
 from stoplab_grader.report import Report
-from stoplab_grader.submission import Submission
+from stoplab_grader.submission.model import Submission
 
 from bench.serving import serving
 from bench.throwaway import order_for

@@ -19,10 +19,10 @@ from stoplab.bundle import course_folder
 from stoplab.hosting.ports import free_ports
 from stoplab.views import AttemptView, NewAttempt
 from stoplab_ai.text import Language
-from stoplab_grader.course import load_course
+from stoplab_grader.course.loader import load_course
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.service import Order
-from stoplab_grader.submission import Submission
+from stoplab_grader.submission.model import Submission
 
 MODULE = "plan-and-stop"
 _PEOPLE = """

@@ -13,8 +13,8 @@ from stoplab.bundle import course_folder
 from stoplab.hosting.engine import Engine, engine_state
 from stoplab.hosting.images import WORKSPACE, ensure_images
 from stoplab.settings import read_settings
-from stoplab_grader.course import load_course
-from stoplab_grader.sandbox.container import DockerSandbox
+from stoplab_grader.course.loader import load_course
+from stoplab_grader.sandbox.docker.container import DockerSandbox
 from stoplab_grader.sandbox.process import ProcessSandbox, has_node
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)

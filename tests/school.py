@@ -22,9 +22,9 @@ from stoplab.workspaces.folder import FolderWorkspace
 from stoplab.workspaces.keeper import Workspaces
 from stoplab.workspaces.terminals import Terminals
 from stoplab_ai.text import Language
-from stoplab_grader.library import Library
+from stoplab_grader.course.library import Library
 from stoplab_grader.report import CheckResult, Example, NamedMistake, Report, StepResult
-from stoplab_grader.submission import Submission
+from stoplab_grader.submission.model import Submission
 
 from tests.tiny import write_tiny
 

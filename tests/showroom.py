@@ -17,11 +17,11 @@ from stoplab.store.database import open_database
 from stoplab.study import submit
 from stoplab.views import NewAttempt
 from stoplab_ai.text import Language
-from stoplab_grader.course import load_course
-from stoplab_grader.grading import grade
+from stoplab_grader.course.loader import load_course
+from stoplab_grader.grading.grade import grade
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.process import ProcessSandbox
-from stoplab_grader.submission import Submission
+from stoplab_grader.submission.model import Submission
 
 from tests.labs import shell_without_docker
 from tests.school import PASSWORD

@@ -4,8 +4,8 @@ from stoplab_ai.scenario import Ask, Error, Rule, Scenario, When
 from stoplab_ai.text import Language, Text
 from stoplab_ai.tools.use import ToolUse
 from stoplab_ai.tools.world import ToolFault, World
-from stoplab_grader.check import Case, Expectation, Failure, check
-from stoplab_grader.expectations import (
+from stoplab_grader.checks.check import Case, Expectation, Failure, check
+from stoplab_grader.checks.expectations import (
     holds,
     is_error,
     model_calls,
@@ -14,9 +14,9 @@ from stoplab_grader.expectations import (
     sends_back_error,
     tool_uses,
 )
-from stoplab_grader.gate import calls_the_model
-from stoplab_grader.result_line import Outcome, ends_with, ends_without
-from stoplab_grader.scripting import Turn, script
+from stoplab_grader.checks.gate import calls_the_model
+from stoplab_grader.checks.result_line import Outcome, ends_with, ends_without
+from stoplab_grader.checks.script import Turn, script
 from stoplab_grader.trace import Trace
 
 __all__ = [

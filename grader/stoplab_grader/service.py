@@ -11,13 +11,13 @@ from pydantic import ValidationError
 
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.text import Language
-from stoplab_grader.course import Course
+from stoplab_grader.course.loader import Course
 from stoplab_grader.errors import InputError, LabError
-from stoplab_grader.grading import grade
+from stoplab_grader.grading.grade import grade
 from stoplab_grader.limits import MAX_SUBMISSION_BYTES
 from stoplab_grader.messages import _
 from stoplab_grader.sandbox.interface import Sandbox
-from stoplab_grader.submission import Submission
+from stoplab_grader.submission.model import Submission
 
 _QUIET_SECONDS = 1  # Only a write shows that the lab has hung up.
 

@@ -8,7 +8,7 @@ from stoplab import typed
 from stoplab.messages import _
 from stoplab.store.tables import Answer
 from stoplab.study import Study
-from stoplab_grader.cells import MAX_ANSWER_CHARACTERS, is_right
+from stoplab_grader.course.cells import MAX_ANSWER_CHARACTERS, is_right
 from stoplab_grader.errors import InputError
 
 

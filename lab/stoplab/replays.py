@@ -6,8 +6,8 @@ from stoplab.store.base import now
 from stoplab.store.tables import LastRun
 from stoplab.study import Study
 from stoplab_grader.errors import InputError
-from stoplab_grader.example import events_of, example_of
-from stoplab_grader.verdict import judge
+from stoplab_grader.grading.example import events_of, example_of
+from stoplab_grader.grading.verdict import judge
 
 
 def case_to_replay(study: Study, name: str, seed: int | None) -> CaseView:

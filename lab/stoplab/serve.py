@@ -27,9 +27,9 @@ def _grader(settings: Settings) -> "Flask":
     import atexit
 
     from stoplab.hosting.images import WORKSPACE
-    from stoplab_grader.library import Library
-    from stoplab_grader.sandbox.container import DockerSandbox
-    from stoplab_grader.sandbox.pool import Pool
+    from stoplab_grader.course.library import Library
+    from stoplab_grader.sandbox.docker.container import DockerSandbox
+    from stoplab_grader.sandbox.docker.pool import Pool
     from stoplab_grader.sandbox.process import ProcessSandbox
     from stoplab_grader.service import create_app
 

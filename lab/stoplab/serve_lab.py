@@ -27,8 +27,8 @@ from stoplab.workspaces.keeper import Workspaces
 from stoplab.workspaces.learners import SOCKETS, LearnerContainers
 from stoplab.workspaces.relay import Relay
 from stoplab.workspaces.terminals import Terminals
+from stoplab_grader.course.library import Library
 from stoplab_grader.errors import InputError
-from stoplab_grader.library import Library
 
 _log = logging.getLogger(__name__)
 

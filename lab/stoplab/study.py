@@ -16,9 +16,9 @@ from stoplab.store.base import now
 from stoplab.store.tables import Attempt, OpenedHints, Result, Work
 from stoplab.views import CourseView, Heading, Hints, ModuleView, NewAttempt
 from stoplab_ai.text import Language
+from stoplab_grader.course.lesson import INTRO, Section
+from stoplab_grader.course.module import Module
 from stoplab_grader.errors import InputError
-from stoplab_grader.markdown import INTRO, Section
-from stoplab_grader.module import Module
 from stoplab_grader.report import Report
 from stoplab_grader.runtime import Runtime
 

@@ -16,10 +16,10 @@ from stoplab.inside.environment import program_environment
 from stoplab.messages import _
 from stoplab.settings import read_settings
 from stoplab_ai.text import Language
-from stoplab_grader.course import SIGNATURES
-from stoplab_grader.module import Module
-from stoplab_grader.proofs import mistakes, pasting, solutions, texts
-from stoplab_grader.proofs.proof import Bench, Fault, Proof
+from stoplab_grader.course.loader import SIGNATURES
+from stoplab_grader.course.module import Module
+from stoplab_grader.verify import mistakes, pasting, solutions, texts
+from stoplab_grader.verify.proof import Bench, Fault, Proof
 
 _COMMAND_SECONDS = 300
 

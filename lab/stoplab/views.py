@@ -5,7 +5,7 @@ from enum import StrEnum
 from stoplab_ai.frozen import Frozen
 from stoplab_grader.report import CheckResult, Open, Report
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.submission import Submission
+from stoplab_grader.submission.model import Submission
 
 
 class Heading(Open):

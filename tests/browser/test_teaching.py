@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from stoplab_ai.text import Language
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.sandbox.engine import engine
+from stoplab_grader.sandbox.docker.engine import engine
 
 from tests.labs import eventually, remove_lab, shell_with_docker
 from tests.releases import RELEASE, expect_exports_of_release

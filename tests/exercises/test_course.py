@@ -7,11 +7,11 @@ import pytest
 
 from stoplab.bundle import course_folder
 from stoplab_ai.text import Language
-from stoplab_grader.course import load_course
-from stoplab_grader.grading import grade
+from stoplab_grader.course.loader import load_course
+from stoplab_grader.grading.grade import grade
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.process import ProcessSandbox
-from stoplab_grader.submission import Submission
+from stoplab_grader.submission.model import Submission
 
 COURSE = load_course(course_folder())
 WITH_TOOLS = COURSE.ids[1:]

@@ -3,9 +3,9 @@
 import pytest
 
 from stoplab_ai.text import Language
-from stoplab_grader.grading import grade
+from stoplab_grader.grading.grade import grade
 from stoplab_grader.sandbox.process import ProcessSandbox
-from stoplab_grader.submission import Submission
+from stoplab_grader.submission.model import Submission
 
 
 def test_each_block_for_a_gap_finds_its_one_place_in_the_file(course):

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from stoplab_ai.text import Language
-from stoplab_grader.grading import grade
-from stoplab_grader.proofs.proof import Bench
+from stoplab_grader.grading.grade import grade
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.process import ProcessSandbox
-from stoplab_grader.submission import Submission, read_submission
+from stoplab_grader.submission.model import Submission, read_submission
+from stoplab_grader.verify.proof import Bench
 
 PROGRAMS = Path(__file__).parents[1] / "programs"
 

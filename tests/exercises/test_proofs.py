@@ -4,9 +4,9 @@ import pytest
 
 from stoplab.bundle import course_folder
 from stoplab.verification import all_proofs
-from stoplab_grader.course import load_course
-from stoplab_grader.proofs.proof import Bench
+from stoplab_grader.course.loader import load_course
 from stoplab_grader.sandbox.process import ProcessSandbox
+from stoplab_grader.verify.proof import Bench
 
 COURSE = load_course(course_folder())
 SEED = 20  # Not the one with which the signatures were worked out.

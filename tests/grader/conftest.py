@@ -1,6 +1,6 @@
 import pytest
 
-from stoplab_grader.course import load_course
+from stoplab_grader.course.loader import load_course
 
 from tests.tiny import write_tiny
 

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 import pytest
 
 from stoplab_ai.text import Language
-from stoplab_grader.course import load_course
+from stoplab_grader.course.loader import load_course
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.process import ProcessSandbox
 from stoplab_grader.service import Order, create_app
-from stoplab_grader.submission import Submission
+from stoplab_grader.submission.model import Submission
 
 from tests.tiny import write_tiny
 

@@ -6,7 +6,7 @@ from stoplab.store.base import Table
 from stoplab.store.tables import OWNER, Attempt
 from stoplab.views import NewAttempt
 from stoplab_ai.text import Language
-from stoplab_grader.submission import Submission
+from stoplab_grader.submission.model import Submission
 
 SUBMISSION = Submission(entry="a.py", files={"a.py": b"\xff\0\r\n", "datos/año.csv": b""})
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from stoplab_ai.mock import Mock
 from stoplab_ai.scenario_file import read_scenario
-from stoplab_grader.markdown import Document
+from stoplab_grader.course.lesson import Document
 
 from tests.asking import CHAT, result, said, send, user
 from tests.labs import shell_without_docker

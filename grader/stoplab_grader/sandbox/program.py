@@ -16,7 +16,7 @@ from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.channel import Channel, SandboxLostError
 from stoplab_grader.sandbox.interface import Sandbox
 from stoplab_grader.sandbox.recording import Recording
-from stoplab_grader.submission import Submission
+from stoplab_grader.submission.model import Submission
 from stoplab_grader.trace import Ending, Trace
 
 _START_SECONDS = 60
@@ -24,7 +24,7 @@ _KNOWN_GOOD_SECONDS = 30
 _LIBRARIES = ("httpx", "requests", "openai")
 # Node otherwise spends a third of a short run optimising the WebAssembly behind `fetch`.
 _COMMANDS = {Runtime.PYTHON: ["python"], Runtime.JAVASCRIPT: ["node", "--liftoff-only"]}
-_CONTEXTS = Path(__file__).with_name("contexts.js").read_text(encoding="utf-8")
+_CONTEXTS = (Path(__file__).with_name("runner") / "contexts.js").read_text(encoding="utf-8")
 _WARM_NODE = ["node", "--max-old-space-size=64", "--eval", _CONTEXTS]
 _CONTEXT_SECONDS = 2
 _TRIES = 3

@@ -11,8 +11,8 @@ from pathlib import Path
 from stoplab.messages import _
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
-from stoplab_grader.folder import is_clutter
 from stoplab_grader.runtime import Runtime
+from stoplab_grader.submission.files import is_clutter
 
 MAX_SEARCHED = 5000
 

@@ -11,7 +11,7 @@ from stoplab.batch.stopping import GLANCE_SECONDS, Stop, StoppableSandbox, Stopp
 from stoplab.batch.unpacking import unpack
 from stoplab.messages import _
 from stoplab_grader.errors import InputError
-from stoplab_grader.grading import grade
+from stoplab_grader.grading.grade import grade
 from stoplab_grader.sandbox.interface import Sandbox
 
 _log = logging.getLogger(__name__)

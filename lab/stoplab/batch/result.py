@@ -6,8 +6,8 @@ from enum import StrEnum
 
 from stoplab.messages import _
 from stoplab_ai.text import Language, Text
-from stoplab_grader.grading import error_report
-from stoplab_grader.module import Module
+from stoplab_grader.course.module import Module
+from stoplab_grader.grading.grade import error_report
 from stoplab_grader.report import Report
 
 

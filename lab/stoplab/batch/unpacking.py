@@ -13,8 +13,8 @@ from stoplab.batch.naming import are_of_several_learners
 from stoplab.messages import _
 from stoplab_grader.errors import InputError
 from stoplab_grader.limits import MAX_FILES
-from stoplab_grader.sendable import check_sizes
-from stoplab_grader.submission import Submission
+from stoplab_grader.submission.model import Submission
+from stoplab_grader.submission.sendable import check_sizes
 
 MAX_ZIPS = 4
 # What is handed in beside a program for the teacher to look at. It would only break the limits.

@@ -14,8 +14,8 @@ from stoplab.messages import _
 from stoplab.store.base import new_id
 from stoplab.store.class_tables import Assignment
 from stoplab_ai.text import Text
+from stoplab_grader.course.module import Module
 from stoplab_grader.errors import InputError
-from stoplab_grader.module import Module
 
 
 def read_terms(form: Mapping[str, str], zone: str, old: Terms | None = None) -> Terms:

@@ -16,7 +16,7 @@ from stoplab.messages import _
 from stoplab.store.class_tables import Assignment, AssignmentAttempt, Extension, Member, Override
 from stoplab.store.tables import Attempt, Result
 from stoplab_ai.text import Text
-from stoplab_grader.course import Course
+from stoplab_grader.course.loader import Course
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from stoplab.messages import _
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.text import Language, Text
-from stoplab_grader.module import Module
+from stoplab_grader.course.module import Module
 
 
 class Step(Frozen):

@@ -20,7 +20,7 @@ from stoplab.store.class_tables import Class, Extension, Member
 from stoplab.store.tables import Person
 from stoplab.views import Task
 from stoplab_ai.text import Language, Text
-from stoplab_grader.course import Course
+from stoplab_grader.course.loader import Course
 
 _MEND = _("This module is broken. Its author can mend it: {reason}")
 _BROKEN = _(

@@ -8,7 +8,7 @@ from stoplab.classroom.marks import Mark
 from stoplab.classroom.scope import Scope
 from stoplab.messages import _
 from stoplab_ai.text import Text
-from stoplab_grader.course import Course
+from stoplab_grader.course.loader import Course
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from stoplab.messages import _
 from stoplab.store.class_tables import Class, Member, Staff
 from stoplab.store.tables import Person
 from stoplab_ai.text import Language, Text
-from stoplab_grader.course import Course
+from stoplab_grader.course.loader import Course
 from stoplab_grader.errors import InputError
 
 

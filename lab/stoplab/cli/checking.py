@@ -12,7 +12,7 @@ from stoplab.inside.program import as_sent
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_grader.errors import InputError, LabError
-from stoplab_grader.folder import read_files
+from stoplab_grader.submission.files import read_files
 
 
 @click.command()

@@ -19,8 +19,8 @@ from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError, LabError
-from stoplab_grader.folder import entry_at
 from stoplab_grader.runtime import Runtime
+from stoplab_grader.submission.files import entry_at
 
 if TYPE_CHECKING:
     from stoplab.cli.terminal import Terminal

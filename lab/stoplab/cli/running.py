@@ -13,7 +13,7 @@ from stoplab.inside.running import run_program
 from stoplab.messages import _
 from stoplab.run_views import CaseView, NewRun, RunView
 from stoplab.settings import Settings
-from stoplab_grader.encoding import encoding_note
+from stoplab_grader.submission.encoding import encoding_note
 from stoplab_grader.trace import Ending
 
 _INTERRUPTED = 130

@@ -12,7 +12,7 @@ from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_ai.text import Text
 from stoplab_grader.errors import LabError
-from stoplab_grader.sandbox.container import DockerSandbox
+from stoplab_grader.sandbox.docker.container import DockerSandbox
 from stoplab_grader.sandbox.interface import Sandbox, SandboxKind
 from stoplab_grader.sandbox.process import ProcessSandbox
 

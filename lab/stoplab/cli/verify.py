@@ -15,9 +15,9 @@ from stoplab.hosting.engine import Engine, engine_state
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab.verification import all_proofs, stages, write_signatures
-from stoplab_grader.course import load_course
-from stoplab_grader.proofs.proof import Bench, Fault
+from stoplab_grader.course.loader import load_course
 from stoplab_grader.sandbox.interface import SandboxKind
+from stoplab_grader.verify.proof import Bench, Fault
 
 
 @click.command(epilog=gettext("With no FOLDER, the built-in course is verified."))

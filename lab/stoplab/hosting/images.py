@@ -16,7 +16,7 @@ from stoplab.bundle import BUNDLED, bundle_root
 from stoplab.hosting.base_image import ensure_base
 from stoplab.hosting.engine import Say, run
 from stoplab.messages import _
-from stoplab_grader.sandbox.engine import engine
+from stoplab_grader.sandbox.docker.engine import engine
 
 FINGERPRINT_LABEL = "stoplab.fingerprint"
 _PACKAGES = {"mock-ai": stoplab_ai, "grader": stoplab_grader, "lab": stoplab}

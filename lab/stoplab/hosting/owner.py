@@ -12,7 +12,7 @@ from stoplab.inside.client import refusal_in
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_grader.errors import InputError, LabError
-from stoplab_grader.sandbox.engine import engine
+from stoplab_grader.sandbox.docker.engine import engine
 
 _KEY_IN_THE_CONTAINER = "/tmp/key"
 

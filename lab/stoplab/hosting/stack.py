@@ -22,8 +22,8 @@ from stoplab.settings import Settings
 from stoplab.workspaces.learners import LABEL
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError, LabError
-from stoplab_grader.sandbox.container import DockerSandbox
-from stoplab_grader.sandbox.engine import engine
+from stoplab_grader.sandbox.docker.container import DockerSandbox
+from stoplab_grader.sandbox.docker.engine import engine
 
 SERVICES = ("ai", "grader", "lab", "agent")
 _INSTALLATION_LABEL = "stoplab.installation"

@@ -14,7 +14,7 @@ from stoplab.inside import editing
 from stoplab.inside.program import as_sent, main_file
 from stoplab.messages import _
 from stoplab_grader.errors import InputError
-from stoplab_grader.folder import read_files
+from stoplab_grader.submission.files import read_files
 
 
 def _submission(project: Path, module: str, others: Sequence[str]) -> dict[str, Any]:

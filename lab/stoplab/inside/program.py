@@ -7,7 +7,7 @@ from typing import Any
 
 from stoplab.messages import _
 from stoplab_grader.errors import InputError
-from stoplab_grader.folder import entry_at, programs_in
+from stoplab_grader.submission.files import entry_at, programs_in
 
 
 def main_file(project: Path, module: str) -> Path:

@@ -23,7 +23,7 @@ from stoplab_ai.tools.use import State, ToolUse
 from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.submission import runtime_of
+from stoplab_grader.submission.model import runtime_of
 from stoplab_grader.trace import Ending, Moment, Printed, Trace
 
 _Stream = Literal["stdout", "stderr"]

@@ -13,7 +13,7 @@ from stoplab.marking.jobs import Job
 from stoplab.marking.queue import BEAT_SECONDS, Lane, Queue
 from stoplab.store.database import Database
 from stoplab.store.tables import Attempt
-from stoplab_grader.course import Course
+from stoplab_grader.course.loader import Course
 
 SILENT_SECONDS = 5 * BEAT_SECONDS
 _log = logging.getLogger(__name__)

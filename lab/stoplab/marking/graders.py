@@ -10,9 +10,9 @@ import httpx
 
 from stoplab.messages import _
 from stoplab_ai.text import Text
+from stoplab_grader.grading.verdict import Progress
 from stoplab_grader.report import CheckResult, Report
 from stoplab_grader.service import Order
-from stoplab_grader.verdict import Progress
 
 # A grader that is at work says so every few seconds.
 _SILENCE = httpx.Timeout(30, connect=5)

@@ -15,7 +15,7 @@ from stoplab_grader.errors import InputError
 from stoplab_grader.limits import KIB, MIB
 from stoplab_grader.report import CheckResult, Report
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.submission import Submission
+from stoplab_grader.submission.model import Submission
 
 MAX_WAITING = 20
 _DAILY_BYTES, _ALWAYS_TAKEN_BYTES = 50 * MIB, 64 * KIB

@@ -23,7 +23,7 @@ from stoplab.web.throttle import Throttle
 from stoplab.workspaces.keeper import Workspaces
 from stoplab.workspaces.terminals import Terminals
 from stoplab_ai.text import Language, Text
-from stoplab_grader.course import Course
+from stoplab_grader.course.loader import Course
 from stoplab_grader.errors import LabError
 
 LANGUAGE_COOKIE = "lang"

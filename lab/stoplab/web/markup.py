@@ -16,7 +16,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import JavascriptLexer, JsonLexer, PythonLexer, SqlLexer
 
 from stoplab.answers import Marked
-from stoplab_grader.markdown import Block, lesson_parser
+from stoplab_grader.course.lesson import Block, lesson_parser
 
 _LEXERS = {"python": PythonLexer, "javascript": JavascriptLexer, "json": JsonLexer, "sql": SqlLexer}
 _Env = MutableMapping[str, Any]

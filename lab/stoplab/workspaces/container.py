@@ -14,7 +14,7 @@ from stoplab.messages import _
 from stoplab.workspaces.interface import Shell, Size
 from stoplab_ai.text import Language
 from stoplab_grader.errors import LabError
-from stoplab_grader.sandbox.attached import AttachedPipe
+from stoplab_grader.sandbox.docker.attached import AttachedPipe
 
 PROJECT = "/home/node/project"
 _SILENCE_SECONDS = 60

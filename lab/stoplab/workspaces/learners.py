@@ -21,7 +21,7 @@ from stoplab.workspaces.container import PROJECT, ContainerWorkspace, workspace_
 from stoplab.workspaces.relay import Relay
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.limits import KIB, MIB
-from stoplab_grader.sandbox.engine import confinement
+from stoplab_grader.sandbox.docker.engine import confinement
 
 LABEL = "stoplab.workspace"
 SOCKETS = Path("/run/sockets")

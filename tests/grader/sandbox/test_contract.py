@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 
 from stoplab_ai.scenario import Rule, Scenario, When
-from stoplab_grader.endings import bad_ending, own_traceback
+from stoplab_grader.checks.endings import bad_ending, own_traceback
 from stoplab_grader.limits import Limits
 from stoplab_grader.sandbox.program import Program
-from stoplab_grader.submission import Submission
+from stoplab_grader.submission.model import Submission
 from stoplab_grader.trace import Ending, Printed
 
 ASK = """

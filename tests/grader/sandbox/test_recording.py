@@ -15,7 +15,7 @@ from stoplab_grader.sandbox.channel import Channel
 from stoplab_grader.sandbox.process import ProcessSandbox
 from stoplab_grader.sandbox.program import Program
 from stoplab_grader.sandbox.recording import Recording
-from stoplab_grader.submission import Submission
+from stoplab_grader.submission.model import Submission
 from stoplab_grader.trace import Ending
 
 END = {"kind": "end", "why": "exited", "code": 0}

@@ -14,7 +14,7 @@ import pytest
 from stoplab.bundle import bundle_root
 from stoplab_ai.text import Language
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.sandbox.engine import engine
+from stoplab_grader.sandbox.docker.engine import engine
 
 from tests.labs import remove_lab, shell_with_docker
 from tests.provider import SECRET, provider

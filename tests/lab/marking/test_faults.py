@@ -11,9 +11,9 @@ from stoplab.inside.client import Client, find_workspace
 from stoplab.settings import read_settings
 from stoplab.views import AttemptView, NewAttempt
 from stoplab_ai.text import Language
-from stoplab_grader.course import load_course
+from stoplab_grader.course.loader import load_course
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.submission import Submission
+from stoplab_grader.submission.model import Submission
 
 from bench.faults import Outcome, rush_with_faults
 from tests.labs import eventually, shell_without_docker

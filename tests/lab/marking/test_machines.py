@@ -18,10 +18,10 @@ from stoplab.settings import read_settings
 from stoplab.store.database import open_database
 from stoplab.store.tables import Attempt, Person, Result
 from stoplab.views import NewAttempt
-from stoplab_grader.course import load_course
+from stoplab_grader.course.loader import load_course
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.service import Order
-from stoplab_grader.submission import Submission
+from stoplab_grader.submission.model import Submission
 
 from tests.labs import eventually, shell_without_docker
 from tests.tiny import write_tiny

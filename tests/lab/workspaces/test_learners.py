@@ -9,7 +9,7 @@ from docker.errors import NotFound
 from stoplab.settings import read_settings
 from stoplab.workspaces.learners import LearnerContainers
 from stoplab_grader.errors import InputError
-from stoplab_grader.sandbox.engine import engine
+from stoplab_grader.sandbox.docker.engine import engine
 
 pytestmark = [pytest.mark.docker, pytest.mark.usefixtures("docker_sandbox")]
 

@@ -20,7 +20,7 @@ from stoplab.web.confirmation import decided
 from stoplab.web.context import lab, language, me, teaching, wants_json
 from stoplab.web.names import Names
 from stoplab.web.outcomes import done, form_on
-from stoplab_grader.encoding import as_utf8
+from stoplab_grader.submission.encoding import as_utf8
 
 routes = Blueprint("learner", __name__, url_prefix="/classes/<class_id>/learners/<member_id>")
 

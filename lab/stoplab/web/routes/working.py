@@ -24,7 +24,7 @@ from stoplab.web.context import lab, language, me, studying, take_attempt
 from stoplab.web.progress import progress_of
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.text import Text
-from stoplab_grader.submission import Submission
+from stoplab_grader.submission.model import Submission
 
 routes = Blueprint("working", __name__, url_prefix="/modules/<module>")
 Json = dict[str, Any]

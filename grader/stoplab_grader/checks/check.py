@@ -1,0 +1,100 @@
+"""Checks, their cases, and what a case expects."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from stoplab_ai.scenario import Scenario
+from stoplab_ai.text import Language, Text
+from stoplab_grader.course.error_location import MisuseError
+from stoplab_grader.trace import Trace
+
+
+@dataclass(frozen=True)
+class Failure:
+    """How a run differed from what was expected."""
+
+    actual: Text
+    sign: str
+    """The same in a few characters that no seed or language changes. Mistakes are told by it."""
+    advice: Text | None = None
+    line: str | None = None
+    """The printed line that is at fault, where a later one could be taken for it."""
+
+    def __post_init__(self) -> None:
+        texts = (self.actual, self.advice or self.actual)
+        if not (all(isinstance(text, Text) for text in texts) and isinstance(self.sign, str)):
+            raise TypeError('write Failure(Text("English", "Spanish"), "a short sign")')
+
+
+@dataclass(frozen=True)
+class Expectation:
+    expected: Text
+    judge: Callable[[Trace], Failure | None]
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.expected, Text) and callable(self.judge)):
+            raise TypeError('write Expectation(Text("English", "Spanish"), judge)')
+
+    def failure_in(self, trace: Trace) -> Failure | None:
+        found: object = self.judge(trace)
+        if not isinstance(found, Failure | None):
+            raise MisuseError(self.judge, "a judge returns a Failure, or None when all is well")
+        return found
+
+
+@dataclass(frozen=True)
+class Case:
+    """A scenario and what is expected from it. Cases with one id share their scenario and run."""
+
+    id: str
+    scenario: Scenario
+    expect: tuple[Expectation, ...]
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """More of the program's environment, such as `TASK` and its limits."""
+
+    def __post_init__(self) -> None:
+        listed = self.expect if isinstance(self.expect, tuple | list) else [None]
+        if not all(isinstance(expectation, Expectation) for expectation in listed):
+            raise TypeError("a Case expects a tuple of expectations, such as (calls_the_model(),)")
+        if not isinstance(self.scenario, Scenario):
+            raise TypeError("a Case needs a Scenario, such as Scenario(rules=script(...))")
+        if not all(isinstance(value, str) for value in self.variables.values()):
+            raise TypeError("each of a Case's variables is text: use str() or .say(language)")
+
+    @property
+    def expected(self) -> Text:
+        return Text.join(*(e.expected for e in self.expect), separator="\n")
+
+
+Cases = Callable[..., Iterable[Case]]
+"""Takes a seed and, if it has a second parameter, the learner's language."""
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    step: str
+    points: int
+    title: Text
+    function: Cases
+
+    def cases(self, seed: int, language: Language) -> list[Case]:
+        """Smallest first. The seed and the language change their words, and never a mark."""
+        made = self.function(seed, language) if self.is_bilingual else self.function(seed)
+        cases: list[Any] = list(made) if isinstance(made, Iterable) else [made]
+        if not all(isinstance(case, Case) for case in cases):
+            raise MisuseError(
+                self.function, "a check gives each of its cases with: yield Case(...)"
+            )
+        return cases
+
+    @property
+    def is_bilingual(self) -> bool:
+        return len(inspect.signature(self.function).parameters) > 1
+
+
+def check(*, step: str, points: int, en: str, es: str) -> Callable[[Cases], Check]:
+    """Turn a function that yields cases into a check. Its name, with hyphens, is the check's id."""
+    return lambda cases: Check(cases.__name__.replace("_", "-"), step, points, Text(en, es), cases)

@@ -1,0 +1,135 @@
+"""Explains a run that crashed or had to be stopped, in a beginner's words."""
+
+import re
+
+from stoplab_ai.text import Text
+from stoplab_grader.checks.check import Failure
+from stoplab_grader.limits import KIB, MIB, Limits
+from stoplab_grader.messages import _
+from stoplab_grader.trace import Ending, Trace
+
+_TRACEBACK_LINES = 25
+_SANDBOX_FOLDER = re.compile(r"(?:file://)?(?:/tmp|/[^\s\"(]*/stoplab-\w+)/project/")
+_LIBRARY_FRAME = re.compile(
+    r'^  File "(?:<frozen |[^"\n]*/lib/python3)[^\n]*\n(?:    [^\n]*\n)*'
+    r"|^ +at [^\n]*\bnode:[^\n]*\n|^Node\.js v[^\n]*",
+    re.MULTILINE,
+)
+
+
+def bad_ending(trace: Trace) -> Failure | None:
+    if trace.crashed:
+        killed = trace.exit_code is not None and trace.exit_code < 0
+        return Failure(
+            _("Your program was ended by a signal.") if killed else _("Your program crashed."),
+            f"crash {trace.exception}",
+            _crash_advice(trace.printed("stderr")),
+        )
+    if trace.ending is Ending.EXITED:
+        return None
+    actual, advice = _limit_texts(Limits())[trace.ending]
+    return Failure(actual, trace.ending.value, advice)
+
+
+def refusal(trace: Trace) -> Failure | None:
+    """A request that the model refused is the cause of whatever went wrong after it."""
+    for call in trace.calls:
+        if call.error and not call.messages:
+            field = re.sub(r"\.?\[\d+\]", "", call.param or "")
+            # Faults of order have no code, and only their words tell them apart.
+            kind = call.code or " ".join(call.error.en.split()[:4])
+            return Failure(
+                _("The model refused your call, with status {status}.", status=call.status),
+                f"refused {field}: {kind}",
+                _("The model's error, above, says what to change in the request."),
+            )
+    return None
+
+
+def own_traceback(trace: Trace) -> str:
+    """The end of standard error, less the sandbox's paths and the frames inside libraries."""
+    text = _SANDBOX_FOLDER.sub("", _LIBRARY_FRAME.sub("", trace.printed("stderr")))
+    return "\n".join(line[:300] for line in text.strip("\n").splitlines()[-_TRACEBACK_LINES:])
+
+
+def _limit_texts(limits: Limits) -> dict[Ending, tuple[Text, Text]]:
+    endless_loop = _("Look for a loop that has no way out in this case.")
+    return {
+        Ending.TIME: (
+            _(
+                "Your program never stopped. It was ended at the time limit of {limit} seconds.",
+                limit=limits.seconds,
+            ),
+            _("Look for a loop that has no way out in this case, or for a long wait."),
+        ),
+        Ending.MEMORY: (
+            _(
+                "Your program was ended at the memory limit of {limit} MiB.",
+                limit=limits.memory_bytes // MIB,
+            ),
+            _("Look for a loop that keeps adding to a list or a text."),
+        ),
+        Ending.PROCESSES: (
+            _(
+                "Your program was ended at the limit of {limit} processes and threads.",
+                limit=limits.processes,
+            ),
+            _("Look for a loop that keeps starting new ones. This agent needs only one."),
+        ),
+        Ending.OUTPUT: (
+            _(
+                "Your program printed more than {limit} KiB, so its output was cut "
+                "and it was ended.",
+                limit=limits.output_bytes // KIB,
+            ),
+            endless_loop,
+        ),
+        Ending.CALLS: (
+            _(
+                "Your program was ended at the limit of {limit} calls to the model.",
+                limit=limits.calls,
+            ),
+            _("A real model would charge for each one. Make the loop give up at some point."),
+        ),
+        Ending.TOOL_USES: (
+            _(
+                "Your program was ended at the limit of {limit} requests to the tools.",
+                limit=limits.tool_uses,
+            ),
+            endless_loop,
+        ),
+        Ending.REQUESTS: (
+            _(
+                "Your program was ended after sending more than {limit} MiB to the model.",
+                limit=limits.request_bytes // MIB,
+            ),
+            _("Look for a prompt that keeps growing."),
+        ),
+        Ending.INTERRUPTED: (_("You stopped your program before it ended."), endless_loop),
+        Ending.SANDBOX_LOST: (
+            _("Your program brought down the sandbox in which it was running."),
+            _("Take out whatever ends other processes or fills the machine."),
+        ),
+    }
+
+
+def _crash_advice(errors: str) -> Text | None:
+    if re.search(r"ModuleNotFoundError|MODULE_NOT_FOUND", errors):
+        return _(
+            "A program can import its own files and the standard library. In Python it also has "
+            "httpx, requests, openai and pytest. Nothing else is installed."
+        )
+    if "EOFError" in errors:
+        return _("Nobody can type while a program is being marked. Take out input().")
+    if re.search(r"No space left|File too large|ENOSPC|EFBIG", errors):
+        return _(
+            "A program may write {limit} MiB of files. Look for a loop that keeps writing.",
+            limit=Limits().disk_bytes // MIB,
+        )
+    if re.search(
+        r"name resolution|not known|EAI_AGAIN|ENOTFOUND|unreachable|ECONNREFUSED"
+        r"|Connection refused",
+        errors,
+    ):
+        return _("There is no internet here. Take the model's address from OPENAI_BASE_URL.")
+    return None

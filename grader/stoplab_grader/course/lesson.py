@@ -1,0 +1,128 @@
+"""A lesson or a page of hints: Markdown in sections, each named in its heading."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from stoplab_grader.course.cells import Cell, cell_rule
+from stoplab_grader.runtime import Runtime
+
+INTRO = "intro"
+_NAME = re.compile(r"\s*<!--\s*([\w-]+)\s*-->")
+
+
+@dataclass(frozen=True)
+class Block:
+    """A fenced block, and the line of the file on which it starts."""
+
+    language: str
+    code: str
+    line: int
+    place: str = ""
+    """Where it goes in the learner's file, if it is for that: `gap` or `cursor`."""
+
+    @classmethod
+    def of(cls, fence: Token, first_line: int = 0) -> "Block":
+        language, _space, place = fence.info.strip().partition(" ")
+        line = first_line + (fence.map or [0])[0]
+        return cls(language, fence.content, line, place.strip())
+
+
+@dataclass(frozen=True)
+class Section:
+    id: str
+    title: str
+    body: str
+    line: int
+    """The line of the file on which the body starts."""
+
+    def blocks(self, language: str) -> list[Block]:
+        found = (Block.of(token, self.line) for token in _parse(self.body) if token.type == "fence")
+        return [block for block in found if block.language == language]
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [cell for token in _parse(self.body) for cell in _cells_in(token)]
+
+    def for_runtime(self, runtime: Runtime) -> str:
+        """The body, less the code blocks of the other programming languages."""
+        lines, others = self.body.splitlines(keepends=True), set(Runtime) - {runtime}
+        for token in reversed(_parse(self.body)):
+            if token.type == "fence" and Block.of(token).language in others and token.map:
+                del lines[slice(*token.map)]
+        return "".join(lines).strip()
+
+    def to_read(self, runtime: Runtime) -> str:
+        """For a terminal. A cell in a table shows its answer, and any other is left out."""
+        text = self.for_runtime(runtime)
+        for before, token in pairwise(_parse(text)):
+            for cell in _cells_in(token):
+                source = r"[\s>]+".join(map(re.escape, cell.source.split()))
+                if before.type == "td_open":
+                    text = text.replace(cell.source, cell.shown)
+                else:
+                    text = re.sub(rf"\s*{source}", "", text)
+        return re.sub(r"(?m)^(\s*```\w+) (?:gap|cursor)$", r"\1", text)
+
+    def parts(self, runtime: Runtime) -> list[str]:
+        """The pieces between horizontal rules. In a page of hints, each is one rung."""
+        text = self.for_runtime(runtime)
+        lines = text.splitlines()
+        rules = [token.map[0] for token in _parse(text) if token.type == "hr" and token.map]
+        bounds = zip([-1, *rules], [*rules, len(lines)], strict=True)
+        parts = ("\n".join(lines[start + 1 : end]).strip() for start, end in bounds)
+        return [part for part in parts if part]
+
+
+@dataclass(frozen=True)
+class Document:
+    sections: tuple[Section, ...]
+
+    @classmethod
+    def parse(cls, text: str) -> "Document":
+        """A section starts at `## Title <!-- id -->`. What comes before the first is the intro."""
+        lines, tokens = text.splitlines(), _parse(text)
+        starts = [
+            (name[1], _NAME.sub("", tokens[index + 1].content), token.map[0], token.map[1])
+            for index, token in enumerate(tokens)
+            if token.type == "heading_open" and token.tag == "h2" and token.map
+            if (name := _NAME.search(tokens[index + 1].content))
+        ]
+        starts.insert(0, (INTRO, "", 0, 0))
+        ends = [*(start[2] for start in starts[1:]), len(lines)]
+        return cls(
+            tuple(
+                Section(name, title, "\n".join(lines[first:end]), first + 1)
+                for (name, title, _heading, first), end in zip(starts, ends, strict=True)
+            )
+        )
+
+    @property
+    def ids(self) -> list[str]:
+        return [section.id for section in self.sections]
+
+    @cached_property
+    def cells(self) -> dict[str, Cell]:
+        return {cell.id: cell for section in self.sections for cell in section.cells}
+
+    def section(self, name: str) -> Section:
+        return self.sections[self.ids.index(name)]
+
+
+def lesson_parser() -> MarkdownIt:
+    """HTML in a lesson is text."""
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table")
+    parser.inline.ruler.push("cell", cell_rule)
+    return parser
+
+
+def _parse(text: str) -> list[Token]:
+    return lesson_parser().parse(text)
+
+
+def _cells_in(token: Token) -> list[Cell]:
+    return [child.meta["cell"] for child in token.children or () if child.type == "cell"]

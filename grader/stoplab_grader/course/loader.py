@@ -1,0 +1,184 @@
+"""Loads a course: a folder with one folder for each module."""
+
+import difflib
+import importlib
+import json
+import os
+import sys
+import tomllib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import TypeAdapter
+
+from stoplab_ai.text import Language, Text
+from stoplab_grader.checks.check import Check
+from stoplab_grader.course.error_location import MisuseError, place_of, reason_of
+from stoplab_grader.course.lesson import Document
+from stoplab_grader.course.module import Manifest, Mistake, Module
+from stoplab_grader.course.solution import parse_solution
+from stoplab_grader.course.version import version_of
+from stoplab_grader.errors import InputError, LabError
+from stoplab_grader.messages import _
+from stoplab_grader.runtime import Runtime
+
+MANIFEST = "module.toml"
+SIGNATURES = "signatures.json"
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Course:
+    modules: tuple[Module, ...]
+    broken: Mapping[str, Text]
+    """Why each module that could not be loaded could not. It takes no other module down."""
+    pages: Mapping[str, Text]
+    """Unmarked pages of Markdown, which come after the modules."""
+
+    own: frozenset[str] = frozenset()
+    """The instructor's modules whose lessons are not the built-in, public ones."""
+
+    def beside(self, own: "Course") -> "Course":
+        """With an instructor's modules. One named as one of ours takes its place, even broken."""
+        ours = {module.id: module for module in self.modules}
+        kept = [module for name, module in ours.items() if name not in {*own.ids, *own.broken}]
+        new = {m.id for m in own.modules if m.id not in ours or m.lessons != ours[m.id].lessons}
+        return Course(
+            _in_order([*kept, *own.modules]),
+            {**self.broken, **own.broken},
+            {**self.pages, **own.pages},
+            frozenset(new | (own.broken.keys() - ours.keys())),
+        )
+
+    @property
+    def ids(self) -> list[str]:
+        return [module.id for module in self.modules]
+
+    def module(self, name: str) -> Module:
+        """Raises `InputError` for an unknown name, and `LabError` for a broken module."""
+        if name in self.ids:
+            return self.modules[self.ids.index(name)]
+        if name in self.broken:
+            raise LabError(self.broken[name])
+        raise InputError(
+            _(
+                "There is no module called {name}. Did you mean {names}?",
+                name=name,
+                names=", ".join(difflib.get_close_matches(name, self.ids) or self.ids),
+            )
+        )
+
+
+def load_course(folder: Path) -> Course:
+    """Raises `InputError` where there is no module at all."""
+    course = read_course(folder)
+    if not course.modules and not course.broken:
+        raise InputError(
+            _("{path} holds no module. A module is a folder with a module.toml.", path=folder)
+        )
+    return course
+
+
+def read_course(folder: Path) -> Course:
+    """Every module under a folder, or the one that it is. A name with _ in front is a draft."""
+    folder = folder.resolve()
+    whole = os.path.exists(folder / MANIFEST)
+    modules, broken, pages = [], {}, {}
+    for place in [folder] if whole else sorted(folder.glob("[!_.]*")):
+        try:
+            if os.path.exists(place / "page.en.md"):
+                english, spanish = (
+                    _read(place, name, str) for name in ("page.en.md", "page.es.md")
+                )
+                pages[place.name] = Text(english, spanish)
+            elif any(os.path.exists(place / name) for name in (MANIFEST, "checks.py")):
+                modules.append(_load_module(place))
+            elif place.is_dir() and not os.access(place, os.R_OK | os.X_OK):
+                broken[place.name] = _(
+                    "The lab may not read {path}. Use chmod -R a+rX.", path=place
+                )
+        except InputError as error:
+            broken[place.name] = error.text
+    return Course(_in_order(modules), broken, pages)
+
+
+def _in_order(modules: Iterable[Module]) -> tuple[Module, ...]:
+    return tuple(sorted(modules, key=lambda module: (module.manifest.position, module.id)))
+
+
+def _read(folder: Path, name: str, parse: Callable[[str], T], default: T | None = None) -> T:
+    path = folder / name
+    if default is not None and not path.exists():
+        return default
+    try:
+        return parse(path.read_text(encoding="utf-8-sig"))
+    except (Exception, SystemExit) as error:  # An author's `checks.py` can raise anything.
+        file, line = place_of(error, path, folder)
+        place = f"{file}:{line}"
+        text = _("{place} cannot be used: {reason}", place=place, reason=reason_of(error))
+        raise InputError(text) from error
+
+
+def _load_module(folder: Path) -> Module:
+    def read(name: str, parse: Callable[[str], T], default: T | None = None) -> T:
+        return _read(folder, name, parse, default)
+
+    def document(text: str) -> Document:
+        parsed = Document.parse(text)
+        if missing := [step for step in steps if step not in parsed.ids]:
+            raise ValueError(f"it needs a heading such as: ## Title <!-- {missing[0]} -->")
+        return parsed
+
+    manifest = read(MANIFEST, lambda text: Manifest.model_validate(tomllib.loads(text)))
+    steps = manifest.steps
+    runtimes = [r for r in Runtime if (folder / "solution" / r.entry).exists()] or [Runtime.PYTHON]
+    phrases, signatures = TypeAdapter(dict[str, str]), TypeAdapter(dict[str, list[str]])
+    mistakes = TypeAdapter(dict[str, tuple[Mistake, ...]])
+    return Module(
+        folder=folder,
+        version=read(MANIFEST, lambda _text: version_of(folder, steps)),
+        manifest=manifest,
+        checks=read("checks.py", lambda _text: _import_checks(folder, steps)),
+        lessons={language: read(f"lesson.{language}.md", document) for language in Language},
+        hints={language: read(f"hints.{language}.md", document) for language in Language},
+        guides={language: read(f"teacher.{language}.md", str) for language in Language},
+        solutions={
+            runtime: read(f"solution/{runtime.entry}", lambda text: parse_solution(text, steps))
+            for runtime in runtimes
+        },
+        spanish_phrases=read(
+            "solution/es.toml", lambda text: phrases.validate_python(tomllib.loads(text)), {}
+        ),
+        mistakes=read(
+            "mistakes.toml", lambda t: mistakes.validate_python(tomllib.loads(t))["mistakes"], ()
+        ),
+        signatures=read(SIGNATURES, lambda text: signatures.validate_python(json.loads(text)), {}),
+    )
+
+
+def _import_checks(folder: Path, steps: Sequence[str]) -> tuple[Check, ...]:
+    """Import `checks.py` as a script would be, beside its helpers, and then forget their names."""
+    sys.path.insert(0, str(folder))
+    importlib.invalidate_caches()
+    # Cached bytecode would hide an edit that keeps the file's size and is made within a second.
+    was_quiet, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        names = vars(importlib.import_module("checks"))
+    finally:
+        sys.path.remove(str(folder))
+        sys.dont_write_bytecode = was_quiet
+        for name in (path.stem for path in folder.glob("*.py")):
+            if str(getattr(sys.modules.get(name), "__file__", "")).startswith(str(folder)):
+                del sys.modules[name]
+    checks = tuple(value for value in names.values() if isinstance(value, Check))
+    for check in checks:
+        if check.step not in steps:
+            known = ", ".join(steps)
+            raise MisuseError(check.function, f"{MANIFEST} has no step {check.step}, only: {known}")
+        check.cases(0, Language.EN)
+    if [step for step, _checks in groupby(check.step for check in checks)] != list(steps):
+        raise ValueError(f"every step needs checks, written in this order: {', '.join(steps)}")
+    return checks

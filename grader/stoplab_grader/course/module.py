@@ -1,0 +1,121 @@
+"""A module: one lesson, and one program that grows step by step."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import Field, field_validator
+
+from stoplab_ai.frozen import Frozen
+from stoplab_ai.text import Language, Text
+from stoplab_grader.checks.check import Case, Check
+from stoplab_grader.checks.gauges import Gauges
+from stoplab_grader.course.lesson import Document
+from stoplab_grader.course.solution import Region, translate
+from stoplab_grader.errors import InputError
+from stoplab_grader.messages import _
+from stoplab_grader.runtime import Runtime
+
+FORMAT = 1
+
+
+class Manifest(Frozen):
+    """The contents of `module.toml`."""
+
+    format: int
+    position: int
+    minutes: int = Field(gt=0)
+    title: Text
+    goal: Text
+    steps: tuple[str, ...] = Field(min_length=1)
+    given: tuple[str, ...] = ()
+    """The steps whose code the lesson hands over whole."""
+    gauges: Gauges = Gauges()
+
+    @field_validator("format")
+    @classmethod
+    def _is_known(cls, version: int) -> int:
+        if version != FORMAT:
+            raise ValueError(f"this Stoplab reads format {FORMAT}; a later one needs an upgrade")
+        return version
+
+
+class Edit(Frozen):
+    """One wrong program: the solution as far as `step`, with `old` replaced by `new`."""
+
+    old: str
+    new: str
+    step: str | None = None
+    runtime: Runtime = Runtime.PYTHON
+
+
+class Mistake(Frozen):
+    id: str
+    message: Text
+    edits: tuple[Edit, ...] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class Module:
+    folder: Path
+    version: str
+    manifest: Manifest
+    checks: tuple[Check, ...]
+    lessons: Mapping[Language, Document]
+    hints: Mapping[Language, Document]
+    guides: Mapping[Language, str]
+    solutions: Mapping[Runtime, Region]
+    spanish_phrases: Mapping[str, str]
+    mistakes: tuple[Mistake, ...]
+    signatures: Mapping[str, list[str]]
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def steps(self) -> tuple[str, ...]:
+        return self.manifest.steps
+
+    @property
+    def max_score(self) -> int:
+        return sum(check.points for check in self.checks)
+
+    def program(self, runtime: Runtime, language: Language, steps: int | None = None) -> str:
+        """The solution as far as so many steps: 0 is the starter, and None the whole of it."""
+        if runtime not in self.solutions:
+            raise InputError(
+                _(
+                    "{module} has no starter or solution in {runtime}. It has: {others}.",
+                    module=self.id,
+                    runtime=runtime,
+                    others=", ".join(self.solutions),
+                )
+            )
+        source = self.solutions[runtime].source(self.steps[:steps])
+        return translate(source, self.spanish_phrases if language is Language.ES else {})
+
+    def gap(self, runtime: Runtime, step: str) -> list[list[str]]:
+        """The lines that hold a step's last place in the file until it is written, by language."""
+        regions = self.solutions[runtime].regions()
+        gaps = ["\n".join(r.before) for r in regions if r.step == step and r.before]
+        return [
+            translate(gap, phrases).splitlines()
+            for gap in gaps[-1:]
+            for phrases in ({}, self.spanish_phrases)
+        ]
+
+    def cases_named(self, name: str, seed: int, language: Language) -> list[tuple[Check, Case]]:
+        """A case as each check that uses it has it. They all share one scenario."""
+        found = [(check, case) for check in self.checks for case in check.cases(seed, language)]
+        named = [(check, case) for check, case in found if case.id == name]
+        if not named:
+            raise InputError(
+                _(
+                    "{module} has no case called {name}. Its cases are: {names}.",
+                    module=self.id,
+                    name=name,
+                    names=", ".join(dict.fromkeys(case.id for _check, case in found)),
+                )
+            )
+        return named

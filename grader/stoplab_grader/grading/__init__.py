@@ -1,0 +1,1 @@
+"""Runs a module's checks on a submission and writes the report."""

@@ -1,0 +1,133 @@
+"""Turns a case and its trace into the example that a learner reads."""
+
+import json
+from collections.abc import Iterator
+from itertools import groupby, islice
+from urllib.parse import urlencode
+
+from stoplab_ai.conversation import CUT_OFF, Conversation, Message
+from stoplab_ai.journal import Call
+from stoplab_ai.text import Language
+from stoplab_ai.tools.use import ToolUse
+from stoplab_grader.checks.check import Case, Failure
+from stoplab_grader.checks.endings import bad_ending, own_traceback
+from stoplab_grader.checks.gauges import Gauges, Tally
+from stoplab_grader.grading.first_divergence import parting_of
+from stoplab_grader.messages import _
+from stoplab_grader.report import Event, Example
+from stoplab_grader.trace import Ending, Printed, Trace, without_colour
+
+_LOST = _("The connection dropped, and the answer was lost.")
+_SENT = ("request", "result")
+_FIRST_EVENTS, _LAST_EVENTS = 22, 10
+_LINE_CHARACTERS, _MESSAGE_CHARACTERS = 200, 600
+_FLOOD_MOMENTS = 1000  # A flood was cut anyway, and all its lines would take seconds to go through.
+
+
+def example_of(
+    case: Case, trace: Trace, failure: Failure, language: Language, gauges: Gauges
+) -> Example:
+    # The task shows as the first request.
+    limits = " ".join(f"{name}={value}" for name, value in case.variables.items() if name != "TASK")
+    given = [Event(kind="given", text=_shorten(limits, _MESSAGE_CHARACTERS))] if limits else []
+    # A crash or a limit is what the learner is told of, and that comes at the end.
+    parting = None if bad_ending(trace) else parting_of(case, trace)
+    events = _events(trace, language, gauges, parting)
+    return Example(
+        case=case.id,
+        expected=case.expected.say(language),
+        actual=failure.actual.say(language),
+        advice=failure.advice.say(language) if failure.advice else None,
+        traceback=own_traceback(trace) if trace.crashed else None,
+        trace=(
+            *given,
+            *_abridged([e for e in events if e.kind != "stderr" or not trace.crashed], language),
+        ),
+        scales=gauges.scales(case.variables),
+    )
+
+
+def events_of(trace: Trace, language: Language, gauges: Gauges) -> tuple[Event, ...]:
+    """The run step by step."""
+    return tuple(_abridged(list(_events(trace, language, gauges, None)), language))
+
+
+def _abridged(events: list[Event], language: Language) -> Iterator[Event]:
+    """A long run keeps its start, its end, and the place where it parted."""
+    kept = {*range(_FIRST_EVENTS), *range(len(events) - _LAST_EVENTS, len(events))}
+    kept |= {near for at, event in enumerate(events) if event.parts for near in (at - 1, at)}
+    for is_kept, indices in groupby(range(len(events)), kept.__contains__):
+        run = [events[index] for index in indices]
+        if is_kept or len(run) == 1:
+            yield from run
+        else:
+            note = _("{count} lines are left out", count=len(run)).say(language)
+            # It carries the gauges on, for a run whose last steps are all left out.
+            used = next((e.used for e in reversed(run) if e.used is not None), None)
+            failures = next((e.failures for e in reversed(run) if e.failures is not None), None)
+            yield Event(kind="cut", text=note, used=used, failures=failures)
+
+
+def _events(
+    trace: Trace, language: Language, gauges: Gauges, parting: int | None
+) -> Iterator[Event]:
+    heard: tuple[Message, ...] = ()
+    tally = Tally(gauges)
+    most = _FLOOD_MOMENTS if trace.ending is Ending.OUTPUT else None
+    for index, moment in enumerate(islice(trace.each_moment(), most)):
+        if isinstance(moment, Printed):
+            line = _shorten(without_colour(moment.text).rstrip("\r\n"), _LINE_CHARACTERS)
+            events = [tally.printed(Event(kind=moment.stream, text=line))] if line.strip() else []
+        elif isinstance(moment, Call):
+            told = list(_model_events(moment, heard, language))
+            events = [tally.sent(event) for event in told if event.kind in _SENT]
+            replies = told[len(events) :]
+            events += [*map(tally.replied, replies[:1]), *replies[1:]]
+            heard = moment.messages
+        else:
+            request, answer = _tool_events(moment, language)
+            events = [request, tally.answered(answer, moment)]
+        for number, event in enumerate(events):
+            parts = index == parting and (number == 0 or event.kind in _SENT)
+            yield event.model_copy(update={"parts": True}) if parts else event
+
+
+def _tool_events(use: ToolUse, language: Language) -> Iterator[Event]:
+    address = f"{use.path}?{urlencode(use.query)}".rstrip("?")
+    sent = json.dumps(use.sent, ensure_ascii=False) if use.sent else ""
+    key = f"Idempotency-Key: {use.idempotency_key}" if use.idempotency_key else ""
+    asked = " ".join(filter(None, (use.method, address, sent, key)))
+    yield Event(kind="use", text=_shorten(asked, _LINE_CHARACTERS))
+    answer = f"{use.status} {json.dumps(use.answer, ensure_ascii=False)}"
+    if use.cut:
+        answer = _LOST.say(language)
+    elif use.delay:
+        answer = _("After {delay:g} s: {answer}", delay=use.delay, answer=answer).say(language)
+    yield Event(kind="answer", text=_shorten(answer, _LINE_CHARACTERS))
+
+
+def _model_events(call: Call, heard: tuple[Message, ...], language: Language) -> Iterator[Event]:
+    """`heard` is what the call before it held."""
+    for message in Conversation(messages=call.messages).news:
+        if message.role == "tool" and message not in heard:
+            yield Event(kind="result", text=_shorten(message.text, _LINE_CHARACTERS))
+        elif message.role != "tool" and message is call.messages[-1]:
+            yield Event(kind="request", text=_shorten(message.text, _LINE_CHARACTERS))
+    if call.error:
+        text = f"{call.status}: {call.error.say(language)}"
+        yield Event(kind="error", text=_shorten(text, _MESSAGE_CHARACTERS))
+    if call.cut:
+        yield Event(kind="error", text=_LOST.say(language))
+    if call.cut or not call.reply:
+        return
+    if call.reply.text or not call.reply.calls:
+        yield Event(kind="reply", text=_shorten(call.reply.text, _MESSAGE_CHARACTERS))
+    for asked in call.reply.calls:
+        text = f"{asked.name} {asked.arguments}"
+        yield Event(kind="call", text=_shorten(text, _LINE_CHARACTERS))
+    if call.reply.finish in CUT_OFF:
+        yield Event(kind="error", text=_("The reply was cut off.").say(language))
+
+
+def _shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[:limit] + "…"

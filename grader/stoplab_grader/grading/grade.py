@@ -1,0 +1,147 @@
+"""A module, a submission and a seed in, a report out."""
+
+import logging
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from stoplab_ai.text import Language, Text
+from stoplab_grader.course.module import Module
+from stoplab_grader.errors import LabError
+from stoplab_grader.grading.example import example_of
+from stoplab_grader.grading.verdict import Progress, Verdict, verdicts
+from stoplab_grader.limits import MAX_TIMEOUTS, Limits
+from stoplab_grader.messages import _
+from stoplab_grader.report import CheckResult, NamedMistake, Report, Status, StepResult
+from stoplab_grader.sandbox.interface import Sandbox, SandboxKind
+from stoplab_grader.sandbox.program import DisagreementError, Program
+from stoplab_grader.submission.encoding import as_utf8
+from stoplab_grader.submission.model import Submission
+
+_log = logging.getLogger(__name__)
+_UNAWAITED = re.compile(r"Promise \{|\[object Promise\]|<coroutine object")
+_NODE_INPUT = re.compile(rb"process\.stdin")
+
+
+def grade(
+    module: Module,
+    submission: Submission,
+    sandbox: Sandbox,
+    seed: int,
+    language: Language,
+    progress: Progress = lambda settled, total: None,
+    failed: Callable[[CheckResult], None] = lambda check: None,
+) -> Report:
+    """Never raises for a failure of ours: the report then says `error` and has no score.
+
+    `failed` is told of the first failing check as soon as it is known.
+    """
+    submission, notes = as_utf8(submission)
+
+    def judge_all(program: Program) -> list[Verdict]:
+        found: list[Verdict] = []
+        for verdict in verdicts(module.checks, seed, language, program.run, progress):
+            if failure := verdict.smallest_failure:
+                program.confirm(failure.trace, failure.case.scenario, failure.case.variables)
+                if all(earlier.status is Status.PASSED for earlier in found):
+                    failed(_check_result(module, verdict, language))
+            found.append(verdict)
+        return found
+
+    try:
+        with Program(submission, sandbox, Limits()) as program:
+            try:
+                found = judge_all(program)
+            except DisagreementError:
+                found = judge_all(program)
+    except LabError as error:
+        return error_report(module, seed, language, error.text)
+    except Exception as error:
+        _log.exception("Grading %s failed", module.id)
+        reason = _("A check or the grader has a fault: {reason}", reason=repr(error))
+        return error_report(module, seed, language, reason)
+    if found[0].status is Status.PASSED and found[-1].status is Status.SKIPPED:
+        notes.append(
+            _(
+                "Your program had to be stopped {count} times, so the remaining checks were "
+                "skipped.",
+                count=MAX_TIMEOUTS,
+            )
+        )
+    if any(_UNAWAITED.search(judged.trace.printed("stdout")) for judged in found[0].judged):
+        notes.append(_("Your program printed a value that was not ready yet. Is an await missing?"))
+    # Python crashes there, and is told so. Node ends without a word.
+    if _NODE_INPUT.search(submission.files[submission.entry]) and any(
+        verdict.smallest_failure for verdict in found
+    ):
+        notes.append(_("Nobody can type while a program is being marked. Take out process.stdin."))
+    if sandbox.kind is SandboxKind.PROCESS:
+        notes.append(_("This ran without Docker, so it was not confined: for your own code only."))
+    checks = tuple(_check_result(module, verdict, language) for verdict in found)
+    return Report(
+        module=module.id,
+        version=module.version,
+        seed=seed,
+        status="graded",
+        score=sum(check.score for check in checks),
+        max_score=module.max_score,
+        cases=len({judged.case.id for verdict in found for judged in verdict.judged}),
+        checks=checks,
+        mistakes=_named_mistakes(module, found, language),
+        steps=tuple(_step_results(module, checks, language)),
+        notes=tuple(note.say(language) for note in notes),
+        language=language,
+    )
+
+
+def error_report(module: Module, seed: int, language: Language, reason: Text) -> Report:
+    return Report(
+        module=module.id,
+        seed=seed,
+        status="error",
+        score=None,
+        max_score=module.max_score,
+        language=language,
+        error=reason.say(language),
+    )
+
+
+def _check_result(module: Module, verdict: Verdict, language: Language) -> CheckResult:
+    check, failed = verdict.check, verdict.smallest_failure
+    return CheckResult(
+        id=check.id,
+        step=check.step,
+        title=check.title.say(language),
+        status=verdict.status,
+        score=check.points if verdict.status is Status.PASSED else 0,
+        max_score=check.points,
+        example=example_of(
+            failed.case, failed.trace, failed.failure, language, module.manifest.gauges
+        )
+        if failed and failed.failure
+        else None,
+    )
+
+
+def _named_mistakes(
+    module: Module, found: Sequence[Verdict], language: Language
+) -> tuple[NamedMistake, ...]:
+    """Only a program that fails its first failing check exactly as a mistake does gets its name."""
+    signature = next((v.signature for v in found if v.status is Status.FAILED), None)
+    matches = [m for m in module.mistakes if signature in module.signatures.get(m.id, ())]
+    if len(matches) != 1:
+        return ()
+    return (NamedMistake(id=matches[0].id, message=matches[0].message.say(language)),)
+
+
+def _step_results(
+    module: Module, checks: Sequence[CheckResult], language: Language
+) -> Iterator[StepResult]:
+    reached = True
+    for step in module.steps:
+        passed = all(check.status is Status.PASSED for check in checks if check.step == step)
+        yield StepResult(
+            id=step,
+            title=module.lessons[language].section(step).title,
+            status="not-yet" if not reached else "passed" if passed else "failed",
+        )
+        reached &= passed

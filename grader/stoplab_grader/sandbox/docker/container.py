@@ -1,0 +1,148 @@
+"""The Docker sandbox: one fresh, confined container for each attempt."""
+
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from http import HTTPStatus
+from typing import Any
+
+import docker
+from docker.errors import APIError, DockerException, ImageNotFound
+
+from stoplab_grader.errors import LabError
+from stoplab_grader.limits import Limits
+from stoplab_grader.messages import _
+from stoplab_grader.runtime import Runtime
+from stoplab_grader.sandbox.docker.attached import AttachedPipe
+from stoplab_grader.sandbox.docker.engine import confinement, engine
+from stoplab_grader.sandbox.interface import Pipe, SandboxKind, runner_arguments
+
+OWNER_LABEL = "stoplab.sandbox.owner"
+EXPIRY_LABEL = "stoplab.sandbox.expiry"
+_LIFETIME_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Container:
+    pipe: Pipe
+    api: docker.APIClient
+    image: str
+    image_id: str
+
+    def has_newest_image(self) -> bool:
+        """Also false when the engine does not say."""
+        try:
+            return _id_of(self.api, self.image) == self.image_id
+        except (DockerException, OSError):
+            return False
+
+
+@dataclass(frozen=True)
+class DockerSandbox:
+    image: str
+    owner: str
+    """Labels our containers, so that sweeping never touches anybody else's."""
+    _in_use: set[str] = field(default_factory=set, init=False, compare=False)
+    _is_tidy: threading.Event = field(default_factory=threading.Event, init=False, compare=False)
+
+    kind = SandboxKind.DOCKER
+
+    @contextmanager
+    def open(self, runtime: Runtime, limits: Limits) -> Iterator[Pipe]:
+        with self.started(limits) as container:
+            yield container.pipe
+
+    @contextmanager
+    def started(self, limits: Limits) -> Iterator[Container]:
+        with engine() as api, self._name_to_remove(api) as name:
+            try:
+                image_id = _id_of(api, self.image)
+            except ImageNotFound as error:
+                text = _("The image {name} is missing. `lab up` builds it.", name=self.image)
+                raise LabError(text) from error
+            created = api.create_container(
+                image_id,
+                ["python", *runner_arguments(confined=True)],
+                name=name,
+                user="node",
+                working_dir="/tmp",
+                stdin_open=True,
+                labels={
+                    OWNER_LABEL: self.owner,
+                    EXPIRY_LABEL: str(int(time.time()) + _LIFETIME_SECONDS),
+                },
+                host_config=api.create_host_config(
+                    auto_remove=True,
+                    **confinement(limits.memory_bytes, limits.processes, limits.disk_bytes),
+                ),
+                use_config_proxy=False,
+            )
+            if created["Warnings"]:
+                raise LabError(
+                    _(
+                        "Docker cannot enforce the sandbox's limits, so nothing was run: {reason}",
+                        reason=" ".join(created["Warnings"]),
+                    )
+                )
+            # Attached before the start, or the first bytes could be lost. When this end closes,
+            # even by our death, the runner ends and the engine removes its container.
+            attached = api.attach_socket(name, {"stdin": 1, "stdout": 1, "stream": 1})
+            with closing(AttachedPipe(attached)) as pipe:
+                api.start(name)
+                yield Container(pipe, api, self.image, image_id)
+
+    @contextmanager
+    def _name_to_remove(self, api: docker.APIClient) -> Iterator[str]:
+        """The name is ours before the container exists, so no sweep takes it for a stray."""
+        name = f"stoplab-sandbox-{uuid.uuid4().hex}"
+        self._in_use.add(name)
+        try:
+            yield name
+        finally:
+            self._in_use.remove(name)
+            if not _remove(api, name):
+                self._is_tidy.clear()
+
+    def sweep_strays(self) -> None:
+        """Remove the owner's containers that are not in use here. For a service, which is alone.
+
+        It asks the engine only the first time, and after a removal has failed.
+        """
+        if self._is_tidy.is_set():
+            return
+        self._is_tidy.set()
+        try:
+            with engine() as api:
+                names = [name[1:] for found in self._owned(api) for name in found["Names"] or ()]
+                if [name for name in names if name not in self._in_use and not _remove(api, name)]:
+                    self._is_tidy.clear()
+        except LabError:
+            self._is_tidy.clear()
+            raise
+
+    def sweep(self, *, everything: bool) -> None:
+        """Remove the owner's containers that were left behind: the expired ones, or all."""
+        with engine() as api:
+            for found in self._owned(api):
+                if everything or int(found["Labels"][EXPIRY_LABEL]) < time.time():
+                    _remove(api, found["Id"])
+
+    def _owned(self, api: docker.APIClient) -> Any:
+        return api.containers(all=True, filters={"label": f"{OWNER_LABEL}={self.owner}"})
+
+
+def _id_of(api: docker.APIClient, image: str) -> str:
+    return str(api.inspect_image(image)["Id"])  # type: ignore[no-untyped-call]
+
+
+def _remove(api: docker.APIClient, container: str) -> bool:
+    try:
+        api.remove_container(container, force=True)
+    except APIError as error:  # It is gone, or the engine is removing it already.
+        return error.status_code in (HTTPStatus.NOT_FOUND, HTTPStatus.CONFLICT)
+    except (DockerException, OSError):
+        return False
+    return True

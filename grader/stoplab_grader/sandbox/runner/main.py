@@ -1,0 +1,260 @@
+"""The one thing of ours inside a sandbox: it starts the program and relays what it does.
+
+The grader sends it and the files it uses to `python -c`, so it may use the standard library only.
+It is single-threaded, so that it keeps working when the program has used up the process limit.
+After a fork, each page that either side touches is copied, so it keeps to `os` where it can.
+Messages are lines of JSON on standard input and output, with bytes as Latin-1 text:
+
+    in:  ping, preload (entry, files), run (way, command, entry, files, variables, limits),
+         reply (connection, data, is_last), stop
+    out: ready, alive, stdout (data), stderr (data), request (connection, data), end (why, code)
+"""
+
+import contextlib
+import ctypes
+import json
+import os
+import selectors
+import shutil
+import signal
+import socket
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from stoplab_grader.sandbox.runner.forkserver import preload
+    from stoplab_grader.sandbox.runner.runs import HeldRun, Run, WarmNode
+
+TICK_SECONDS = 0.1
+CHUNK_BYTES = 32 * 1024
+PR_SET_CHILD_SUBREAPER = 36
+OUTBOX: list[bytes] = []
+
+
+def send(kind: str, *, can_wait: bool = False, **fields: object) -> None:
+    """What `can_wait` goes with the next message that cannot, since each write is a long trip."""
+    OUTBOX.append(json.dumps({"kind": kind, **fields}).encode() + b"\n")
+    if can_wait and sum(map(len, OUTBOX)) < CHUNK_BYTES:
+        return
+    data = b"".join(OUTBOX)
+    OUTBOX.clear()
+    while data:
+        data = data[os.write(1, data) :]
+
+
+def empty(folder: str) -> None:
+    for entry in list(os.scandir(folder)):
+        if entry.is_dir(follow_symlinks=False):
+            os.chmod(entry, 0o700)
+            empty(entry.path)
+            os.rmdir(entry)
+        else:
+            os.unlink(entry)
+
+
+def variables_of(root: str, url: str, confined: bool) -> dict[str, str]:
+    variables = {
+        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+        "HOME": root,
+        "TMPDIR": root,
+        "LANG": "C.UTF-8",
+        "PYTHONUTF8": "1",
+        "PYTHONUNBUFFERED": "1",
+        "AI_URL": url,
+        "OPENAI_BASE_URL": f"{url}/v1",
+        "OPENAI_API_KEY": "lab",
+        "OPENAI_MODEL": "lab",
+        "TOOLS_URL": f"{url}/tools",
+    }
+    # Reading every authority's certificate is half of a short run, and with no network no use.
+    if confined and (one := next(Path("/etc/ssl/certs").glob("*.pem"), None)):
+        variables["SSL_CERT_FILE"] = str(one)
+    return variables
+
+
+class Runner:
+    def __init__(self, root: str, confined: bool) -> None:
+        self.root, self.confined = root, confined
+        self.server = socket.create_server(("127.0.0.1", 4000 if confined else 0))
+        self.server.setblocking(False)
+        self.folder, self.host = f"{root}/project", "ai" if confined else "127.0.0.1"
+        url = f"http://{self.host}:{self.server.getsockname()[1]}"
+        self.variables = variables_of(root, url, confined)
+        self.waiting: HeldRun | WarmNode | None = None
+        """What is ready for the next order, if that is like the last."""
+        self.connections: dict[int, socket.socket] = {}
+        self.accepted = 0
+        self.inbox = b""
+        self.child_ended, wake_up = os.pipe()
+        os.set_blocking(wake_up, False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.set_wakeup_fd(wake_up, warn_on_full_buffer=False)
+
+    def receive(self) -> list[dict[str, Any]]:
+        data = os.read(0, 1024 * 1024)
+        if not data:
+            sys.exit()
+        *lines, self.inbox = (self.inbox + data).split(b"\n")
+        return [json.loads(line) for line in lines]
+
+    def serve(self) -> None:
+        can_fork = False
+        while True:
+            for message in self.receive():
+                if message["kind"] == "ping":
+                    send("ready")
+                elif message["kind"] == "preload":
+                    os.environ.update(self.variables)
+                    path = f"{self.folder}/{message['entry']}"
+                    can_fork = preload(message["entry"], message["files"], path, self.host)
+                    send("ready")
+                elif message["kind"] == "run":
+                    if message["way"] == "fork" and not can_fork:
+                        message["way"] = "plain"
+                    self.run(message | {"variables": self.variables | message["variables"]})
+
+    def begin(self, order: dict[str, Any]) -> Run:
+        run, self.waiting = self.waiting, None
+        if isinstance(run, HeldRun) and run.order == order and not run.has_ended():
+            run.release()
+            return run
+        if isinstance(run, WarmNode) and order["way"] == "context":
+            return run.begin(order)  # The files are as they were, since a context reaches none.
+        if run:
+            run.kill()
+            run.close()
+        self.lay_out(order["files"])
+        if order["way"] == "context":
+            return WarmNode(order, self.folder, self.confined).begin(order)
+        return Run(order, self.folder, self.confined, {})
+
+    def lay_out(self, files: dict[str, str]) -> None:
+        for folder in (self.root, "/dev/shm") if self.confined else (self.root,):
+            empty(folder)
+        os.mkdir(self.folder)
+        for name, content in files.items():
+            if "/" in name:
+                os.makedirs(f"{self.folder}/{os.path.dirname(name)}", exist_ok=True)
+            with open(f"{self.folder}/{name}", "wb") as file:
+                file.write(content.encode("latin-1"))
+
+    def run(self, order: dict[str, Any]) -> None:
+        run = self.begin(order)
+        with selectors.PollSelector() as self.selector:
+            for name, pipe in run.pipes.items():
+                os.set_blocking(pipe, False)
+                self.selector.register(pipe, selectors.EVENT_READ, name)
+            for source in (0, self.child_ended, self.server):
+                self.selector.register(source, selectors.EVENT_READ)
+            if isinstance(run, WarmNode):
+                self.selector.register(run.endings, selectors.EVENT_READ)
+            try:
+                why = self.relay(run, run.pipes)
+            finally:
+                if isinstance(run, WarmNode) and run.is_idle:
+                    self.waiting = run
+                else:
+                    run.kill()
+            for name, pipe in run.pipes.items():
+                while self.forward(name, pipe):
+                    pass
+            while self.accept():
+                pass
+            for number in list(self.connections):
+                self.hang_up(number)
+        send("end", why=why, code=run.code)
+        if not self.waiting:
+            run.close()
+        if order["way"] == "fork":
+            self.lay_out(order["files"])
+            self.waiting = HeldRun(order, self.folder, self.confined)
+
+    def relay(self, run: Run, pipes: dict[str, int]) -> str:
+        """Pass things both ways until the program ends or must be ended, and say why."""
+        next_tick = time.monotonic() + TICK_SECONDS
+        while not run.has_ended():
+            # Output goes first, so that a line printed before a call is also relayed before it.
+            ready = [key for key, _ in self.selector.select(TICK_SECONDS)]
+            for key in sorted(ready, key=lambda key: key.data not in pipes):
+                if key.data in pipes:
+                    if not self.forward(key.data, pipes[key.data]):
+                        self.selector.unregister(key.fileobj)
+                elif key.data in self.connections:
+                    self.forward_request(key.data)
+                elif key.fileobj is self.server:
+                    self.accept()
+                elif key.fd == self.child_ended:
+                    os.read(key.fd, CHUNK_BYTES)
+                elif key.fd == 0:
+                    for message in self.receive():
+                        if message["kind"] == "stop":
+                            return "stopped"
+                        self.deliver(message)
+            if time.monotonic() >= next_tick:
+                send("alive")
+                if limit := run.limit_reached():
+                    return limit
+                next_tick = time.monotonic() + TICK_SECONDS
+        return run.limit_enforced() or "exited"
+
+    def forward(self, name: str, pipe: int) -> bool:
+        data = b""
+        with contextlib.suppress(BlockingIOError):
+            data = os.read(pipe, CHUNK_BYTES)
+        if data:
+            send(name, can_wait=True, data=data.decode("latin-1"))
+        return bool(data)
+
+    def accept(self) -> bool:
+        try:
+            connection, _ = self.server.accept()
+        except OSError:
+            return False
+        connection.settimeout(1)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.accepted += 1
+        self.connections[self.accepted] = connection
+        self.selector.register(connection, selectors.EVENT_READ, self.accepted)
+        return True
+
+    def forward_request(self, number: int) -> None:
+        data = b""
+        with contextlib.suppress(OSError):
+            data = self.connections[number].recv(CHUNK_BYTES)
+        if data:
+            send("request", connection=number, data=data.decode("latin-1"))
+        else:
+            self.hang_up(number)
+
+    def deliver(self, message: dict[str, Any]) -> None:
+        number = message["connection"]
+        if number not in self.connections:
+            return
+        with contextlib.suppress(OSError):
+            self.connections[number].sendall(message["data"].encode("latin-1"))
+            if not message["is_last"]:
+                return
+        self.hang_up(number)
+
+    def hang_up(self, number: int) -> None:
+        with self.connections.pop(number) as connection:
+            self.selector.unregister(connection)
+
+
+def main() -> None:
+    confined = sys.argv[1] == "confined"
+    if sys.platform == "linux":  # Orphans then stay our descendants, however they detach.
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    root = "/tmp" if confined else os.path.realpath(tempfile.mkdtemp(prefix="stoplab-"))
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    try:
+        Runner(root, confined).serve()
+    finally:
+        shutil.rmtree(root, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,145 @@
+"""Starts, watches and ends one run inside a sandbox. It may use the standard library only."""
+
+import contextlib
+import json
+import os
+import resource
+import select
+import signal
+import sys
+import time
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from stoplab_grader.sandbox.runner.cgroups import descendants, kernel_hits, words_in
+    from stoplab_grader.sandbox.runner.forkserver import start
+
+
+class Run:
+    """One start of the program, and what it has used so far."""
+
+    def __init__(
+        self, order: dict[str, Any], folder: str, confined: bool, descriptors: dict[int, int]
+    ) -> None:
+        """The program gets each of the `descriptors` under the number that is its key."""
+        self.limits, self.folder, self.confined = order["limits"], folder, confined
+        self.hits = kernel_hits() if confined else {}
+        self.started, self.waited_before, self.worked_before = time.monotonic(), 0.0, 0.0
+        program, *arguments = order["command"]
+        command = [sys.executable if program == "python" else program, *arguments]
+        self.pid, output, errors = start(
+            command, order["variables"], descriptors, self.restrain, order["way"] == "fork"
+        )
+        self.pipes = {"stdout": output, "stderr": errors}
+        self.code: int | None = None
+
+    def has_ended(self, options: int = os.WNOHANG) -> bool:
+        if self.code is None and (ended := os.waitpid(self.pid, options))[0]:
+            self.code = os.waitstatus_to_exitcode(ended[1])
+        return self.code is not None
+
+    def restrain(self) -> None:
+        os.chdir(self.folder)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (self.limits["disk_bytes"],) * 2)
+        with contextlib.suppress(OSError):  # When memory runs out, the program goes first.
+            file = os.open("/proc/self/oom_score_adj", os.O_WRONLY)
+            os.write(file, b"1000")
+            os.close(file)
+
+    def limit_reached(self) -> str | None:
+        stats = list(descendants().values())
+        if sum(int(stat[17]) for stat in stats) > self.limits["processes"]:
+            return "processes"
+        largest = max((int(stat[21]) for stat in stats), default=0) * resource.getpagesize()
+        if largest > self.limits["memory_bytes"]:
+            return "memory"
+        # Time spent waiting for a busy processor is not the program's. Time on one always is.
+        waited, worked = self.times(stats)
+        passed = time.monotonic() - self.started
+        used = max(passed - (waited - self.waited_before), worked - self.worked_before)
+        return "time" if used > self.limits["seconds"] else self.limit_enforced()
+
+    def times(self, stats: list[list[str]]) -> tuple[float, float]:
+        """The seconds spent waiting for a processor, and on one."""
+        waited = sum(map(int, words_in(f"/proc/{self.pid}/schedstat")[1:2])) / 1e9
+        ticks = sum(int(ticks) for stat in stats for ticks in stat[11:15])
+        return waited, ticks / os.sysconf("SC_CLK_TCK")
+
+    def limit_enforced(self) -> str | None:
+        hits = kernel_hits() if self.confined else self.hits
+        return next((limit for limit in hits if hits[limit] != self.hits[limit]), None)
+
+    def kill(self) -> None:
+        with contextlib.suppress(OSError):
+            os.killpg(self.pid, signal.SIGKILL)
+        if not self.has_ended():
+            os.kill(self.pid, signal.SIGKILL)  # It may not have its own group yet.
+            self.has_ended(0)
+        with contextlib.suppress(ChildProcessError):  # Raised once no child is left.
+            while True:
+                os.waitpid(-1, os.WNOHANG)
+                for pid in descendants():
+                    with contextlib.suppress(OSError):
+                        os.kill(pid, signal.SIGKILL)
+
+    def close(self) -> None:
+        for pipe in self.pipes.values():
+            os.close(pipe)
+
+
+class HeldRun(Run):
+    """A fork that is made while the grader judges the last run, and waits for its order."""
+
+    def __init__(self, order: dict[str, Any], folder: str, confined: bool) -> None:
+        self.order = order
+        its_gate, self.gate = os.pipe()
+        super().__init__(order, folder, confined, {3: its_gate})
+        os.close(its_gate)
+
+    def restrain(self) -> None:
+        super().restrain()
+        if not os.read(3, 1):
+            os._exit(0)
+        os.close(3)
+
+    def release(self) -> None:
+        self.started = time.monotonic()
+        with contextlib.suppress(OSError):
+            os.write(self.gate, b".")
+
+    def close(self) -> None:
+        super().close()
+        os.close(self.gate)
+
+
+class WarmNode(Run):
+    """A Node that runs `contexts.js`, and so lasts for as long as its runs end by themselves."""
+
+    def __init__(self, order: dict[str, Any], folder: str, confined: bool) -> None:
+        (its_orders, self.orders), (self.endings, its_endings) = os.pipe(), os.pipe()
+        super().__init__(order, folder, confined, {0: its_orders, 3: its_endings})
+        os.close(its_orders)
+        os.close(its_endings)
+        self.is_idle = False
+
+    def begin(self, order: dict[str, Any]) -> "WarmNode":
+        self.is_idle, self.code, self.started = False, None, time.monotonic()
+        self.waited_before, self.worked_before = self.times([words_in(f"/proc/{self.pid}/stat")])
+        source = order["files"][order["entry"]].encode("latin-1").decode("utf-8-sig", "replace")
+        path = f"{self.folder}/{order['entry']}"
+        line = json.dumps({"source": source, "path": path, "variables": order["variables"]})
+        with contextlib.suppress(OSError), open(self.orders, "w", closefd=False) as orders:
+            orders.write(f"{line}\n")
+        return self
+
+    def has_ended(self, options: int = os.WNOHANG) -> bool:
+        is_due = self.code is None and select.select([self.endings], [], [], 0)[0]
+        if is_due and (line := os.read(self.endings, 16)):
+            self.is_idle, self.code = True, int(line != b"0\n")
+        return super().has_ended(options)
+
+    def close(self) -> None:
+        super().close()
+        os.close(self.orders)
+        os.close(self.endings)

@@ -1,0 +1,1 @@
+"""A learner's files, from their folder to the sandbox."""

@@ -1,0 +1,98 @@
+"""Proofs that need no program to run: both languages are whole, and cases are well formed."""
+
+import re
+from collections.abc import Iterator
+
+from stoplab_ai.text import Language
+from stoplab_grader.course.module import Module
+from stoplab_grader.messages import _
+from stoplab_grader.verify.proof import Bench, Fault, Proof
+
+
+def proofs(module: Module) -> Iterator[Proof]:
+    yield Proof("texts", _both_languages_have_every_text)
+    yield Proof("code-texts", _code_is_translated)
+    yield Proof("cells", _cells_agree)
+    yield Proof("cases", _cases_are_well_formed)
+
+
+def _both_languages_have_every_text(bench: Bench) -> Iterator[Fault]:
+    module, folder = bench.module, bench.module.folder
+    missing = _("This text is empty, or is not there in both languages.")
+    texts = [
+        ("module.toml", "title", module.manifest.title),
+        ("module.toml", "goal", module.manifest.goal),
+        *(("checks.py", f"def {c.function.__name__}", c.title) for c in module.checks),
+        *(("mistakes.toml", f'"{m.id}"', m.message) for m in module.mistakes),
+    ]
+    for file, marker, text in texts:
+        if not text.en.strip() or not text.es.strip() or text.en == text.es:
+            yield Fault.at(folder / file, marker, missing)
+    for language, other in (Language.EN, Language.ES), (Language.ES, Language.EN):
+        if not module.guides[language].strip():
+            yield Fault(folder / f"teacher.{language}.md", 1, missing)
+        lesson = folder / f"lesson.{language}.md"
+        for section in module.lessons[language].sections:
+            if not section.body.strip() or section.id not in module.lessons[other].ids:
+                yield Fault(lesson, section.line, missing)
+        for step in module.steps:
+            hints, others = module.hints[language].section(step), module.hints[other].section(step)
+            if any(len(hints.parts(r)) < max(1, len(others.parts(r))) for r in module.solutions):
+                yield Fault(folder / f"hints.{language}.md", hints.line, missing)
+
+
+def _cells_agree(bench: Bench) -> Iterator[Fault]:
+    lessons = bench.module.lessons
+    for language, other in (Language.EN, Language.ES), (Language.ES, Language.EN):
+        cells = [cell for section in lessons[language].sections for cell in section.cells]
+        names = [cell.id for cell in cells]
+        for cell in cells:
+            twin = lessons[other].cells.get(cell.id)
+            if names.count(cell.id) > 1 or twin is None or twin.shape != cell.shape:
+                text = _(
+                    "Each language needs the cell {name} once, with its choices in one order.",
+                    name=cell.id,
+                )
+                yield Fault.at(bench.module.folder / f"lesson.{language}.md", "{{" + cell.id, text)
+
+
+def _code_is_translated(bench: Bench) -> Iterator[Fault]:
+    module, folder = bench.module, bench.module.folder / "solution"
+    everything = ""
+    for runtime in module.solutions:
+        untranslated = set()
+        for steps in range(len(module.steps) + 1):
+            english, spanish = (module.program(runtime, lang, steps) for lang in Language)
+            everything += english
+            comments = re.findall(r"(?:^|\s)(?:#|//) (.+)", english, re.MULTILINE)
+            untranslated |= {comment for comment in comments if comment in spanish}
+        for comment in sorted(untranslated):
+            text = _("This comment has no Spanish in es.toml.")
+            yield Fault.at(folder / runtime.entry, comment, text)
+    for phrase in module.spanish_phrases:
+        if phrase not in everything:
+            yield Fault.at(folder / "es.toml", phrase, _("No solution has this phrase."))
+
+
+def _cases_are_well_formed(bench: Bench) -> Iterator[Fault]:
+    scenarios: dict[str, object] = {}
+    for check in bench.module.checks:
+        cases = check.cases(bench.seed, Language.EN)
+        texts = []
+        if not cases or not all(case.expect for case in cases):
+            texts.append(_("This check has no cases, or a case that expects nothing."))
+        if [case.id for case in cases] != [
+            case.id for case in check.cases(bench.seed + 1, Language.ES)
+        ]:
+            texts.append(
+                _("Seed and language may change a case's words, but not which cases there are.")
+            )
+        texts += [
+            _("Two different scenarios are both called {name}.", name=case.id)
+            for case in cases
+            if scenarios.setdefault(case.id, its := (case.scenario, case.variables)) != its
+        ]
+        for text in texts:
+            yield Fault.at(
+                bench.module.folder / "checks.py", f"def {check.function.__name__}", text
+            )

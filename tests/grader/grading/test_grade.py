@@ -1,0 +1,86 @@
+import gc
+
+import pytest
+
+from stoplab_ai.text import Language
+from stoplab_grader.course.loader import load_course
+from stoplab_grader.grading.grade import grade
+from stoplab_grader.runtime import Runtime
+from stoplab_grader.sandbox.docker.container import DockerSandbox
+from stoplab_grader.sandbox.process import ProcessSandbox
+from stoplab_grader.submission.model import Submission
+
+from tests.tiny import write_tiny
+
+
+def graded(module, old="", new="", sandbox=None, language=Language.EN):
+    source = module.program(Runtime.PYTHON, Language.EN)
+    assert old in source
+    submission = Submission.of_source(Runtime.PYTHON, source.replace(old, new) if old else source)
+    return grade(module, submission, sandbox or ProcessSandbox(), 7, language)
+
+
+def test_checks_that_share_a_scenario_share_its_run(tiny):
+    report = graded(tiny)
+    assert (report.status, report.score, report.max_score, report.cases) == ("graded", 3, 3, 3)
+
+
+def test_the_unconfined_sandbox_says_so(tiny):
+    assert "not confined" in graded(tiny).notes[0]
+
+
+@pytest.mark.parametrize("source", ["", "print('Result: done after 0 steps')"])
+def test_a_program_that_never_calls_the_model_scores_nothing(tiny, source):
+    submission = Submission.of_source(Runtime.PYTHON, source)
+    report = grade(tiny, submission, ProcessSandbox(), 7, Language.EN)
+    assert (report.score, report.cases) == (0, 1)
+    assert [check.status for check in report.checks] == ["failed", "skipped"]
+
+
+def test_a_failure_shows_its_smallest_case_and_names_a_known_mistake(tiny):
+    report = graded(tiny, "{reply}", "done", language=Language.ES)
+    example = report.first_failure.example
+    assert (example.case, example.expected) == ("stuck", "Resultado: atascado tras 0 pasos")
+    assert [event.kind for event in example.trace] == ["request", "reply", "stdout"]
+    assert [mistake.message for mistake in report.mistakes] == ["Siempre dices terminado."]
+
+
+def test_a_program_that_only_begins_like_a_mistake_is_not_given_its_name(tiny):
+    report = graded(tiny, "{reply}", "{reply.replace('stuck', 'done')}")
+    assert (report.first_failure.example.case, report.mistakes) == ("stuck", ())
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("import numpy_that_is_missing", "httpx, requests, openai and pytest"),
+        ("input()", "Take out input()"),
+    ],
+)
+def test_a_common_crash_gets_advice(tiny, line, words):
+    example = graded(tiny, "import json", f"{line}\nimport json").first_failure.example
+    assert words in example.advice
+    assert line in example.traceback
+
+
+@pytest.mark.node
+def test_javascript_that_waits_for_typing_is_told_so(tiny):
+    source = "require('readline').createInterface(process.stdin).question('Name?', console.log)"
+    submission = Submission.of_source(Runtime.JAVASCRIPT, source)
+    assert "Nobody can type" in grade(tiny, submission, ProcessSandbox(), 7, Language.EN).notes[0]
+
+
+def test_a_check_that_raises_is_our_error_and_gives_no_score(tmp_path):
+    edit = ("checks.py", "ends_with(outcome, 0)", "Expectation(Text('a', 'b'), lambda t: 1 / 0)")
+    report = graded(load_course(write_tiny(tmp_path, edit)).module("echo"))
+    assert (report.status, report.score, report.checks) == ("error", None, ())
+    assert "ZeroDivisionError" in report.error
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")  # The SDK leaves the failed socket open.
+def test_an_engine_that_is_down_is_our_error_and_gives_no_score(tiny, tmp_path, monkeypatch):
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/no-engine.sock")
+    report = graded(tiny, sandbox=DockerSandbox("stoplab-workspace", "test"))
+    assert (report.status, report.score) == ("error", None)
+    assert "lab doctor" in report.error
+    gc.collect()

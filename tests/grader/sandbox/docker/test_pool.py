@@ -1,0 +1,100 @@
+"""Spare containers save time, and whatever becomes of one costs no marks."""
+
+import uuid
+from contextlib import closing
+from dataclasses import replace
+
+import docker
+import pytest
+from docker.errors import DockerException
+
+from stoplab_ai.text import Language
+from stoplab_grader.errors import LabError
+from stoplab_grader.grading.grade import grade
+from stoplab_grader.limits import Limits
+from stoplab_grader.runtime import Runtime
+from stoplab_grader.sandbox.docker import pool as pool_module
+from stoplab_grader.sandbox.docker.container import OWNER_LABEL
+from stoplab_grader.sandbox.docker.engine import engine
+from stoplab_grader.sandbox.docker.pool import Pool
+from stoplab_grader.submission.model import Submission
+
+pytestmark = pytest.mark.docker
+
+
+@pytest.fixture
+def own(docker_sandbox):
+    sandbox = replace(docker_sandbox, owner=f"test-{uuid.uuid4().hex}")
+    yield sandbox
+    sandbox.sweep(everything=True)
+
+
+@pytest.fixture
+def pool(own):
+    with closing(Pool(own, size=1)) as pool:
+        pool.tend()
+        yield pool
+
+
+def ids_of(sandbox, **filters):
+    with engine() as api:
+        filters["label"] = f"{OWNER_LABEL}={sandbox.owner}"
+        return {found["Id"] for found in api.containers(all=True, filters=filters)}
+
+
+def kill(ids):
+    with engine() as api:
+        for container in ids:
+            api.kill(container)
+
+
+def score(tiny, sandbox, progress=lambda settled, total: None):
+    submission = Submission.of_source(Runtime.PYTHON, tiny.program(Runtime.PYTHON, Language.EN))
+    return grade(tiny, submission, sandbox, 1, Language.EN, progress).score
+
+
+def unreachable(*_arguments, **_options):
+    raise DockerException("unreachable")
+
+
+def test_a_spare_serves_one_attempt_and_none_outlasts_the_pool(own, pool):
+    spare = ids_of(own)
+    with pool.open(Runtime.PYTHON, Limits()):
+        assert ids_of(own) == spare
+    pool.tend()
+    assert len(ids_of(own) - spare) == 1
+    pool.close()
+    assert ids_of(own) == set()
+
+
+def test_a_dead_spare_costs_no_marks(own, pool, tiny):
+    kill(ids_of(own))
+    assert score(tiny, pool) == 3
+
+
+@pytest.mark.parametrize("fault", ["old", "old-image"])
+def test_an_old_spare_is_passed_over(own, pool, monkeypatch, fault):
+    spare = ids_of(own)
+    if fault == "old":
+        monkeypatch.setattr(pool_module, "_SPARE_SECONDS", 0)
+    else:
+        monkeypatch.setattr(docker.APIClient, "inspect_image", lambda api, name: {"Id": name})
+    with pool.open(Runtime.PYTHON, Limits()):
+        assert len(ids_of(own) - spare) == 1
+
+
+def test_a_sandbox_that_is_killed_in_mid_attempt_costs_no_marks(own, pool, tiny):
+    assert score(tiny, pool, lambda settled, total: settled == 3 and kill(ids_of(own))) == 3
+
+
+def test_what_an_unreachable_engine_left_is_swept_once_it_is_back(own, pool, monkeypatch):
+    spare = ids_of(own)
+    with monkeypatch.context() as outage:
+        for name in ("start", "remove_container"):
+            outage.setattr(docker.APIClient, name, unreachable)
+        with pytest.raises(LabError), own.open(Runtime.PYTHON, Limits()):
+            pass
+        pool.tend()
+        assert len(ids_of(own)) == 2
+    pool.tend()
+    assert ids_of(own) == spare
