@@ -17,8 +17,8 @@ from stoplab.store.database import open_database
 from stoplab.store.tables import Attempt, Result
 from stoplab.web.app import create_app
 from stoplab.web.context import Lab
-from stoplab.workspaces.folder import FolderWorkspace
-from stoplab.workspaces.keeper import Workspaces
+from stoplab.workspaces.local import FolderWorkspace
+from stoplab.workspaces.service import Workspaces
 from stoplab.workspaces.terminals import Terminals
 from stoplab_grader.course.loader import load_course
 

@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from stoplab.marking.graders import Graders
+from stoplab.queue.graders import Graders
 from stoplab_grader.report import Report
 from stoplab_grader.submission.model import Submission
 

@@ -15,9 +15,9 @@ from pathlib import Path
 import httpx
 
 from stoplab.accounts.tokens import workspace_token
+from stoplab.api.schemas import AttemptView, NewAttempt
 from stoplab.bundle import course_folder
 from stoplab.hosting.ports import free_ports
-from stoplab.views import AttemptView, NewAttempt
 from stoplab_ai.text import Language
 from stoplab_grader.course.loader import load_course
 from stoplab_grader.runtime import Runtime

@@ -10,16 +10,16 @@ from jinja2 import MemcachedBytecodeCache
 from sqlalchemy import select
 
 from stoplab.accounts.tokens import workspace_token
-from stoplab.classroom.standing import Standing
-from stoplab.marking.jobs import Job, note_report
+from stoplab.api.schemas import NewAttempt
+from stoplab.classroom.module_access import Standing
+from stoplab.learning.progress import submit
+from stoplab.queue.jobs import Job, note_report
 from stoplab.settings import read_settings
 from stoplab.store.tables import Attempt, Person
-from stoplab.study import submit
-from stoplab.views import NewAttempt
 from stoplab.web.app import create_app
 from stoplab.web.context import Lab
-from stoplab.workspaces.folder import FolderWorkspace
-from stoplab.workspaces.keeper import Workspaces
+from stoplab.workspaces.local import FolderWorkspace
+from stoplab.workspaces.service import Workspaces
 from stoplab.workspaces.terminals import Terminals
 from stoplab_ai.text import Language
 from stoplab_grader.course.library import Library

@@ -8,14 +8,14 @@ from datetime import datetime
 from playwright.sync_api import expect
 from sqlalchemy import select
 
+from stoplab.api.schemas import NewAttempt
 from stoplab.bundle import course_folder
-from stoplab.classroom.standing import Standing
-from stoplab.marking.jobs import Job, note_report
+from stoplab.classroom.module_access import Standing
+from stoplab.learning.progress import submit
+from stoplab.queue.jobs import Job, note_report
 from stoplab.settings import read_settings
 from stoplab.store.class_tables import Member
 from stoplab.store.database import open_database
-from stoplab.study import submit
-from stoplab.views import NewAttempt
 from stoplab_ai.text import Language
 from stoplab_grader.course.loader import load_course
 from stoplab_grader.grading.grade import grade

@@ -21,7 +21,7 @@ from stoplab.store.class_tables import Class
 from stoplab.store.database import Database, open_database
 from stoplab.store.tables import OWNER, Attempt, Link, Person, SignIn
 from stoplab.store.upgrade import NEWER
-from stoplab.workspaces.keeper import Workspaces
+from stoplab.workspaces.service import Workspaces
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError, LabError
 

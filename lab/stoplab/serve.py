@@ -43,13 +43,13 @@ def _grader(settings: Settings) -> "Flask":
 
 
 def _lab(settings: Settings) -> "Flask":
-    from stoplab.serve_lab import lab_app
+    from stoplab.services.lab import lab_app
 
     return lab_app(settings)
 
 
 def _worker(settings: Settings) -> "Flask":
-    from stoplab.serve_lab import worker_app
+    from stoplab.services.lab import worker_app
 
     return worker_app(settings)
 
@@ -82,7 +82,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
 
 def serve(service: str, address: str, settings: Settings) -> None:
     if service == "ai":
-        from stoplab.serve_ai import serve_ai
+        from stoplab.services.ai import serve_ai
 
         serve_ai(address, settings, {})
     else:

@@ -3,7 +3,7 @@
 import pytest
 
 from stoplab.bundle import course_folder
-from stoplab.verification import all_proofs
+from stoplab.hosting.verification import all_proofs
 from stoplab_grader.course.loader import load_course
 from stoplab_grader.sandbox.process import ProcessSandbox
 from stoplab_grader.verify.proof import Bench

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from stoplab.hosting.ports import free_ports
-from stoplab.serve_ai import create_app
+from stoplab.services.ai import create_app
 from stoplab.settings import read_settings
 from stoplab_ai.exchange import EVENT_STREAM, Response, event
 from stoplab_ai.text import Language

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from stoplab import typed
 from stoplab.accounts.passwords import hash_password
+from stoplab.formats import validation
 from stoplab.messages import _
 from stoplab.store.tables import Link, Person, Role, SignIn, Switch
 from stoplab_ai.text import Text
@@ -22,11 +22,11 @@ class Credentials:
 
     @classmethod
     def of(cls, username: str, password: str) -> "Credentials":
-        return cls(typed.line(username, _("Username")), hash_password(password))
+        return cls(validation.line(username, _("Username")), hash_password(password))
 
     @property
     def login(self) -> str:
-        return typed.folded(self.username)
+        return validation.folded(self.username)
 
 
 def shown_name(person: Person) -> Text:
@@ -39,7 +39,7 @@ def role_name(person: Person) -> Text:
 
 
 def with_login(session: Session, username: str) -> Person | None:
-    return session.scalar(select(Person).filter_by(login=typed.folded(username)))
+    return session.scalar(select(Person).filter_by(login=validation.folded(username)))
 
 
 def add(session: Session, name: str, role: Role) -> Person:

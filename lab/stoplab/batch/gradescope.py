@@ -8,8 +8,8 @@ from decimal import Decimal
 
 from stoplab.batch.feedback import feedback_on
 from stoplab.batch.result import Learner, Result
+from stoplab.formats.terminal import printable
 from stoplab.messages import _
-from stoplab.printable import printable
 from stoplab_grader.report import CheckResult, Status
 
 RESULTS = "results.json"

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from stoplab.batch.feedback import feedback_on
 from stoplab.batch.result import Result, Standing
-from stoplab.printable import printable
+from stoplab.formats.terminal import printable
 from stoplab_grader.report import Status
 
 JUNIT_START = b'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="stoplab">\n'

@@ -5,8 +5,8 @@ import json
 from decimal import Decimal
 
 from stoplab.batch.result import Result
-from stoplab.printable import printable
-from stoplab.spreadsheet import csv_of
+from stoplab.formats.spreadsheet import csv_of
+from stoplab.formats.terminal import printable
 
 CSV_START = codecs.BOM_UTF8 + b"name,id,score,max_score,"
 _SCALED = ("scaled_score", "out_of")

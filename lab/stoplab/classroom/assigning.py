@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 
-from stoplab import typed
 from stoplab.classroom.attribution import gather
+from stoplab.classroom.class_session import Teaching
 from stoplab.classroom.clock import read_instant
 from stoplab.classroom.gradebook import Column
 from stoplab.classroom.moving import carry_into
 from stoplab.classroom.policy import Terms
 from stoplab.classroom.scope import Scope, scope_in
-from stoplab.classroom.teaching import Teaching
+from stoplab.formats import validation
 from stoplab.messages import _
 from stoplab.store.base import new_id
 from stoplab.store.class_tables import Assignment
@@ -28,7 +28,7 @@ def read_terms(form: Mapping[str, str], zone: str, old: Terms | None = None) -> 
         for name, field in (("opens", _("Opens")), ("due", _("Due")), ("closes", _("Closes")))
     )
     per_cent = form.get("penalty", "").strip().rstrip("%") or "0"
-    penalty = typed.whole_number(per_cent, _("Late penalty"), 0, 100)
+    penalty = validation.whole_number(per_cent, _("Late penalty"), 0, 100)
     if opens and due and due < opens:
         raise InputError(_("It would be due before it opens. Change one of the two times."))
     if closes and closes < (due or opens or closes):
@@ -49,7 +49,7 @@ def read_terms(form: Mapping[str, str], zone: str, old: Terms | None = None) -> 
 def scope_asked(module: Module, to_step: str) -> Scope:
     """`to_step` is a step's number, or empty."""
     last = len(module.steps)
-    count = typed.whole_number(to_step or str(last), _("To step"), 1, last)
+    count = validation.whole_number(to_step or str(last), _("To step"), 1, last)
     return scope_in(module, count if count < last else None)
 
 

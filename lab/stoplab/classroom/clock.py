@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from stoplab import typed
+from stoplab.formats import validation
 from stoplab.messages import _
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
@@ -28,7 +28,7 @@ def zone_named(text: str) -> str:
     """By its whole name or by its city, in any letter case, and with or without accents."""
     names = {zone.rpartition("/")[2].lower(): zone for zone in reversed(zones())}
     whole = {zone.lower(): zone for zone in available_timezones() - {"localtime", "Factory"}}
-    wanted = typed.unaccented(text).replace(" ", "_")
+    wanted = validation.unaccented(text).replace(" ", "_")
     if found := whole.get(wanted) or names.get(wanted):
         return found
     near = [names[city] for city in get_close_matches(wanted.rpartition("/")[2], names, 3, 0.8)]
@@ -64,7 +64,7 @@ def read_instant(
 
     `old` is the instant that the field was filled with. If its text is unchanged, so is it.
     """
-    wall = typed.moment(text, field, usual=(23, 59) if is_end else (0, 0))
+    wall = validation.moment(text, field, usual=(23, 59) if is_end else (0, 0))
     if wall is None:
         return None
     if old and on_the_wall(old, zone) == wall:

@@ -1,9 +1,9 @@
 """What staff decide or say about one learner's assignment: more time, a mark, a comment."""
 
-from stoplab import typed
+from stoplab.classroom.class_session import Teaching
 from stoplab.classroom.clock import read_instant, with_zone
 from stoplab.classroom.gradebook import Column
-from stoplab.classroom.teaching import Teaching
+from stoplab.formats import validation
 from stoplab.messages import _
 from stoplab.store.class_tables import Comment, Extension, Member, Override
 from stoplab_ai.text import Text
@@ -41,14 +41,14 @@ def override(teaching: Teaching, column: Column, member: Member, points: str, wh
     old = teaching.session.get(Override, key)
     if not points.strip():
         text = _("{title}: the mark comes from the attempts.", title=title)
-        if typed.tidy(why) not in ("", old and old.comment):
+        if validation.tidy(why) not in ("", old and old.comment):
             text = Text.join(text, comment(teaching, column, member, why))
         if old:
             with teaching.changing(text, member, column.assignment.id):
                 teaching.session.delete(old)
         return text
-    value = typed.number(points, _("Mark"), 0, column.scope.points)
-    why = typed.line(why, _("Comment"), LONGEST_COMMENT)
+    value = validation.number(points, _("Mark"), 0, column.scope.points)
+    why = validation.line(why, _("Comment"), LONGEST_COMMENT)
     text = _("{title}: the mark was set by hand.", title=title)
     if not old or (old.points, old.comment) != (value, why):
         with teaching.changing(text, member, column.assignment.id, why):
@@ -61,7 +61,7 @@ def comment(teaching: Teaching, column: Column, member: Member, said: str) -> Te
     """It changes no mark. It replaces this person's last comment, or with no text removes it."""
     key, title = _key(column, member) | {"by": teaching.instructor.id}, column.scope.title
     old = teaching.session.get(Comment, key)
-    said = typed.tidy(said) and typed.line(said, _("Comment"), LONGEST_COMMENT)
+    said = validation.tidy(said) and validation.line(said, _("Comment"), LONGEST_COMMENT)
     text = _("{title}: a comment was saved.") if said else _("{title}: a comment was removed.")
     text = text.format(title=title)
     if said != (old.text if old else ""):

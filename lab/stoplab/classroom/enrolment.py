@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from stoplab import typed
 from stoplab.accounts.tokens import as_typed
 from stoplab.classroom.attribution import gather
+from stoplab.classroom.class_session import Teaching
 from stoplab.classroom.history import Recorder
 from stoplab.classroom.members import details_of, keys_of, place_of
-from stoplab.classroom.teaching import Teaching
+from stoplab.formats import validation
 from stoplab.messages import _
 from stoplab.roster.listed import MAX_CELL, MAX_PEOPLE
 from stoplab.roster.names import is_address
@@ -58,7 +58,7 @@ def join(session: Session, group: Class, person: Person) -> None:
 
 def rename(session: Session, person: Person, name: str) -> None:
     """Their classes keep the name that they had, and are told."""
-    old, person.name = person.name, typed.line(name, _("Name"))
+    old, person.name = person.name, validation.line(name, _("Name"))
     places = select(Member).filter_by(person_id=person.id, left_at=None)
     for member in session.scalars(places).all() if person.name != old else ():
         text, change = _("They changed the name on their account."), f"{old} → {person.name}"
@@ -70,10 +70,10 @@ def correct(teaching: Teaching, member: Member, form: Mapping[str, str]) -> None
 
     A key, or a form with no details at all, says who they are, and so puts them on the list.
     """
-    new = {name: typed.tidy(form[name]) or None for name in DETAILS if name in form}
+    new = {name: validation.tidy(form[name]) or None for name in DETAILS if name in form}
     for name, value in new.items():
         if value or name == "name":
-            typed.line(value or "", DETAILS[name], MAX_CELL)
+            validation.line(value or "", DETAILS[name], MAX_CELL)
     if email := new.get("email"):
         if not is_address(email):
             raise InputError(_("{text} is not an email address. Correct it.", text=email))

@@ -9,10 +9,10 @@ from functools import cached_property
 from stoplab.classroom.gradebook import Column, Gradebook, Row
 from stoplab.classroom.marks import in_figures, rounded
 from stoplab.classroom.members import keys_of, labels_of, lookalikes
+from stoplab.formats.spreadsheet import csv_of, xlsx_of
+from stoplab.formats.validation import folded
 from stoplab.messages import _
-from stoplab.spreadsheet import csv_of, xlsx_of
 from stoplab.store.class_tables import Member
-from stoplab.typed import folded
 from stoplab_ai.text import Language, Text
 from stoplab_grader.errors import InputError
 

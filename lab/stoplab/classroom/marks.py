@@ -6,9 +6,9 @@ from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
 
+from stoplab.api.schemas import AttemptStatus
 from stoplab.classroom.policy import Terms
 from stoplab.classroom.scope import Scope
-from stoplab.views import AttemptStatus
 from stoplab_ai.text import Text
 
 

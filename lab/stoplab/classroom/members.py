@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from stoplab import typed
+from stoplab.formats import validation
 from stoplab.roster.listed import Listed
 from stoplab.store.class_tables import Member
 
@@ -17,7 +17,7 @@ def places_of(session: Session, class_id: str) -> list[Member]:
     """Leavers too. By name, with Á among the As and Ñ after N."""
 
     def order(member: Member) -> tuple[str, str]:
-        return typed.unaccented(member.name.casefold().replace("ñ", "n~")), member.id
+        return validation.unaccented(member.name.casefold().replace("ñ", "n~")), member.id
 
     query = select(Member).filter_by(class_id=class_id, merged_into=None)
     return sorted(session.scalars(query), key=order)
@@ -35,7 +35,7 @@ def keys_of(who: Listed | Member) -> set[Key]:
     """What a list says of someone, besides their name."""
     keys = [("login", who.email), ("login", who.username), ("number", who.id_number)]
     keys.append(("canvas", (who.canvas or {}).get("ID")))
-    return {(kind, typed.folded(value)) for kind, value in keys if value}
+    return {(kind, validation.folded(value)) for kind, value in keys if value}
 
 
 def details_of(who: Listed | Member) -> str:
@@ -52,12 +52,14 @@ def labels_of(members: Sequence[Member]) -> dict[str, str]:
 
     namesakes = defaultdict(list)
     for member in members:
-        namesakes[typed.unaccented(member.name)].append(member)
+        namesakes[validation.unaccented(member.name)].append(member)
     labels = {member.id: member.name for member in members}
     for alike in (group for group in namesakes.values() if len(group) > 1):
-        uses = Counter(key for member in alike for key in set(map(typed.folded, facts(member))))
+        uses = Counter(
+            key for member in alike for key in set(map(validation.folded, facts(member)))
+        )
         for member in alike:
-            own = (fact for fact in facts(member) if uses[typed.folded(fact)] == 1)
+            own = (fact for fact in facts(member) if uses[validation.folded(fact)] == 1)
             labels[member.id] = f"{member.name} ({next(own, member.id[:6])})"
     return labels
 
@@ -68,10 +70,10 @@ def lookalikes(places: Sequence[Member]) -> list[tuple[Member, Member]]:
     def words(member: Member) -> set[str]:
         known = [value for _kind, value in keys_of(member)]
         known += [member.name, member.person.login or "", (member.email or "").partition("@")[0]]
-        return {typed.unaccented(word) for word in known if word}
+        return {validation.unaccented(word) for word in known if word}
 
     def name_words(member: Member) -> set[str]:
-        return set(typed.unaccented(member.name).replace(",", " ").split())
+        return set(validation.unaccented(member.name).replace(",", " ").split())
 
     index = defaultdict(list)
     for place in places:

@@ -10,10 +10,10 @@ from sqlalchemy.orm import Session
 
 from stoplab.accounts import people
 from stoplab.classroom.attribution import gather
+from stoplab.classroom.class_session import Teaching
 from stoplab.classroom.enrolment import FIELDS
 from stoplab.classroom.history import Recorder, earlier_places
 from stoplab.classroom.members import details_of, place_of
-from stoplab.classroom.teaching import Teaching
 from stoplab.messages import _
 from stoplab.store.base import Table, now
 from stoplab.store.class_tables import Class, Comment, Extension, Member, Override

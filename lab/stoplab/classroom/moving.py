@@ -5,13 +5,14 @@ from datetime import datetime
 from sqlalchemy import delete, select
 
 from stoplab.classroom.attribution import gather, visible_attempts
+from stoplab.classroom.class_session import Teaching
 from stoplab.classroom.clock import MINUTE, with_zone
 from stoplab.classroom.enrolment import FIELDS, require_room
 from stoplab.classroom.gradebook import Column, columns_of, gradebook, mark_in
 from stoplab.classroom.history import Recorder, earlier_places, mark_in_words
 from stoplab.classroom.marks import rounded
 from stoplab.classroom.members import members_of, place_of
-from stoplab.classroom.teaching import Teaching
+from stoplab.formats.validation import unaccented
 from stoplab.messages import _
 from stoplab.store.base import new_id, now
 from stoplab.store.class_tables import (
@@ -22,7 +23,6 @@ from stoplab.store.class_tables import (
     Member,
     Override,
 )
-from stoplab.typed import unaccented
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 

@@ -26,7 +26,7 @@ from stoplab.store.tables import (
     Result,
     Work,
 )
-from stoplab.workspaces.keeper import Workspaces
+from stoplab.workspaces.service import Workspaces
 
 
 def write_data(file: IO[bytes], database: Database, workspaces: Workspaces, person: str) -> None:

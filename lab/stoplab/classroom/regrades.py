@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
+from stoplab.api.schemas import AttemptStatus, NewAttempt
 from stoplab.classroom.assigning import pin
+from stoplab.classroom.class_session import Teaching
 from stoplab.classroom.gradebook import Column
 from stoplab.classroom.marks import rounded
-from stoplab.classroom.teaching import Teaching
 from stoplab.messages import _
 from stoplab.store import attempts
 from stoplab.store.base import new_id, now
 from stoplab.store.class_tables import AssignmentAttempt, Override, Regrade
 from stoplab.store.tables import Attempt, Result
-from stoplab.views import AttemptStatus, NewAttempt
 from stoplab_ai.text import Language, Text
 from stoplab_grader.errors import InputError
 

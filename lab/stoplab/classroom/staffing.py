@@ -3,12 +3,12 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from stoplab import typed
 from stoplab.accounts.people import shown_name
+from stoplab.classroom.class_session import Teaching
 from stoplab.classroom.clock import read_instant, with_zone
 from stoplab.classroom.history import Recorder
 from stoplab.classroom.roles import ROLE_NAMES, StaffRole, teachers_of
-from stoplab.classroom.teaching import Teaching
+from stoplab.formats import validation
 from stoplab.messages import _
 from stoplab.store.class_tables import Staff
 from stoplab.store.tables import OWNER, Person, Role
@@ -22,9 +22,9 @@ def instructors(session: Session) -> list[Person]:
 
 def instructor_called(session: Session, text: str) -> Person:
     """By their id or username, or else by their name."""
-    everyone, wanted = instructors(session), typed.folded(text)
+    everyone, wanted = instructors(session), validation.folded(text)
     found = [one for one in everyone if wanted in (one.id, one.login)]
-    found = found or [one for one in everyone if wanted and typed.folded(one.name) == wanted]
+    found = found or [one for one in everyone if wanted and validation.folded(one.name) == wanted]
     if len(found) > 1:
         ids = ", ".join(one.login or one.id for one in found)
         raise InputError(_("Several are called {name}. Give one's id: {ids}", name=text, ids=ids))

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
+from stoplab.api.report_text import EVENT_LABELS, STEP_WORDS, News
 from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
 from stoplab.messages import _
-from stoplab.telling import EVENT_LABELS, STEP_WORDS, News
 from stoplab_grader.report import CheckResult, Event, Example, Report, Status
 
 _MARKS = {"passed": ("✓", "green"), "failed": ("✗", "red")}

@@ -7,7 +7,7 @@ from rich import text as rich
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-from stoplab.printable import printable
+from stoplab.formats.terminal import printable
 from stoplab_ai.text import Language, Text
 
 _WIDEST = 100
@@ -47,7 +47,7 @@ class Terminal:
         if not self.console.is_terminal:
             self.verbatim(text)
             return
-        from stoplab.cli.lesson_view import Lesson
+        from stoplab.cli.learner.lesson_view import Lesson
 
         self.console.print(Lesson(printable(text)))
 

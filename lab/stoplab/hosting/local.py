@@ -12,9 +12,9 @@ from pathlib import Path
 
 import httpx
 
+from stoplab.guest.environment import program_environment
 from stoplab.hosting.locks import is_locked
 from stoplab.hosting.ports import free_ports, require_free
-from stoplab.inside.environment import program_environment
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_ai.text import Text

@@ -19,7 +19,7 @@ from stoplab.hosting.images import IMAGES, WORKSPACE, ensure_images
 from stoplab.hosting.ports import require_free
 from stoplab.messages import _
 from stoplab.settings import Settings
-from stoplab.workspaces.learners import LABEL
+from stoplab.workspaces.docker.containers import LABEL
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.sandbox.docker.container import DockerSandbox

@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 from sqlalchemy import Select, func, select, update
 from sqlalchemy.orm import Session
 
+from stoplab.api.schemas import AttemptStatus, AttemptView, NewAttempt
 from stoplab.messages import _
 from stoplab.store.base import now
 from stoplab.store.tables import OWNER, Attempt, AttemptFile, Result
-from stoplab.views import AttemptStatus, AttemptView, NewAttempt
 from stoplab_ai.text import Language
 from stoplab_grader.errors import InputError
 from stoplab_grader.limits import KIB, MIB

@@ -4,13 +4,13 @@ from flask import Flask
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from stoplab.accounts.sign_ins import OWN_COMPUTER
+from stoplab.web.access import Audience, keep_door
 from stoplab.web.assets import serve_asset
 from stoplab.web.confirmation import ask_for_confirmation
 from stoplab.web.context import Lab
-from stoplab.web.door import Audience, keep_door
+from stoplab.web.form_tokens import act_once
 from stoplab.web.headers import add_headers
-from stoplab.web.outcomes import explain_errors
-from stoplab.web.resending import act_once
+from stoplab.web.responses import explain_errors
 from stoplab.web.routes import (
     account,
     api,

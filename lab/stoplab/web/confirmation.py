@@ -10,7 +10,7 @@ from flask.typing import ResponseReturnValue
 from stoplab.classroom.history import Move
 from stoplab.messages import _
 from stoplab.web.context import language, wants_json
-from stoplab.web.outcomes import done
+from stoplab.web.responses import done
 from stoplab_ai.text import Text
 
 

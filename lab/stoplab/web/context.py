@@ -7,20 +7,20 @@ from datetime import datetime
 
 from flask import abort, current_app, g, request
 
+from stoplab.api.schemas import AttemptView, NewAttempt
+from stoplab.classroom.class_session import Teaching
 from stoplab.classroom.history import Recorder
+from stoplab.classroom.module_access import Standing
 from stoplab.classroom.roles import Right
-from stoplab.classroom.standing import Standing
-from stoplab.classroom.teaching import Teaching
-from stoplab.marking.bell import Bell
+from stoplab.learning.progress import Study, submit
 from stoplab.messages import _
+from stoplab.queue.bell import Bell
 from stoplab.settings import Settings
 from stoplab.store.attempts import view_of
 from stoplab.store.database import Database
 from stoplab.store.tables import Person
-from stoplab.study import Study, submit
-from stoplab.views import AttemptView, NewAttempt
 from stoplab.web.throttle import Throttle
-from stoplab.workspaces.keeper import Workspaces
+from stoplab.workspaces.service import Workspaces
 from stoplab.workspaces.terminals import Terminals
 from stoplab_ai.text import Language, Text
 from stoplab_grader.course.loader import Course

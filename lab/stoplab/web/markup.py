@@ -15,7 +15,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import JavascriptLexer, JsonLexer, PythonLexer, SqlLexer
 
-from stoplab.answers import Marked
+from stoplab.learning.answers import Marked
 from stoplab_grader.course.lesson import Block, lesson_parser
 
 _LEXERS = {"python": PythonLexer, "javascript": JavascriptLexer, "json": JsonLexer, "sql": SqlLexer}

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from flask import get_template_attribute
 from markupsafe import Markup
 
+from stoplab.api.report_text import News, early_failure, news_of
+from stoplab.api.schemas import AttemptStatus, AttemptView
+from stoplab.learning.progress import Study
+from stoplab.learning.runs import own_run
 from stoplab.messages import _
-from stoplab.replays import own_run
 from stoplab.store import attempts
-from stoplab.study import Study
-from stoplab.telling import News, early_failure, news_of
-from stoplab.views import AttemptStatus, AttemptView
 from stoplab_ai.text import Text
 
 

@@ -7,6 +7,7 @@ from flask import Flask, g, request
 from jinja2 import StrictUndefined
 
 from stoplab.accounts.people import role_name, shown_name
+from stoplab.api.report_text import EVENT_LABELS, STEP_WORDS, state_of
 from stoplab.classroom.clock import as_typed, in_words, zone_label
 from stoplab.classroom.enrolment import DETAILS
 from stoplab.classroom.explanation import comment_in_words
@@ -14,14 +15,13 @@ from stoplab.classroom.history import mark_in_words
 from stoplab.classroom.marks import in_figures
 from stoplab.classroom.roles import ROLE_NAMES, Right
 from stoplab.messages import _
-from stoplab.telling import EVENT_LABELS, STEP_WORDS, state_of
 from stoplab.web import markup
+from stoplab.web.access import SOMEONE_ELSE
 from stoplab.web.assets import asset
 from stoplab.web.context import language, visitor
-from stoplab.web.door import SOMEONE_ELSE
+from stoplab.web.form_tokens import form_token
 from stoplab.web.headers import style_nonce
 from stoplab.web.preferences import PREFERENCES, chosen_preferences
-from stoplab.web.resending import form_token
 from stoplab_ai.text import Text
 from stoplab_grader.runtime import Runtime
 

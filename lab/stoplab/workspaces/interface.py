@@ -33,7 +33,7 @@ class Workspace(Protocol):
         """Then files can be read and deleted, but not written."""
 
     def run_errand(self, given: IO[bytes], taken: IO[bytes], most_bytes: int) -> None:
-        """See `stoplab.inside.errands`. Raises `LabError`."""
+        """See `stoplab.guest.rpc`. Raises `LabError`."""
 
     def open_shell(self, language: Language, size: Size) -> Shell:
         """Raises `LabError`."""

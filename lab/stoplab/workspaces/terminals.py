@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from stoplab.workspaces.interface import Shell, Size
-from stoplab.workspaces.keeper import FULL, Workspaces
+from stoplab.workspaces.service import FULL, Workspaces
 from stoplab_ai.text import Language
 from stoplab_grader.limits import KIB
 

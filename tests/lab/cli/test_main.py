@@ -36,7 +36,7 @@ def test_verify_finds_a_missing_signature_and_update_writes_it(shell):
 
 
 def test_a_check_can_be_sent_before_any_large_library_is_loaded():
-    loaded = "import sys, stoplab.cli.main, stoplab.cli.checking; print(*sys.modules)"
+    loaded = "import sys, stoplab.cli.main, stoplab.cli.learner.check; print(*sys.modules)"
     names = subprocess.check_output([sys.executable, "-c", loaded], text=True).split()
     assert {"pydantic", "rich", "httpx", "watchfiles"}.isdisjoint(names)
 

@@ -6,15 +6,15 @@ from uuid import UUID
 from flask import Blueprint, abort, request
 from pydantic import BaseModel
 
-from stoplab import replays
-from stoplab.classroom.standing import Standing
+from stoplab.api.runs import NewRun
+from stoplab.api.schemas import AttemptStatus, AttemptView, NewAttempt, NewWork, Page
+from stoplab.classroom.module_access import Standing
+from stoplab.learning import runs
+from stoplab.learning.progress import course_view
 from stoplab.messages import _
-from stoplab.run_views import NewRun
 from stoplab.store import attempts
 from stoplab.store.base import now
 from stoplab.store.tables import Attempt
-from stoplab.study import course_view
-from stoplab.views import AttemptStatus, AttemptView, NewAttempt, NewWork, Page
 from stoplab.web.context import lab, language, me, studying, take_attempt
 from stoplab_grader.runtime import Runtime
 
@@ -81,7 +81,7 @@ def hint(module: str) -> Json:
 def case(module: str) -> Json:
     with studying(module) as study:
         study.require_open()
-        return _json(replays.case_to_replay(study, request.args["id"], _query().seed))
+        return _json(runs.case_to_replay(study, request.args["id"], _query().seed))
 
 
 @routes.put("/modules/<module>/run")
@@ -89,16 +89,16 @@ def note_run(module: str) -> Json:
     run = NewRun.model_validate_json(request.get_data())
     with studying(module) as study:
         study.require_open()
-        view = replays.judged(study, run)
+        view = runs.judged(study, run)
     with studying(module, writes=True) as study:
-        replays.keep_run(study, view)
+        runs.keep_run(study, view)
     return _json(view)
 
 
 @routes.get("/modules/<module>/run")
 def last_run(module: str) -> Json:
     with studying(module) as study:
-        return _json(replays.last_run(study))
+        return _json(runs.last_run(study))
 
 
 @routes.put("/attempts/<uuid:attempt_id>")

@@ -6,19 +6,19 @@ from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from stoplab.classroom import assigning, regrades
+from stoplab.classroom.class_session import Teaching
 from stoplab.classroom.clock import on_the_wall
 from stoplab.classroom.gradebook import Column, gradebook
 from stoplab.classroom.policy import Terms
 from stoplab.classroom.roles import Right
 from stoplab.classroom.scope import scope_in
 from stoplab.classroom.teach_next import common_mistakes, where_they_are
-from stoplab.classroom.teaching import Teaching
 from stoplab.messages import _
 from stoplab.store.base import now
 from stoplab.web.confirmation import confirm, decided
 from stoplab.web.context import lab, language, teaching, wants_json
-from stoplab.web.names import Names
-from stoplab.web.outcomes import done, form_on
+from stoplab.web.pseudonyms import Names
+from stoplab.web.responses import done, form_on
 from stoplab_ai.text import Text
 
 routes = Blueprint("assignments", __name__, url_prefix="/classes/<class_id>/assignments")

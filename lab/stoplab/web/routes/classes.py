@@ -6,19 +6,19 @@ from sqlalchemy.orm import Session
 
 from stoplab.accounts.people import shown_name
 from stoplab.classroom import erasure, staffing
+from stoplab.classroom.class_session import create_class
 from stoplab.classroom.clock import as_typed, zone_label, zones
 from stoplab.classroom.gradebook import gradebook
 from stoplab.classroom.history import history, history_of
 from stoplab.classroom.members import labels_of, lookalikes, members_of, places_of
 from stoplab.classroom.roles import Right, StaffRole, classes_of, has_ended, staff_of, teachers_of
-from stoplab.classroom.teaching import create_class
 from stoplab.messages import _
 from stoplab.store.class_tables import Class
 from stoplab.store.tables import OWNER
-from stoplab.web import containers
+from stoplab.web import workspace_actions
 from stoplab.web.context import lab, language, me, teaching, wants_json
-from stoplab.web.names import Names
-from stoplab.web.outcomes import done, form_on, require_typed
+from stoplab.web.pseudonyms import Names
+from stoplab.web.responses import done, form_on, require_typed
 from stoplab_ai.text import Language
 
 routes = Blueprint("classes", __name__, url_prefix="/classes")
@@ -153,10 +153,10 @@ def erase(class_id: str) -> ResponseReturnValue:
         everyone = [member.person_id for member in places_of(t.session, class_id)]
         own = erasure.own_learners(t.session, class_id)
     going = [m for m in own if "with_learners" in request.form or m.person.login is None]
-    containers.erase(member.person_id for member in going)
+    workspace_actions.erase(member.person_id for member in going)
     with lab().database.begin() as db:
         erasure.erase_class(db, class_id)
-    containers.shut_down_unless_in_class(everyone)
+    workspace_actions.shut_down_unless_in_class(everyone)
     lab().database.leave_no_trace()
     text = _("The class is erased. Accounts erased with it: {erased}. Accounts kept: {kept}.")
     return done(text.format(erased=len(going), kept=len(everyone) - len(going)), url_for(".page"))

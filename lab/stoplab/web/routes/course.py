@@ -3,15 +3,15 @@
 from flask import Blueprint, abort, render_template, request
 
 from stoplab.accounts.people import anyone_may_sign_up
-from stoplab.answers import answers_of
+from stoplab.classroom.module_access import Standing
 from stoplab.classroom.publishing import may_publish
-from stoplab.classroom.standing import Standing
+from stoplab.learning.answers import answers_of
+from stoplab.learning.progress import Study, course_view
 from stoplab.store.tables import Person, Role
-from stoplab.study import Study, course_view
 from stoplab.web.context import lab, language, visitor
 from stoplab.web.markup import Hands, markdown, title_and_rest
 from stoplab.web.progress import progress_of
-from stoplab.workspaces.keeper import NO_DOCKER
+from stoplab.workspaces.service import NO_DOCKER
 from stoplab_grader.runtime import Runtime
 
 routes = Blueprint("course", __name__)

@@ -3,14 +3,14 @@
 from flask import Blueprint, Response, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
-from stoplab import typed
+from stoplab.classroom.class_session import Teaching
 from stoplab.classroom.exports import MOODLE_KEYS, Export, Kind
 from stoplab.classroom.gradebook import gradebook
 from stoplab.classroom.members import members_of
-from stoplab.classroom.teaching import Teaching
+from stoplab.formats import validation
 from stoplab.messages import _
 from stoplab.web.context import language, teaching, wants_json
-from stoplab.web.outcomes import download
+from stoplab.web.responses import download
 from stoplab_ai.text import Language
 
 routes = Blueprint("exports", __name__, url_prefix="/classes/<class_id>")
@@ -41,7 +41,7 @@ def _exports(t: Teaching) -> dict[str, Export]:
     chosen, most = request.args.get("assignment"), request.args.get("out_of", "").strip()
     columns = [t.column(chosen)] if chosen else t.columns
     book = gradebook(t.session, columns, members_of(t.session, t.group.id))
-    out_of = typed.number(most, _("Out of"), 1, 1000) if most else None
+    out_of = validation.number(most, _("Out of"), 1, 1000) if most else None
     return {
         kind: Export(book, kind, out_of, language(), Language(t.group.language)) for kind in Kind
     }

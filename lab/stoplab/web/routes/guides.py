@@ -7,7 +7,7 @@ from stoplab.classroom import publishing
 from stoplab.messages import _
 from stoplab.web.context import lab, language, me
 from stoplab.web.markup import title_and_rest
-from stoplab.web.outcomes import done
+from stoplab.web.responses import done
 from stoplab_grader.errors import InputError
 
 routes = Blueprint("guides", __name__, url_prefix="/modules/<module>")

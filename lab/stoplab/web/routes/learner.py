@@ -6,20 +6,20 @@ from sqlalchemy import ColumnElement, func, select
 
 from stoplab.classroom import decisions, regrades
 from stoplab.classroom.attribution import visible_attempts
+from stoplab.classroom.class_session import NotYoursError, Teaching
 from stoplab.classroom.erasure import what_goes_with_learner
 from stoplab.classroom.explanation import comment_in_words, comments_on, explain
 from stoplab.classroom.gradebook import columns_of, gradebook, mark_in
 from stoplab.classroom.history import earlier_places, history_of, mark_in_words
 from stoplab.classroom.merging import merge_behind
 from stoplab.classroom.roles import Right, classes_of
-from stoplab.classroom.teaching import NotYoursError, Teaching
 from stoplab.store import attempts
 from stoplab.store.class_tables import AssignmentAttempt, Class, Extension
 from stoplab.store.tables import Attempt, Result
 from stoplab.web.confirmation import decided
 from stoplab.web.context import lab, language, me, teaching, wants_json
-from stoplab.web.names import Names
-from stoplab.web.outcomes import done, form_on
+from stoplab.web.pseudonyms import Names
+from stoplab.web.responses import done, form_on
 from stoplab_grader.submission.encoding import as_utf8
 
 routes = Blueprint("learner", __name__, url_prefix="/classes/<class_id>/learners/<member_id>")

@@ -5,20 +5,20 @@ from flask.typing import ResponseReturnValue
 
 from stoplab.accounts import sign_ins
 from stoplab.classroom import enrolment, erasure, merging, moving
+from stoplab.classroom.class_session import Teaching
 from stoplab.classroom.gradebook import gradebook
 from stoplab.classroom.history import mark_in_words
 from stoplab.classroom.members import details_of, place_of
 from stoplab.classroom.personal_data import write_class_data, write_data
 from stoplab.classroom.roles import Right
-from stoplab.classroom.teaching import Teaching
 from stoplab.messages import _
 from stoplab.store.class_tables import Member
 from stoplab.store.tables import OWNER
-from stoplab.web import containers
+from stoplab.web import workspace_actions
 from stoplab.web.confirmation import confirm, decided
 from stoplab.web.context import lab, me, teaching
 from stoplab.web.links import Sheet, go_to_sheet
-from stoplab.web.outcomes import done, download, form_on, require_typed
+from stoplab.web.responses import done, download, form_on, require_typed
 from stoplab.web.routes.learner import own_address, page
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
@@ -42,7 +42,7 @@ def correct(class_id: str, member_id: str) -> ResponseReturnValue:
 def leave(class_id: str, member_id: str) -> ResponseReturnValue:
     with teaching(class_id, Right.TEACH, writes=True) as t:
         text = enrolment.leave(t, member := t.member(member_id))
-    containers.shut_down_unless_in_class([member.person_id])
+    workspace_actions.shut_down_unless_in_class([member.person_id])
     return done(text, own_address("learner.page"))
 
 
@@ -96,7 +96,7 @@ def merge(class_id: str, member_id: str) -> ResponseReturnValue:
         if both_used or falls or "dry_run" in request.form:
             details = [*[effect] * both_used, *_left_with(t, place)]
             confirm(question, t.recorder.moves, *details, always=True)
-    text = Text.join(_("Two accounts were merged."), *containers.copy_files(record))
+    text = Text.join(_("Two accounts were merged."), *workspace_actions.copy_files(record))
     return decided(text, t.recorder.moves, url_for("roster.page", class_id=class_id, names=1))
 
 
@@ -112,7 +112,7 @@ def unlink(class_id: str, member_id: str) -> ResponseReturnValue:
         confirm(question, moves, *(left := _left_with(t, member)), always=True)
     text = Text.join(text, *left)
     if record:
-        text = Text.join(text, *containers.copy_files(record, undo=True))
+        text = Text.join(text, *workspace_actions.copy_files(record, undo=True))
     return decided(text, moves, url_for("roster.page", class_id=class_id))
 
 
@@ -128,7 +128,7 @@ def reset(class_id: str, member_id: str) -> ResponseReturnValue:
         sign_ins.lock_out(t.session, member.person)
         sheet.add(t.session, member.person_id)
         t.record(_("A new personal link was made."), member)
-    containers.shut_down(member.person_id)
+    workspace_actions.shut_down(member.person_id)
     return go_to_sheet(url_for("roster.sheet", class_id=class_id, key=sheet.key))
 
 
@@ -155,8 +155,8 @@ def erase(class_id: str, member_id: str) -> ResponseReturnValue:
         if not (is_whole := erasure.belongs_to_class_alone(t.session, member)):
             erasure.erase_place(t.recorder, member)
     if is_whole:
-        containers.erase([member.person_id])
-    containers.shut_down_unless_in_class([member.person_id])
+        workspace_actions.erase([member.person_id])
+    workspace_actions.shut_down_unless_in_class([member.person_id])
     lab().database.leave_no_trace()
     return done(text, url_for("roster.page", class_id=class_id))
 

@@ -8,9 +8,9 @@ from flask.typing import ResponseReturnValue
 
 from stoplab.accounts import sign_ins
 from stoplab.classroom.enrolment import DETAILS
-from stoplab.classroom.importing import Effect, import_roster, plan_import
 from stoplab.classroom.members import lookalikes, members_of
 from stoplab.classroom.roles import Right
+from stoplab.classroom.roster_import import Effect, import_roster, plan_import
 from stoplab.messages import _
 from stoplab.roster.listed import MAX_ROSTER_BYTES
 from stoplab.roster.reading import read_roster
@@ -18,8 +18,8 @@ from stoplab.store.class_tables import Member
 from stoplab.web.confirmation import decided
 from stoplab.web.context import lab, language, teaching, wants_json
 from stoplab.web.links import Sheet, go_to_sheet
-from stoplab.web.names import Names
-from stoplab.web.outcomes import form_on
+from stoplab.web.pseudonyms import Names
+from stoplab.web.responses import form_on
 from stoplab.web.routes.places import SHARED
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError

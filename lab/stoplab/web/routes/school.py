@@ -8,20 +8,21 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from stoplab import backup, typed
+from stoplab import backup
 from stoplab.accounts import people, sign_ins
 from stoplab.classroom import staffing
 from stoplab.classroom.erasure import what_goes_with_account
 from stoplab.classroom.history import Recorder
 from stoplab.classroom.personal_data import write_data
+from stoplab.formats import validation
 from stoplab.messages import _
 from stoplab.store.base import now
 from stoplab.store.class_tables import Member
 from stoplab.store.tables import OWNER, Person, Role
-from stoplab.web import containers
+from stoplab.web import workspace_actions
 from stoplab.web.context import lab, language, me, wants_json
 from stoplab.web.links import Sheet, go_to_sheet
-from stoplab.web.outcomes import done, download, form_on, require_typed
+from stoplab.web.responses import done, download, form_on, require_typed
 
 routes = Blueprint("school", __name__, url_prefix="/school")
 
@@ -55,7 +56,7 @@ def switch_sign_up() -> ResponseReturnValue:
 @form_on(page)
 def add_instructor() -> ResponseReturnValue:
     with lab().database.begin() as db:
-        person = people.add(db, typed.line(request.form["name"], _("Name")), Role.INSTRUCTOR)
+        person = people.add(db, validation.line(request.form["name"], _("Name")), Role.INSTRUCTOR)
         (made := Sheet()).add(db, person.id)
     return go_to_sheet(url_for(".sheet", person_id=person.id, key=made.key))
 
@@ -80,7 +81,7 @@ def reset(person_id: str) -> ResponseReturnValue:
     with lab().database.begin() as db:
         sign_ins.lock_out(db, person := _person(db, person_id))
         (made := Sheet()).add(db, person.id)
-    containers.shut_down(person.id)
+    workspace_actions.shut_down(person.id)
     return go_to_sheet(url_for(".sheet", person_id=person.id, key=made.key))
 
 
@@ -107,7 +108,7 @@ def delete_person(person_id: str) -> ResponseReturnValue:
     with lab().database.begin() as db:
         require_typed(request.form["confirm"], (person := _person(db, person_id)).name)
         staffing.release(Recorder(db, me()), person)
-    containers.erase([person_id])
+    workspace_actions.erase([person_id])
     lab().database.leave_no_trace()
     return done(_("The account is erased, with all its data."), url_for(".page"))
 

@@ -7,19 +7,19 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from stoplab import typed
 from stoplab.accounts import people, sign_ins
 from stoplab.accounts.passwords import is_password
 from stoplab.accounts.people import Credentials
 from stoplab.classroom import enrolment, merging
 from stoplab.classroom.history import Recorder
 from stoplab.classroom.members import labels_of, place_of, places_of
+from stoplab.formats import validation
 from stoplab.messages import _
 from stoplab.store.class_tables import Class, Member
 from stoplab.store.tables import OWNER, Person, Role
+from stoplab.web.access import SIGN_IN
 from stoplab.web.context import lab, throttle, visitor
-from stoplab.web.door import SIGN_IN
-from stoplab.web.outcomes import done, form_on
+from stoplab.web.responses import done, form_on
 from stoplab.web.throttle import NEW_ACCOUNTS, WRONG_CODES, WRONG_PASSWORDS
 from stoplab_grader.errors import InputError
 
@@ -68,7 +68,9 @@ def join() -> ResponseReturnValue:
                 enrolment.join(db, group, db.get_one(Person, person.id))
     else:
         credentials = Credentials.of(request.form["username"], request.form["password"])
-        name = typed.line(request.form.get("name", "").strip() or credentials.username, _("Name"))
+        name = validation.line(
+            request.form.get("name", "").strip() or credentials.username, _("Name")
+        )
         throttle().count(NEW_ACCOUNTS, _address())
         with lab().database.begin() as db:
             group, person = _class_to_join(db), people.add(db, name, Role.LEARNER)
@@ -161,7 +163,7 @@ def _linked(db: Session, token: str) -> Person:
 
 
 def _by_password(field: str = "username") -> Person:
-    login = typed.folded(request.form[field])
+    login = validation.folded(request.form[field])
     throttle().count(WRONG_PASSWORDS, login)  # Beforehand, or many at once would all be tried.
     with lab().database.read() as db:
         person = people.with_login(db, login)

@@ -17,9 +17,9 @@ from pydantic import Field, ValidationError
 from simple_websocket import ConnectionClosed, Server
 
 from stoplab.accounts.sign_ins import signed_in
-from stoplab.classroom.standing import has_lab
+from stoplab.classroom.module_access import has_lab
+from stoplab.web.access import SIGN_IN
 from stoplab.web.context import lab, language, me
-from stoplab.web.door import SIGN_IN
 from stoplab.workspaces.interface import Size
 from stoplab.workspaces.terminals import Terminal
 from stoplab_ai.frozen import Frozen

@@ -15,11 +15,11 @@ from flask import (
 from flask.typing import ResponseReturnValue
 from pydantic import Field
 
-from stoplab.answers import answer
-from stoplab.classroom.standing import Standing
+from stoplab.api.schemas import NewAttempt, NewWork
+from stoplab.classroom.module_access import Standing
+from stoplab.learning.answers import answer
+from stoplab.learning.progress import require_open
 from stoplab.store.base import now
-from stoplab.study import require_open
-from stoplab.views import NewAttempt, NewWork
 from stoplab.web.context import lab, language, me, studying, take_attempt
 from stoplab.web.progress import progress_of
 from stoplab_ai.frozen import Frozen

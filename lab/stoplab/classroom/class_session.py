@@ -1,0 +1,124 @@
+"""One instructor at work on one class."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cached_property
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from stoplab.accounts.tokens import code_to_type
+from stoplab.classroom.clock import zone_label, zone_named
+from stoplab.classroom.gradebook import Column, columns_of
+from stoplab.classroom.history import Recorder
+from stoplab.classroom.roles import Right, StaffRole, may, right_in, teachers_of
+from stoplab.formats import validation
+from stoplab.messages import _
+from stoplab.store.class_tables import Class, Member, Staff
+from stoplab.store.tables import Person
+from stoplab_ai.text import Language, Text
+from stoplab_grader.course.loader import Course
+from stoplab_grader.errors import InputError
+
+
+class NotYoursError(LookupError):
+    """It does not exist, or is another class's. They are not told which."""
+
+
+class RoleError(Exception):
+    """They are on the class's staff, in a role that may not do this."""
+
+
+def create_class(
+    session: Session, teacher: Person, name: str, zone: str, language: Language
+) -> Class:
+    group = Class(zone=zone_named(zone), language=language, code=code_to_type(2))
+    group.name = _free_name(session, group, teacher, name)
+    session.add(group)
+    session.flush()
+    session.add(Staff(class_id=group.id, person_id=teacher.id, role=StaffRole.TEACHER))
+    return group
+
+
+@dataclass(frozen=True)
+class Teaching:
+    session: Session
+    instructor: Person
+    group: Class
+    course: Course
+    right: Right
+    recorder: Recorder
+
+    @classmethod
+    def of(cls, recorder: Recorder, class_id: str, course: Course, needs: Right) -> "Teaching":
+        session, person = recorder.session, recorder.by
+        group, right = session.get(Class, class_id), right_in(session, person, class_id)
+        if not (group and right):
+            raise NotYoursError
+        if right < needs:
+            raise RoleError
+        return cls(session, person, group, course, right, recorder)
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        return columns_of(self.session, self.group.id, self.course)
+
+    def column(self, assignment_id: str) -> Column:
+        for column in self.columns:
+            if column.assignment.id == assignment_id:
+                return column
+        raise NotYoursError
+
+    def member(self, member_id: str) -> Member:
+        """Also a leaver."""
+        member = self.session.get(Member, member_id)
+        if not member or member.class_id != self.group.id or member.merged_into:
+            raise NotYoursError
+        return member
+
+    def is_shared(self, person: Person) -> bool:
+        """Whether the account is now in a class that this instructor does not teach."""
+        query = select(Member.class_id).filter_by(person_id=person.id, left_at=None)
+        classes = self.session.scalars(query).all()
+        return not all(may(self.session, self.instructor, one, Right.TEACH) for one in classes)
+
+    def record(self, what: Text, member: Member | None = None, private: str | None = None) -> None:
+        self.recorder.record(self.group.id, what, member.id if member else None, private=private)
+
+    def changing(
+        self,
+        what: Text,
+        member: Member | None = None,
+        assignment: str | None = None,
+        private: str | None = None,
+    ) -> AbstractContextManager[None]:
+        """See `Recorder.changing`."""
+        who, people = (member.id, [member.person_id]) if member else (None, None)
+        return self.recorder.changing(self.group.id, what, who, assignment, private, people)
+
+    def change(
+        self, name: str, zone: str, language: Language, *, only_assigned: bool, has_code: bool
+    ) -> None:
+        """A new zone moves no deadline. A code that returns is new."""
+        group, zone = self.group, zone_named(zone)
+        if zone != group.zone:
+            text = _("The time zone went from {old} to {new}. No deadline moved.")
+            self.record(text.format(old=zone_label(group.zone), new=zone_label(zone)))
+        if validation.tidy(name) != group.name:
+            old = group.name
+            for teacher in teachers_of(self.session, group.id):
+                group.name = _free_name(self.session, group, teacher, name)
+            self.record(_("The class's name went from {old} to {new}.", old=old, new=group.name))
+        group.zone, group.language, group.only_assigned = zone, language, only_assigned
+        group.code = (group.code or code_to_type(2)) if has_code else None
+
+
+def _free_name(session: Session, group: Class, teacher: Person, text: str) -> str:
+    name = validation.line(text, _("Name of the class"))
+    theirs = select(Class).join(Staff).filter_by(person_id=teacher.id, role=StaffRole.TEACHER)
+    for other in session.scalars(theirs):
+        if other is not group and validation.folded(other.name) == validation.folded(name):
+            raise InputError(
+                _("There is already a class called {name}. Choose another name.", name=name)
+            )
+    return name

@@ -1,0 +1,139 @@
+"""Gathers what the policy needs to know of one person, and tells them what their classes ask."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from stoplab.accounts.people import anyone_may_sign_up
+from stoplab.api.schemas import Task
+from stoplab.classroom.clock import with_zone
+from stoplab.classroom.explanation import comment_in_words, comments_on, lateness
+from stoplab.classroom.gradebook import Column, columns_of, mark_in
+from stoplab.classroom.marks import Mark, in_figures, rounded
+from stoplab.classroom.policy import Access, Assigned, Reader, access_to
+from stoplab.classroom.publishing import published
+from stoplab.messages import _
+from stoplab.store.base import now
+from stoplab.store.class_tables import Class, Extension, Member
+from stoplab.store.tables import Person
+from stoplab_ai.text import Language, Text
+from stoplab_grader.course.loader import Course
+
+_MEND = _("This module is broken. Its author can mend it: {reason}")
+_BROKEN = _(
+    "This module is broken just now. That is our error, and no mark has changed. Tell your "
+    "instructor."
+)
+
+
+def has_lab(session: Session, person: Person) -> bool:
+    """An account that was made for a class runs code for as long as it is in one."""
+    in_class = select(Member.id).filter_by(person_id=person.id, left_at=None).limit(1)
+    return bool(
+        person.teaches
+        or person.signed_up_alone
+        or session.scalar(in_class)
+        or anyone_may_sign_up(session)
+    )
+
+
+@dataclass(frozen=True)
+class _Given:
+    group: Class
+    member: Member
+    column: Column
+    assigned: Assigned
+
+
+class Standing:
+    def __init__(
+        self, session: Session, person: Person, course: Course, at: datetime | None = None
+    ) -> None:
+        """`at` is the moment to judge by, such as when an attempt arrived."""
+        self._session, self.person, self.at = session, person, at or now()
+        self._given: dict[str, list[_Given]] = defaultdict(list)
+        query = select(Class, Member).join(Member).filter_by(person_id=person.id, left_at=None)
+        memberships = session.execute(query.order_by(Class.created_at)).all()
+        self.classes: list[Class] = [group for group, _member in memberships]
+        for group, member in memberships:
+            own = session.scalars(select(Extension).filter_by(member_id=member.id))
+            extensions = {row.assignment_id: row.due for row in own}
+            for column in columns_of(session, group.id, course):
+                one, steps = column.assignment, len(column.scope.steps)
+                terms = column.terms.extended(extensions.get(one.id))
+                assigned = Assigned(one.id, group.id, group.zone, steps, terms)
+                self._given[one.module].append(_Given(group, member, column, assigned))
+        self._reader = Reader(
+            is_staff=person.teaches,
+            has_lab=bool(memberships) or has_lab(session, person),
+            only_assigned=any(group.only_assigned for group in self.classes),
+        )
+        self.private = course.own - published(session)
+        self._steps = {module.id: len(module.steps) for module in course.modules}
+        self.course = replace(
+            course,
+            modules=tuple(module for module in course.modules if self.access(module.id).may_read),
+            broken={
+                name: _MEND.format(reason=reason) if person.teaches else _BROKEN
+                for name, reason in course.broken.items()
+                if self.access(name).may_read
+            },
+        )
+        """As this person may know it. What they may not read is not there."""
+
+    def access(self, module: str) -> Access:
+        assigned = [given.assigned for given in self._given[module]]
+        is_public, steps = module not in self.private, self._steps.get(module, 0)
+        return access_to(self._reader, assigned, self.at, is_public=is_public, steps=steps)
+
+    def tasks(self, module: str, language: Language) -> tuple[Task, ...]:
+        opened = (one for one in self._given[module] if one.assigned.terms.has_opened(self.at))
+        return tuple(self._task(given, language) for given in opened)
+
+    def _task(self, given: _Given, language: Language) -> Task:
+        group, scope = given.group, given.column.scope
+        mark = mark_in(self._session, given.column, given.member)
+        what = _("Assigned in {group}.")
+        what = what if scope.is_whole else _("Assigned in {group}, to step {number}.")
+        is_full = rounded(mark.points or 0) >= scope.points
+        is_complete = is_full or mark.has_finished(scope)
+        said = _mark_in_words(mark, scope.points)
+        said += map(comment_in_words, comments_on(self._session, given.column, given.member))
+        times = self._times_in_words(mark, group.zone, is_complete=is_complete)
+        return Task(
+            id=given.assigned.id,
+            what=what.format(group=group.name, number=len(scope.steps)).say(language),
+            due=Text.join(*times).say(language) or None,
+            is_overdue=not is_complete and mark.terms.days_late(self.at) > 0,
+            is_complete=is_complete,
+            has_closed=mark.terms.has_closed(self.at),
+            points=None if mark.points is None else rounded(mark.points),
+            out_of=scope.points,
+            mark=Text.join(*said).say(language) or None,
+        )
+
+    def _times_in_words(self, mark: Mark, zone: str, *, is_complete: bool) -> list[Text]:
+        terms = mark.terms
+        if terms.closes and terms.has_closed(self.at):
+            text = _("It closed on {when}, so new attempts do not count.")
+            return [text.format(when=with_zone(terms.closes, zone))]
+        said = [_("Due {when}.", when=with_zone(terms.due, zone))] if terms.due else []
+        if terms.penalty and not is_complete:
+            said.append(_("Later attempts lose {penalty}% a day.", penalty=terms.penalty))
+        if terms.closes:
+            said.append(_("Closes {when}.", when=with_zone(terms.closes, zone)))
+        return said
+
+
+def _mark_in_words(mark: Mark, out_of: int) -> list[Text]:
+    if mark.points is None:
+        return []
+    parts = [_("Your mark: {points} of {most}.", points=in_figures(mark.points), most=out_of)]
+    if mark.by_hand:
+        parts.append(_("Set by your instructor: {comment}", comment=mark.by_hand.comment))
+    elif mark.days_late:
+        parts.append(lateness(mark))
+    return parts

@@ -1,0 +1,1 @@
+"""The commands that are typed on the machine that runs the lab."""

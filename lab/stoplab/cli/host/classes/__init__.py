@@ -1,0 +1,1 @@
+"""`lab class` and its subcommands."""

@@ -1,0 +1,76 @@
+"""`lab verify`."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from gettext import gettext
+from pathlib import Path
+
+import click
+
+from stoplab.bundle import course_folder
+from stoplab.cli.host.sandbox_options import ready_sandbox, sandbox_option, seed_option
+from stoplab.cli.status import ExitStatus
+from stoplab.cli.terminal import Terminal
+from stoplab.hosting.engine import Engine, engine_state
+from stoplab.hosting.verification import all_proofs, stages, write_signatures
+from stoplab.messages import _
+from stoplab.settings import Settings
+from stoplab_grader.course.loader import load_course
+from stoplab_grader.sandbox.interface import SandboxKind
+from stoplab_grader.verify.proof import Bench, Fault
+
+
+@click.command(epilog=gettext("With no FOLDER, the built-in course is verified."))
+@click.argument("folder", required=False, metavar=gettext("[FOLDER]"))
+@seed_option
+@sandbox_option
+@click.option("--update", is_flag=True, help=gettext("First work out the mistakes' signatures."))
+@click.pass_obj
+def verify_command(
+    settings: Settings, folder: str | None, seed: int, sandbox: str | None, update: bool
+) -> ExitStatus:
+    out, where = Terminal(settings.language), Path(folder) if folder else course_folder()
+    if folder and not where.exists() and (settings.course / folder).is_dir():
+        where = settings.course / folder
+    course = load_course(where)
+    # Loading a course runs its checks.py on this machine, so its programs are trusted as well.
+    if sandbox is None and engine_state() is not Engine.READY:
+        out.say(_("Docker cannot be used, so the course's programs run unconfined."), "yellow")
+        sandbox = SandboxKind.PROCESS
+    place = ready_sandbox(sandbox, settings)
+    if update:
+        with out.working() as say:
+            for module in course.modules:
+                say(_("Working out the signatures of {module}", module=module.id))
+                write_signatures(Bench(module, place, seed))
+        course = load_course(where)
+    for reason in course.broken.values():
+        out.say(f"✗ {out.words(reason)}", "red")
+    sound = [_verify(out, Bench(module, place, seed)) for module in course.modules]
+    return ExitStatus.ALL_WELL if all(sound) and not course.broken else ExitStatus.FALLS_SHORT
+
+
+def _verify(out: Terminal, bench: Bench) -> bool:
+    proofs, name = all_proofs(bench.module), bench.module.id
+    faults: list[Fault] = []
+    with out.progress(_("Verifying {module}", module=name)) as show:
+        pool = ThreadPoolExecutor(os.cpu_count())
+        try:
+            done = 0
+            for stage in stages(bench.module):
+                for found in pool.map(lambda proof: proof.faults(bench), [] if faults else stage):
+                    done += 1
+                    show(_("Verifying {module}", module=name), done, len(proofs))
+                    faults += found
+        finally:
+            pool.shutdown(cancel_futures=True)
+    for fault in dict.fromkeys(faults):
+        out.say(f"✗ {fault.file}:{fault.line}: {out.words(fault.text)}", "red")
+    if faults:
+        text = _("✗ {module} has faults (seed {seed}).")
+    else:
+        text = _("✓ {module}: all {count} proofs hold (seed {seed}).")
+    out.say(
+        text.format(module=name, count=len(proofs), seed=bench.seed), "red" if faults else "green"
+    )
+    return not faults

@@ -1,0 +1,1 @@
+"""Reads what people type, and writes text safely to spreadsheets and terminals."""

@@ -1,0 +1,61 @@
+"""What the lab asks of a workspace. It is done in there, as the workspace's own user.
+
+An errand is one line of JSON, and so is its answer. An archive may follow either.
+"""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+from stoplab.guest import editing
+from stoplab.guest.program import as_sent, main_file
+from stoplab.messages import _
+from stoplab_grader.errors import InputError
+from stoplab_grader.submission.files import read_files
+
+
+def _submission(project: Path, module: str, others: Sequence[str]) -> dict[str, Any]:
+    return as_sent(*read_files(main_file(project, module), others))
+
+
+_ERRANDS: dict[str, Callable[..., dict[str, Any]]] = {
+    "look": editing.look,
+    "save": editing.save,
+    "start": editing.start,
+    "submission": _submission,
+}
+
+
+def run_errand(project: Path, given: IO[bytes], taken: IO[bytes]) -> None:
+    def answer(**fields: object) -> None:
+        taken.write(json.dumps(fields).encode() + b"\n")
+
+    arguments = json.loads(given.readline())
+    name = arguments.pop("errand")
+    try:
+        if name in _ERRANDS:
+            answer(result=_ERRANDS[name](project, **arguments))
+            return
+        from stoplab.guest import archives
+
+        if with_archive := {"unpack": archives.unpack, "take_back": archives.take_back}.get(name):
+            with_archive(project / arguments.get("folder", ""), given)
+        answer(result={})
+    except InputError as error:
+        answer(error=vars(error.text))
+    except OSError as error:
+        text = _(
+            "Your file could not be used ({reason}). Check its name and its permissions, and "
+            "delete files that you do not need.",
+            reason=error.strerror,
+        )
+        answer(error=vars(text))
+    if name == "pack":
+        archives.pack(project, taken)
+
+
+def main() -> None:
+    run_errand(Path(os.getcwd()), sys.stdin.buffer, sys.stdout.buffer)

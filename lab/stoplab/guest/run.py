@@ -1,0 +1,134 @@
+"""Runs the learner's program in their own terminal, against a scenario, and keeps its trace."""
+
+import codecs
+import os
+import selectors
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+import httpx
+
+from stoplab.api.runs import CaseView
+from stoplab.guest.environment import program_environment
+from stoplab.messages import _
+from stoplab_ai.journal import Call
+from stoplab_ai.scenario import Scenario
+from stoplab_ai.tools.use import State, ToolUse
+from stoplab_grader.errors import LabError
+from stoplab_grader.limits import Limits
+from stoplab_grader.runtime import Runtime
+from stoplab_grader.submission.model import runtime_of
+from stoplab_grader.trace import Ending, Moment, Printed, Trace
+
+_Stream = Literal["stdout", "stderr"]
+
+
+def run_program(
+    entry: Path,
+    case: CaseView | None,
+    ai_url: str,
+    on_slow: Callable[[], None],
+) -> Trace:
+    """Its output goes to the terminal as it comes. It runs until it ends, or until Ctrl+C."""
+    variables = {"PYTHONUNBUFFERED": "1", **(case.variables if case else {})}
+    with (
+        httpx.Client(timeout=30, trust_env=False) as http,
+        _playing(case.scenario if case else None, ai_url, http) as url,
+    ):
+        is_python = runtime_of(entry.name, entry.read_bytes()) is Runtime.PYTHON
+        process = subprocess.Popen(
+            [sys.executable if is_python else "node", "--", entry.name],
+            cwd=entry.parent,
+            env={**os.environ, **program_environment(url), **variables},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+        printed: list[tuple[float, Moment]] = []
+        ending, room = Ending.EXITED, Limits().output_bytes
+        with process:
+            try:
+                for stream, text in _output(process, on_slow):
+                    print(text, end="", file=getattr(sys, stream), flush=True)
+                    if room > 0:
+                        printed.append((time.time(), Printed(stream=stream, text=text[:room])))
+                    room -= len(text)
+            except KeyboardInterrupt:
+                ending = Ending.INTERRUPTED
+            finally:
+                with suppress(OSError):
+                    os.killpg(process.pid, signal.SIGKILL)
+        journal = http.get(f"{url}/journal").raise_for_status().json()
+    calls: list[Call | ToolUse] = [
+        *map(Call.model_validate, journal["calls"]),
+        *map(ToolUse.model_validate, journal["uses"]),
+    ]
+    if room < 0 and ending is Ending.EXITED:
+        ending = Ending.OUTPUT
+    timed = sorted([*printed, *((call.at, call) for call in calls)], key=lambda event: event[0])
+    return Trace(
+        events=_joined(timed),
+        state=State.model_validate(journal["state"]),
+        ending=ending,
+        exit_code=process.returncode,
+    )
+
+
+@contextmanager
+def _playing(scenario: Scenario | None, ai_url: str, http: httpx.Client) -> Iterator[str]:
+    # A case must go as it does in marking, where there is no real model.
+    options = "capture&offline" if scenario else "capture"
+    try:
+        data = (scenario or Scenario()).model_dump_json()
+        posted = http.post(f"{ai_url}/scenarios?{options}", content=data)
+        url = f"{ai_url}/scenarios/{posted.raise_for_status().json()['id']}"
+        try:
+            yield url
+        finally:
+            http.delete(url)
+    except httpx.HTTPError as error:
+        raise LabError(
+            _("The mock AI does not answer. Whoever runs the lab can start it with `lab up`.")
+        ) from error
+
+
+def _output(
+    process: subprocess.Popen[bytes], on_slow: Callable[[], None]
+) -> Iterator[tuple[_Stream, str]]:
+    slow_at: float | None = time.monotonic() + Limits().seconds + 1
+    with selectors.DefaultSelector() as selector:
+        for stream in ("stdout", "stderr"):
+            decoder = codecs.getincrementaldecoder("utf-8")("replace")
+            selector.register(getattr(process, stream), selectors.EVENT_READ, (stream, decoder))
+        while True:
+            ended = process.poll() is not None
+            ready = selector.select(0 if ended else 0.02)
+            if ended and not ready:
+                return
+            for key, _events in ready:
+                if data := os.read(key.fd, 65536):
+                    yield key.data[0], key.data[1].decode(data)
+                else:
+                    selector.unregister(key.fileobj)
+            if slow_at and time.monotonic() > slow_at:
+                slow_at = None
+                on_slow()
+
+
+def _joined(timed: list[tuple[float, Moment]]) -> tuple[Moment, ...]:
+    """Pieces of output that follow each other become one, so that no line is split."""
+    events: list[Moment] = []
+    for _time, event in timed:
+        last = events[-1] if events else None
+        if isinstance(event, Printed) and isinstance(last, Printed) and last.stream == event.stream:
+            events[-1] = Printed(stream=last.stream, text=last.text + event.text)
+        else:
+            events.append(event)
+    return tuple(events)

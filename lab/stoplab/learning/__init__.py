@@ -1,0 +1,1 @@
+"""One learner's progress, answers and runs in a module."""

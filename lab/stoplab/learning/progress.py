@@ -1,0 +1,208 @@
+"""One person's way through one module: where they are, and what they get to see next."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
+from stoplab.api.schemas import CourseView, Heading, Hints, ModuleView, NewAttempt
+from stoplab.classroom.attribution import attribute
+from stoplab.classroom.module_access import Standing
+from stoplab.classroom.policy import Access
+from stoplab.messages import _
+from stoplab.store import attempts
+from stoplab.store.base import now
+from stoplab.store.tables import Attempt, OpenedHints, Result, Work
+from stoplab_ai.text import Language
+from stoplab_grader.course.lesson import INTRO, Section
+from stoplab_grader.course.module import Module
+from stoplab_grader.errors import InputError
+from stoplab_grader.report import Report
+from stoplab_grader.runtime import Runtime
+
+
+def current_module(session: Session, person: str) -> str | None:
+    query = select(Work.module).filter_by(person_id=person).order_by(Work.touched_at.desc())
+    return session.scalar(query.limit(1))
+
+
+def course_view(session: Session, standing: Standing, language: Language) -> CourseView:
+    course, current = standing.course, current_module(session, standing.person.id)
+    return CourseView(
+        modules=tuple(Study(session, standing, m, language).view() for m in course.modules),
+        current=current if current in (*course.ids, *course.broken) else None,
+        pages={name: page.say(language) for name, page in course.pages.items()},
+        broken={name: reason.say(language) for name, reason in course.broken.items()},
+    )
+
+
+def require_open(standing: Standing, module: str) -> Access:
+    """Raises `InputError`. A broken module can be open: an attempt then keeps its time."""
+    if module not in standing.course.broken:
+        standing.course.module(module)
+    if (access := standing.access(module)).closed:
+        raise InputError(access.closed)
+    return access
+
+
+def submit(
+    session: Session, standing: Standing, attempt_id: str, new: NewAttempt, language: Language
+) -> Attempt:
+    """The client chooses the id, so that sending again over a poor network stores nothing twice."""
+    if stored := session.get(Attempt, attempt_id):
+        return stored
+    access, person = require_open(standing, new.module), standing.person.id
+    work = Work(person_id=person, module=new.module, runtime=new.submission.runtime)
+    work.touched_at = now()
+    session.merge(work)
+    attempt = attempts.store(session, attempt_id, person, new, language, standing.at)
+    attribute(session, attempt, access.made_for)
+    return attempt
+
+
+@dataclass(frozen=True)
+class Study:
+    session: Session
+    standing: Standing
+    module: Module
+    language: Language
+
+    @property
+    def person(self) -> str:
+        return self.standing.person.id
+
+    def require_open(self) -> None:
+        require_open(self.standing, self.module.id)
+
+    def view(self) -> ModuleView:
+        module, sections = self.module, self.module.lessons[self.language].sections[1:]
+        headings = {s.id: Heading(id=s.id, title=s.title) for s in sections}
+        access = self.standing.access(module.id)
+        best = attempts.best_score(self.session, self.person, module.id)
+        return ModuleView(
+            id=module.id,
+            title=module.manifest.title.say(self.language),
+            goal=module.manifest.goal.say(self.language),
+            minutes=module.manifest.minutes,
+            runtimes=tuple(module.solutions),
+            steps=tuple(headings[step] for step in module.steps),
+            extras=tuple(h for h in headings.values() if h.id not in module.steps),
+            max_score=module.max_score,
+            best_score=best[0] if best else None,
+            best_out_of=best[1] if best else module.max_score,
+            steps_passed=self.steps_passed,
+            unmarked=attempts.count_given_up(self.session, self.person, module.id),
+            runtime=Runtime(self._work.runtime) if self._work else None,
+            closed=access.closed.say(self.language) if access.closed else None,
+            solution_steps=access.solution_steps,
+            tasks=self.standing.tasks(module.id, self.language),
+        )
+
+    def begin(self, runtime: Runtime, *, afresh: bool = False) -> None:
+        """Note that this is the module, and the programming language, being worked on."""
+        self.require_open()
+        self.session.merge(Work(**self.key, runtime=runtime, touched_at=now()))
+        if afresh:
+            attempts.note_reset(self.session, self.person, self.module.id, runtime)
+
+    def lesson(self, part: str | None) -> str:
+        """One section by its id or its step's number, or `all`. By default, the current step."""
+        lesson, steps = self.module.lessons[self.language], self.module.steps
+        numbered = {str(number): step for number, step in enumerate(steps, 1)}
+        part = numbered.get(part or "", part or self.step)
+        if part != "all" and part not in lesson.ids:
+            extras = [name for name in lesson.ids[1:] if name not in steps]
+            raise InputError(
+                _(
+                    "{name} is neither a module nor a part of this lesson. "
+                    "Give a step from 1 to {last}, or one of: {names}.",
+                    name=part,
+                    last=len(steps),
+                    names=", ".join([*extras, "all"]),
+                )
+            )
+        shown = lesson.ids if part == "all" else [INTRO, part] if part == steps[0] else [part]
+        return "\n\n".join(self._page(lesson.section(name)) for name in shown)
+
+    def solution(self, runtime: Runtime | None, steps: int | None) -> str:
+        """By default, as much of it as they may see."""
+        allowed = self.standing.access(self.module.id).solution_steps
+        if not allowed or (steps or 0) > allowed:
+            raise InputError(_("Your instructor has not opened this solution. Try a hint."))
+        steps = max(0, steps) if steps is not None else allowed
+        return self.module.program(runtime or self.runtime, self.language, steps)
+
+    def hints(self, *, open_next: bool = False) -> Hints:
+        """The current step's ladder, as far as it has been opened."""
+        section = self.module.hints[self.language].section(self.step)
+        rungs = section.parts(self.runtime)
+        key = {**self.key, "step": self.step}
+        row = self.session.get(OpenedHints, key)
+        opened = min(len(rungs), (row.opened if row else 0) + open_next)
+        if open_next:
+            self.require_open()
+            self.session.merge(OpenedHints(**key, opened=opened))
+        step = Heading(id=section.id, title=section.title)
+        failed = self.last_report.first_failure if self.last_report else None
+        crash = failed.example.traceback if failed and failed.example else None
+        return Hints(step=step, opened=tuple(rungs[:opened]), total=len(rungs), crash=crash)
+
+    def latest(self, *conditions: ColumnElement[bool]) -> Attempt | None:
+        runtime = Runtime(self._work.runtime) if self._work else self.runtime
+        query = attempts.on_the_way(self.person, self.module.id, runtime)
+        return self.session.scalar(query.where(*conditions).limit(1))
+
+    def passed_before(self, moment: datetime) -> int:
+        """A program that does not even start, as after a slip in typing, takes nobody back."""
+        attempt = self.latest(Attempt.created_at < moment, Result.steps_passed > 0)
+        passed = attempt.result.steps_passed if attempt and attempt.result else 0
+        return min(passed, len(self.module.steps))
+
+    @cached_property
+    def steps_passed(self) -> int:
+        return self.passed_before(datetime.max)
+
+    @property
+    def runtime(self) -> Runtime:
+        """The programming language in which to show code."""
+        runtimes = list(self.module.solutions)
+        return next((r for r in runtimes if self._work and r == self._work.runtime), runtimes[0])
+
+    def _page(self, section: Section) -> str:
+        if section.id == INTRO:
+            manifest = self.module.manifest
+            head = (
+                f"# {manifest.title.say(self.language)}\n\n**{manifest.goal.say(self.language)}**"
+            )
+        elif section.id in self.module.steps:
+            head = "## " + _(
+                "Step {number} of {count}: {title}",
+                number=self.module.steps.index(section.id) + 1,
+                count=len(self.module.steps),
+                title=section.title,
+            ).say(self.language)
+        else:
+            head = f"## {section.title}"
+        return f"{head}\n\n{section.to_read(self.runtime)}"
+
+    @property
+    def key(self) -> dict[str, str]:
+        return {"person_id": self.person, "module": self.module.id}
+
+    @property
+    def _work(self) -> Work | None:
+        return self.session.get(Work, self.key)
+
+    @property
+    def step(self) -> str:
+        return self.module.steps[min(self.steps_passed, len(self.module.steps) - 1)]
+
+    @cached_property
+    def last_marked(self) -> Attempt | None:
+        return self.latest(Result.score.is_not(None))
+
+    @cached_property
+    def last_report(self) -> Report | None:
+        return attempts.view_of(self.last_marked).report if self.last_marked else None

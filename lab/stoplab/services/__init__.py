@@ -1,0 +1,1 @@
+"""Each file here puts one service together from its parts."""

@@ -1,0 +1,88 @@
+"""Puts the `lab` service's parts together, and those of a queue worker on another machine."""
+
+import logging
+import secrets
+import socket
+import threading
+
+from flask import Flask
+
+from stoplab.accounts.sign_ins import new_link
+from stoplab.accounts.tokens import lasting_secret, workspace_token, write_secret
+from stoplab.bundle import course_folder
+from stoplab.collecting import collect_less_often
+from stoplab.messages import _
+from stoplab.queue.bell import Bell
+from stoplab.queue.dispatcher import Dispatcher
+from stoplab.queue.graders import Graders
+from stoplab.queue.workers import Queue
+from stoplab.settings import Settings
+from stoplab.store.database import Database, open_database
+from stoplab.store.tables import OWNER, Person
+from stoplab.web.app import create_app
+from stoplab.web.context import Lab
+from stoplab.workspaces.docker.containers import SOCKETS, LearnerContainers
+from stoplab.workspaces.docker.relay import Relay
+from stoplab.workspaces.docker.workspace import ContainerWorkspace
+from stoplab.workspaces.local import FolderWorkspace
+from stoplab.workspaces.service import Workspaces
+from stoplab.workspaces.terminals import Terminals
+from stoplab_grader.course.library import Library
+from stoplab_grader.errors import InputError
+
+_log = logging.getLogger(__name__)
+
+
+def lab_app(settings: Settings) -> Flask:
+    course = Library(course_folder(), settings.course).course
+    for reason in course().broken.values():
+        _log.warning(reason.en)
+    database = open_database(settings.database_url or settings.data / "lab.sqlite")
+    secret, key = lasting_secret(settings.data / "secret"), secrets.token_urlsafe(32)
+    # Another user of the container reads each. Without Docker, the umask keeps them private.
+    write_secret(settings.token_file, workspace_token(secret, OWNER), 0o644)
+    write_secret(settings.key_file, key, 0o644)
+    workspaces = _workspaces(settings, database, secret)
+    lab = Lab(settings, course, database, workspaces, Terminals(workspaces), secret, key)
+    queue = _queue(settings, "lab", database, lab.new_work, lab.new_marks)
+    dispatcher = Dispatcher(database, queue, course)
+    threading.Thread(target=dispatcher.keep_going, args=[lab.new_work], daemon=True).start()
+    with database.begin() as session:
+        link = settings.address + new_link(session, OWNER)
+    print(_("Sign in as the owner: {link}", link=link).say(settings.language), flush=True)
+    collect_less_often()
+    return create_app(lab)
+
+
+def worker_app(settings: Settings) -> Flask:
+    if not settings.database_url:
+        raise InputError(_("A worker needs LAB_DATABASE_URL, the same as its lab's."))
+    executor = f"{socket.gethostname()}-{secrets.token_hex(4)}"
+    _queue(settings, executor, open_database(settings.database_url))
+    app = Flask(__name__, static_folder=None)
+    app.add_url_rule("/health", "health", lambda: {"status": "ok"})
+    return app
+
+
+def _queue(settings: Settings, executor: str, database: Database, *bells: Bell) -> Queue:
+    place = settings.database_url or settings.data / "queue.sqlite"
+    graders = Graders(
+        settings.grader_urls, settings.grader_token, are_confined=not settings.unconfined
+    )
+    queue = Queue(place, executor, database, graders, bells)
+    queue.start(settings.workers)
+    return queue
+
+
+def _workspaces(settings: Settings, database: Database, secret: str) -> Workspaces:
+    def token_of(person_id: str) -> str:
+        with database.read() as session:
+            person = session.get(Person, person_id)
+        return workspace_token(secret, person_id, person.resets if person else 0)
+
+    if settings.unconfined:
+        return Workspaces(FolderWorkspace(settings), None, settings.data)
+    relay = Relay(SOCKETS, lab=("127.0.0.1", 8000), ai=("ai", 4000))
+    learners = LearnerContainers(settings, relay, token_of)
+    threading.Thread(target=learners.keep_watch, name="workspaces", daemon=True).start()
+    return Workspaces(ContainerWorkspace(settings.agent), learners, settings.data)

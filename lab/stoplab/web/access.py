@@ -1,0 +1,126 @@
+"""What every request passes before its route: host, origin, identity, role and CSRF token."""
+
+from collections.abc import Mapping
+from enum import Enum, auto
+from urllib.parse import urlsplit
+
+from flask import Flask, abort, g, redirect, request, session, url_for
+from flask.typing import ResponseReturnValue
+from flask_wtf.csrf import CSRFError, CSRFProtect
+
+from stoplab.accounts import sign_ins
+from stoplab.accounts.tokens import are_equal, workspace_token
+from stoplab.classroom.module_access import has_lab
+from stoplab.classroom.policy import NO_CLASS
+from stoplab.messages import _
+from stoplab.store.tables import OWNER, Person
+from stoplab.web.context import lab, me, visitor, wants_json
+
+SIGN_IN = "sign-in"
+"""The cookie's entry that holds the browser's token."""
+SOMEONE_ELSE = _("Someone else has signed in here since this page was opened, so it is closed.")
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+class Audience(Enum):
+    ANYONE = auto()
+    SIGNED_IN = auto()
+    WITH_A_LAB = auto()
+    INSTRUCTORS = auto()
+    OWNER = auto()
+    WORKSPACES = auto()
+
+
+def keep_door(app: Flask, audiences: Mapping[str, Audience]) -> None:
+    """`audiences` is by blueprint. A route that has none can be reached by nobody."""
+    app.config.update(
+        WTF_CSRF_CHECK_DEFAULT=False, WTF_CSRF_TIME_LIMIT=None, WTF_CSRF_SSL_STRICT=False
+    )
+    csrf = CSRFProtect(app)
+
+    @app.before_request
+    def admit() -> ResponseReturnValue | None:
+        if request.endpoint in ("health", "static"):
+            return None
+        audience = audiences[request.blueprint or ""] if request.endpoint else Audience.ANYONE
+        if audience is Audience.WORKSPACES:
+            g.person = _workspaces_person()
+            _require_lab()
+            return None
+        _check_host_and_origin()
+        g.has_key = are_equal(_bearer(), lab().owner_key)
+        with lab().database.read() as db:
+            g.person = db.get(Person, OWNER) if g.has_key else None
+            if not g.has_key and SIGN_IN in session:
+                g.person = sign_ins.signed_in(db, session[SIGN_IN])
+        if audience is not Audience.ANYONE and not visitor():
+            if request.method == "GET" and not wants_json() and not _is_websocket():
+                return redirect(url_for("signing_in.page", next=request.full_path.rstrip("?")))
+            abort(401, _("You have been signed out. Sign in again in a new tab, and come back."))
+        _check_page_is_theirs()
+        _check_role(audience)
+        # Any page can sign out, however old it is. Its origin has been checked.
+        if not g.has_key and request.endpoint != "signing_in.sign_out":
+            try:
+                csrf.protect()
+            except CSRFError:
+                abort(
+                    403, _("This page has expired. Reload it, with cookies allowed, and try again.")
+                )
+        return None
+
+
+def _bearer() -> str:
+    return request.headers.get("Authorization", "").removeprefix("Bearer ")
+
+
+def _is_websocket() -> bool:
+    return bool(request.url_rule and request.url_rule.websocket)
+
+
+def _workspaces_person() -> Person:
+    with lab().database.read() as db:
+        person = db.get(Person, _bearer().partition(".")[0])
+    token = workspace_token(lab().secret, person.id, person.resets) if person else ""
+    if person is None or person.is_retired or not are_equal(_bearer(), token):
+        abort(401, _("The lab does not know this workspace's token. Run `lab up` again."))
+    return person
+
+
+def _check_host_and_origin() -> None:
+    public = lab().settings.public_url
+    if urlsplit(f"//{request.host}").hostname not in (*_LOOPBACK, public and public.host):
+        text = _(
+            "This lab answers at {address}. To serve it at another address, whoever runs it "
+            "can use `lab up --url`.",
+            address=lab().settings.address,
+        )
+        abort(400, text)
+    ours = {f"http://{request.host}", *([public.origin] if public else [])}
+    origin = request.headers.get("Origin")
+    acts = request.method not in ("GET", "HEAD") and origin is not None
+    if (acts or _is_websocket()) and origin not in ours:
+        abort(403, _("This request came from another site, so it was refused."))
+
+
+def _check_page_is_theirs() -> None:
+    """A page's scripts say whom it was opened for. Its forms' CSRF token says the same."""
+    person = visitor()
+    if person and request.args.get("as", person.id) != person.id:
+        abort(409, SOMEONE_ELSE)
+
+
+def _require_lab() -> None:
+    with lab().database.read() as db:
+        if not has_lab(db, me()):
+            abort(403, NO_CLASS)
+
+
+def _check_role(audience: Audience) -> None:
+    person = visitor()
+    if audience is Audience.WITH_A_LAB:
+        _require_lab()
+    if audience is Audience.INSTRUCTORS and not (person and person.teaches):
+        abort(403, _("This page is for instructors."))
+    if audience is Audience.OWNER and not (person and person.id == OWNER):
+        abort(403, _("This page is for the lab's owner."))

@@ -1,0 +1,65 @@
+"""A form that is sent twice, by a reload, Back or a second click, is acted on once."""
+
+import secrets
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass, field
+
+from flask import Flask, Response, g, request
+from flask.typing import ResponseReturnValue
+
+from stoplab.accounts.tokens import hash_of
+from stoplab.messages import _
+from stoplab.web.context import visitor
+from stoplab.web.responses import done
+
+_ADDED_ON_THE_WAY = ("csrf_token", "from_page", "confirmed")
+_REMEMBERED = 20_000
+
+
+@dataclass
+class _Sending:
+    turn: threading.Lock = field(default_factory=threading.Lock)
+    led_to: str | None = None
+
+
+def form_token() -> str:
+    return secrets.token_urlsafe(12)
+
+
+def act_once(app: Flask) -> None:
+    """Every form that acts ends in a redirect. A second sending is led to the same place."""
+    sendings: OrderedDict[tuple[str, str, str], _Sending] = OrderedDict()
+    lock = threading.Lock()
+
+    @app.before_request
+    def wait_for_turn() -> ResponseReturnValue | None:
+        person = visitor()
+        # Signing in sets a cookie, which the answer to a second sending would lack.
+        if not person or request.method != "POST" or request.blueprint == "signing_in":
+            return None
+        if "once" not in request.form:
+            return None
+        # With other answers in it, as after Back and a correction, it is a new request.
+        fields = [pair for pair in request.form.items() if pair[0] not in _ADDED_ON_THE_WAY]
+        token = hash_of(repr(sorted(fields)))
+        with lock:
+            sending = sendings.setdefault((person.id, request.path, token), _Sending())
+            if len(sendings) > _REMEMBERED:
+                sendings.popitem(last=False)
+        sending.turn.acquire()
+        g.sending = sending
+        if sending.led_to:
+            return done(_("That had been done already, so it was not done again."), sending.led_to)
+        return None
+
+    @app.after_request
+    def remember(response: Response) -> Response:
+        if "sending" in g and response.status_code == 303:
+            g.sending.led_to = response.location
+        return response
+
+    @app.teardown_request
+    def end_turn(_error: BaseException | None) -> None:
+        if sending := g.pop("sending", None):
+            sending.turn.release()

@@ -1,0 +1,63 @@
+"""What a decision about people means for their workspaces. It is done outside any transaction."""
+
+import logging
+from collections.abc import Iterable
+
+from sqlalchemy import select
+
+from stoplab.accounts.sign_ins import lock_out
+from stoplab.classroom import erasure
+from stoplab.classroom.history import Recorder
+from stoplab.classroom.module_access import has_lab
+from stoplab.messages import _
+from stoplab.store.tables import Merge, Person
+from stoplab.web.context import lab, me
+from stoplab_ai.text import Text
+from stoplab_grader.errors import InputError, LabError
+
+_log = logging.getLogger(__name__)
+
+
+def shut_down(person: str) -> None:
+    """The decision stands if Docker fails: they are refused anyway, and idle containers stop."""
+    try:
+        lab().terminals.shut_down(person)
+    except LabError as error:
+        _log.warning("A workspace could not be stopped: %s", error)
+
+
+def shut_down_unless_in_class(people: Iterable[str]) -> None:
+    with lab().database.read() as db:
+        found = db.scalars(select(Person).where(Person.id.in_(list(people)))).all()
+        without = [person.id for person in found if not has_lab(db, person)]
+    for person in without:
+        shut_down(person)
+
+
+def copy_files(merge: Merge, *, undo: bool = False) -> list[Text]:
+    """The retired account keeps its own files, so a failure here loses nothing."""
+    folder = f"merged-{merge.id[:6]}"
+    shut_down(merge.retired_id)
+    try:
+        had_files = lab().workspaces.copy(merge.retired_id, merge.kept_id, folder, undo=undo)
+    except (InputError, LabError) as error:
+        text = _("The other account's files were not copied. Undo the merge, and try it again.")
+        if undo:
+            text = _("Ask them to delete the folder {folder} from their lab.", folder=folder)
+        return [error.text, text]
+    text = _("The other account's files are in the folder {folder} of their lab.", folder=folder)
+    return [text] if had_files and not undo else []
+
+
+def erase(people: Iterable[str]) -> None:
+    """Files before rows: if that fails, the person is still there to be erased again."""
+    for person in people:
+        with lab().database.begin() as db:
+            accounts = erasure.accounts_of(db, person)
+            for account in db.scalars(select(Person).where(Person.id.in_(accounts))).all():
+                lock_out(db, account)  # Or an open page would start their workspace anew.
+        for account_id in accounts:
+            lab().terminals.shut_down(account_id)
+            lab().workspaces.delete(account_id)
+        with lab().database.begin() as db:
+            erasure.erase_accounts(Recorder(db, me()), accounts)

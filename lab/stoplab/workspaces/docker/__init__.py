@@ -1,0 +1,1 @@
+"""Workspaces that are Docker containers."""

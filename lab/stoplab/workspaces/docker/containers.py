@@ -1,0 +1,190 @@
+"""A container for each learner: made when it is needed, removed when idle. Their volume stays."""
+
+import logging
+import shutil
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import docker
+from docker.errors import APIError, NotFound
+from docker.types import Mount
+
+from stoplab.guest.environment import program_environment
+from stoplab.hosting.images import WORKSPACE
+from stoplab.messages import _
+from stoplab.settings import Settings
+from stoplab.workspaces.docker.relay import Relay
+from stoplab.workspaces.docker.workspace import PROJECT, ContainerWorkspace, workspace_engine
+from stoplab_grader.errors import InputError, LabError
+from stoplab_grader.limits import KIB, MIB
+from stoplab_grader.sandbox.docker.engine import confinement
+
+LABEL = "stoplab.workspace"
+SOCKETS = Path("/run/sockets")
+_MEMORY_BYTES, _PROCESSES, _FILE_BYTES = 512 * MIB, 128, 32 * MIB
+_GROWTH_BYTES, _ROUND_SECONDS = 32 * MIB, 300
+_MEASURE = f"chmod -R u+rX {PROJECT}; du -sk {PROJECT}"
+_log = logging.getLogger(__name__)
+
+
+class LearnerContainers:
+    def __init__(
+        self,
+        settings: Settings,
+        relay: Relay,
+        token_of: Callable[[str], str],
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._settings, self._relay, self._token_of, self._clock = settings, relay, token_of, clock
+        self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._used_at: dict[str, float] = {}
+        """Of the containers that run."""
+        self._full: set[str] = set()
+        self._tokens: dict[str, str] = {}
+        """That each running container was given. The person's may have changed since."""
+
+    def of(self, person: str, *, briefly: bool = False) -> ContainerWorkspace:
+        """Started if need be. Raises `LabError`, and `InputError` when too many run."""
+        with self._locks[person], workspace_engine() as api:
+            self._listen(person)
+            if not self._runs(api, person):
+                if not briefly:
+                    self._require_room(person)
+                self._create(api, person)
+            self._used_at[person] = self._clock()
+            if person in self._full and self._is_over(person) is False:
+                self._full.discard(person)
+        return ContainerWorkspace(self._name(person), person in self._full)
+
+    def note_use(self, person: str) -> None:
+        if person in self._used_at:
+            self._used_at[person] = self._clock()
+
+    def runs(self, person: str) -> bool:
+        return person in self._used_at
+
+    def with_files(self) -> set[str]:
+        with workspace_engine() as api:
+            found = api.volumes({"label": f"{LABEL}={self._settings.name}"})["Volumes"] or []
+        return {volume["Name"].removeprefix(self._name("")) for volume in found}
+
+    def stop(self, person: str) -> None:
+        with self._locks[person], workspace_engine() as api:
+            with suppress(NotFound):
+                api.remove_container(self._name(person), force=True)
+            self._used_at.pop(person, None)
+            if token := self._tokens.pop(person, None):
+                self._relay.close(token)
+
+    def delete(self, person: str) -> None:
+        self.stop(person)
+        with workspace_engine() as api, suppress(NotFound):
+            api.remove_volume(self._name(person))
+
+    def adopt(self) -> None:
+        """Take up the containers that were running when the lab stopped."""
+        with workspace_engine() as api:
+            found = api.containers(filters={"label": f"{LABEL}={self._settings.name}"})
+        for container in found:
+            person = container["Names"][0].lstrip("/").removeprefix(self._name(""))
+            self._listen(person)
+            self._used_at.setdefault(person, self._clock())
+
+    def stop_idle(self) -> None:
+        for person, used_at in list(self._used_at.items()):
+            if self._clock() - used_at > 60 * self._settings.idle_minutes:
+                self.stop(person)
+
+    def stop_full(self) -> None:
+        """The engine keeps no limit on a volume, so each is measured from inside.
+
+        One that twice running has no process left to be measured with is stopped as well.
+        """
+        for person in set(self._used_at) - self._full:
+            with suppress(LabError):
+                is_over = self._is_over(person)
+                if is_over:
+                    self._full.add(person)
+                if is_over or (is_over is None and self._is_over(person) is None):
+                    self.stop(person)
+
+    def keep_watch(self) -> None:
+        """For ever. Measuring costs, so it is done when the volumes' disk has filled noticeably."""
+        least, measured_at = shutil.disk_usage(SOCKETS).used, self._clock() - _ROUND_SECONDS
+        while True:
+            try:
+                used = shutil.disk_usage(SOCKETS).used
+                least = min(least, used)
+                if used - least > _GROWTH_BYTES or self._clock() - measured_at > _ROUND_SECONDS:
+                    self.adopt()
+                    least, measured_at = used, self._clock()
+                    self.stop_full()
+                self.stop_idle()
+            except LabError as error:
+                _log.warning("Workspaces cannot be watched: %s", error)
+                time.sleep(10)
+            time.sleep(1)
+
+    def _listen(self, person: str) -> str:
+        if person not in self._tokens:
+            self._tokens[person] = self._token_of(person)
+        self._relay.open(token := self._tokens[person])
+        return token
+
+    def _name(self, person: str) -> str:
+        return f"{self._settings.name}-learner-{person}"
+
+    def _is_over(self, person: str) -> bool | None:
+        output = ContainerWorkspace(self._name(person)).output_of(["sh", "-c", _MEASURE])
+        kib = output.partition(b"\t")[0]
+        return int(kib) * KIB > self._settings.workspace_mib * MIB if kib.isdigit() else None
+
+    def _runs(self, api: docker.APIClient, person: str) -> bool:
+        with suppress(NotFound):
+            if api.inspect_container(self._name(person))["State"]["Running"]:
+                return True
+            api.remove_container(self._name(person), force=True)
+        return False
+
+    def _require_room(self, person: str) -> None:
+        if len(self._used_at.keys() - {person}) >= self._settings.max_workspaces:
+            raise InputError(
+                _(
+                    "All {count} labs of this server are in use. Try again in a few minutes. "
+                    "Whoever runs it can raise LAB_MAX_WORKSPACES.",
+                    count=self._settings.max_workspaces,
+                )
+            )
+
+    def _create(self, api: docker.APIClient, person: str) -> None:
+        name, token, labels = self._name(person), self._listen(person), {LABEL: self._settings.name}
+        api.create_volume(name, labels=labels)
+        listen = "TCP-LISTEN:4000,bind=127.0.0.1,fork,reuseaddr,backlog=64"
+        created = api.create_container(
+            WORKSPACE.name,
+            ["socat", listen, f"UNIX-CONNECT:{self._relay.open(token)}"],
+            name=name,
+            hostname="lab",
+            user="node",
+            working_dir=PROJECT,
+            environment=program_environment("http://ai:4000")
+            | {"LAB_URL": "http://ai:4000", "LAB_TOKEN": token, "XDG_DATA_HOME": "/tmp"},
+            labels=labels,
+            host_config=api.create_host_config(
+                **confinement(_MEMORY_BYTES, _PROCESSES, _FILE_BYTES),
+                cpu_shares=256,  # Marking and pages come first on a busy server.
+                mounts=[
+                    Mount(PROJECT, name),
+                    Mount(str(SOCKETS), f"{self._settings.name}-sockets", read_only=True),
+                ],
+            ),
+            use_config_proxy=False,
+        )
+        if created["Warnings"]:
+            api.remove_container(created["Id"])
+            raise APIError("", explanation=" ".join(created["Warnings"]))
+        api.start(created["Id"])

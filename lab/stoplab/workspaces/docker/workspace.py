@@ -1,0 +1,109 @@
+"""A workspace that is a container, reached by running commands in it as its own user."""
+
+import errno
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from typing import IO
+
+import docker
+from docker.errors import DockerException
+
+from stoplab.messages import _
+from stoplab.workspaces.interface import Shell, Size
+from stoplab_ai.text import Language
+from stoplab_grader.errors import LabError
+from stoplab_grader.sandbox.docker.attached import AttachedPipe
+
+PROJECT = "/home/node/project"
+_SILENCE_SECONDS = 60
+_ERRAND = "import sys; sys.path.append('/opt/stoplab'); import stoplab.guest.rpc as e; e.main()"
+_BASH = "bash --rcfile /opt/stoplab/stoplab/guest/terminal.bashrc -i"
+# A shell outlives its connection to the engine, so it is found again by its command line.
+_END_SHELLS = (
+    f"for id in $(pgrep -fx '{_BASH}'); do pkill -HUP -s $id; sleep 0.3; pkill -KILL -s $id; done"
+)
+
+
+@contextmanager
+def workspace_engine() -> Iterator[docker.APIClient]:
+    """A client of its own for each use: a shared one loses connections in a burst."""
+    try:
+        with closing(docker.from_env()) as client:
+            yield client.api
+    except (DockerException, OSError) as error:
+        text = _(
+            "Your lab cannot be reached just now. Your files are safe. Try again in a moment, or "
+            "tell whoever runs it: {reason}",
+            reason=getattr(error, "explanation", None) or error,
+        )
+        raise LabError(text) from error
+
+
+@dataclass(frozen=True)
+class ContainerWorkspace:
+    name: str
+    is_full: bool = False
+
+    project = PROJECT
+
+    def run_errand(self, given: IO[bytes], taken: IO[bytes], most_bytes: int) -> None:
+        with workspace_engine() as api:
+            command = ["python", "-I", "-c", _ERRAND]
+            run = api.exec_create(self.name, command, stdin=True, workdir=PROJECT)["Id"]
+            with closing(AttachedPipe(api.exec_start(run, socket=True))) as pipe:
+                while piece := given.read(65536):
+                    pipe.write(piece)
+                while piece := pipe.read(_SILENCE_SECONDS):
+                    if (most_bytes := most_bytes - taken.write(piece)) < 0:
+                        raise OSError(errno.EFBIG, "its files are too large")
+            if api.exec_inspect(run)["ExitCode"]:
+                raise OSError(errno.EIO, "it is short of memory or of processes")
+
+    def open_shell(self, language: Language, size: Size) -> Shell:
+        start = f"{_END_SHELLS}; stty rows {size.rows:d} cols {size.columns:d}; "
+        start += "ulimit -f 0; " * self.is_full + f"exec {_BASH}"
+        with workspace_engine() as api:
+            run = api.exec_create(
+                self.name,
+                ["sh", "-c", start],
+                stdin=True,
+                tty=True,
+                workdir=PROJECT,
+                environment={"LAB_LANG": language, "TERM": "xterm-256color"},
+            )["Id"]
+            return _ContainerShell(self, run, api.exec_start(run, tty=True, socket=True))
+
+    def output_of(self, command: Sequence[str]) -> bytes:
+        with workspace_engine() as api:
+            run = api.exec_create(self.name, list(command), stderr=False)["Id"]
+            with closing(AttachedPipe(api.exec_start(run, socket=True))) as pipe:
+                return pipe.read(_SILENCE_SECONDS)
+
+
+class _ContainerShell:
+    def __init__(self, workspace: ContainerWorkspace, run: str, attached: object) -> None:
+        self._workspace, self._run, self._pipe = workspace, run, AttachedPipe(attached)
+        self._socket = self._pipe.socket
+        self._socket.settimeout(None)  # Or a quiet terminal would freeze after a minute.
+
+    def read(self) -> bytes:
+        with suppress(OSError):
+            if output := self._socket.recv(65536):
+                return output
+        self._pipe.close()
+        return b""
+
+    def write(self, keys: bytes) -> None:
+        self._socket.sendall(keys)
+
+    def resize(self, size: Size) -> None:
+        with suppress(LabError), workspace_engine() as api:
+            api.exec_resize(self._run, size.rows, size.columns)
+
+    def end(self) -> None:
+        with suppress(LabError):
+            self._workspace.output_of(["sh", "-c", _END_SHELLS])
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)

@@ -1,0 +1,133 @@
+"""Gives each person their workspace, and runs the lab's errands in it."""
+
+import io
+import json
+import shutil
+import tempfile
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from stoplab.messages import _
+from stoplab.store.tables import OWNER
+from stoplab.workspaces.docker.containers import LearnerContainers
+from stoplab.workspaces.interface import Workspace
+from stoplab_ai.text import Text
+from stoplab_grader.errors import InputError
+from stoplab_grader.limits import MIB
+
+_ANSWER_BYTES, _ARCHIVE_BYTES = 8 * MIB, 4096 * MIB
+NO_DOCKER = _("This lab runs without Docker, so only its owner can run code.")
+FULL = _(
+    "Your files take more room than a lab has, so nothing more can be written. Delete some in "
+    "the terminal with rm, and then type exit."
+)
+
+
+class Workspaces:
+    def __init__(self, owner: Workspace, learners: LearnerContainers | None, scratch: Path) -> None:
+        self._owner, self._learners, self._scratch = owner, learners, scratch
+        self._turns: dict[str, threading.Lock] = defaultdict(threading.Lock)
+
+    @property
+    def project(self) -> str:
+        return self._owner.project
+
+    def has(self, person: str) -> bool:
+        return person == OWNER or self._learners is not None
+
+    def of(self, person: str) -> Workspace:
+        if person == OWNER:
+            return self._owner
+        if self._learners is None:
+            raise InputError(NO_DOCKER)
+        return self._learners.of(person)
+
+    def note_use(self, person: str) -> None:
+        if self._learners:
+            self._learners.note_use(person)
+
+    def stop(self, person: str) -> None:
+        """End everything that runs in a learner's workspace. Its files stay."""
+        if self._learners:
+            self._learners.stop(person)
+
+    def delete(self, person: str) -> None:
+        if self._learners:
+            self._learners.delete(person)
+
+    def with_files(self) -> set[str]:
+        return {OWNER, *(self._learners.with_files() if self._learners else ())}
+
+    def ask(self, person: str, errand: str, **arguments: object) -> dict[str, Any]:
+        """One at a time, so that two tabs cannot both save over the same version."""
+        taken = io.BytesIO()
+        if not self._turns[person].acquire(timeout=20):
+            raise InputError(_("Your lab is very busy. Stop what runs in its terminal."))
+        try:
+            workspace = self.of(person)
+            if workspace.is_full and errand in ("save", "start"):
+                raise InputError(FULL)
+            workspace.run_errand(io.BytesIO(_line(errand, **arguments)), taken, _ANSWER_BYTES)
+        finally:
+            self._turns[person].release()
+        return _result_in(taken)
+
+    def pack(self, person: str, archive: IO[bytes]) -> None:
+        with self._visiting(person) as workspace, self._scratch_file() as taken:
+            workspace.run_errand(io.BytesIO(_line("pack")), taken, _ARCHIVE_BYTES)
+            _result_in(taken)
+            shutil.copyfileobj(taken, archive)
+
+    def unpack(self, person: str, archive: IO[bytes]) -> None:
+        self._give(person, _line("unpack"), archive)
+
+    def copy(self, source: str, target: str, folder: str, *, undo: bool = False) -> bool:
+        """Copy one person's files into a folder of another's. Says whether there were any.
+
+        With `undo`, take out of that folder each file that is still as it was copied.
+        """
+        if source not in self.with_files():
+            return False
+        with self._scratch_file() as archive:
+            self.pack(source, archive)
+            archive.seek(0)
+            self._give(target, _line("take_back" if undo else "unpack", folder=folder), archive)
+        return True
+
+    def _give(self, person: str, errand: bytes, archive: IO[bytes]) -> None:
+        with self._visiting(person) as workspace, self._scratch_file() as given:
+            given.write(errand)
+            shutil.copyfileobj(archive, given)
+            given.seek(0)
+            workspace.run_errand(given, taken := io.BytesIO(), _ANSWER_BYTES)
+            _result_in(taken)
+
+    @contextmanager
+    def _visiting(self, person: str) -> Iterator[Workspace]:
+        """A container that was started only for this is stopped after it."""
+        if person == OWNER or not self._learners or self._learners.runs(person):
+            yield self.of(person)
+            return
+        try:
+            yield self._learners.of(person, briefly=True)
+        finally:
+            self._learners.stop(person)
+
+    def _scratch_file(self) -> IO[bytes]:
+        return tempfile.TemporaryFile(dir=self._scratch)
+
+
+def _line(errand: str, **arguments: object) -> bytes:
+    return json.dumps({"errand": errand, **arguments}).encode() + b"\n"
+
+
+def _result_in(taken: IO[bytes]) -> dict[str, Any]:
+    taken.seek(0)
+    answer = json.loads(taken.readline(_ANSWER_BYTES))
+    if "error" in answer:
+        raise InputError(Text(**answer["error"]))
+    return dict(answer["result"])

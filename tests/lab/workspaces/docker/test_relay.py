@@ -1,0 +1,52 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
+import pytest
+
+from stoplab.workspaces.docker.relay import Relay
+
+
+class Echo(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        seen = [self.server.name, self.headers.get_all("X-Stoplab-Workspace"), len(body)]
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps(seen).encode())
+
+    def log_message(self, *_arguments):
+        pass
+
+
+@pytest.fixture
+def relay(tmp_path_factory):
+    servers = [ThreadingHTTPServer(("127.0.0.1", 0), Echo) for _ in range(2)]
+    for server, name in zip(servers, ("lab", "ai"), strict=True):
+        server.name = name
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    relay = Relay(tmp_path_factory.mktemp("s"), *(server.server_address for server in servers))
+    yield relay
+    relay.close("ana")
+    for server in servers:
+        server.shutdown(), server.server_close()
+
+
+def post(socket, path, **headers):
+    with httpx.Client(transport=httpx.HTTPTransport(uds=str(socket))) as client:
+        return client.post(f"http://ai{path}", content=b"x" * 300_000, headers=headers).json()
+
+
+@pytest.mark.parametrize(
+    ("path", "reached"), [("/api/modules", "lab"), ("/v1/models", "ai"), ("/classes", "ai")]
+)
+def test_only_the_api_is_passed_to_the_lab_and_always_as_that_workspace(relay, path, reached):
+    seen = post(relay.open("ana"), path, **{"X-Stoplab-Workspace": "ben"})
+    assert seen == [reached, ["ana"], 300_000]
+
+
+def test_a_closed_workspace_has_no_socket(relay):
+    socket = relay.open("ana")
+    relay.close("ana")
+    assert not socket.exists()
