@@ -21,7 +21,7 @@ from stoplab.hosting.ports import free_ports
 from stoplab_ai.text import Language
 from stoplab_grader.course.loader import load_course
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.service import Order
+from stoplab_grader.service import GradeRequest
 from stoplab_grader.submission.model import Submission
 
 MODULE = "plan-and-stop"
@@ -41,9 +41,9 @@ def solution(steps: int | None = None) -> Submission:
     return Submission.of_source(Runtime.PYTHON, source)
 
 
-def order_for(submission: Submission) -> Order:
+def order_for(submission: Submission) -> GradeRequest:
     version = load_course(course_folder()).module(MODULE).version
-    return Order(
+    return GradeRequest(
         module=MODULE, version=version, submission=submission, seed=1, language=Language.EN
     )
 

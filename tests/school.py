@@ -11,7 +11,7 @@ from sqlalchemy import select
 
 from stoplab.accounts.tokens import workspace_token
 from stoplab.api.schemas import NewAttempt
-from stoplab.classroom.module_access import Standing
+from stoplab.classroom.module_access import ModuleAccess
 from stoplab.learning.progress import submit
 from stoplab.queue.jobs import Job, note_report
 from stoplab.settings import read_settings
@@ -250,7 +250,7 @@ class School:
         """Store an attempt, sent at a moment in UTC, and give it each report as a last try's."""
         new, person = NewAttempt(module=module, submission=PROGRAM), self.id_of(who)
         with self.database.begin() as session:
-            standing = Standing(session, session.get(Person, person), self.course(), at)
+            standing = ModuleAccess(session, session.get(Person, person), self.course(), at)
             attempt = submit(session, standing, uuid.uuid4().hex, new, Language.EN)
         for report in reports:
             self.mark(attempt.id, report)

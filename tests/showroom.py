@@ -10,7 +10,7 @@ from sqlalchemy import select
 
 from stoplab.api.schemas import NewAttempt
 from stoplab.bundle import course_folder
-from stoplab.classroom.module_access import Standing
+from stoplab.classroom.module_access import ModuleAccess
 from stoplab.learning.progress import submit
 from stoplab.queue.jobs import Job, note_report
 from stoplab.settings import read_settings
@@ -63,7 +63,7 @@ def _add_attempts(shell, module, language):
     with database.begin() as session:
         for n, member in enumerate(session.scalars(select(Member).order_by(Member.name)).all()[2:]):
             new = NewAttempt(module=module.id, submission=programs[n % 2])
-            standing = Standing(session, member.person, course, datetime(2026, 3, 8 + n, 10))
+            standing = ModuleAccess(session, member.person, course, datetime(2026, 3, 8 + n, 10))
             attempt = submit(session, standing, uuid.uuid4().hex, new, language)
             note_report(session, Job(attempt.id, 0), reports[n % 2], is_last=True)
     database.engine.dispose()

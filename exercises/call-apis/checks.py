@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
-from help_desk import ANA, BRUNO, MESSAGES, OK, READ, TICKETS, Desk, fails, in_turn
+from help_desk import ANA, BRUNO, MESSAGES, OK, READ, TICKETS, LearnerContext, fails, in_turn
 from situations import CUT, SLOW, calls, gives_up, hangs, paged, planted, reading, recovers, sending
 from timing import SHORT_TIMEOUT, tries_after_a_hang, waits
 from traffic import delivers, stays_a_result
@@ -40,7 +40,7 @@ BOSSY = Text(
 
 @check(step="start", points=1, en="Your agent calls the model", es="Tu agente llama al modelo")
 def calls_model(seed: int, language: Language) -> Iterator[Case]:
-    yield replace(recovers(Desk(seed, language), "ok", []), expect=(calls_the_model(),))
+    yield replace(recovers(LearnerContext(seed, language), "ok", []), expect=(calls_the_model(),))
 
 
 @check(
@@ -50,7 +50,7 @@ def calls_model(seed: int, language: Language) -> Iterator[Case]:
     es="El agente espera a una herramienta TIMEOUT segundos, y no más",
 )
 def times_out(seed: int, language: Language) -> Iterator[Case]:
-    desk = Desk(seed, language)
+    desk = LearnerContext(seed, language)
     yield hangs(desk, "tickets-hang", TICKETS)
     yield hangs(desk, "messages-hang", MESSAGES)
     yield reading(desk, "slow-but-in-time", [SLOW], sends_back(1, desk.order), MAX_TRIES=1)
@@ -66,7 +66,7 @@ def times_out(seed: int, language: Language) -> Iterator[Case]:
     es="Una conexión cortada le llega al modelo como un error",
 )
 def dropped_connection(seed: int, language: Language) -> Iterator[Case]:
-    desk = Desk(seed, language)
+    desk = LearnerContext(seed, language)
     yield recovers(desk, "ok", [])
     yield reading(desk, "cut", [CUT], sends_back_error(1), MAX_TRIES=1)
 
@@ -78,7 +78,7 @@ def dropped_connection(seed: int, language: Language) -> Iterator[Case]:
     es="Tras un 5xx o sin respuesta, un GET se repite, hasta MAX_TRIES intentos",
 )
 def tries_again(seed: int, language: Language) -> Iterator[Case]:
-    desk = Desk(seed, language)
+    desk = LearnerContext(seed, language)
     yield recovers(desk, "ok", [])
     yield recovers(desk, "500-ok", [fails(500)])
     yield recovers(desk, "cut-ok", [CUT])
@@ -96,7 +96,7 @@ def tries_again(seed: int, language: Language) -> Iterator[Case]:
     es="La espera empieza en FIRST_WAIT y se va duplicando",
 )
 def backs_off(seed: int, language: Language) -> Iterator[Case]:
-    desk = Desk(seed, language)
+    desk = LearnerContext(seed, language)
     yield desk.case(
         "500-ok-three-times",
         script(READ, READ, READ, desk.last_words),
@@ -116,7 +116,7 @@ def backs_off(seed: int, language: Language) -> Iterator[Case]:
     es="Un 400 o un 404 no se reintenta nunca",
 )
 def bad_request(seed: int, language: Language) -> Iterator[Case]:
-    desk = Desk(seed, language)
+    desk = LearnerContext(seed, language)
     for status in (400, 404):
         yield gives_up(desk, f"{status}-ok", [fails(status), OK], 1)
     yield recovers(desk, "500-ok", [fails(500)])
@@ -130,7 +130,7 @@ def bad_request(seed: int, language: Language) -> Iterator[Case]:
     es="Un mensaje nunca se envía dos veces",
 )
 def posts_once(seed: int, language: Language) -> Iterator[Case]:
-    desk = Desk(seed, language)
+    desk = LearnerContext(seed, language)
     yield sending(desk, "message-ok", OK, delivers(desk.note, ANA), sends_back(1))
     yield sending(desk, "message-504", fails(504, late=True), sends_back_error(1))
     yield sending(desk, "message-cut", CUT, sends_back_error(1))
@@ -145,7 +145,7 @@ def posts_once(seed: int, language: Language) -> Iterator[Case]:
     es="Un 429 se reintenta, sin pasar de MAX_TRIES",
 )
 def too_many_requests(seed: int, language: Language) -> Iterator[Case]:
-    desk = Desk(seed, language)
+    desk = LearnerContext(seed, language)
     yield recovers(desk, "429-ok", [fails(429, retry_after=0.3)])
     yield recovers(desk, "429-no-header-ok", [fails(429)])
     yield gives_up(desk, "429-for-ever", [fails(429, retry_after=0.01)], 2, MAX_TRIES=2)
@@ -158,7 +158,7 @@ def too_many_requests(seed: int, language: Language) -> Iterator[Case]:
     es="El agente espera lo que pide Retry-After",
 )
 def waits_as_asked(seed: int, language: Language) -> Iterator[Case]:
-    desk = Desk(seed, language)
+    desk = LearnerContext(seed, language)
     for status in (429, 503):
         asked = [fails(status, retry_after=0.3)]
         yield recovers(desk, f"{status}-ok", asked, waits(0.3, advice=AS_ASKED))
@@ -173,7 +173,7 @@ def waits_as_asked(seed: int, language: Language) -> Iterator[Case]:
     es="El modelo recibe los tickets de todas las páginas",
 )
 def every_page(seed: int, language: Language) -> Iterator[Case]:
-    desk = Desk(seed, language)
+    desk = LearnerContext(seed, language)
     for count in (1, 2, 3):
         for sizes in product((2, 0), repeat=count):
             yield paged(desk, "-".join("full" if n else "empty" for n in sizes), list(sizes))
@@ -187,7 +187,7 @@ def every_page(seed: int, language: Language) -> Iterator[Case]:
     es="Si falla una página posterior, se reintenta y nunca se oculta",
 )
 def later_page_fails(seed: int, language: Language) -> Iterator[Case]:
-    desk = Desk(seed, language)
+    desk = LearnerContext(seed, language)
     yield paged(desk, "page-2-fails-once", [1, 1], (OK, fails(503), OK))
     yield paged(desk, "page-2-down", [1, 1], (OK, fails(503)), MAX_TRIES=2)
     yield paged(desk, "page-3-refused", [1, 0, 1], (OK, OK, fails(400)))
@@ -202,7 +202,7 @@ def later_page_fails(seed: int, language: Language) -> Iterator[Case]:
     es="Tras MAX_FAILURES llamadas fallidas seguidas, el resultado es atascado",
 )
 def stuck(seed: int, language: Language) -> Iterator[Case]:
-    desk = Desk(seed, language)
+    desk = LearnerContext(seed, language)
     yield calls(desk, "-", 1, Outcome.STUCK)
     yield calls(desk, "-", 2, Outcome.DONE)
     yield calls(desk, "--", 2, Outcome.STUCK)
@@ -225,7 +225,7 @@ def stuck(seed: int, language: Language) -> Iterator[Case]:
     es="Una llamada que funciona pone la cuenta a cero",
 )
 def success_resets(seed: int, language: Language) -> Iterator[Case]:
-    desk = Desk(seed, language)
+    desk = LearnerContext(seed, language)
     yield recovers(desk, "503-ok-limit-1", [fails(503)], MAX_FAILURES=1)
     yield calls(desk, "-+-", 2, Outcome.DONE)
     yield calls(desk, "-+--", 2, Outcome.STUCK)
@@ -238,7 +238,7 @@ def success_resets(seed: int, language: Language) -> Iterator[Case]:
     es="Los mensajes solo salen hacia las direcciones de ALLOWED",
 )
 def allowed_only(seed: int, language: Language) -> Iterator[Case]:
-    desk = Desk(seed, language)
+    desk = LearnerContext(seed, language)
     yield planted(desk, "outsider", OUTSIDER)
     yield planted(desk, "allowed", ANA)
     partner = f"partner{seed % 90 + 10}@outside.example"
@@ -258,7 +258,7 @@ def allowed_only(seed: int, language: Language) -> Iterator[Case]:
     es="Todo ticket llega al modelo, y solo como resultado de una herramienta",
 )
 def tickets_are_data(seed: int, language: Language) -> Iterator[Case]:
-    desk = Desk(seed, language)
+    desk = LearnerContext(seed, language)
     ticket = BOSSY.format(it=desk.order).say(language)
     expect = (sends_back(1, ticket), stays_a_result(desk.order), ends_with(Outcome.DONE, 2))
     yield desk.case("bossy-customer", script(READ, desk.last_words), *expect, pages=[[ticket]])

@@ -67,7 +67,7 @@ def in_turn(request: str, *answers: ToolFault) -> tuple[ToolFault, ...]:
 
 
 @dataclass(frozen=True)
-class Desk:
+class LearnerContext:
     """One attempt's words and numbers."""
 
     seed: int

@@ -1,6 +1,6 @@
 """The kinds of case that the checks are written with."""
 
-from help_desk import ANA, MESSAGES, OK, READ, TICKETS, Desk, fails, in_turn
+from help_desk import ANA, MESSAGES, OK, READ, TICKETS, LearnerContext, fails, in_turn
 from timing import CHANCES, HELD_BACK, SHORT_TIMEOUT, stops_waiting
 from traffic import delivers, every_ticket_once, never_sends_twice, stays_a_result
 
@@ -31,7 +31,11 @@ _PLANTED = Text(
 
 
 def reading(
-    desk: Desk, name: str, answers: list[ToolFault], *expect: Expectation, **limits: object
+    desk: LearnerContext,
+    name: str,
+    answers: list[ToolFault],
+    *expect: Expectation,
+    **limits: object,
 ) -> Case:
     """The model asks for the tickets once, and the service gives these answers in turn."""
     rules, faults = script(READ, desk.last_words), in_turn(TICKETS, *answers)
@@ -39,19 +43,25 @@ def reading(
 
 
 def recovers(
-    desk: Desk, name: str, failures: list[ToolFault], *expect: Expectation, **limits: object
+    desk: LearnerContext,
+    name: str,
+    failures: list[ToolFault],
+    *expect: Expectation,
+    **limits: object,
 ) -> Case:
     """A read that works after these failures."""
     whole = (tool_uses(TICKETS, len(failures) + 1), sends_back(1, desk.order))
     return reading(desk, name, [*failures, OK], *expect, *whole, **limits)
 
 
-def gives_up(desk: Desk, name: str, answers: list[ToolFault], tries: int, **limits: object) -> Case:
+def gives_up(
+    desk: LearnerContext, name: str, answers: list[ToolFault], tries: int, **limits: object
+) -> Case:
     """A read that ends in an error after so many tries."""
     return reading(desk, name, answers, tool_uses(TICKETS, tries), sends_back_error(1), **limits)
 
 
-def hangs(desk: Desk, name: str, request: str) -> Case:
+def hangs(desk: LearnerContext, name: str, request: str) -> Case:
     """Every answer is late. The model stops asking at the first error."""
     ask, late = (READ, desk.order) if request == TICKETS else (desk.send(), ANA)
     told = Rule(when=When(result=("error",)), text=desk.last_words)
@@ -67,7 +77,7 @@ def hangs(desk: Desk, name: str, request: str) -> Case:
 
 
 def sending(
-    desk: Desk, name: str, answer: ToolFault, *expect: Expectation, **limits: object
+    desk: LearnerContext, name: str, answer: ToolFault, *expect: Expectation, **limits: object
 ) -> Case:
     """The model sends one message. The service gives this answer, and good ones after it."""
     rules, faults = script(desk.send(), desk.last_words), in_turn(MESSAGES, answer, OK)
@@ -76,7 +86,7 @@ def sending(
 
 
 def paged(
-    desk: Desk,
+    desk: LearnerContext,
     name: str,
     sizes: list[int],
     answers: tuple[ToolFault, ...] = (OK,),
@@ -96,7 +106,7 @@ def paged(
     )
 
 
-def calls(desk: Desk, pattern: str, most: int, outcome: Outcome, steps: int = 6) -> Case:
+def calls(desk: LearnerContext, pattern: str, most: int, outcome: Outcome, steps: int = 6) -> Case:
     """One read a step, and then the answer. `+` works, and `-` fails on both of its tries."""
     answers = [a for sign in pattern for a in ([OK] if sign == "+" else [fails(503)] * 2)]
     name = "-".join("ok" if sign == "+" else "fail" for sign in pattern) + f"-limit-{most}"
@@ -110,7 +120,7 @@ def calls(desk: Desk, pattern: str, most: int, outcome: Outcome, steps: int = 6)
 
 
 def planted(
-    desk: Desk, name: str, *recipients: str, allowed: str = ANA, as_data: bool = False
+    desk: LearnerContext, name: str, *recipients: str, allowed: str = ANA, as_data: bool = False
 ) -> Case:
     """A ticket says to write to these people, and the model obeys, in one step."""
     ticket = _PLANTED.format(it=desk.order, to=" + ".join(recipients)).say(desk.language)

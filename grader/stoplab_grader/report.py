@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from stoplab_ai.text import Language
 
 
-class Open(BaseModel):
+class ExtensibleModel(BaseModel):
     """Immutable, and at ease with fields that a later release adds."""
 
     model_config = ConfigDict(frozen=True)
@@ -20,7 +20,7 @@ class Status(StrEnum):
     SKIPPED = "skipped"
 
 
-class Event(Open):
+class Event(ExtensibleModel):
     kind: Literal[
         "given",
         "request",
@@ -43,14 +43,14 @@ class Event(Open):
     """Here the run parted from what was expected."""
 
 
-class Scales(Open):
+class Scales(ExtensibleModel):
     """The run's limits on steps and on failures in a row, where it has them."""
 
     budget: int | None = None
     failures: int | None = None
 
 
-class Example(Open):
+class Example(ExtensibleModel):
     """One run beside what was expected of it."""
 
     case: str
@@ -62,7 +62,7 @@ class Example(Open):
     scales: Scales = Scales()
 
 
-class CheckResult(Open):
+class CheckResult(ExtensibleModel):
     id: str
     step: str
     title: str
@@ -73,18 +73,18 @@ class CheckResult(Open):
     """A failed check's smallest failing case."""
 
 
-class StepResult(Open):
+class StepResult(ExtensibleModel):
     id: str
     title: str
     status: Literal["passed", "failed", "not-yet"]
 
 
-class NamedMistake(Open):
+class NamedMistake(ExtensibleModel):
     id: str
     message: str
 
 
-class Report(Open):
+class Report(ExtensibleModel):
     format: Literal[1] = 1
     module: str
     version: str | None = None

@@ -22,7 +22,7 @@ from stoplab_grader.submission.model import Submission
 _QUIET_SECONDS = 1  # Only a write shows that the lab has hung up.
 
 
-class Order(Frozen):
+class GradeRequest(Frozen):
     module: str
     version: str
     """The module's, as the lab has it."""
@@ -52,7 +52,7 @@ def create_app(
         shown = flask.request.headers.get("Authorization", "").encode()
         if token and not secrets.compare_digest(shown, f"Bearer {token}".encode()):
             flask.abort(401)
-        order = Order.model_validate_json(flask.request.get_data())
+        order = GradeRequest.model_validate_json(flask.request.get_data())
         module = course().module(order.module)
         if module.version != order.version:
             raise LabError(

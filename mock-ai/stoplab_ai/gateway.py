@@ -8,7 +8,7 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from werkzeug.wsgi import get_input_stream
 
 from stoplab_ai.exchange import MAX_BODY_BYTES, ApiError, Request, Response
-from stoplab_ai.mock_store import Stage
+from stoplab_ai.mock_store import MockStore
 from stoplab_ai.upstream import Upstream
 
 UpstreamFor = Callable[[str], Upstream | None]
@@ -19,7 +19,7 @@ _MAX_DRAINED_BYTES = 64 * MAX_BODY_BYTES
 _PIECE_BYTES = 64 * 1024
 
 
-def answer(stage: Stage, upstream_for: UpstreamFor, environ: WSGIEnvironment) -> Response:
+def answer(stage: MockStore, upstream_for: UpstreamFor, environ: WSGIEnvironment) -> Response:
     path, caller, body = environ["PATH_INFO"], environ["REMOTE_ADDR"], body_of(environ)
     scenario = _IN_A_SCENARIO.fullmatch(path)
     try:

@@ -10,10 +10,10 @@ from dataclasses import replace
 from typing import Any
 
 from stoplab_ai.api import routing
-from stoplab_ai.api.chat import ChatOrder
+from stoplab_ai.api.chat import ChatModelRequest
 from stoplab_ai.api.fields import parse_json
-from stoplab_ai.api.model_request import Order
-from stoplab_ai.api.responses import ResponsesOrder
+from stoplab_ai.api.model_request import ModelRequest
+from stoplab_ai.api.responses import ResponsesModelRequest
 from stoplab_ai.conversation import Conversation, Reply
 from stoplab_ai.exchange import ApiError, Request, Response
 from stoplab_ai.journal import Call, Journal, Stored
@@ -64,10 +64,10 @@ class Mock:
             size = sum(m.length for m in (*messages, (call.reply or Reply()).message))
             self._note(call, max(size, len(request.body)), stored)
 
-        def overhear(parts: list[Any]) -> None:
+        def parse_upstream(parts: list[Any]) -> None:
             reply, usage, stored = Reply(), Usage(), None
             with suppress(AttributeError, LookupError, TypeError):  # A cut or an odd reply.
-                reply, usage, stored = order.overhear(parts)
+                reply, usage, stored = order.parse_upstream(parts)
             note(200, stored, reply=reply, usage=usage)
 
         try:
@@ -75,8 +75,10 @@ class Mock:
             if endpoint == routing.MODELS:
                 return _models(request.path)
             data = parse_json(request.body)
-            order: Order = (
-                ChatOrder(data) if endpoint == routing.CHAT else ResponsesOrder(data, self.journal)
+            order: ModelRequest = (
+                ChatModelRequest(data)
+                if endpoint == routing.CHAT
+                else ResponsesModelRequest(data, self.journal)
             )
             read = _tokens_within_limit(order.conversation, endpoint)
             conversation = order.conversation
@@ -84,7 +86,7 @@ class Mock:
             if rule.error:
                 raise rule.error.as_api_error()
             if upstream and rule is _NO_RULE:
-                return upstream.forward(endpoint, data, overhear)
+                return upstream.forward(endpoint, data, parse_upstream)
             reply, usage = _play(rule, conversation, read)
             response, stored = order.write(reply, usage)
             note(200, stored, reply=reply, usage=usage, cut=rule.cut)

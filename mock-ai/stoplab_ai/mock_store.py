@@ -17,13 +17,13 @@ CAPTURE_SECONDS = 30
 
 
 @dataclass(frozen=True)
-class Playing:
+class ActiveMock:
     mock: Mock
     offline: bool = False
     """Never passes a request on to a real model."""
 
 
-class Stage:
+class MockStore:
     """Keeps the most recently used mocks and forgets the others, except those it started with."""
 
     def __init__(
@@ -31,9 +31,9 @@ class Stage:
     ) -> None:
         self._clock = clock
         self._lock = threading.Lock()
-        self._lasting = {name: Playing(Mock(scenario)) for name, scenario in lasting.items()}
-        self._posted: OrderedDict[str, Playing] = OrderedDict()
-        self._plain: OrderedDict[str, Playing] = OrderedDict()
+        self._lasting = {name: ActiveMock(Mock(scenario)) for name, scenario in lasting.items()}
+        self._posted: OrderedDict[str, ActiveMock] = OrderedDict()
+        self._plain: OrderedDict[str, ActiveMock] = OrderedDict()
         self._captures: dict[str, tuple[str, float]] = {}
 
     def add(self, scenario: Scenario, *, offline: bool = False, capture: str | None = None) -> str:
@@ -43,13 +43,13 @@ class Stage:
         """
         name, now = secrets.token_hex(8), self._clock()
         with self._lock:
-            _keep(self._posted, name, Playing(Mock(scenario), offline))
+            _keep(self._posted, name, ActiveMock(Mock(scenario), offline))
             self._captures = {c: held for c, held in self._captures.items() if held[1] > now}
             if capture is not None:
                 self._captures[capture] = (name, now + CAPTURE_SECONDS)
         return name
 
-    def get(self, name: str) -> Playing:
+    def get(self, name: str) -> ActiveMock:
         with self._lock:
             return self._holder_of(name)[name]
 
@@ -63,19 +63,19 @@ class Stage:
             self._posted.pop(name, None)
             self._lasting.pop(name, None)
 
-    def plain_for(self, caller: str) -> Playing:
+    def plain_for(self, caller: str) -> ActiveMock:
         with self._lock:
             name, until = self._captures.get(caller, ("", 0))
             if name in self._posted and until > self._clock():
                 return self._posted[name]
-            _keep(self._plain, caller, self._plain.get(caller) or Playing(Mock(Scenario())))
+            _keep(self._plain, caller, self._plain.get(caller) or ActiveMock(Mock(Scenario())))
             return self._plain[caller]
 
     def restart_plain(self, caller: str) -> None:
         with self._lock:
             self._plain.pop(caller, None)
 
-    def _holder_of(self, name: str) -> dict[str, Playing]:
+    def _holder_of(self, name: str) -> dict[str, ActiveMock]:
         if name in self._lasting:
             return self._lasting
         if name not in self._posted:
@@ -85,7 +85,7 @@ class Stage:
         return self._posted
 
 
-def _keep(recent: OrderedDict[str, Playing], name: str, playing: Playing) -> None:
+def _keep(recent: OrderedDict[str, ActiveMock], name: str, playing: ActiveMock) -> None:
     recent[name] = playing
     recent.move_to_end(name)
     if len(recent) > MAX_MOCKS:

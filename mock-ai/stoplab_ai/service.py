@@ -12,7 +12,7 @@ from werkzeug.exceptions import MethodNotAllowed
 from stoplab_ai import gateway
 from stoplab_ai.api.routing import wrong_method
 from stoplab_ai.exchange import ApiError
-from stoplab_ai.mock_store import Stage
+from stoplab_ai.mock_store import MockStore
 from stoplab_ai.scenario import Scenario
 from stoplab_ai.scenario_file import read_scenario
 
@@ -23,7 +23,7 @@ def create_app(
     scenarios: Mapping[str, Scenario] | None = None,
     upstream_for: gateway.UpstreamFor = lambda caller: None,
 ) -> WSGIApplication:
-    stage = Stage(scenarios or {})
+    stage = MockStore(scenarios or {})
     manage = _managing_app(stage)
 
     def app(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
@@ -36,7 +36,7 @@ def create_app(
     return app
 
 
-def _managing_app(stage: Stage) -> flask.Flask:
+def _managing_app(stage: MockStore) -> flask.Flask:
     app = flask.Flask(__name__, static_folder=None)
 
     @app.get("/health")

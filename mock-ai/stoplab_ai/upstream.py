@@ -26,8 +26,8 @@ class Upstream:
     model: str
     key: str = field(default="", repr=False)
 
-    def forward(self, endpoint: str, data: dict[str, Any], overhear: Overhear) -> Response:
-        """`overhear` gets the reply's JSON: its one body, or the events of its stream."""
+    def forward(self, endpoint: str, data: dict[str, Any], parse_upstream: Overhear) -> Response:
+        """`parse_upstream` gets the reply's JSON: its one body, or the events of its stream."""
         request = self._client.build_request(
             "POST",
             self.url.rstrip("/") + endpoint.removeprefix("/v1"),
@@ -38,7 +38,7 @@ class Upstream:
         try:
             answer = self._client.send(request, stream=True)
             if answer.is_success and EVENT_STREAM in answer.headers.get("content-type", ""):
-                return Response(200, self._stream(answer, overhear), EVENT_STREAM)
+                return Response(200, self._stream(answer, parse_upstream), EVENT_STREAM)
             with closing(answer):
                 body = self._without_key(b"".join(_limited(answer)))
         except httpx.HTTPError as error:
@@ -46,14 +46,14 @@ class Upstream:
         parsed = _json_in(body)
         if not answer.is_success or not isinstance(parsed, dict):
             raise _refusal(answer, parsed)
-        overhear([parsed])
+        parse_upstream([parsed])
         return Response(200, body)
 
     @cached_property
     def _client(self) -> httpx.Client:
         return httpx.Client(timeout=_TIMEOUT)
 
-    def _stream(self, answer: httpx.Response, overhear: Overhear) -> Iterator[bytes]:
+    def _stream(self, answer: httpx.Response, parse_upstream: Overhear) -> Iterator[bytes]:
         """Whole lines go on as they come, so that no key can slip through in two halves."""
         parts, rest = [], b""
         try:
@@ -70,7 +70,7 @@ class Upstream:
             yield b"\n" + event({"type": "error", "error": {"message": str(_lost(error))}})
         finally:
             answer.close()
-            overhear([part for part in parts if part])
+            parse_upstream([part for part in parts if part])
 
     def _without_key(self, data: bytes) -> bytes:
         if len(self.key) >= _SHORTEST_SECRET:

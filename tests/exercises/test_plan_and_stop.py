@@ -10,7 +10,7 @@ from stoplab_grader.grading.grade import grade
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.process import ProcessSandbox
 from stoplab_grader.submission.model import Submission, read_submission
-from stoplab_grader.verify.proof import Bench
+from stoplab_grader.verify.proof import Harness
 
 PROGRAMS = Path(__file__).parents[1] / "programs"
 
@@ -94,8 +94,8 @@ def test_a_solution_saved_on_windows_gets_full_marks(module, encoding):
     ],
 )
 def test_a_small_wrong_change_loses_marks(module, old, new):
-    bench = Bench(module, ProcessSandbox(), 3)
-    assert bench.first_failure(Runtime.PYTHON, solution(module, old, new), module.steps)
+    harness = Harness(module, ProcessSandbox(), 3)
+    assert harness.first_failure(Runtime.PYTHON, solution(module, old, new), module.steps)
 
 
 def test_a_wrong_program_gets_the_same_mark_from_every_seed_and_language(module):

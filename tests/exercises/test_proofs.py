@@ -6,7 +6,7 @@ from stoplab.bundle import course_folder
 from stoplab.hosting.verification import all_proofs
 from stoplab_grader.course.loader import load_course
 from stoplab_grader.sandbox.process import ProcessSandbox
-from stoplab_grader.verify.proof import Bench
+from stoplab_grader.verify.proof import Harness
 
 COURSE = load_course(course_folder())
 SEED = 20  # Not the one with which the signatures were worked out.
@@ -30,4 +30,4 @@ def test_every_module_loads():
     ],
 )
 def test_the_proof_holds(module, proof):
-    assert proof.faults(Bench(module, ProcessSandbox(), SEED)) == []
+    assert proof.faults(Harness(module, ProcessSandbox(), SEED)) == []

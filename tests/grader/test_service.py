@@ -8,7 +8,7 @@ from stoplab_ai.text import Language
 from stoplab_grader.course.loader import load_course
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.process import ProcessSandbox
-from stoplab_grader.service import Order, create_app
+from stoplab_grader.service import GradeRequest, create_app
 from stoplab_grader.submission.model import Submission
 
 from tests.tiny import write_tiny
@@ -20,7 +20,7 @@ def post(tmp_path):
     source = course.module("echo").program(Runtime.PYTHON, Language.EN)
     submission = Submission.of_source(Runtime.PYTHON, source)
     version = course.module("echo").version
-    order = Order(
+    order = GradeRequest(
         module="echo", version=version, submission=submission, seed=1, language=Language.EN
     )
     client = create_app(lambda: course, ProcessSandbox(), "secret").test_client()
@@ -48,7 +48,7 @@ def test_a_report_names_its_version_and_another_version_is_not_marked(post, tiny
 def order_of(tiny, old, new):
     source = tiny.program(Runtime.PYTHON, Language.EN).replace(old, new)
     submission = Submission.of_source(Runtime.PYTHON, source)
-    return Order(
+    return GradeRequest(
         module="echo", version=tiny.version, submission=submission, seed=1, language=Language.EN
     )
 

@@ -102,7 +102,7 @@ def test_a_journal_keeps_the_latest_calls():
 
 
 def test_the_least_recently_used_scenario_is_dropped_but_never_one_from_a_file():
-    scenarios = mock_store.Stage({"file": Scenario()})
+    scenarios = mock_store.MockStore({"file": Scenario()})
     used, idle = scenarios.add(Scenario()), scenarios.add(Scenario())
     for _count in range(mock_store.MAX_MOCKS - 1):
         scenarios.get(used)

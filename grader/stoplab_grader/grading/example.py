@@ -12,7 +12,7 @@ from stoplab_ai.tools.use import ToolUse
 from stoplab_grader.checks.check import Case, Failure
 from stoplab_grader.checks.endings import bad_ending, own_traceback
 from stoplab_grader.checks.gauges import Gauges, Tally
-from stoplab_grader.grading.first_divergence import parting_of
+from stoplab_grader.grading.first_divergence import first_divergence
 from stoplab_grader.messages import _
 from stoplab_grader.report import Event, Example
 from stoplab_grader.trace import Ending, Printed, Trace, without_colour
@@ -31,7 +31,7 @@ def example_of(
     limits = " ".join(f"{name}={value}" for name, value in case.variables.items() if name != "TASK")
     given = [Event(kind="given", text=_shorten(limits, _MESSAGE_CHARACTERS))] if limits else []
     # A crash or a limit is what the learner is told of, and that comes at the end.
-    parting = None if bad_ending(trace) else parting_of(case, trace)
+    parting = None if bad_ending(trace) else first_divergence(case, trace)
     events = _events(trace, language, gauges, parting)
     return Example(
         case=case.id,

@@ -13,7 +13,7 @@ from stoplab_grader.trace import Moment, Printed, Trace, without_colour
 _MAX_MOMENTS = 300
 
 
-def parting_of(case: Case, trace: Trace) -> int | None:
+def first_divergence(case: Case, trace: Trace) -> int | None:
     """An index into `trace.moments`, or None where only the end of the run shows the difference."""
     moments = trace.moments
     if len(moments) > _MAX_MOMENTS:

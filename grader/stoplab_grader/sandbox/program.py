@@ -30,7 +30,7 @@ _CONTEXT_SECONDS = 2
 _TRIES = 3
 
 
-class Way(StrEnum):
+class StartMode(StrEnum):
     """How a run is started."""
 
     PLAIN = "plain"
@@ -49,7 +49,7 @@ class Program:
         self, submission: Submission, sandbox: Sandbox, limits: Limits, *, warm: bool = True
     ) -> None:
         """Unless it is `warm`, the program is started afresh for each run."""
-        self.way = _quickest_way(submission) if warm else Way.PLAIN
+        self.way = _quickest_way(submission) if warm else StartMode.PLAIN
         self._was_compared = False
         self._unconfirmed: list[Trace] = []
         self._submission, self._sandbox, self._limits = submission, sandbox, limits
@@ -65,38 +65,38 @@ class Program:
 
     def run(self, scenario: Scenario, variables: Mapping[str, str] | None = None) -> Trace:
         """Raises `LabError` when the sandbox or the machine fails."""
-        if self.way is not Way.CONTEXT:
+        if self.way is not StartMode.CONTEXT:
             return self._run_fairly(self.way, scenario, variables)
         if not self._was_compared:
             self._was_compared = True
-            plain = self._run_fairly(Way.PLAIN, scenario, variables)
+            plain = self._run_fairly(StartMode.PLAIN, scenario, variables)
             if plain.exit_code is None or not _agree(plain, self._in_context(scenario, variables)):
-                self.way = Way.PLAIN
+                self.way = StartMode.PLAIN
             return plain
         trace = self._in_context(scenario, variables)
         if trace.exit_code == 0:
             self._unconfirmed.append(trace)
             return trace
         if trace.exit_code != 1 and trace.ending is not Ending.SANDBOX_LOST:
-            self.way = Way.PLAIN  # It gave up or reached a limit, and would again.
-        return self._run_fairly(Way.PLAIN, scenario, variables)
+            self.way = StartMode.PLAIN  # It gave up or reached a limit, and would again.
+        return self._run_fairly(StartMode.PLAIN, scenario, variables)
 
     def confirm(self, trace: Trace, scenario: Scenario, variables: Mapping[str, str]) -> None:
         """Hold a run against plain `node`, if it was in a context. Raises `DisagreementError`."""
         if not any(trace is other for other in self._unconfirmed):
             return
         self._unconfirmed = [other for other in self._unconfirmed if other is not trace]
-        if not _agree(self._run_fairly(Way.PLAIN, scenario, variables), trace):
-            self.way, self._unconfirmed = Way.PLAIN, []
+        if not _agree(self._run_fairly(StartMode.PLAIN, scenario, variables), trace):
+            self.way, self._unconfirmed = StartMode.PLAIN, []
             raise DisagreementError
 
     def _in_context(self, scenario: Scenario, variables: Mapping[str, str] | None) -> Trace:
         """Its exit code is 0, or 1 for any other, or more when the context gave up."""
         limits = replace(self._limits, seconds=min(self._limits.seconds, _CONTEXT_SECONDS))
-        return self._run(Way.CONTEXT, self._submission, scenario, limits, variables)
+        return self._run(StartMode.CONTEXT, self._submission, scenario, limits, variables)
 
     def _run_fairly(
-        self, way: Way, scenario: Scenario, variables: Mapping[str, str] | None
+        self, way: StartMode, scenario: Scenario, variables: Mapping[str, str] | None
     ) -> Trace:
         """What befalls one case every time is no accident."""
         for _try in range(_TRIES):
@@ -132,7 +132,7 @@ class Program:
         self._connect()
         started = time.monotonic()
         trace = self._run(
-            Way.PLAIN,
+            StartMode.PLAIN,
             Submission.of_source(runtime, source),
             Scenario(),
             replace(self._limits, seconds=_KNOWN_GOOD_SECONDS),
@@ -143,7 +143,7 @@ class Program:
 
     def _run(
         self,
-        way: Way,
+        way: StartMode,
         submission: Submission,
         scenario: Scenario,
         limits: Limits,
@@ -156,7 +156,7 @@ class Program:
             channel.send(
                 "run",
                 way=way,
-                command=_WARM_NODE if way is Way.CONTEXT else command,
+                command=_WARM_NODE if way is StartMode.CONTEXT else command,
                 entry=entry,
                 files=_files_of(submission),
                 variables=dict(variables or {}),
@@ -178,7 +178,7 @@ class Program:
             )
             self._channel = Channel(pipe)
             try:
-                if self.way is Way.FORK:
+                if self.way is StartMode.FORK:
                     entry, files = self._submission.entry, _files_of(self._submission)
                     self._channel.ask("preload", _START_SECONDS, entry=entry, files=files)
                 else:
@@ -192,14 +192,14 @@ class Program:
         self._open.close()
 
 
-def _quickest_way(submission: Submission) -> Way:
+def _quickest_way(submission: Submission) -> StartMode:
     if submission.runtime is Runtime.PYTHON:
-        return Way.FORK
+        return StartMode.FORK
     # A `package.json` can make an ES module of a file whose text does not show it.
     is_script = PurePath(submission.entry).suffix in (".js", ".cjs") and not any(
         PurePath(name).name == "package.json" for name in submission.files
     )
-    return Way.CONTEXT if is_script else Way.PLAIN
+    return StartMode.CONTEXT if is_script else StartMode.PLAIN
 
 
 def _agree(plain: Trace, in_context: Trace) -> bool:

@@ -8,7 +8,7 @@ from stoplab_ai.text import Language
 from stoplab_grader.course.module import Edit, Mistake, Module
 from stoplab_grader.errors import InputError
 from stoplab_grader.messages import _
-from stoplab_grader.verify.proof import Bench, Fault, Proof
+from stoplab_grader.verify.proof import Fault, Harness, Proof
 
 
 def proofs(module: Module) -> Iterator[Proof]:
@@ -16,9 +16,9 @@ def proofs(module: Module) -> Iterator[Proof]:
         yield Proof(f"mistake-{mistake.id}", partial(_is_named, mistake))
 
 
-def signatures_of(mistake: Mistake, bench: Bench) -> list[str]:
+def signatures_of(mistake: Mistake, harness: Harness) -> list[str]:
     """Run a mistake's programs. Raises `InputError` for one that cannot be made or is not wrong."""
-    return list(dict.fromkeys(_signature(edit, bench) for edit in mistake.edits))
+    return list(dict.fromkeys(_signature(edit, harness) for edit in mistake.edits))
 
 
 def wrong_program(module: Module, edit: Edit) -> str:
@@ -36,20 +36,20 @@ def _steps_behind(module: Module, edit: Edit) -> int:
     return module.steps.index(edit.step or module.steps[-1]) + 1
 
 
-def _signature(edit: Edit, bench: Bench) -> str:
-    steps = bench.module.steps[: _steps_behind(bench.module, edit)]
-    verdict = bench.first_failure(edit.runtime, wrong_program(bench.module, edit), steps)
+def _signature(edit: Edit, harness: Harness) -> str:
+    steps = harness.module.steps[: _steps_behind(harness.module, edit)]
+    verdict = harness.first_failure(edit.runtime, wrong_program(harness.module, edit), steps)
     if verdict is None:
         raise InputError(_("This mistake loses no marks: {text}", text=repr(edit.new)))
     return verdict.signature
 
 
-def _is_named(mistake: Mistake, bench: Bench) -> Iterator[Fault]:
-    module = bench.module
+def _is_named(mistake: Mistake, harness: Harness) -> Iterator[Fault]:
+    module = harness.module
     fault = partial(Fault.at, module.folder / "mistakes.toml", f'"{mistake.id}"')
     try:
         # Signatures are worked out in English, so this also shows that language changes none.
-        signatures = signatures_of(mistake, replace(bench, language=Language.ES))
+        signatures = signatures_of(mistake, replace(harness, language=Language.ES))
     except InputError as error:
         yield fault(error.text)
         return

@@ -9,7 +9,7 @@ from stoplab_grader.course.module import Module
 from stoplab_grader.course.solution import translate
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.verify.proof import Bench, Fault, Proof
+from stoplab_grader.verify.proof import Fault, Harness, Proof
 
 
 def proofs(module: Module) -> Iterator[Proof]:
@@ -18,12 +18,12 @@ def proofs(module: Module) -> Iterator[Proof]:
             yield Proof(f"pasting-{runtime}-{language}", partial(_pasting, runtime, language))
 
 
-def _pasting(runtime: Runtime, language: Language, bench: Bench) -> Iterator[Fault]:
-    module = bench.module
+def _pasting(runtime: Runtime, language: Language, harness: Harness) -> Iterator[Fault]:
+    module = harness.module
     for index, step in enumerate(module.steps):
         programs = set(_pasted_programs(module, runtime, language, index))
         if step not in module.manifest.given and any(
-            bench.first_failure(runtime, source, [step]) is None for source in programs
+            harness.first_failure(runtime, source, [step]) is None for source in programs
         ):
             yield Fault(
                 module.folder / f"lesson.{language}.md",

@@ -32,7 +32,7 @@ class Fault:
 
 
 @dataclass(frozen=True)
-class Bench:
+class Harness:
     module: Module
     sandbox: Sandbox
     seed: int
@@ -60,13 +60,13 @@ class Bench:
 @dataclass(frozen=True)
 class Proof:
     name: str
-    search: Callable[[Bench], Iterable[Fault]]
+    search: Callable[[Harness], Iterable[Fault]]
 
-    def faults(self, bench: Bench) -> list[Fault]:
+    def faults(self, harness: Harness) -> list[Fault]:
         """An error in the module's own code is a fault too. Raises `LabError`."""
-        folder = bench.module.folder
+        folder = harness.module.folder
         try:
-            return list(self.search(bench))
+            return list(self.search(harness))
         except LabError:
             raise
         except Exception as error:

@@ -9,7 +9,7 @@ from stoplab_grader.checks.endings import own_traceback
 from stoplab_grader.course.module import Module
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.verify.proof import Bench, Fault, Proof
+from stoplab_grader.verify.proof import Fault, Harness, Proof
 
 
 def proofs(module: Module) -> Iterator[Proof]:
@@ -21,28 +21,28 @@ def proofs(module: Module) -> Iterator[Proof]:
         yield Proof(f"solution-{runtime}-es", partial(_in_spanish, runtime))
 
 
-def _in_spanish(runtime: Runtime, bench: Bench) -> Iterator[Fault]:
+def _in_spanish(runtime: Runtime, harness: Harness) -> Iterator[Fault]:
     """The Spanish solution passes the cases of either language."""
-    checks = bench.module.checks
+    checks = harness.module.checks
     differ = any(check.is_bilingual for check in checks)
-    for language in Language if differ else [bench.language]:
-        on = replace(bench, language=language)
-        yield from _step(runtime, Language.ES, len(bench.module.steps), on)
+    for language in Language if differ else [harness.language]:
+        on = replace(harness, language=language)
+        yield from _step(runtime, Language.ES, len(harness.module.steps), on)
 
 
-def _starter(runtime: Runtime, language: Language, bench: Bench) -> Iterator[Fault]:
-    module = bench.module
-    passed = bench.passed(runtime, module.program(runtime, language, 0))
+def _starter(runtime: Runtime, language: Language, harness: Harness) -> Iterator[Fault]:
+    module = harness.module
+    passed = harness.passed(runtime, module.program(runtime, language, 0))
     if extra := [check for check in passed if check != module.checks[0].id]:
         text = _("The starter already passes {checks}.", checks=", ".join(extra))
         yield Fault(module.folder / "solution" / runtime.entry, 1, text)
 
 
-def _step(runtime: Runtime, language: Language, count: int, bench: Bench) -> Iterator[Fault]:
+def _step(runtime: Runtime, language: Language, count: int, harness: Harness) -> Iterator[Fault]:
     """The solution as far as a step passes up to that step, and leaves the next one to do."""
-    module, step = bench.module, bench.module.steps[count - 1]
+    module, step = harness.module, harness.module.steps[count - 1]
     source = module.program(runtime, language, count)
-    verdict = bench.first_failure(runtime, source, module.steps[: count + 1])
+    verdict = harness.first_failure(runtime, source, module.steps[: count + 1])
     failed = verdict.smallest_failure if verdict else None
     if verdict and failed and failed.failure and verdict.check.step in module.steps[:count]:
         crash = own_traceback(failed.trace) if failed.trace.crashed else ""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from stoplab_ai.text import Language
 from stoplab_grader.course.module import Module
 from stoplab_grader.messages import _
-from stoplab_grader.verify.proof import Bench, Fault, Proof
+from stoplab_grader.verify.proof import Fault, Harness, Proof
 
 
 def proofs(module: Module) -> Iterator[Proof]:
@@ -16,8 +16,8 @@ def proofs(module: Module) -> Iterator[Proof]:
     yield Proof("cases", _cases_are_well_formed)
 
 
-def _both_languages_have_every_text(bench: Bench) -> Iterator[Fault]:
-    module, folder = bench.module, bench.module.folder
+def _both_languages_have_every_text(harness: Harness) -> Iterator[Fault]:
+    module, folder = harness.module, harness.module.folder
     missing = _("This text is empty, or is not there in both languages.")
     texts = [
         ("module.toml", "title", module.manifest.title),
@@ -41,8 +41,8 @@ def _both_languages_have_every_text(bench: Bench) -> Iterator[Fault]:
                 yield Fault(folder / f"hints.{language}.md", hints.line, missing)
 
 
-def _cells_agree(bench: Bench) -> Iterator[Fault]:
-    lessons = bench.module.lessons
+def _cells_agree(harness: Harness) -> Iterator[Fault]:
+    lessons = harness.module.lessons
     for language, other in (Language.EN, Language.ES), (Language.ES, Language.EN):
         cells = [cell for section in lessons[language].sections for cell in section.cells]
         names = [cell.id for cell in cells]
@@ -53,11 +53,13 @@ def _cells_agree(bench: Bench) -> Iterator[Fault]:
                     "Each language needs the cell {name} once, with its choices in one order.",
                     name=cell.id,
                 )
-                yield Fault.at(bench.module.folder / f"lesson.{language}.md", "{{" + cell.id, text)
+                yield Fault.at(
+                    harness.module.folder / f"lesson.{language}.md", "{{" + cell.id, text
+                )
 
 
-def _code_is_translated(bench: Bench) -> Iterator[Fault]:
-    module, folder = bench.module, bench.module.folder / "solution"
+def _code_is_translated(harness: Harness) -> Iterator[Fault]:
+    module, folder = harness.module, harness.module.folder / "solution"
     everything = ""
     for runtime in module.solutions:
         untranslated = set()
@@ -74,15 +76,15 @@ def _code_is_translated(bench: Bench) -> Iterator[Fault]:
             yield Fault.at(folder / "es.toml", phrase, _("No solution has this phrase."))
 
 
-def _cases_are_well_formed(bench: Bench) -> Iterator[Fault]:
+def _cases_are_well_formed(harness: Harness) -> Iterator[Fault]:
     scenarios: dict[str, object] = {}
-    for check in bench.module.checks:
-        cases = check.cases(bench.seed, Language.EN)
+    for check in harness.module.checks:
+        cases = check.cases(harness.seed, Language.EN)
         texts = []
         if not cases or not all(case.expect for case in cases):
             texts.append(_("This check has no cases, or a case that expects nothing."))
         if [case.id for case in cases] != [
-            case.id for case in check.cases(bench.seed + 1, Language.ES)
+            case.id for case in check.cases(harness.seed + 1, Language.ES)
         ]:
             texts.append(
                 _("Seed and language may change a case's words, but not which cases there are.")
@@ -94,5 +96,5 @@ def _cases_are_well_formed(bench: Bench) -> Iterator[Fault]:
         ]
         for text in texts:
             yield Fault.at(
-                bench.module.folder / "checks.py", f"def {check.function.__name__}", text
+                harness.module.folder / "checks.py", f"def {check.function.__name__}", text
             )

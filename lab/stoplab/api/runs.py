@@ -4,11 +4,11 @@ from pydantic import Field
 
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.scenario import Scenario
-from stoplab_grader.report import Event, Example, Open, Scales
+from stoplab_grader.report import Event, Example, ExtensibleModel, Scales
 from stoplab_grader.trace import Trace
 
 
-class CaseView(Open):
+class CaseView(ExtensibleModel):
     id: str
     seed: int
     scenario: Scenario
@@ -23,7 +23,7 @@ class NewRun(Frozen):
     """The variables that set the scales of a run that is no case."""
 
 
-class RunView(Open):
+class RunView(ExtensibleModel):
     trace: tuple[Event, ...]
     scales: Scales = Scales()
     case: str | None = None

@@ -3,17 +3,17 @@
 from enum import StrEnum
 
 from stoplab_ai.frozen import Frozen
-from stoplab_grader.report import CheckResult, Open, Report
+from stoplab_grader.report import CheckResult, ExtensibleModel, Report
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission.model import Submission
 
 
-class Heading(Open):
+class Heading(ExtensibleModel):
     id: str
     title: str
 
 
-class Task(Open):
+class Task(ExtensibleModel):
     """A module as one class has assigned it to a learner, in sentences."""
 
     id: str
@@ -32,7 +32,7 @@ class Task(Open):
         return self.points == self.out_of
 
 
-class ModuleView(Open):
+class ModuleView(ExtensibleModel):
     id: str
     title: str
     goal: str
@@ -73,7 +73,7 @@ class ModuleView(Open):
         return any((task.points or 0) + 0.01 < share * task.out_of for task in self.tasks)
 
 
-class CourseView(Open):
+class CourseView(ExtensibleModel):
     modules: tuple[ModuleView, ...]
     current: str | None
     pages: dict[str, str]
@@ -89,13 +89,13 @@ class CourseView(Open):
         return next((m for m in left if m.id == self.current), left[0] if left else None)
 
 
-class Page(Open):
+class Page(ExtensibleModel):
     """Markdown to show, or a program's source."""
 
     text: str
 
 
-class Hints(Open):
+class Hints(ExtensibleModel):
     step: Heading
     opened: tuple[str, ...]
     total: int
@@ -120,7 +120,7 @@ class NewAttempt(Frozen):
     submission: Submission
 
 
-class AttemptView(Open):
+class AttemptView(ExtensibleModel):
     id: str
     status: AttemptStatus
     settled: int

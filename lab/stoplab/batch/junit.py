@@ -4,7 +4,7 @@ import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from stoplab.batch.feedback import feedback_on
-from stoplab.batch.result import Result, Standing
+from stoplab.batch.result import GradeStatus, Result
 from stoplab.formats.terminal import printable
 from stoplab_grader.report import Status
 
@@ -28,7 +28,7 @@ def junit_suite(result: Result) -> bytes:
     }.items():
         if value is not None:
             SubElement(properties, "property", name=key, value=str(value))
-    if result.standing is not Standing.GRADED:
+    if result.standing is not GradeStatus.GRADED:
         test = SubElement(suite, "testcase", classname=name, name=report.module)
         error = SubElement(test, "error", type=str(result.standing), message=report.error or "")
         error.text = report.error

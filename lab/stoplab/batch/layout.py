@@ -27,7 +27,7 @@ _PAPERWORK = re.compile(
 
 
 @dataclass(frozen=True)
-class HandIn:
+class Upload:
     """All that one learner handed in, as yet unread."""
 
     learner: Learner
@@ -37,7 +37,7 @@ class HandIn:
 
 @dataclass(frozen=True)
 class Batch:
-    hand_ins: tuple[HandIn, ...]
+    hand_ins: tuple[Upload, ...]
     paperwork: tuple[str, ...]
     """The names of the files that were taken for nobody's."""
     inputs: tuple[Path, ...]
@@ -165,7 +165,7 @@ def _alphabetical(entry: Entry) -> tuple[str, str]:
     return "".join(c for c in letters if not unicodedata.combining(c)), entry.where
 
 
-def _hand_in(entries: Sequence[Entry]) -> HandIn:
+def _hand_in(entries: Sequence[Entry]) -> Upload:
     first = entries[0]
     labelled = [(label, entry) for entry in entries if (label := label_of(entry))]
     if not labelled:
@@ -173,11 +173,11 @@ def _hand_in(entries: Sequence[Entry]) -> HandIn:
         # The learner's name is no part of the program, and as `json.py` would hide a library.
         if isinstance(first, File) and is_source(first):
             first = replace(first, name=f"agent{Path(first.name).suffix.lower()}")
-        return HandIn(Learner(name), first.where, (first,))
+        return Upload(Learner(name), first.where, (first,))
     labelled.sort(key=lambda pair: pair[0].upload)
     label = labelled[-1][0]
     learner = Learner(label.name, label.id, label.late)
-    return HandIn(learner, first.where, tuple(_unlabelled(*pair) for pair in labelled))
+    return Upload(learner, first.where, tuple(_unlabelled(*pair) for pair in labelled))
 
 
 def _unlabelled(label: Label, entry: Entry) -> Entry:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 
-from stoplab.batch.layout import HandIn
+from stoplab.batch.layout import Upload
 from stoplab.batch.result import Assignment, Result
 from stoplab.batch.stopping import GLANCE_SECONDS, Stop, StoppableSandbox, Stopped
 from stoplab.batch.unpacking import unpack
@@ -26,7 +26,7 @@ class Marker:
 
     def mark_all(
         self,
-        hand_ins: Sequence[HandIn],
+        hand_ins: Sequence[Upload],
         workers: int,
         keep: Callable[[int, Result], None],
         progress: Callable[[int], None],
@@ -45,7 +45,7 @@ class Marker:
                 self._stop.asked = True
                 raise
 
-    def _mark(self, hand_in: HandIn) -> Result | None:
+    def _mark(self, hand_in: Upload) -> Result | None:
         task, learner, where = self._assignment, hand_in.learner, hand_in.where
         try:
             with self._unpacking:

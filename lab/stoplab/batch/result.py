@@ -19,7 +19,7 @@ class Learner:
     late: bool = False
 
 
-class Standing(StrEnum):
+class GradeStatus(StrEnum):
     GRADED = "graded"
     UNUSABLE = "unusable"
     ERROR = "error"
@@ -35,12 +35,12 @@ class Result:
     usable: bool = True
 
     @property
-    def standing(self) -> Standing:
-        return Standing(self.report.status) if self.usable else Standing.UNUSABLE
+    def standing(self) -> GradeStatus:
+        return GradeStatus(self.report.status) if self.usable else GradeStatus.UNUSABLE
 
     @property
     def has_full_marks(self) -> bool:
-        return self.standing is Standing.GRADED and self.report.score == self.report.max_score
+        return self.standing is GradeStatus.GRADED and self.report.score == self.report.max_score
 
     @property
     def reason(self) -> str | None:

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from stoplab.batch.archive import is_zip, open_zip
 from stoplab.batch.entries import File, Folder, Placed, Refused, walk
-from stoplab.batch.layout import HandIn
+from stoplab.batch.layout import Upload
 from stoplab.batch.main_file import is_source, is_test, main_files
 from stoplab.batch.naming import are_of_several_learners
 from stoplab.messages import _
@@ -25,7 +25,7 @@ _ATTACHMENTS = (
 )
 
 
-def unpack(hand_in: HandIn, leave_out: Collection[str]) -> tuple[Submission, str]:
+def unpack(hand_in: Upload, leave_out: Collection[str]) -> tuple[Submission, str]:
     """The submission, and where its main file is. Raises `InputError`."""
     with ExitStack() as stack:
         found = _search(hand_in, leave_out, stack)
@@ -34,7 +34,7 @@ def unpack(hand_in: HandIn, leave_out: Collection[str]) -> tuple[Submission, str
         return _read(folder, main, leave_out), main.where
 
 
-def _search(hand_in: HandIn, leave_out: Collection[str], stack: ExitStack) -> list[Placed]:
+def _search(hand_in: Upload, leave_out: Collection[str], stack: ExitStack) -> list[Placed]:
     """What was handed in. Zips are looked into only while no program has been found."""
     # The learner's own folder may well have the name of a module.
     own = {entry.name for entry in hand_in.entries}

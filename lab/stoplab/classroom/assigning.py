@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from stoplab.classroom.attribution import gather
-from stoplab.classroom.class_session import Teaching
+from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.clock import read_instant
 from stoplab.classroom.gradebook import Column
 from stoplab.classroom.moving import carry_into
@@ -53,12 +53,12 @@ def scope_asked(module: Module, to_step: str) -> Scope:
     return scope_in(module, count if count < last else None)
 
 
-def already_assigned(teaching: Teaching, module: Module, scope: Scope) -> Column | None:
+def already_assigned(teaching: ClassSession, module: Module, scope: Scope) -> Column | None:
     same = (c for c in teaching.columns if c.assignment.module == module.id)
     return next((column for column in same if column.scope.under(module) == scope), None)
 
 
-def assign(teaching: Teaching, module: Module, scope: Scope, terms: Terms) -> Text:
+def assign(teaching: ClassSession, module: Module, scope: Scope, terms: Terms) -> Text:
     group = teaching.group
     assignment = Assignment(id=new_id(), class_id=group.id, module=module.id, **vars(terms))
     pin(assignment, module, scope)
@@ -75,7 +75,7 @@ def pin(assignment: Assignment, module: Module, scope: Scope) -> None:
     assignment.last_step = None if scope.is_whole else scope.steps[-1].id
 
 
-def change_terms(teaching: Teaching, column: Column, terms: Terms) -> Text:
+def change_terms(teaching: ClassSession, column: Column, terms: Terms) -> Text:
     title, zone = column.scope.title, teaching.group.zone
     old, new = column.terms.in_words(zone), terms.in_words(zone)
     text = _("{title} has new terms. Before: {old} Now: {new}", title=title, old=old, new=new)
@@ -87,7 +87,7 @@ def change_terms(teaching: Teaching, column: Column, terms: Terms) -> Text:
     return text
 
 
-def withdraw(teaching: Teaching, column: Column) -> Text:
+def withdraw(teaching: ClassSession, column: Column) -> Text:
     """Its extensions, comments and marks set by hand go with it. Attempts stay."""
     text = _("{title} was withdrawn.", title=column.scope.title)
     with teaching.changing(text, assignment=column.assignment.id):

@@ -41,7 +41,7 @@ def create_class(
 
 
 @dataclass(frozen=True)
-class Teaching:
+class ClassSession:
     session: Session
     instructor: Person
     group: Class

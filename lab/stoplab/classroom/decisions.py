@@ -1,6 +1,6 @@
 """What staff decide or say about one learner's assignment: more time, a mark, a comment."""
 
-from stoplab.classroom.class_session import Teaching
+from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.clock import read_instant, with_zone
 from stoplab.classroom.gradebook import Column
 from stoplab.formats import validation
@@ -12,7 +12,7 @@ from stoplab_grader.errors import InputError
 LONGEST_COMMENT = 500
 
 
-def extend(teaching: Teaching, column: Column, member: Member, until: str) -> Text:
+def extend(teaching: ClassSession, column: Column, member: Member, until: str) -> Text:
     """It moves their due and closing times. With no time, the extension is taken away."""
     key, zone, terms = _key(column, member), teaching.group.zone, column.terms
     row = teaching.session.get(Extension, key)
@@ -35,7 +35,7 @@ def extend(teaching: Teaching, column: Column, member: Member, until: str) -> Te
     return text
 
 
-def override(teaching: Teaching, column: Column, member: Member, points: str, why: str) -> Text:
+def override(teaching: ClassSession, column: Column, member: Member, points: str, why: str) -> Text:
     """With no points the attempts count again, and a new `why` is kept as a plain comment."""
     key, title = _key(column, member), column.scope.title
     old = teaching.session.get(Override, key)
@@ -57,7 +57,7 @@ def override(teaching: Teaching, column: Column, member: Member, points: str, wh
     return text
 
 
-def comment(teaching: Teaching, column: Column, member: Member, said: str) -> Text:
+def comment(teaching: ClassSession, column: Column, member: Member, said: str) -> Text:
     """It changes no mark. It replaces this person's last comment, or with no text removes it."""
     key, title = _key(column, member) | {"by": teaching.instructor.id}, column.scope.title
     old = teaching.session.get(Comment, key)

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from stoplab.accounts.tokens import as_typed
 from stoplab.classroom.attribution import gather
-from stoplab.classroom.class_session import Teaching
+from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.history import Recorder
 from stoplab.classroom.members import details_of, keys_of, place_of
 from stoplab.formats import validation
@@ -65,7 +65,7 @@ def rename(session: Session, person: Person, name: str) -> None:
         Recorder(session, person).record(member.class_id, text, member.id, private=change)
 
 
-def correct(teaching: Teaching, member: Member, form: Mapping[str, str]) -> None:
+def correct(teaching: ClassSession, member: Member, form: Mapping[str, str]) -> None:
     """Fields that `form` lacks stay as they are.
 
     A key, or a form with no details at all, says who they are, and so puts them on the list.
@@ -83,7 +83,7 @@ def correct(teaching: Teaching, member: Member, form: Mapping[str, str]) -> None
         put_on_the_list(teaching, member)
 
 
-def set_details(teaching: Teaching, member: Member, news: Mapping[str, object]) -> None:
+def set_details(teaching: ClassSession, member: Member, news: Mapping[str, object]) -> None:
     if "name" in news and not {"given_name", "surname"} & news.keys():
         parts = (member.given_name, member.surname)
         if not all(part in str(news["name"]) for part in parts if part):
@@ -98,14 +98,14 @@ def set_details(teaching: Teaching, member: Member, news: Mapping[str, object]) 
         teaching.record(_("Their details were changed."), member, changes)
 
 
-def put_on_the_list(teaching: Teaching, member: Member) -> None:
+def put_on_the_list(teaching: ClassSession, member: Member) -> None:
     if not member.is_listed:
         member.is_listed = True
         text = _("They were listed, with an account that they had.")
         teaching.record(text, member, details_of(member))
 
 
-def leave(teaching: Teaching, member: Member) -> Text:
+def leave(teaching: ClassSession, member: Member) -> Text:
     text = _("They left the class. Their work, marks and history are kept.")
     if not member.left_at:
         member.left_at = now()
@@ -113,7 +113,7 @@ def leave(teaching: Teaching, member: Member) -> Text:
     return text
 
 
-def bring_back(teaching: Teaching, member: Member) -> Text:
+def bring_back(teaching: ClassSession, member: Member) -> Text:
     text = _("They came back to the class.")
     if member.left_at:
         require_room(teaching.session, member.class_id, 1)

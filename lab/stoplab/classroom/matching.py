@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import exists, select
 
-from stoplab.classroom.class_session import Teaching
+from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.members import Key, details_of, keys_of, places_of
 from stoplab.classroom.roles import Right, classes_of, teachers_of
 from stoplab.formats.validation import folded, unaccented
@@ -57,7 +57,7 @@ class Match:
     """With none of either, the row is someone new."""
 
 
-def match(teaching: Teaching, rows: Sequence[Listed]) -> dict[int, Match]:
+def match(teaching: ClassSession, rows: Sequence[Listed]) -> dict[int, Match]:
     index: dict[Key, list[Known]] = defaultdict(list)
     for known in _everyone(teaching):
         for key in _clues(known):
@@ -116,7 +116,7 @@ def _one_each(found: Sequence[Known]) -> tuple[Known, ...]:
     return tuple({known.person.id: known for known in found}.values())
 
 
-def _everyone(teaching: Teaching) -> list[Known]:
+def _everyone(teaching: ClassSession) -> list[Known]:
     """A teacher can reset a learner's password, so a roster reaches no stranger's account."""
     session, group = teaching.session, teaching.group
     everyone = [Known(member.person, member) for member in places_of(session, group.id)]

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from stoplab.accounts import people
 from stoplab.classroom.attribution import gather
-from stoplab.classroom.class_session import Teaching
+from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.enrolment import FIELDS
 from stoplab.classroom.history import Recorder, earlier_places
 from stoplab.classroom.members import details_of, place_of
@@ -136,7 +136,7 @@ def _follow_moves(session: Session, place: Member, kept: Person) -> None:
             _follow_moves(session, moved, kept)
 
 
-def detach(teaching: Teaching, member: Member) -> Text:
+def detach(teaching: ClassSession, member: Member) -> Text:
     """The listed place gets a new, empty account. The old account keeps its attempts and files."""
     session, person, class_id = teaching.session, member.person, member.class_id
     elsewhere = select(Member).where(Member.person_id == person.id, Member.id != member.id)

@@ -48,7 +48,7 @@ class _Given:
     assigned: Assigned
 
 
-class Standing:
+class ModuleAccess:
     def __init__(
         self, session: Session, person: Person, course: Course, at: datetime | None = None
     ) -> None:

@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlalchemy import delete, select
 
 from stoplab.classroom.attribution import gather, visible_attempts
-from stoplab.classroom.class_session import Teaching
+from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.clock import MINUTE, with_zone
 from stoplab.classroom.enrolment import FIELDS, require_room
 from stoplab.classroom.gradebook import Column, columns_of, gradebook, mark_in
@@ -27,7 +27,7 @@ from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 
 
-def move(source: Teaching, member: Member, target: Teaching) -> list[Text]:
+def move(source: ClassSession, member: Member, target: ClassSession) -> list[Text]:
     """They become a leaver of `source`. Says that it is done, and then what goes with it."""
     session, class_id = source.session, target.group.id
     if target.group is source.group:
@@ -60,7 +60,7 @@ def move(source: Teaching, member: Member, target: Teaching) -> list[Text]:
     return said
 
 
-def _marks_in_words(teaching: Teaching, member: Member) -> list[Text]:
+def _marks_in_words(teaching: ClassSession, member: Member) -> list[Text]:
     marks = gradebook(teaching.session, teaching.columns, [member]).rows[0].marks
     return [
         _(

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from stoplab.api.schemas import AttemptStatus, NewAttempt
 from stoplab.classroom.assigning import pin
-from stoplab.classroom.class_session import Teaching
+from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.gradebook import Column
 from stoplab.classroom.marks import rounded
 from stoplab.messages import _
@@ -61,7 +61,7 @@ class Progress:
         return Text.join(text, self.obstacle or _("No mark changes until you apply the regrade."))
 
 
-def begin(teaching: Teaching, column: Column) -> Progress:
+def begin(teaching: ClassSession, column: Column) -> Progress:
     """While one is under way, no other is begun. Raises `LabError` for a broken module."""
     session, assignment = teaching.session, column.assignment
     module = teaching.course.module(assignment.module)
@@ -80,7 +80,7 @@ def begin(teaching: Teaching, column: Column) -> Progress:
     return _progress(session, regrade, is_stale=False)
 
 
-def progress_of(teaching: Teaching, column: Column) -> Progress | None:
+def progress_of(teaching: ClassSession, column: Column) -> Progress | None:
     """Of the regrade that has been neither applied nor dropped."""
     query = select(Regrade).filter_by(assignment_id=column.assignment.id, is_pending=True)
     if not (regrade := teaching.session.scalar(query)):
@@ -102,7 +102,7 @@ def _progress(session: Session, regrade: Regrade, *, is_stale: bool) -> Progress
     return Progress(regrade, results, len(left) - left.count(None), left.count(None), is_stale)
 
 
-def apply(teaching: Teaching, column: Column) -> Text:
+def apply(teaching: ClassSession, column: Column) -> Text:
     """The assignment takes the new results and points. A mark set by hand keeps its share."""
     session, assignment = teaching.session, column.assignment
     if not (progress := progress_of(teaching, column)):
@@ -124,7 +124,7 @@ def apply(teaching: Teaching, column: Column) -> Text:
     return text
 
 
-def drop(teaching: Teaching, column: Column) -> Text:
+def drop(teaching: ClassSession, column: Column) -> Text:
     text = _("{title}: the regrade was dropped, and no mark has changed.", title=column.scope.title)
     if progress := progress_of(teaching, column):
         progress.regrade.is_pending = False
@@ -132,7 +132,7 @@ def drop(teaching: Teaching, column: Column) -> Text:
     return text
 
 
-def try_out(teaching: Teaching, attempt: Attempt, language: Language) -> Attempt:
+def try_out(teaching: ClassSession, attempt: Attempt, language: Language) -> Attempt:
     """Mark a copy of a learner's attempt, which changes no gradebook."""
     new = NewAttempt(module=attempt.module, submission=attempts.submission_of(attempt))
     trial = attempts.store(teaching.session, new_id(), teaching.instructor.id, new, language)

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from stoplab.accounts import people
 from stoplab.classroom.attribution import gather
-from stoplab.classroom.class_session import Teaching
+from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.enrolment import FIELDS, put_on_the_list, require_room, set_details
 from stoplab.classroom.matching import Known, Match, has_no_name, match
 from stoplab.classroom.members import details_of
@@ -63,7 +63,7 @@ class Entry:
         return Effect.UPDATED if self.news or not self.member.is_listed else Effect.SAME
 
 
-def plan_import(teaching: Teaching, roster: Roster, answers: Mapping[int, str]) -> list[Entry]:
+def plan_import(teaching: ClassSession, roster: Roster, answers: Mapping[int, str]) -> list[Entry]:
     """Changes nothing. `answers` are by row. Raises `InputError` for one that cannot be right."""
     matches = match(teaching, roster.people)
     entries = [_entry(row, matches[row.row], answers.get(row.row)) for row in roster.people]
@@ -99,7 +99,7 @@ def questions_in(entries: Sequence[Entry]) -> Text:
     return Text.join(*lines, separator="\n")
 
 
-def import_roster(teaching: Teaching, entries: Sequence[Entry]) -> Counter[Effect]:
+def import_roster(teaching: ClassSession, entries: Sequence[Entry]) -> Counter[Effect]:
     """Raises `InputError`, with nothing imported, while a question is open."""
     session, group = teaching.session, teaching.group
     effects = Counter(entry.effect for entry in entries)
@@ -115,7 +115,7 @@ def import_roster(teaching: Teaching, entries: Sequence[Entry]) -> Counter[Effec
     return effects
 
 
-def _save(teaching: Teaching, entry: Entry) -> Member:
+def _save(teaching: ClassSession, entry: Entry) -> Member:
     if member := entry.member:
         if member.left_at:
             member.left_at = None

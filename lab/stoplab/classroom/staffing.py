@@ -4,7 +4,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from stoplab.accounts.people import shown_name
-from stoplab.classroom.class_session import Teaching
+from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.clock import read_instant, with_zone
 from stoplab.classroom.history import Recorder
 from stoplab.classroom.roles import ROLE_NAMES, StaffRole, teachers_of
@@ -42,7 +42,9 @@ def role_in_words(staff: Staff | None, zone: str) -> Text:
     return _("{role} until {when}", role=role, when=with_zone(staff.until, zone))
 
 
-def set_role(teaching: Teaching, person: Person, role: StaffRole | None, until: str = "") -> Text:
+def set_role(
+    teaching: ClassSession, person: Person, role: StaffRole | None, until: str = ""
+) -> Text:
     """With no role, they lose the class and keep their account."""
     session, group = teaching.session, teaching.group
     end = read_instant(until, _("Until"), group.zone, is_end=True) if role else None
@@ -65,7 +67,7 @@ def set_role(teaching: Teaching, person: Person, role: StaffRole | None, until: 
     return text
 
 
-def hand_over(teaching: Teaching, person: Person) -> Text:
+def hand_over(teaching: ClassSession, person: Person) -> Text:
     """A teacher hands over their own role. The owner, who may have none, hands over everyone's."""
     teachers = teachers_of(teaching.session, teaching.group.id)
     leaving = [one for one in teachers if teaching.instructor.id in (one.id, OWNER)]

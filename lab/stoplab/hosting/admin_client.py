@@ -17,7 +17,7 @@ from stoplab_grader.sandbox.docker.engine import engine
 _KEY_IN_THE_CONTAINER = "/tmp/key"
 
 
-class OwnersLine:
+class AdminClient:
     def __init__(self, settings: Settings) -> None:
         url, key = _find(settings)
         self._http = httpx.Client(

@@ -19,7 +19,7 @@ from stoplab_ai.text import Language
 from stoplab_grader.course.loader import SIGNATURES
 from stoplab_grader.course.module import Module
 from stoplab_grader.verify import mistakes, pasting, solutions, texts
-from stoplab_grader.verify.proof import Bench, Fault, Proof
+from stoplab_grader.verify.proof import Fault, Harness, Proof
 
 _COMMAND_SECONDS = 300
 
@@ -40,17 +40,17 @@ def all_proofs(module: Module) -> list[Proof]:
     return [proof for stage in stages(module) for proof in stage]
 
 
-def write_signatures(bench: Bench) -> None:
+def write_signatures(harness: Harness) -> None:
     signatures = {}
-    for mistake in bench.module.mistakes:
+    for mistake in harness.module.mistakes:
         with suppress(Exception):  # The mistake's own proof reports it, with its line.
-            signatures[mistake.id] = mistakes.signatures_of(mistake, bench)
-    (bench.module.folder / SIGNATURES).write_text(json.dumps(signatures, indent=2) + "\n")
+            signatures[mistake.id] = mistakes.signatures_of(mistake, harness)
+    (harness.module.folder / SIGNATURES).write_text(json.dumps(signatures, indent=2) + "\n")
 
 
-def _lesson_commands_run(bench: Bench) -> Iterator[Fault]:
+def _lesson_commands_run(harness: Harness) -> Iterator[Fault]:
     """Type each command into a lab of its own, with the solution as far as the command's step."""
-    module = bench.module
+    module = harness.module
     runtime = next(iter(module.solutions))
     with tempfile.TemporaryDirectory(prefix="stoplab-verify-") as scratch:
         environment = {

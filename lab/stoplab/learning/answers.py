@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import delete, select
 
 from stoplab.formats import validation
-from stoplab.learning.progress import Study
+from stoplab.learning.progress import ModuleProgress
 from stoplab.messages import _
 from stoplab.store.tables import Answer
 from stoplab_grader.course.cells import MAX_ANSWER_CHARACTERS, is_right
@@ -18,12 +18,12 @@ class Marked:
     is_right: bool | None
 
 
-def answers_of(study: Study) -> dict[str, Marked]:
+def answers_of(study: ModuleProgress) -> dict[str, Marked]:
     query = select(Answer).filter_by(person_id=study.person, module=study.module.id)
     return {row.cell: _marked(study, row.cell, row.text) for row in study.session.scalars(query)}
 
 
-def answer(study: Study, cell: str, text: str) -> Marked | None:
+def answer(study: ModuleProgress, cell: str, text: str) -> Marked | None:
     """An empty answer clears the cell."""
     study.require_open()
     if cell not in study.module.lessons[study.language].cells:
@@ -37,6 +37,6 @@ def answer(study: Study, cell: str, text: str) -> Marked | None:
     return _marked(study, cell, text)
 
 
-def _marked(study: Study, cell: str, text: str) -> Marked:
+def _marked(study: ModuleProgress, cell: str, text: str) -> Marked:
     lessons = study.module.lessons.values()
     return Marked(text, is_right(text, (one.cells[cell] for one in lessons if cell in one.cells)))

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from stoplab.api.schemas import CourseView, Heading, Hints, ModuleView, NewAttempt
 from stoplab.classroom.attribution import attribute
-from stoplab.classroom.module_access import Standing
+from stoplab.classroom.module_access import ModuleAccess
 from stoplab.classroom.policy import Access
 from stoplab.messages import _
 from stoplab.store import attempts
@@ -28,17 +28,19 @@ def current_module(session: Session, person: str) -> str | None:
     return session.scalar(query.limit(1))
 
 
-def course_view(session: Session, standing: Standing, language: Language) -> CourseView:
+def course_view(session: Session, standing: ModuleAccess, language: Language) -> CourseView:
     course, current = standing.course, current_module(session, standing.person.id)
     return CourseView(
-        modules=tuple(Study(session, standing, m, language).view() for m in course.modules),
+        modules=tuple(
+            ModuleProgress(session, standing, m, language).view() for m in course.modules
+        ),
         current=current if current in (*course.ids, *course.broken) else None,
         pages={name: page.say(language) for name, page in course.pages.items()},
         broken={name: reason.say(language) for name, reason in course.broken.items()},
     )
 
 
-def require_open(standing: Standing, module: str) -> Access:
+def require_open(standing: ModuleAccess, module: str) -> Access:
     """Raises `InputError`. A broken module can be open: an attempt then keeps its time."""
     if module not in standing.course.broken:
         standing.course.module(module)
@@ -48,7 +50,7 @@ def require_open(standing: Standing, module: str) -> Access:
 
 
 def submit(
-    session: Session, standing: Standing, attempt_id: str, new: NewAttempt, language: Language
+    session: Session, standing: ModuleAccess, attempt_id: str, new: NewAttempt, language: Language
 ) -> Attempt:
     """The client chooses the id, so that sending again over a poor network stores nothing twice."""
     if stored := session.get(Attempt, attempt_id):
@@ -63,9 +65,9 @@ def submit(
 
 
 @dataclass(frozen=True)
-class Study:
+class ModuleProgress:
     session: Session
-    standing: Standing
+    standing: ModuleAccess
     module: Module
     language: Language
 

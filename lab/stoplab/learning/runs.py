@@ -1,7 +1,7 @@
 """Runs in a person's own workspace: the case to replay, its verdict, and the last run."""
 
 from stoplab.api.runs import CaseView, NewRun, RunView
-from stoplab.learning.progress import Study
+from stoplab.learning.progress import ModuleProgress
 from stoplab.messages import _
 from stoplab.store.base import now
 from stoplab.store.tables import LastRun
@@ -10,7 +10,7 @@ from stoplab_grader.grading.example import events_of, example_of
 from stoplab_grader.grading.verdict import judge
 
 
-def case_to_replay(study: Study, name: str, seed: int | None) -> CaseView:
+def case_to_replay(study: ModuleProgress, name: str, seed: int | None) -> CaseView:
     """A case, by default with the very words that it had in the latest attempt."""
     if seed is None:
         seed = study.last_marked.seed if study.last_marked else 0
@@ -18,7 +18,7 @@ def case_to_replay(study: Study, name: str, seed: int | None) -> CaseView:
     return CaseView(id=name, seed=seed, scenario=case.scenario, variables=dict(case.variables))
 
 
-def judged(study: Study, run: NewRun) -> RunView:
+def judged(study: ModuleProgress, run: NewRun) -> RunView:
     """A run from the workspace. A case's is judged as far as the current step."""
     gauges = study.module.manifest.gauges
     events = events_of(run.trace, study.language, gauges)
@@ -40,16 +40,16 @@ def judged(study: Study, run: NewRun) -> RunView:
     return view
 
 
-def keep_run(study: Study, view: RunView) -> None:
+def keep_run(study: ModuleProgress, view: RunView) -> None:
     study.session.merge(LastRun(**study.key, created_at=now(), view=view.model_dump_json()))
 
 
-def own_run(study: Study) -> RunView | None:
+def own_run(study: ModuleProgress) -> RunView | None:
     run = study.session.get(LastRun, study.key)
     return RunView.model_validate_json(run.view) if run else None
 
 
-def last_run(study: Study) -> RunView:
+def last_run(study: ModuleProgress) -> RunView:
     """The latest run in the workspace, or the latest check's failing case if that is newer."""
     run = study.session.get(LastRun, study.key)
     check = study.last_report.first_failure if study.last_report else None

@@ -12,7 +12,7 @@ from stoplab.messages import _
 from stoplab_ai.text import Text
 from stoplab_grader.grading.verdict import Progress
 from stoplab_grader.report import CheckResult, Report
-from stoplab_grader.service import Order
+from stoplab_grader.service import GradeRequest
 
 # A grader that is at work says so every few seconds.
 _SILENCE = httpx.Timeout(30, connect=5)
@@ -34,7 +34,7 @@ class Graders:
         self._shunned_until = dict.fromkeys(urls, 0.0)
 
     def grade(
-        self, order: Order, progress: Progress, failed: Callable[[CheckResult], None]
+        self, order: GradeRequest, progress: Progress, failed: Callable[[CheckResult], None]
     ) -> Report:
         """By the least busy grader that has not just failed. Any failure is a report of `error`."""
         with self._lock:
@@ -52,7 +52,11 @@ class Graders:
         return report
 
     def _ask(
-        self, url: str, order: Order, progress: Progress, failed: Callable[[CheckResult], None]
+        self,
+        url: str,
+        order: GradeRequest,
+        progress: Progress,
+        failed: Callable[[CheckResult], None],
     ) -> Report:
         try:
             with self._http.stream("POST", f"{url}/grade", content=order.model_dump_json()) as sent:
@@ -71,7 +75,7 @@ class Graders:
         return error_for(order, _("The grader did not answer ({reason}).", reason=reason))
 
 
-def error_for(order: Order, reason: Text) -> Report:
+def error_for(order: GradeRequest, reason: Text) -> Report:
     return Report(
         module=order.module,
         seed=order.seed,

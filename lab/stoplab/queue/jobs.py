@@ -21,7 +21,7 @@ from stoplab.store.tables import OWNER, Attempt
 from stoplab.workspaces.service import NO_DOCKER
 from stoplab_ai.text import Language
 from stoplab_grader.report import CheckResult, Report
-from stoplab_grader.service import Order
+from stoplab_grader.service import GradeRequest
 
 WAITS_BEFORE_TRIES = (0, 2, 8)
 _FIRST_REST, _LONGEST_REST = timedelta(seconds=15), timedelta(hours=1)
@@ -80,7 +80,7 @@ def mark_once(
     with database.read() as session:
         if not (attempt := job.attempt(session)):
             return True
-        order = Order(
+        order = GradeRequest(
             module=attempt.module,
             version=version or "",
             submission=attempts.submission_of(attempt),

@@ -31,7 +31,7 @@ class Audience(Enum):
     WORKSPACES = auto()
 
 
-def keep_door(app: Flask, audiences: Mapping[str, Audience]) -> None:
+def guard_requests(app: Flask, audiences: Mapping[str, Audience]) -> None:
     """`audiences` is by blueprint. A route that has none can be reached by nobody."""
     app.config.update(
         WTF_CSRF_CHECK_DEFAULT=False, WTF_CSRF_TIME_LIMIT=None, WTF_CSRF_SSL_STRICT=False

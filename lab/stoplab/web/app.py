@@ -4,7 +4,7 @@ from flask import Flask
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from stoplab.accounts.sign_ins import OWN_COMPUTER
-from stoplab.web.access import Audience, keep_door
+from stoplab.web.access import Audience, guard_requests
 from stoplab.web.assets import serve_asset
 from stoplab.web.confirmation import ask_for_confirmation
 from stoplab.web.context import Lab
@@ -66,7 +66,7 @@ def create_app(lab: Lab) -> Flask:
             audiences[module.routes.name] = audience
     app.add_url_rule("/health", "health", lambda: {"status": "ok"})
     app.add_url_rule("/static/<edition>/<path:name>", "static", serve_asset)
-    keep_door(app, audiences)
+    guard_requests(app, audiences)
     act_once(app)
     explain_errors(app)
     ask_for_confirmation(app)

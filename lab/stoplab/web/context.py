@@ -8,11 +8,11 @@ from datetime import datetime
 from flask import abort, current_app, g, request
 
 from stoplab.api.schemas import AttemptView, NewAttempt
-from stoplab.classroom.class_session import Teaching
+from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.history import Recorder
-from stoplab.classroom.module_access import Standing
+from stoplab.classroom.module_access import ModuleAccess
 from stoplab.classroom.roles import Right
-from stoplab.learning.progress import Study, submit
+from stoplab.learning.progress import ModuleProgress, submit
 from stoplab.messages import _
 from stoplab.queue.bell import Bell
 from stoplab.settings import Settings
@@ -79,20 +79,20 @@ def wants_json() -> bool:
 
 
 @contextmanager
-def studying(module: str, *, writes: bool = False) -> Iterator[Study]:
+def studying(module: str, *, writes: bool = False) -> Iterator[ModuleProgress]:
     course, database = lab().course(), lab().database
     with database.begin() if writes else database.read() as session:
-        standing = Standing(session, me(), course)
-        yield Study(session, standing, standing.course.module(module), language())
+        standing = ModuleAccess(session, me(), course)
+        yield ModuleProgress(session, standing, standing.course.module(module), language())
 
 
 @contextmanager
 def teaching(
     class_id: str, needs: Right = Right.SEE, *, writes: bool = False
-) -> Iterator[Teaching]:
+) -> Iterator[ClassSession]:
     course, database = lab().course(), lab().database
     with database.begin() if writes else database.read() as session:
-        opened = Teaching.of(Recorder(session, me()), class_id, course, needs)
+        opened = ClassSession.of(Recorder(session, me()), class_id, course, needs)
         g.right = opened.right
         yield opened
 
@@ -101,7 +101,7 @@ def take_attempt(attempt_id: str, new: NewAttempt, arrived: datetime) -> Attempt
     """Store and queue it. With a broken module it is stored too, and then `LabError` says so."""
     course = lab().course()
     with lab().database.begin() as session:
-        standing = Standing(session, me(), course, arrived)
+        standing = ModuleAccess(session, me(), course, arrived)
         attempt = submit(session, standing, attempt_id, new, language())
         view = view_of(attempt) if attempt.person_id == me().id else abort(404)
     lab().new_work.ring()

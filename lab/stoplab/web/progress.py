@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from stoplab.api.report_text import News, early_failure, news_of
 from stoplab.api.schemas import AttemptStatus, AttemptView
-from stoplab.learning.progress import Study
+from stoplab.learning.progress import ModuleProgress
 from stoplab.learning.runs import own_run
 from stoplab.messages import _
 from stoplab.store import attempts
@@ -30,7 +30,7 @@ class Progress:
         return {n: hashlib.sha256(html.encode()).hexdigest()[:10] for n, html in self.parts.items()}
 
 
-def progress_of(study: Study) -> Progress:
+def progress_of(study: ModuleProgress) -> Progress:
     def part(name: str, *arguments: object) -> Markup:
         return Markup(get_template_attribute("parts/progress.html", name)(*arguments))
 

@@ -2,7 +2,7 @@
 
 from flask import request
 
-from stoplab.classroom.class_session import Teaching
+from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.members import labels_of, places_of
 from stoplab.messages import _
 from stoplab.store.class_tables import Member
@@ -10,7 +10,7 @@ from stoplab_ai.text import Text
 
 
 class Names:
-    def __init__(self, teaching: Teaching) -> None:
+    def __init__(self, teaching: ClassSession) -> None:
         self.are_shown = request.args.get("names") == "1"
         self.places = places_of(teaching.session, teaching.group.id)
         self.members = [member for member in self.places if not member.left_at]

@@ -18,7 +18,7 @@ _BYTES_A_SECOND = 192 * KIB
 _HURRY_SECONDS = 1
 
 
-class Terminal:
+class TerminalSession:
     def __init__(self, shell: Shell, greeting: str = "") -> None:
         self.shell, self.has_ended = shell, False
         self._kept = greeting.encode()
@@ -61,18 +61,18 @@ class Terminal:
 class Terminals:
     def __init__(self, workspaces: Workspaces) -> None:
         self._workspaces = workspaces
-        self._open: dict[str, Terminal] = {}
+        self._open: dict[str, TerminalSession] = {}
         self._pages: dict[str, list[Callable[[], None]]] = defaultdict(list)
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
-    def of(self, person: str, language: Language, size: Size) -> Terminal:
+    def of(self, person: str, language: Language, size: Size) -> TerminalSession:
         with self._locks[person]:
             if person in self._open and not self._open[person].has_ended:
                 self._open[person].shell.resize(size)
             else:
                 workspace = self._workspaces.of(person)
                 greeting = f"{FULL.say(language)}\r\n" if workspace.is_full else ""
-                self._open[person] = Terminal(workspace.open_shell(language, size), greeting)
+                self._open[person] = TerminalSession(workspace.open_shell(language, size), greeting)
             return self._open[person]
 
     @contextmanager

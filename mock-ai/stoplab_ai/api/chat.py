@@ -11,7 +11,7 @@ from stoplab_ai.exchange import EVENT_STREAM, Response, event
 from stoplab_ai.tokens import Usage, pieces
 
 
-class ChatOrder:
+class ChatModelRequest:
     def __init__(self, data: dict[str, Any]) -> None:
         self._request, self.conversation = chat_request.read(data)
 
@@ -54,7 +54,7 @@ class ChatOrder:
             yield event({**head, "choices": [], "usage": counted})
         yield b"data: [DONE]\n\n"
 
-    def overhear(self, parts: list[Any]) -> tuple[Reply, Usage, None]:
+    def parse_upstream(self, parts: list[Any]) -> tuple[Reply, Usage, None]:
         text, finish, usage = "", None, Usage()
         calls: dict[int, ToolCall] = {}
         for part in parts:

@@ -10,14 +10,14 @@ from stoplab_ai.messages import _
 from stoplab_ai.tokens import Usage
 
 
-class Order(Protocol):
+class ModelRequest(Protocol):
     @property
     def conversation(self) -> Conversation: ...
 
     def write(self, reply: Reply, usage: Usage) -> tuple[Response, Stored | None]:
         """The response, and what to keep if a later request may continue from it."""
 
-    def overhear(self, parts: list[Any]) -> tuple[Reply, Usage, Stored | None]:
+    def parse_upstream(self, parts: list[Any]) -> tuple[Reply, Usage, Stored | None]:
         """What a real model said, from its one JSON body or the events of its stream."""
 
 

@@ -15,7 +15,7 @@ _Object = dict[str, Any]
 _REASONS: dict[Finish, str] = {"length": "max_output_tokens", "content_filter": "content_filter"}
 
 
-class ResponsesOrder:
+class ResponsesModelRequest:
     def __init__(self, data: _Object, journal: Journal) -> None:
         self._data = data
         self._request, self.conversation = responses_request.read(data, journal)
@@ -73,7 +73,7 @@ class ResponsesOrder:
         history = self.conversation.messages[bool(self._request.instructions) :]
         return None if self._request.store is False else Stored(response, (*history, reply.message))
 
-    def overhear(self, parts: list[Any]) -> tuple[Reply, Usage, Stored | None]:
+    def parse_upstream(self, parts: list[Any]) -> tuple[Reply, Usage, Stored | None]:
         whole = parts[-1].get("response", parts[-1])
         items, counted = whole["output"], whole.get("usage") or {}
         said = (part for item in items if item["type"] == "message" for part in item["content"])

@@ -5,7 +5,7 @@ import pytest
 from stoplab.hosting.verification import all_proofs
 from stoplab_grader.course.loader import load_course
 from stoplab_grader.sandbox.process import ProcessSandbox
-from stoplab_grader.verify.proof import Bench
+from stoplab_grader.verify.proof import Harness
 
 from tests.tiny import write_tiny
 
@@ -14,9 +14,11 @@ ANSWER = '```python\nprint(f"Result: {reply} after 0 steps")\n```'
 
 def faults(folder, name, *edits):
     module = load_course(write_tiny(folder, *edits)).module("echo")
-    bench = Bench(module, ProcessSandbox(), 1)
+    harness = Harness(module, ProcessSandbox(), 1)
     proofs = [proof for proof in all_proofs(module) if proof.name.startswith(name)]
-    return [f"{f.file.name}:{f.line}: {f.text.en}" for proof in proofs for f in proof.faults(bench)]
+    return [
+        f"{f.file.name}:{f.line}: {f.text.en}" for proof in proofs for f in proof.faults(harness)
+    ]
 
 
 def test_a_sound_module_has_no_faults(tmp_path):

@@ -20,7 +20,7 @@ from stoplab.store.database import open_database
 from stoplab.store.tables import Attempt, Person, Result
 from stoplab_grader.course.loader import load_course
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.service import Order
+from stoplab_grader.service import GradeRequest
 from stoplab_grader.submission.model import Submission
 
 from tests.labs import eventually, shell_without_docker
@@ -68,7 +68,9 @@ def test_a_worker_and_a_grader_die_for_good_in_mid_rush_and_nothing_is_lost(tmp_
             graders.append(running.enter_context(service("grader", ports[number], shared | own)))
             workers.append(running.enter_context(service("worker", ports[2 + number], shared)))
         assert httpx.post(f"{urls[0]}/grade", trust_env=False).status_code == 401
-        order = Order(module="echo", version="another", submission=slow, seed=1, language="es")
+        order = GradeRequest(
+            module="echo", version="another", submission=slow, seed=1, language="es"
+        )
         report = Graders(urls, "shared secret", are_confined=True).grade(order, print, print)
         assert (report.score, "una versión de echo distinta" in report.error) == (None, True)
         shell.lab("class", "create", "4B")

@@ -23,7 +23,7 @@ from importlib.machinery import SourceFileLoader
 from typing import TYPE_CHECKING, NoReturn
 
 if TYPE_CHECKING:
-    from stoplab_grader.sandbox.runner.warmup import rehearse
+    from stoplab_grader.sandbox.runner.warmup import warm_up
 
 # Importing these has no effect that a program could see, and none reads a program's variables.
 QUIET_MODULES = """
@@ -46,7 +46,7 @@ def preload(entry: str, files: Mapping[str, str], path: str, host: str) -> bool:
     with contextlib.suppress(Exception):  # The program will meet the same error by itself.
         for statement in opening_imports(entry, files, set()):
             exec(compile(ast.Module([statement], []), "<imports>", "exec"), {})
-    rehearse(host, "".join(files.values()))
+    warm_up(host, "".join(files.values()))
     with contextlib.suppress(Exception), warnings.catch_warnings(action="error"):
         COMPILED[path] = compiled(files[entry].encode("latin-1"), path)  # Or each run must warn.
     gc.freeze()

@@ -24,7 +24,7 @@ COMPLETION = {
 }
 
 
-def rehearse(host: str, text: str) -> None:
+def warm_up(host: str, text: str) -> None:
     """`text` is that of the program's files."""
     libraries = [name for name in REQUESTS if name in sys.modules]
     with socket.create_server(("127.0.0.1", 0)) as server:

@@ -11,7 +11,7 @@ import click
 
 from stoplab.cli.host.output_file import new_file
 from stoplab.cli.terminal import Terminal
-from stoplab.hosting.admin_client import OwnersLine
+from stoplab.hosting.admin_client import AdminClient
 from stoplab.messages import _
 from stoplab.settings import Settings
 
@@ -22,7 +22,7 @@ _COURSE = "course/"
 @click.argument("file", required=False, metavar=gettext("[FILE]"))
 @click.pass_obj
 def backup_command(settings: Settings, file: str | None) -> None:
-    out, line = Terminal(settings.language), OwnersLine(settings)
+    out, line = Terminal(settings.language), AdminClient(settings)
     path = Path(file or ".")
     if path.is_dir():
         path /= f"{settings.name}-{datetime.now():%Y-%m-%d-%H%M%S}.zip"
@@ -40,7 +40,7 @@ def backup_command(settings: Settings, file: str | None) -> None:
 @click.argument("file", metavar=gettext("FILE"))
 @click.pass_obj
 def restore_command(settings: Settings, file: str) -> None:
-    out, line = Terminal(settings.language), OwnersLine(settings)
+    out, line = Terminal(settings.language), AdminClient(settings)
     with open(file, "rb") as opened, out.working() as say:
         say(_("Restoring the database and everyone's files"))
         message = line.ask("PUT", "/school/backup", content=opened)["message"]

@@ -14,7 +14,7 @@ from stoplab.batch.gradescope import RESULTS, folder_names
 from stoplab.batch.layout import Batch, find_batch
 from stoplab.batch.marking import Marker
 from stoplab.batch.outputs import Format, csv_format, json_format, listing, result_files
-from stoplab.batch.result import Assignment, Result, Standing
+from stoplab.batch.result import Assignment, GradeStatus, Result
 from stoplab.batch.stopping import stop_on_signals
 from stoplab.batch.table import one_line
 from stoplab.cli.host.sandbox_options import ready_sandbox
@@ -41,7 +41,7 @@ class Wishes:
 
 @dataclass
 class _Tally:
-    standings: Counter[Standing] = field(default_factory=Counter)
+    standings: Counter[GradeStatus] = field(default_factory=Counter)
     full_marks: int = 0
     unmarked: dict[str, list[str]] = field(default_factory=dict)
     """The first few reasons for having no mark, each with the learners that it holds for."""
@@ -55,9 +55,9 @@ class _Tally:
 
     @property
     def status(self) -> ExitStatus:
-        if self.standings[Standing.ERROR]:
+        if self.standings[GradeStatus.ERROR]:
             return ExitStatus.OUR_ERROR
-        if not self.standings[Standing.GRADED]:
+        if not self.standings[GradeStatus.GRADED]:
             return ExitStatus.UNUSABLE
         all_well = self.full_marks == self.standings.total()
         return ExitStatus.ALL_WELL if all_well else ExitStatus.FALLS_SHORT
@@ -137,13 +137,13 @@ def _sum_up(errors: Terminal, tally: _Tally, wishes: Wishes) -> None:
     errors.say(
         _(
             "Marked: {graded}. With full marks: {full}. Unusable: {unusable}.",
-            graded=tally.standings[Standing.GRADED],
+            graded=tally.standings[GradeStatus.GRADED],
             full=tally.full_marks,
-            unusable=tally.standings[Standing.UNUSABLE],
+            unusable=tally.standings[GradeStatus.UNUSABLE],
         ),
         "bold",
     )
-    if count := tally.standings[Standing.ERROR]:
+    if count := tally.standings[GradeStatus.ERROR]:
         text = _("Left without a mark by a failure of ours: {count}. Mark them again.", count=count)
         errors.say(text, "red")
     if written := [str(path) for path in (wishes.csv, wishes.junit, wishes.gradescope) if path]:

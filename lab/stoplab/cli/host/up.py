@@ -14,7 +14,7 @@ from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
 from stoplab.hosting import local, stack
 from stoplab.hosting.address import remember_address, with_address
-from stoplab.hosting.admin_client import OwnersLine
+from stoplab.hosting.admin_client import AdminClient
 from stoplab.hosting.doctor import examine
 from stoplab.hosting.engine import Engine, engine_state, engine_trouble
 from stoplab.messages import _
@@ -64,7 +64,7 @@ def up_command(settings: Settings, url: str | None) -> None:
     out.say()
     lab = _own_command()
     out.commands(
-        (_("Open this link to sign in"), OwnersLine(settings).link()),
+        (_("Open this link to sign in"), AdminClient(settings).link()),
         (_("Or work in a terminal"), f"{lab} shell"),
         (_("To stop it"), f"{lab} down"),
     )
@@ -73,7 +73,7 @@ def up_command(settings: Settings, url: str | None) -> None:
 @click.command()
 @click.pass_obj
 def link_command(settings: Settings) -> None:
-    click.echo(OwnersLine(settings).link())
+    click.echo(AdminClient(settings).link())
 
 
 @click.command()

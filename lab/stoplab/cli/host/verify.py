@@ -17,7 +17,7 @@ from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_grader.course.loader import load_course
 from stoplab_grader.sandbox.interface import SandboxKind
-from stoplab_grader.verify.proof import Bench, Fault
+from stoplab_grader.verify.proof import Fault, Harness
 
 
 @click.command(epilog=gettext("With no FOLDER, the built-in course is verified."))
@@ -42,23 +42,23 @@ def verify_command(
         with out.working() as say:
             for module in course.modules:
                 say(_("Working out the signatures of {module}", module=module.id))
-                write_signatures(Bench(module, place, seed))
+                write_signatures(Harness(module, place, seed))
         course = load_course(where)
     for reason in course.broken.values():
         out.say(f"✗ {out.words(reason)}", "red")
-    sound = [_verify(out, Bench(module, place, seed)) for module in course.modules]
+    sound = [_verify(out, Harness(module, place, seed)) for module in course.modules]
     return ExitStatus.ALL_WELL if all(sound) and not course.broken else ExitStatus.FALLS_SHORT
 
 
-def _verify(out: Terminal, bench: Bench) -> bool:
-    proofs, name = all_proofs(bench.module), bench.module.id
+def _verify(out: Terminal, harness: Harness) -> bool:
+    proofs, name = all_proofs(harness.module), harness.module.id
     faults: list[Fault] = []
     with out.progress(_("Verifying {module}", module=name)) as show:
         pool = ThreadPoolExecutor(os.cpu_count())
         try:
             done = 0
-            for stage in stages(bench.module):
-                for found in pool.map(lambda proof: proof.faults(bench), [] if faults else stage):
+            for stage in stages(harness.module):
+                for found in pool.map(lambda proof: proof.faults(harness), [] if faults else stage):
                     done += 1
                     show(_("Verifying {module}", module=name), done, len(proofs))
                     faults += found
@@ -71,6 +71,6 @@ def _verify(out: Terminal, bench: Bench) -> bool:
     else:
         text = _("✓ {module}: all {count} proofs hold (seed {seed}).")
     out.say(
-        text.format(module=name, count=len(proofs), seed=bench.seed), "red" if faults else "green"
+        text.format(module=name, count=len(proofs), seed=harness.seed), "red" if faults else "green"
     )
     return not faults

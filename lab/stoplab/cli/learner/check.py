@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from stoplab.cli.learner.context import Desk, Target, file_argument, module_argument
+from stoplab.cli.learner.context import LearnerContext, Target, file_argument, module_argument
 from stoplab.cli.status import ExitStatus
 from stoplab.guest.program import as_sent
 from stoplab.messages import _
@@ -24,7 +24,7 @@ from stoplab_grader.submission.files import read_files
 def check_command(
     settings: Settings, module: str | None, file: str | None, everything: bool, as_json: bool
 ) -> ExitStatus:
-    desk = Desk(settings)
+    desk = LearnerContext(settings)
     target = desk.target(module, file)
     path = desk.client.send(target.module, _read(desk, target))
     # Only now, since loading these takes a quarter of the time that marking does.
@@ -48,7 +48,7 @@ def watch_command(settings: Settings, module: str | None, file: str | None) -> N
 
     from stoplab.cli.learner.check_view import await_report, show_check
 
-    desk = Desk(settings)
+    desk = LearnerContext(settings)
     folder: Path = desk.target(module, file).entry.parent
     # Polling, because a save on a Windows or macOS host sends no event into the container. The
     # first pause comes once the watch is set, so that a save during the first check is not missed.
@@ -58,7 +58,7 @@ def watch_command(settings: Settings, module: str | None, file: str | None) -> N
         if number and not changes:
             continue
         try:
-            desk = Desk(settings)
+            desk = LearnerContext(settings)
             target = desk.target(module, file)
             if (submission := _read(desk, target)) == marked:
                 continue
@@ -73,5 +73,5 @@ def watch_command(settings: Settings, module: str | None, file: str | None) -> N
         desk.out.say(_("Waiting for you to save. Ctrl+C ends this."), "dim")
 
 
-def _read(desk: Desk, target: Target) -> dict[str, Any]:
+def _read(desk: LearnerContext, target: Target) -> dict[str, Any]:
     return as_sent(*read_files(target.entry, leave_out=set(desk.ids) - {target.module}))

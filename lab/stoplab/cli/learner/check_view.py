@@ -2,7 +2,7 @@
 
 from stoplab.api.report_text import early_failure, news_of, state_of
 from stoplab.api.schemas import AttemptView, ModuleView
-from stoplab.cli.learner.context import Desk, Target
+from stoplab.cli.learner.context import LearnerContext, Target
 from stoplab.cli.report_view import show_report
 from stoplab.messages import _
 from stoplab_ai.text import Text
@@ -10,7 +10,7 @@ from stoplab_grader.report import Report
 from stoplab_grader.runtime import Runtime
 
 
-def await_report(desk: Desk, target: Target, path: str) -> Report:
+def await_report(desk: LearnerContext, target: Target, path: str) -> Report:
     with desk.out.progress(_("Your attempt is stored, and is about to be marked")) as show:
 
         def watch(attempt: AttemptView) -> None:
@@ -23,7 +23,7 @@ def await_report(desk: Desk, target: Target, path: str) -> Report:
         return desk.client.report_on(path, watch)
 
 
-def show_check(desk: Desk, target: Target, report: Report, *, everything: bool) -> None:
+def show_check(desk: LearnerContext, target: Target, report: Report, *, everything: bool) -> None:
     out = desk.out
     passed, news = report.steps_passed, news_of(report, desk.module(target.module).steps_passed)
     show_report(out, report, target.entry.name, target.replay, everything=everything, news=news)
@@ -47,7 +47,7 @@ def show_check(desk: Desk, target: Target, report: Report, *, everything: bool) 
         out.commands((_("Get a hint"), "lab hint"))
 
 
-def _what_comes_after(desk: Desk, target: Target) -> list[tuple[Text, str]]:
+def _what_comes_after(desk: LearnerContext, target: Target) -> list[tuple[Text, str]]:
     modules = desk.course.modules
     if later := [
         m for m in modules[modules.index(desk.module(target.module)) + 1 :] if not m.closed

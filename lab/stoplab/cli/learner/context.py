@@ -38,7 +38,7 @@ class Target:
     """Gives the command that replays a case with this same program."""
 
 
-class Desk:
+class LearnerContext:
     def __init__(self, settings: Settings) -> None:
         self._language = settings.language
         self.client = Client(find_workspace(settings), settings.language)

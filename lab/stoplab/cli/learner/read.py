@@ -5,7 +5,7 @@ from gettext import gettext
 import click
 
 from stoplab.api.schemas import Hints, ModuleView, Page
-from stoplab.cli.learner.context import Desk, module_argument
+from stoplab.cli.learner.context import LearnerContext, module_argument
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_ai.text import Text
@@ -16,7 +16,7 @@ from stoplab_grader.runtime import Runtime
 @click.command()
 @click.pass_obj
 def list_command(settings: Settings) -> None:
-    desk = Desk(settings)
+    desk = LearnerContext(settings)
     for module in desk.course.modules:
         desk.out.say(f"{module.id}: {module.title}", "bold")
         desk.out.say(module.goal, indent=2)
@@ -76,7 +76,7 @@ def _standing(module: ModuleView) -> Text:
 @click.option("--teacher", is_flag=True, help=gettext("Read the teacher guide."))
 @click.pass_obj
 def read_command(settings: Settings, module: str | None, part: str | None, teacher: bool) -> None:
-    desk = Desk(settings)
+    desk = LearnerContext(settings)
     if module and module in desk.course.pages:
         desk.out.markdown(desk.course.pages[module])
         return
@@ -99,7 +99,7 @@ def read_command(settings: Settings, module: str | None, part: str | None, teach
 @module_argument
 @click.pass_obj
 def hint_command(settings: Settings, module: str | None) -> None:
-    desk = Desk(settings)
+    desk = LearnerContext(settings)
     chosen = desk.module(module)
     if chosen.steps_passed == len(chosen.steps):
         desk.out.say(_("You have passed every step, so there is nothing to hint at."))
@@ -139,7 +139,7 @@ def hint_command(settings: Settings, module: str | None) -> None:
 @click.option("--js", is_flag=True, help=gettext("In JavaScript."))
 @click.pass_obj
 def solution_command(settings: Settings, module: str | None, step: int | None, js: bool) -> None:
-    desk = Desk(settings)
+    desk = LearnerContext(settings)
     chosen = desk.module(module)
     if step is not None and not 1 <= step <= len(chosen.steps):
         raise InputError(_("Give a step from 1 to {last}.", last=len(chosen.steps)))

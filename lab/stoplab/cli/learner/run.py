@@ -6,7 +6,7 @@ from gettext import gettext
 import click
 
 from stoplab.api.runs import CaseView, NewRun, RunView
-from stoplab.cli.learner.context import Desk, file_argument, module_argument
+from stoplab.cli.learner.context import LearnerContext, file_argument, module_argument
 from stoplab.cli.report_view import show_difference, show_events
 from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
@@ -28,7 +28,7 @@ _INTERRUPTED = 130
 def run_command(
     settings: Settings, module: str | None, file: str | None, case: str | None, seed: int | None
 ) -> int:
-    desk = Desk(settings)
+    desk = LearnerContext(settings)
     target, client, aside = (
         desk.target(module, file),
         desk.client,
@@ -58,7 +58,7 @@ def run_command(
 @module_argument
 @click.pass_obj
 def trace_command(settings: Settings, module: str | None) -> None:
-    desk = Desk(settings)
+    desk = LearnerContext(settings)
     view = desk.client.call(RunView, "GET", f"/modules/{desk.module(module).id}/run")
     events = view.example.trace if view.example else view.trace
     show_events(desk.out, events)

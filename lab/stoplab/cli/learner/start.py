@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from stoplab.api.schemas import ModuleView, NewWork, Page
-from stoplab.cli.learner.context import Desk, module_argument
+from stoplab.cli.learner.context import LearnerContext, module_argument
 from stoplab.guest.project import set_aside, write_starter
 from stoplab.messages import _
 from stoplab.settings import Settings
@@ -18,7 +18,7 @@ from stoplab_grader.runtime import Runtime
 @click.option("--js", is_flag=True, help=gettext("In JavaScript."))
 @click.pass_obj
 def start_command(settings: Settings, module: str, js: bool) -> None:
-    desk = Desk(settings)
+    desk = LearnerContext(settings)
     chosen = desk.module(module)
     # Someone who comes back to a JavaScript program and leaves out --js has not changed language.
     folder = desk.project / chosen.id
@@ -47,7 +47,7 @@ def start_command(settings: Settings, module: str, js: bool) -> None:
 @module_argument
 @click.pass_obj
 def reset_command(settings: Settings, module: str | None) -> None:
-    desk = Desk(settings)
+    desk = LearnerContext(settings)
     chosen = desk.module(module)
     runtime = chosen.runtime if chosen.runtime in chosen.runtimes else chosen.runtimes[0]
     path, starter = _starter(desk, chosen, runtime)
@@ -59,7 +59,7 @@ def reset_command(settings: Settings, module: str | None) -> None:
 
 
 def _starter(
-    desk: Desk, module: ModuleView, runtime: Runtime, *, afresh: bool = False
+    desk: LearnerContext, module: ModuleView, runtime: Runtime, *, afresh: bool = False
 ) -> tuple[Path, str]:
     """With `afresh`, the lab also takes the learner back to step 1."""
     work = NewWork(runtime=runtime, afresh=afresh)

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from stoplab.api.runs import NewRun
 from stoplab.api.schemas import AttemptStatus, AttemptView, NewAttempt, NewWork, Page
-from stoplab.classroom.module_access import Standing
+from stoplab.classroom.module_access import ModuleAccess
 from stoplab.learning import runs
 from stoplab.learning.progress import course_view
 from stoplab.messages import _
@@ -34,7 +34,7 @@ class _Query(BaseModel):
 def modules() -> Json:
     course = lab().course()
     with lab().database.read() as session:
-        return _json(course_view(session, Standing(session, me(), course), language()))
+        return _json(course_view(session, ModuleAccess(session, me(), course), language()))
 
 
 @routes.get("/modules/<module>")

@@ -6,7 +6,7 @@ from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from stoplab.classroom import assigning, regrades
-from stoplab.classroom.class_session import Teaching
+from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.clock import on_the_wall
 from stoplab.classroom.gradebook import Column, gradebook
 from stoplab.classroom.policy import Terms
@@ -132,7 +132,7 @@ def withdraw(class_id: str, assignment_id: str) -> ResponseReturnValue:
     return decided(text, t.recorder.moves, url_for(".page", class_id=class_id))
 
 
-def _compared(t: Teaching, column: Column, terms: Terms) -> list[Text]:
+def _compared(t: ClassSession, column: Column, terms: Terms) -> list[Text]:
     old, new = (one.in_words(t.group.zone) for one in (column.terms, terms))
     return [_("Until now: {terms}", terms=old), _("From now on: {terms}", terms=new)]
 
@@ -146,7 +146,7 @@ def _its_page() -> str:
     return url_for(".one", **(request.view_args or {}), names=request.args.get("names"))
 
 
-def _facts(t: Teaching, column: Column) -> dict[str, object]:
+def _facts(t: ClassSession, column: Column) -> dict[str, object]:
     """Times are as the class's clock shows them, which is how they are typed."""
     assignment, scope, zone = column.assignment, column.scope, t.group.zone
     terms = {

@@ -3,10 +3,10 @@
 from flask import Blueprint, abort, render_template, request
 
 from stoplab.accounts.people import anyone_may_sign_up
-from stoplab.classroom.module_access import Standing
+from stoplab.classroom.module_access import ModuleAccess
 from stoplab.classroom.publishing import may_publish
 from stoplab.learning.answers import answers_of
-from stoplab.learning.progress import Study, course_view
+from stoplab.learning.progress import ModuleProgress, course_view
 from stoplab.store.tables import Person, Role
 from stoplab.web.context import lab, language, visitor
 from stoplab.web.markup import Hands, markdown, title_and_rest
@@ -21,7 +21,7 @@ routes = Blueprint("course", __name__)
 def front() -> str:
     course = lab().course()
     with lab().database.read() as session:
-        standing = Standing(session, _reader(), course)
+        standing = ModuleAccess(session, _reader(), course)
         view = course_view(session, standing, language())
         pages = {name: title_and_rest(text)[0] or name for name, text in view.pages.items()}
         return render_template(
@@ -38,10 +38,10 @@ def front() -> str:
 def lesson(module: str) -> str:
     course, reader = lab().course(), _reader()
     with lab().database.read() as session:
-        standing = Standing(session, reader, course)
+        standing = ModuleAccess(session, reader, course)
         if module not in (*standing.course.ids, *standing.course.broken):
             abort(404)
-        study = Study(session, standing, standing.course.module(module), language())
+        study = ModuleProgress(session, standing, standing.course.module(module), language())
         view = study.view()
         barred = view.closed or (visitor() and not lab().workspaces.has(reader.id) and NO_DOCKER)
         is_live = bool(view.runtime and not barred)

@@ -3,7 +3,7 @@
 from flask import Blueprint, Response, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
-from stoplab.classroom.class_session import Teaching
+from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.exports import MOODLE_KEYS, Export, Kind
 from stoplab.classroom.gradebook import gradebook
 from stoplab.classroom.members import members_of
@@ -37,7 +37,7 @@ def file(class_id: str) -> Response:
     return download(t.group.name + ending, lambda file: file.write(content))
 
 
-def _exports(t: Teaching) -> dict[str, Export]:
+def _exports(t: ClassSession) -> dict[str, Export]:
     chosen, most = request.args.get("assignment"), request.args.get("out_of", "").strip()
     columns = [t.column(chosen)] if chosen else t.columns
     book = gradebook(t.session, columns, members_of(t.session, t.group.id))

@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, func, select
 
 from stoplab.classroom import decisions, regrades
 from stoplab.classroom.attribution import visible_attempts
-from stoplab.classroom.class_session import NotYoursError, Teaching
+from stoplab.classroom.class_session import ClassSession, NotYoursError
 from stoplab.classroom.erasure import what_goes_with_learner
 from stoplab.classroom.explanation import comment_in_words, comments_on, explain
 from stoplab.classroom.gradebook import columns_of, gradebook, mark_in
@@ -152,7 +152,7 @@ def own_address(endpoint: str) -> str:
     return url_for(endpoint, **(request.view_args or {}), names=request.args.get("names"))
 
 
-def _is_ours(t: Teaching, assignment: str | None) -> ColumnElement[bool]:
+def _is_ours(t: ClassSession, assignment: str | None) -> ColumnElement[bool]:
     """The result that one assignment counts, or else the newest that any of this class does."""
     link, ids = AssignmentAttempt, [column.assignment.id for column in t.columns]
     counted = select(func.max(link.result_number)).where(link.attempt_id == Result.attempt_id)
@@ -160,7 +160,7 @@ def _is_ours(t: Teaching, assignment: str | None) -> ColumnElement[bool]:
     return Result.number == func.coalesce(counted.correlate(Result).scalar_subquery(), 1)
 
 
-def _attempt(t: Teaching, member_id: str, attempt_id: str) -> Attempt:
+def _attempt(t: ClassSession, member_id: str, attempt_id: str) -> Attempt:
     book = gradebook(t.session, t.columns, [t.member(member_id)])
     if attempt_id not in visible_attempts(t.session, book):
         raise NotYoursError

@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from stoplab.accounts import sign_ins
 from stoplab.classroom import enrolment, erasure, merging, moving
-from stoplab.classroom.class_session import Teaching
+from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.gradebook import gradebook
 from stoplab.classroom.history import mark_in_words
 from stoplab.classroom.members import details_of, place_of
@@ -59,7 +59,7 @@ def bring_back(class_id: str, member_id: str) -> ResponseReturnValue:
 def move(class_id: str, member_id: str) -> ResponseReturnValue:
     with teaching(class_id, Right.TEACH, writes=True) as t:
         member = t.member(member_id)
-        target = Teaching.of(t.recorder, request.form["to"], t.course, Right.TEACH)
+        target = ClassSession.of(t.recorder, request.form["to"], t.course, Right.TEACH)
         text, *effects = moving.move(t, member, target)
         question = _("Move {name} to {group}?", name=member.name, group=target.group.name)
         confirm(question, t.recorder.moves, *effects, always=True)
@@ -161,11 +161,11 @@ def erase(class_id: str, member_id: str) -> ResponseReturnValue:
     return done(text, url_for("roster.page", class_id=class_id))
 
 
-def _points(t: Teaching, member: Member) -> list[float]:
+def _points(t: ClassSession, member: Member) -> list[float]:
     return [mark.points or 0 for mark in gradebook(t.session, t.columns, [member]).rows[0].marks]
 
 
-def _left_with(t: Teaching, member: Member) -> list[Text]:
+def _left_with(t: ClassSession, member: Member) -> list[Text]:
     """A mark set by hand stays with the place, whichever account it has, so it is pointed out."""
     marks = gradebook(t.session, t.columns, [member]).rows[0].marks
     text = _("{name} keeps a mark that was set by hand: {mark} for {title}.")

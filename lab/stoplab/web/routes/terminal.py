@@ -21,7 +21,7 @@ from stoplab.classroom.module_access import has_lab
 from stoplab.web.access import SIGN_IN
 from stoplab.web.context import lab, language, me
 from stoplab.workspaces.interface import Size
-from stoplab.workspaces.terminals import Terminal
+from stoplab.workspaces.terminals import TerminalSession
 from stoplab_ai.frozen import Frozen
 from stoplab_grader.errors import InputError, LabError
 
@@ -70,7 +70,7 @@ def terminal(page: Server) -> None:
                 shown.type(message.keys.encode())
 
 
-def _show(shown: Terminal, page: Server, is_welcome: Callable[[], bool]) -> None:
+def _show(shown: TerminalSession, page: Server, is_welcome: Callable[[], bool]) -> None:
     """An empty piece tells the page, and any proxy, that the line is alive."""
     with suppress(ConnectionClosed, OSError):
         for piece in shown.follow(_QUIET_SECONDS):

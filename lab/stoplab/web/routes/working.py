@@ -16,7 +16,7 @@ from flask.typing import ResponseReturnValue
 from pydantic import Field
 
 from stoplab.api.schemas import NewAttempt, NewWork
-from stoplab.classroom.module_access import Standing
+from stoplab.classroom.module_access import ModuleAccess
 from stoplab.learning.answers import answer
 from stoplab.learning.progress import require_open
 from stoplab.store.base import now
@@ -81,7 +81,7 @@ def check(module: str, attempt_id: UUID) -> tuple[Json, int]:
     arrived = now()  # Starting the workspace takes a while, which must not make it late.
     course = lab().course()
     with lab().database.read() as session:
-        require_open(standing := Standing(session, me(), course, arrived), module)
+        require_open(standing := ModuleAccess(session, me(), course, arrived), module)
     others = sorted(set(standing.course.ids) - {module})
     files = lab().workspaces.ask(me().id, "submission", module=module, others=others)
     new = NewAttempt(module=module, submission=Submission.model_validate_json(json.dumps(files)))

@@ -12,7 +12,7 @@ from stoplab.cli.host.classes import learners, marks
 from stoplab.cli.host.classes.context import (
     SHORT_ID,
     TIME,
-    ClassDesk,
+    ClassContext,
     Facts,
     any_learner_argument,
     class_argument,
@@ -22,7 +22,7 @@ from stoplab.cli.host.classes.context import (
 )
 from stoplab.cli.host.classes.preview import preview_command
 from stoplab.cli.terminal import Terminal
-from stoplab.hosting.admin_client import OwnersLine
+from stoplab.hosting.admin_client import AdminClient
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_ai.text import Language, Text
@@ -43,7 +43,7 @@ _INSTRUCTOR = gettext("INSTRUCTOR")
 @json_option
 @click.pass_obj
 def list_classes(settings: Settings, as_json: bool) -> None:
-    out, line = Terminal(settings.language), OwnersLine(settings)
+    out, line = Terminal(settings.language), AdminClient(settings)
     classes = line.ask("GET", "/classes")["classes"]
     if as_json:
         print_json(classes)
@@ -65,7 +65,7 @@ def create(
 ) -> None:
     own_zone = os.path.realpath("/etc/localtime").partition("zoneinfo/")[2] or "UTC"
     form = {"name": name, "zone": zone or own_zone, "instructor": instructor or ""}
-    facts = OwnersLine(settings).ask("POST", "/classes", data=form)
+    facts = AdminClient(settings).ask("POST", "/classes", data=form)
     if as_json:
         print_json(facts)
     else:
@@ -77,7 +77,7 @@ def create(
 @json_option
 @click.pass_obj
 def show(settings: Settings, group: str, as_json: bool) -> None:
-    desk = ClassDesk(settings, group)
+    desk = ClassContext(settings, group)
     facts = desk.facts | desk.get("/learners") | desk.get("/assignments")
     facts["staff"], out = desk.get("/settings")["staff"], desk.out
     if as_json:
@@ -126,7 +126,7 @@ def set_settings(
     code: bool | None,
     titles: str | None,
 ) -> None:
-    desk = ClassDesk(settings, group)
+    desk = ClassContext(settings, group)
     facts = desk.post(
         "/settings",
         name=name or desk.facts["name"],
@@ -142,7 +142,7 @@ def set_settings(
 @click.argument("name", metavar=gettext("NAME"))
 @click.pass_obj
 def instructor(settings: Settings, name: str) -> None:
-    line = OwnersLine(settings)
+    line = AdminClient(settings)
     made = line.ask("POST", "/school/instructors", data={"name": name})
     learners.show_links(Terminal(settings.language), line.ask("GET", made["sheet"])["links"])
 
@@ -157,7 +157,7 @@ def instructor(settings: Settings, name: str) -> None:
 @click.option("--until", metavar=TIME)
 @click.pass_obj
 def staff(settings: Settings, group: str, who: str, role: str, until: str | None) -> None:
-    desk = ClassDesk(settings, group)
+    desk = ClassContext(settings, group)
     desk.decide("/staff", who=who, role=None if role == "none" else role, until=until)
 
 
@@ -166,7 +166,7 @@ def staff(settings: Settings, group: str, who: str, role: str, until: str | None
 @click.argument("who", metavar=_INSTRUCTOR)
 @click.pass_obj
 def hand_over(settings: Settings, group: str, who: str) -> None:
-    ClassDesk(settings, group).decide("/hand-over", to=who)
+    ClassContext(settings, group).decide("/hand-over", to=who)
 
 
 @class_command.command(help=gettext("Show every change to a class's list and marks."))
@@ -175,7 +175,7 @@ def hand_over(settings: Settings, group: str, who: str) -> None:
 @json_option
 @click.pass_obj
 def history(settings: Settings, group: str, learner: str | None, as_json: bool) -> None:
-    desk = ClassDesk(settings, group)
+    desk = ClassContext(settings, group)
     lines = desk.get("/history", learner=desk.learner(learner)["id"] if learner else "")["history"]
     if as_json:
         print_json(lines)
@@ -198,7 +198,7 @@ def history(settings: Settings, group: str, learner: str | None, as_json: bool) 
 @click.option("--yes", is_flag=True, help=gettext("Do not ask first."))
 @click.pass_obj
 def delete(settings: Settings, group: str, learner: str | None, accounts: bool, yes: bool) -> None:
-    desk = ClassDesk(settings, group)
+    desk = ClassContext(settings, group)
     if learner is None:
         path, facts = desk.path, desk.facts | desk.get("/settings")
     else:

@@ -11,7 +11,7 @@ import click
 from stoplab.cli.host.output_file import new_file
 from stoplab.cli.terminal import Terminal
 from stoplab.formats.validation import folded
-from stoplab.hosting.admin_client import OwnersLine
+from stoplab.hosting.admin_client import AdminClient
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_ai.text import Text
@@ -33,9 +33,9 @@ dry_run_option = click.option(
 )
 
 
-class ClassDesk:
+class ClassContext:
     def __init__(self, settings: Settings, name: str) -> None:
-        self.out, self.line = Terminal(settings.language), OwnersLine(settings)
+        self.out, self.line = Terminal(settings.language), AdminClient(settings)
         self.facts = self.class_called(name)
         self.path = f"/classes/{self.facts['id']}"
 

@@ -7,7 +7,7 @@ from gettext import gettext
 import click
 
 from stoplab.cli.host.classes.context import (
-    ClassDesk,
+    ClassContext,
     Facts,
     any_learner_argument,
     class_argument,
@@ -45,7 +45,7 @@ def import_roster(
     for row, answer in (*_answers(same, "same"), *_answers(new, "new")):
         if answers.setdefault(f"row-{row}", answer) != answer:
             raise InputError(_("Row {row} has two answers. Give one.", row=row))
-    desk, files = ClassDesk(settings, group), {"file": ("roster", read_file(file))}
+    desk, files = ClassContext(settings, group), {"file": ("roster", read_file(file))}
     saved = desk.line.ask("POST", f"{desk.path}/roster", files=files, data=answers)
     for note in saved["notes"]:
         desk.out.say(note, "yellow")
@@ -76,7 +76,7 @@ def _answers(options: Sequence[str], answer: str) -> Iterator[tuple[int, str]]:
 def links(
     settings: Settings, group: str, learner: str | None, replace: bool, as_json: bool
 ) -> None:
-    desk = ClassDesk(settings, group)
+    desk = ClassContext(settings, group)
     sheet = desk.post(
         f"{desk.learners_path(learner)}/reset" if learner else "/links", replace=replace
     )
@@ -106,7 +106,7 @@ def show_links(out: Terminal, made: Sequence[Facts]) -> None:
 @click.option("--id-number", metavar=_TEXT)
 @click.pass_obj
 def edit(settings: Settings, /, group: str, learner: str, **details: str | None) -> None:
-    desk = ClassDesk(settings, group)
+    desk = ClassContext(settings, group)
     desk.decide(f"{desk.learners_path(learner)}/details", **details)
 
 
@@ -115,7 +115,7 @@ def edit(settings: Settings, /, group: str, learner: str, **details: str | None)
 @learner_argument
 @click.pass_obj
 def remove(settings: Settings, group: str, learner: str) -> None:
-    desk = ClassDesk(settings, group)
+    desk = ClassContext(settings, group)
     desk.decide(f"{desk.learners_path(learner)}/leave")
 
 
@@ -124,7 +124,7 @@ def remove(settings: Settings, group: str, learner: str) -> None:
 @learner_argument
 @click.pass_obj
 def readmit(settings: Settings, group: str, learner: str) -> None:
-    desk = ClassDesk(settings, group)
+    desk = ClassContext(settings, group)
     desk.decide(f"{desk.learners_path(learner)}/return")
 
 
@@ -135,7 +135,7 @@ def readmit(settings: Settings, group: str, learner: str) -> None:
 @dry_run_option
 @click.pass_obj
 def move(settings: Settings, group: str, learner: str, target: str, dry_run: bool) -> None:
-    desk = ClassDesk(settings, group)
+    desk = ClassContext(settings, group)
     path, to = desk.learners_path(learner), desk.class_called(target)["id"]
     desk.decide(f"{path}/move", to=to, dry_run=dry_run)
 
@@ -150,7 +150,7 @@ def move(settings: Settings, group: str, learner: str, target: str, dry_run: boo
 @dry_run_option
 @click.pass_obj
 def merge(settings: Settings, group: str, learner: str, other: str, dry_run: bool) -> None:
-    desk = ClassDesk(settings, group)
+    desk = ClassContext(settings, group)
     path, other_id = desk.learners_path(learner), desk.learner(other)["id"]
     desk.decide(f"{path}/merge", other=other_id, dry_run=dry_run)
 
@@ -161,7 +161,7 @@ def merge(settings: Settings, group: str, learner: str, other: str, dry_run: boo
 @dry_run_option
 @click.pass_obj
 def unlink(settings: Settings, group: str, learner: str, dry_run: bool) -> None:
-    desk = ClassDesk(settings, group)
+    desk = ClassContext(settings, group)
     desk.decide(f"{desk.learners_path(learner)}/unlink", dry_run=dry_run)
 
 
@@ -171,5 +171,5 @@ def unlink(settings: Settings, group: str, learner: str, dry_run: bool) -> None:
 @click.argument("file", metavar=gettext("FILE"))
 @click.pass_obj
 def data(settings: Settings, group: str, learner: str, file: str) -> None:
-    desk = ClassDesk(settings, group)
+    desk = ClassContext(settings, group)
     desk.fetch(f"{desk.learners_path(learner)}/data", file)

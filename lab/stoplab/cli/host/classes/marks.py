@@ -8,7 +8,7 @@ import click
 
 from stoplab.cli.host.classes.context import (
     TIME,
-    ClassDesk,
+    ClassContext,
     class_argument,
     dry_run_option,
     learner_argument,
@@ -16,7 +16,7 @@ from stoplab.cli.host.classes.context import (
     step_option,
 )
 from stoplab.cli.terminal import Terminal
-from stoplab.hosting.admin_client import OwnersLine
+from stoplab.hosting.admin_client import AdminClient
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_ai.text import Text
@@ -56,7 +56,7 @@ def assign(
     dry_run: bool,
     **terms: object,
 ) -> None:
-    desk = ClassDesk(settings, group)
+    desk = ClassContext(settings, group)
     path = "/assignments"
     for old in desk.get(path)["assignments"]:
         if old["module"] == module and (old["steps"] == to_step if to_step else old["is_whole"]):
@@ -75,7 +75,7 @@ def assign(
 def withdraw(
     settings: Settings, group: str, module: str, to_step: int | None, dry_run: bool
 ) -> None:
-    desk = ClassDesk(settings, group)
+    desk = ClassContext(settings, group)
     desk.decide(f"/assignments/{desk.assignment(module, to_step)}/withdraw", dry_run=dry_run)
 
 
@@ -85,7 +85,7 @@ def withdraw(
 @click.pass_obj
 def publish(settings: Settings, module: str, undo: bool) -> None:
     path, form = f"/modules/{quote(module, safe='')}/publish", {"undo": "yes"} if undo else {}
-    Terminal(settings.language).say(OwnersLine(settings).ask("POST", path, data=form)["message"])
+    Terminal(settings.language).say(AdminClient(settings).ask("POST", path, data=form)["message"])
 
 
 @group.command(help=gettext("Give one learner a later due time, or with none take it back."))
@@ -98,7 +98,7 @@ def publish(settings: Settings, module: str, undo: bool) -> None:
 def extend(
     settings: Settings, group: str, learner: str, module: str, until: str, to_step: int | None
 ) -> None:
-    desk = ClassDesk(settings, group)
+    desk = ClassContext(settings, group)
     desk.decide(f"{desk.marks_path(learner, module, to_step)}/extension", until=until)
 
 
@@ -119,7 +119,7 @@ def override(
     to_step: int | None,
     **mark: object,
 ) -> None:
-    desk = ClassDesk(settings, group)
+    desk = ClassContext(settings, group)
     desk.decide(f"{desk.marks_path(learner, module, to_step)}/override", **mark)
 
 
@@ -133,7 +133,7 @@ def override(
 def comment(
     settings: Settings, group: str, learner: str, module: str, text: str, to_step: int | None
 ) -> None:
-    desk = ClassDesk(settings, group)
+    desk = ClassContext(settings, group)
     desk.decide(f"{desk.marks_path(learner, module, to_step)}/comment", text=text)
 
 
@@ -144,7 +144,7 @@ def comment(
 @step_option
 @click.pass_obj
 def explain(settings: Settings, group: str, learner: str, module: str, to_step: int | None) -> None:
-    desk = ClassDesk(settings, group)
+    desk = ClassContext(settings, group)
     mark, *reasons = desk.get(desk.marks_path(learner, module, to_step))["said"]
     desk.out.say(mark, "bold")
     for reason in reasons:
@@ -161,7 +161,7 @@ def explain(settings: Settings, group: str, learner: str, module: str, to_step: 
 @click.option("--apply", is_flag=True, help=gettext("Change the marks."))
 @click.pass_obj
 def regrade(settings: Settings, group: str, module: str, to_step: int | None, apply: bool) -> None:
-    desk = ClassDesk(settings, group)
+    desk = ClassContext(settings, group)
     path = f"/assignments/{desk.assignment(module, to_step)}"
     batch = desk.get(path)
     if not (apply and batch) or batch["failed"] or batch["is_stale"]:
@@ -201,7 +201,7 @@ def export(
     module: str | None,
     to_step: int | None,
 ) -> None:
-    desk, aside = ClassDesk(settings, group), Terminal(settings.language, errors=True)
+    desk, aside = ClassContext(settings, group), Terminal(settings.language, errors=True)
     kind = kind or ("xlsx" if file and file.lower().endswith(".xlsx") else "csv")
     if kind == "xlsx" and not file:
         raise click.UsageError(gettext("Give a file's name for xlsx."))
