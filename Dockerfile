@@ -13,14 +13,14 @@ RUN apt-get update -o Acquire::Retries=5 \
     && useradd --create-home --uid 1000 --shell /bin/bash node \
     && python3 -m venv /opt/python \
     && printf '[global]\nno-cache-dir = true\nretries = 10\ntimeout = 60\n' > /opt/python/pip.conf
-COPY requirements/lab.txt /opt/requirements.txt
-RUN pip install -c /opt/requirements.txt httpx openai pytest requests \
+COPY requirements/lab.txt grader/stoplab_grader/sandbox/libraries.txt /opt/requirements/
+RUN pip install -c /opt/requirements/lab.txt -r /opt/requirements/libraries.txt \
     && install -d -m 777 /run/sockets /run/stoplab
 
 # Workspaces and sandboxes. No course is in here, and `lab` is only a client.
 FROM runtime AS workspace
 COPY docker/bashrc docker/lab docker/nanorc /opt/setup/
-RUN pip install -c /opt/requirements.txt --target /opt/stoplab --no-deps \
+RUN pip install -c /opt/requirements/lab.txt --target /opt/stoplab --no-deps \
         click markdown-it-py mdurl rich watchfiles \
     && install -d -o node -g node /home/node/project \
     && chmod 775 /home/node \
@@ -34,7 +34,7 @@ USER node
 
 # The ai, grader and lab services.
 FROM runtime AS services
-RUN pip install -r /opt/requirements.txt && install -d -o node -g node /data
+RUN pip install -r /opt/requirements/lab.txt && install -d -o node -g node /data
 COPY . /opt/source
 RUN pip install --no-deps --no-build-isolation /opt/source \
     && install -m 755 /opt/source/docker/healthy /usr/local/bin/healthy \

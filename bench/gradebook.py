@@ -1,5 +1,6 @@
 """The gradebook and its export at 100 and at 1,000 learners, with 7 modules of 5 attempts each."""
 
+import gc
 import tempfile
 import time
 import tracemalloc
@@ -9,7 +10,6 @@ from flask.testing import FlaskClient
 from sqlalchemy import insert, select
 
 from stoplab.bundle import course_folder
-from stoplab.collecting import collect_less_often
 from stoplab.settings import read_settings
 from stoplab.store.base import new_id
 from stoplab.store.class_tables import AssignmentAttempt, Member
@@ -80,7 +80,8 @@ def measure(client: FlaskClient, path: str) -> tuple[float, float]:
 
 
 def main() -> None:
-    collect_less_often()  # As the lab service does.
+    gc.freeze()  # As the lab service does.
+    gc.set_threshold(50_000)
     for size in (100, 1000):
         with tempfile.TemporaryDirectory() as folder:
             client, path = class_of(size, Path(folder))

@@ -14,7 +14,7 @@ from gunicorn.app.base import BaseApplication
 
 from stoplab.bundle import course_folder
 from stoplab.hosting.locks import hold_lock
-from stoplab.settings import Settings, read_settings
+from stoplab.settings import WORKSPACE_IMAGE, Settings, read_settings
 from stoplab_grader.errors import InputError, LabError
 
 if TYPE_CHECKING:
@@ -24,22 +24,14 @@ _DOCKER_SOCKET = Path("/var/run/docker.sock")
 
 
 def _grader(settings: Settings) -> "Flask":
-    import atexit
-
-    from stoplab.hosting.images import WORKSPACE
     from stoplab_grader.course.library import Library
-    from stoplab_grader.sandbox.docker.container import DockerSandbox
-    from stoplab_grader.sandbox.docker.pool import Pool
-    from stoplab_grader.sandbox.process import ProcessSandbox
+    from stoplab_grader.sandbox.backends import create_sandbox
     from stoplab_grader.service import create_app
 
-    course = Library(course_folder(), settings.course).course
-    if settings.unconfined:
-        return create_app(course, ProcessSandbox(), settings.grader_token)
-    pool = Pool(DockerSandbox(WORKSPACE.name, owner=settings.name))
-    pool.start()
-    atexit.register(pool.close)
-    return create_app(course, pool, settings.grader_token)
+    sandbox = create_sandbox(settings.sandbox, WORKSPACE_IMAGE, settings.name, pooled=True)
+    return create_app(
+        Library(course_folder(), settings.course).course, sandbox, settings.grader_token
+    )
 
 
 def _lab(settings: Settings) -> "Flask":

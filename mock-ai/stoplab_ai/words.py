@@ -22,11 +22,8 @@ _SPANISH_LEAN = dict.fromkeys(_SPANISH.split(), 1) | dict.fromkeys(_ENGLISH.spli
 
 
 def fold(text: str) -> str:
-    """The text in lower case and without accents."""
-    if text.isascii():
-        return text.lower()
-    letters = unicodedata.normalize("NFD", text.casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+    """Return the text in lower case and without the accents of Latin letters."""
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text).casefold())
 
 
 def words(text: str) -> list[str]:

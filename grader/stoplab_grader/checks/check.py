@@ -7,7 +7,7 @@ from typing import Any
 
 from stoplab_ai.scenario import Scenario
 from stoplab_ai.text import Language, Text
-from stoplab_grader.course.error_location import MisuseError
+from stoplab_grader.errors import MisuseError
 from stoplab_grader.trace import Trace
 
 

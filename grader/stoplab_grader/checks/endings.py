@@ -6,6 +6,7 @@ from stoplab_ai.text import Text
 from stoplab_grader.checks.check import Failure
 from stoplab_grader.limits import KIB, MIB, Limits
 from stoplab_grader.messages import _
+from stoplab_grader.runtime import installed_libraries
 from stoplab_grader.trace import Ending, Trace
 
 _TRACEBACK_LINES = 25
@@ -115,9 +116,12 @@ def _limit_texts(limits: Limits) -> dict[Ending, tuple[Text, Text]]:
 
 def _crash_advice(errors: str) -> Text | None:
     if re.search(r"ModuleNotFoundError|MODULE_NOT_FOUND", errors):
+        *others, last = installed_libraries()
         return _(
             "A program can import its own files and the standard library. In Python it also has "
-            "httpx, requests, openai and pytest. Nothing else is installed."
+            "{others} and {last}. Nothing else is installed.",
+            others=", ".join(others),
+            last=last,
         )
     if "EOFError" in errors:
         return _("Nobody can type while a program is being marked. Take out input().")

@@ -7,11 +7,12 @@
 """
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from markdown_it.rules_inline import StateInline
+
+from stoplab_ai.words import fold
 
 MAX_ANSWER_CHARACTERS = 500
 _CELL = re.compile(r"\{\{([a-z][a-z0-9-]{0,39})(?:\s+([=?~])\s+(.+?))?\}\}(?!\})", re.DOTALL)
@@ -79,6 +80,5 @@ def _cell(found: re.Match[str]) -> Cell:
 
 def _plain(text: str) -> str:
     """Letter case, accents, spacing, quotes and a final full stop make no difference."""
-    letters = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    text = re.sub(r"(?<=\d),(?=\d)", ".", "".join(letters).casefold())  # A decimal comma.
+    text = re.sub(r"(?<=\d),(?=\d)", ".", fold(text))  # A decimal comma.
     return re.sub(r"[\s`'\"“”«»]|\.\s*$", "", text)

@@ -7,15 +7,7 @@ from tomllib import TOMLDecodeError
 
 from pydantic import ValidationError
 
-
-class MisuseError(ValueError):
-    """A fault in an author's function that shows only after it has returned."""
-
-    def __init__(self, function: object, message: str) -> None:
-        super().__init__(message)
-        code = getattr(function, "__code__", None)
-        self.filename: str | None = code.co_filename if code else None
-        self.lineno: int = code.co_firstlineno if code else 1
+from stoplab_grader.errors import MisuseError
 
 
 def place_of(error: BaseException, file: Path, folder: Path) -> tuple[Path, int]:

@@ -16,12 +16,12 @@ from pydantic import TypeAdapter
 
 from stoplab_ai.text import Language, Text
 from stoplab_grader.checks.check import Check
-from stoplab_grader.course.error_location import MisuseError, place_of, reason_of
+from stoplab_grader.course.error_location import place_of, reason_of
 from stoplab_grader.course.lesson import Document
 from stoplab_grader.course.module import Manifest, Mistake, Module
 from stoplab_grader.course.solution import parse_solution
 from stoplab_grader.course.version import version_of
-from stoplab_grader.errors import InputError, LabError
+from stoplab_grader.errors import InputError, LabError, MisuseError
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
 

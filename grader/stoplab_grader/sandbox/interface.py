@@ -36,8 +36,8 @@ WRITE_SECONDS = 30
 
 def runner_arguments(*, confined: bool) -> list[str]:
     """What to give Python to become the runner. No image holds a copy that could grow old."""
-    names = ("warmup.py", "forkserver.py", "cgroups.py", "runs.py", "main.py")
-    files = (Path(__file__).with_name("runner") / name for name in names)
+    names = ("environment", "warmup", "forkserver", "cgroups", "runs", "main")
+    files = (Path(__file__).with_name("runner") / f"{name}.py" for name in names)
     source = "".join(file.read_text(encoding="utf-8") for file in files)
     # A fork keeps -u and -X utf8, which a fresh start gets from its environment.
     return ["-I", "-u", "-X", "utf8", "-c", source, "confined" if confined else "unconfined"]

@@ -12,7 +12,7 @@ from stoplab_ai.scenario import Scenario
 from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
 from stoplab_grader.messages import _
-from stoplab_grader.runtime import Runtime
+from stoplab_grader.runtime import Runtime, installed_libraries
 from stoplab_grader.sandbox.channel import Channel, SandboxLostError
 from stoplab_grader.sandbox.interface import Sandbox
 from stoplab_grader.sandbox.recording import Recording
@@ -21,9 +21,8 @@ from stoplab_grader.trace import Ending, Trace
 
 _START_SECONDS = 60
 _KNOWN_GOOD_SECONDS = 30
-_LIBRARIES = ("httpx", "requests", "openai")
 # Node otherwise spends a third of a short run optimising the WebAssembly behind `fetch`.
-_COMMANDS = {Runtime.PYTHON: ["python"], Runtime.JAVASCRIPT: ["node", "--liftoff-only"]}
+_OPTIONS = {Runtime.JAVASCRIPT: ["--liftoff-only"]}
 _CONTEXTS = (Path(__file__).with_name("runner") / "contexts.js").read_text(encoding="utf-8")
 _WARM_NODE = ["node", "--max-old-space-size=64", "--eval", _CONTEXTS]
 _CONTEXT_SECONDS = 2
@@ -125,7 +124,7 @@ class Program:
         runtime = self._submission.runtime
         if runtime is Runtime.PYTHON:
             code = b"".join(self._submission.files.values())
-            used = [name for name in _LIBRARIES if name.encode() in code]
+            used = [name for name in installed_libraries() if name.encode() in code]
             source = f"import {', '.join(['urllib.request', *used])}"
         else:
             source = "fetch(process.env.OPENAI_BASE_URL + '/models')"
@@ -150,8 +149,9 @@ class Program:
         variables: Mapping[str, str] | None = None,
     ) -> Trace:
         channel = self._connect()
-        entry = submission.entry
-        command = [*_COMMANDS[submission.runtime], f"./{entry}" if entry[0] == "-" else entry]
+        entry, runtime = submission.entry, submission.runtime
+        path = f"./{entry}" if entry[0] == "-" else entry
+        command = [runtime.interpreter, *_OPTIONS.get(runtime, ()), path]
         try:
             channel.send(
                 "run",

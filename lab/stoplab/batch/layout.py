@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -14,6 +13,7 @@ from stoplab.batch.main_file import has_usual_name, imported_by, is_source, is_t
 from stoplab.batch.naming import Label, are_of_several_learners, label_of, moodle_label
 from stoplab.batch.result import Learner
 from stoplab.messages import _
+from stoplab_ai.words import fold
 from stoplab_grader.errors import InputError
 from stoplab_grader.limits import MAX_FILES
 
@@ -161,8 +161,7 @@ def _are_one_program(parts: Sequence[Entry], among_others: bool) -> bool:
 
 
 def _alphabetical(entry: Entry) -> tuple[str, str]:
-    letters = unicodedata.normalize("NFKD", entry.name.casefold().replace("_", " "))
-    return "".join(c for c in letters if not unicodedata.combining(c)), entry.where
+    return fold(entry.name.replace("_", " ")), entry.where
 
 
 def _hand_in(entries: Sequence[Entry]) -> Upload:

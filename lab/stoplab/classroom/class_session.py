@@ -50,7 +50,7 @@ class ClassSession:
     recorder: Recorder
 
     @classmethod
-    def of(cls, recorder: Recorder, class_id: str, course: Course, needs: Right) -> "Teaching":
+    def of(cls, recorder: Recorder, class_id: str, course: Course, needs: Right) -> "ClassSession":
         session, person = recorder.session, recorder.by
         group, right = session.get(Class, class_id), right_in(session, person, class_id)
         if not (group and right):

@@ -15,7 +15,6 @@ from itertools import pairwise
 import click
 
 from stoplab.cli.status import ExitStatus
-from stoplab.collecting import collect_less_often
 from stoplab.messages import LOCALE, _
 from stoplab.settings import Settings, language_of, read_settings
 from stoplab_ai.text import Language, Text
@@ -122,7 +121,8 @@ def _prepare_process(language: Language) -> None:
     os.environ["LANGUAGE"] = language  # The one way to give click a language.
     bindtextdomain("messages", LOCALE)
     # Most of a short command is loading libraries and leaving, in which there is little to collect.
-    collect_less_often()
+    gc.freeze()
+    gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

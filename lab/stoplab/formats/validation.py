@@ -6,6 +6,7 @@ from datetime import datetime
 
 from stoplab.messages import _
 from stoplab_ai.text import Text
+from stoplab_ai.words import fold
 from stoplab_grader.errors import InputError
 
 _UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
@@ -23,8 +24,8 @@ def folded(text: str) -> str:
 
 
 def unaccented(text: str) -> str:
-    """Folded, and without the accents of Latin letters. For what may be alike, not for what is."""
-    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", folded(text)))
+    """Return a looser form, for finding names that may be alike. It never proves identity."""
+    return fold(tidy(text))
 
 
 def line(text: str, field: Text, longest: int = 100) -> str:

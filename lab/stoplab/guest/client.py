@@ -17,7 +17,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote, urlencode, urlsplit
 
 from stoplab.messages import _
-from stoplab.settings import Settings
 from stoplab_ai.text import Language, Text
 from stoplab_grader.errors import InputError, LabError
 
@@ -33,31 +32,11 @@ _PATIENCE_FOR_A_REPORT_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Workspace:
+class WorkspaceConfig:
     url: str
     ai_url: str
     project: Path
     token: Callable[[], str]
-
-
-def find_workspace(settings: Settings) -> Workspace:
-    """The one that this command runs in, or that of the lab that is running without Docker."""
-    if settings.url:
-        return Workspace(
-            settings.url,
-            settings.ai_url,
-            settings.project,
-            lambda: settings.token or settings.token_file.read_text(),
-        )
-    from stoplab.hosting import local
-
-    if lab := local.running(settings):
-        return Workspace(
-            lab.url, lab.ai_url, Path(lab.project), (settings.data / "token").read_text
-        )
-    raise InputError(
-        _("This command works inside your lab. Start it with `lab up`; enter it with `lab shell`.")
-    )
 
 
 def refusal_in(status: int, content: bytes) -> InputError | LabError:
@@ -70,7 +49,7 @@ def refusal_in(status: int, content: bytes) -> InputError | LabError:
 
 
 class Client:
-    def __init__(self, workspace: Workspace, language: Language) -> None:
+    def __init__(self, workspace: WorkspaceConfig, language: Language) -> None:
         self.workspace, self._language = workspace, language
 
     def call(

@@ -22,7 +22,6 @@ from stoplab_ai.scenario import Scenario
 from stoplab_ai.tools.use import State, ToolUse
 from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
-from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission.model import runtime_of
 from stoplab_grader.trace import Ending, Moment, Printed, Trace
 
@@ -41,9 +40,9 @@ def run_program(
         httpx.Client(timeout=30, trust_env=False) as http,
         _playing(case.scenario if case else None, ai_url, http) as url,
     ):
-        is_python = runtime_of(entry.name, entry.read_bytes()) is Runtime.PYTHON
+        interpreter = runtime_of(entry.name, entry.read_bytes()).interpreter
         process = subprocess.Popen(
-            [sys.executable if is_python else "node", "--", entry.name],
+            [sys.executable if interpreter == "python" else interpreter, "--", entry.name],
             cwd=entry.parent,
             env={**os.environ, **program_environment(url), **variables},
             stdin=subprocess.DEVNULL,

@@ -2,8 +2,7 @@
 
 import os
 
-from stoplab.public_url import PublicUrl
-from stoplab.settings import Settings
+from stoplab.settings import PublicUrl, Settings
 
 _FILE = "url"
 

@@ -4,16 +4,14 @@ import shutil
 import subprocess
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
 from enum import Enum, auto
 
-import docker
 from docker.context import ContextAPI
-from docker.errors import DockerException
 
 from stoplab.messages import _
 from stoplab_ai.text import Text
 from stoplab_grader.errors import LabError
+from stoplab_grader.sandbox.docker.engine import engine
 
 Say = Callable[[Text], None]
 """Tells the person what long piece of work begins."""
@@ -27,10 +25,10 @@ class Engine(Enum):
 
 def engine_state() -> Engine:
     try:
-        with closing(docker.from_env(timeout=20)) as client:
-            client.ping()
-    except (DockerException, OSError) as error:
-        return Engine.FORBIDDEN if "PermissionError" in repr(error) else Engine.ABSENT
+        with engine(timeout=20) as api:
+            api.ping()
+    except LabError as error:
+        return Engine.FORBIDDEN if "PermissionError" in repr(error.__cause__) else Engine.ABSENT
     return Engine.READY
 
 

@@ -16,6 +16,7 @@ from stoplab.bundle import BUNDLED, bundle_root
 from stoplab.hosting.base_image import ensure_base
 from stoplab.hosting.engine import Say, run
 from stoplab.messages import _
+from stoplab.settings import WORKSPACE_IMAGE
 from stoplab_grader.sandbox.docker.engine import engine
 
 FINGERPRINT_LABEL = "stoplab.fingerprint"
@@ -36,7 +37,7 @@ class Image:
     """What it is made from, besides the three packages."""
 
 
-WORKSPACE = Image("stoplab-workspace", "workspace", _SHARED)
+WORKSPACE = Image(WORKSPACE_IMAGE, "workspace", _SHARED)
 SERVICES = Image("stoplab-services", "services", (*_SHARED, "exercises"))
 IMAGES = (WORKSPACE, SERVICES)
 

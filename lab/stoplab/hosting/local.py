@@ -12,7 +12,6 @@ from pathlib import Path
 
 import httpx
 
-from stoplab.guest.environment import program_environment
 from stoplab.hosting.locks import is_locked
 from stoplab.hosting.ports import free_ports, require_free
 from stoplab.messages import _
@@ -105,18 +104,6 @@ def down(settings: Settings) -> bool:
                 time.sleep(0.05)
     (settings.data / _STATE).unlink()
     return True
-
-
-def shell_environment(settings: Settings, ai_url: str) -> dict[str, str]:
-    """For the owner's shell, in which `lab` is this very installation's."""
-    ours = ("LAB_GRADER_", "LAB_SANDBOX", "LAB_TOKEN_FILE", "LAB_UPSTREAM_KEY", "SERVER_SOFTWARE")
-    return {
-        **{name: value for name, value in os.environ.items() if not name.startswith(ours)},
-        **program_environment(ai_url),
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}",
-        "LAB_LANG": settings.language,
-        "LAB_DATA": str(settings.data),
-    }
 
 
 def log_of(service: str, data: Path) -> Path:

@@ -14,11 +14,11 @@ from sqlalchemy.orm import Session
 from stoplab.api.schemas import AttemptStatus
 from stoplab.messages import _
 from stoplab.queue.graders import Graders, error_for
+from stoplab.settings import NO_DOCKER
 from stoplab.store import attempts
 from stoplab.store.base import now
 from stoplab.store.database import Database
 from stoplab.store.tables import OWNER, Attempt
-from stoplab.workspaces.service import NO_DOCKER
 from stoplab_ai.text import Language
 from stoplab_grader.report import CheckResult, Report
 from stoplab_grader.service import GradeRequest

@@ -1,10 +1,10 @@
 """The words of rosters in English and Spanish: those that head a column, and those of no person."""
 
 import re
-import unicodedata
 from enum import Enum, auto
 
 from stoplab.roster.listed import MAX_CELL
+from stoplab_ai.words import words
 
 
 class Column(Enum):
@@ -108,9 +108,7 @@ _NOTHING = re.compile(
 
 def words_of(text: str) -> list[str]:
     """In small letters, without accents, signs or the words that only join others."""
-    plain = unicodedata.normalize("NFKD", re.sub("[ºª°]", " ", text[:MAX_CELL]).casefold())
-    words = re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f]", "", plain))
-    return [word for word in words if word not in _JOINING]
+    return [word for word in words(re.sub("[ºª°]", " ", text[:MAX_CELL])) if word not in _JOINING]
 
 
 _COLUMNS = {

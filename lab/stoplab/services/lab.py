@@ -1,5 +1,6 @@
 """Puts the `lab` service's parts together, and those of a queue worker on another machine."""
 
+import gc
 import logging
 import secrets
 import socket
@@ -10,7 +11,6 @@ from flask import Flask
 from stoplab.accounts.sign_ins import new_link
 from stoplab.accounts.tokens import lasting_secret, workspace_token, write_secret
 from stoplab.bundle import course_folder
-from stoplab.collecting import collect_less_often
 from stoplab.messages import _
 from stoplab.queue.bell import Bell
 from stoplab.queue.dispatcher import Dispatcher
@@ -50,7 +50,9 @@ def lab_app(settings: Settings) -> Flask:
     with database.begin() as session:
         link = settings.address + new_link(session, OWNER)
     print(_("Sign in as the owner: {link}", link=link).say(settings.language), flush=True)
-    collect_less_often()
+    # By default the collector walks a large gradebook again and again while it is being built.
+    gc.freeze()
+    gc.set_threshold(50_000)
     return create_app(lab)
 
 

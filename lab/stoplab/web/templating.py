@@ -51,7 +51,8 @@ def equip_templates(app: Flask) -> None:
         PREFERENCES=PREFERENCES,
         EVENT_LABELS=EVENT_LABELS,
         STEP_WORDS=STEP_WORDS,
-        RUNTIMES={Runtime.PYTHON: "Python", Runtime.JAVASCRIPT: "JavaScript"},
+        RUNTIMES={runtime: runtime.label for runtime in Runtime},
+        runtime_of=Runtime.of,
     )
     app.jinja_env.filters.update(
         said=_said,

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import IO
 
 import stoplab.guest
+from stoplab.guest.environment import shell_environment
 from stoplab.guest.rpc import run_errand
-from stoplab.hosting.local import shell_environment
 from stoplab.settings import Settings
 from stoplab.workspaces.interface import Shell, Size
 from stoplab_ai.text import Language

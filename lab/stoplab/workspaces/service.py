@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from stoplab.messages import _
+from stoplab.settings import NO_DOCKER
 from stoplab.store.tables import OWNER
 from stoplab.workspaces.docker.containers import LearnerContainers
 from stoplab.workspaces.interface import Workspace
@@ -20,7 +21,6 @@ from stoplab_grader.errors import InputError
 from stoplab_grader.limits import MIB
 
 _ANSWER_BYTES, _ARCHIVE_BYTES = 8 * MIB, 4096 * MIB
-NO_DOCKER = _("This lab runs without Docker, so only its owner can run code.")
 FULL = _(
     "Your files take more room than a lab has, so nothing more can be written. Delete some in "
     "the terminal with rm, and then type exit."

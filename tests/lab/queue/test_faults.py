@@ -7,7 +7,8 @@ import uuid
 import pytest
 
 from stoplab.api.schemas import AttemptView, NewAttempt
-from stoplab.guest.client import Client, find_workspace
+from stoplab.cli.learner.context import find_workspace
+from stoplab.guest.client import Client
 from stoplab.hosting import local
 from stoplab.settings import read_settings
 from stoplab_ai.text import Language

@@ -8,19 +8,25 @@ import docker
 from docker.errors import DockerException
 from docker.types import LogConfig, Ulimit
 
+from stoplab_ai.text import Text
 from stoplab_grader.errors import LabError
 from stoplab_grader.messages import _
 
+_FAILED = _("Docker failed: {reason}. Run `lab doctor` to find out why.")
+
 
 @contextmanager
-def engine() -> Iterator[docker.APIClient]:
+def engine(failure: Text = _FAILED, timeout: int = 60) -> Iterator[docker.APIClient]:
+    """Open a client, and turn Docker's errors into a `LabError` that says `failure`.
+
+    Each use gets a client of its own, because a shared one loses connections in a burst.
+    """
     try:
-        with closing(docker.from_env()) as client:
+        with closing(docker.from_env(timeout=timeout)) as client:
             yield client.api
     except (DockerException, OSError) as error:
-        raise LabError(
-            _("Docker failed: {reason}. Run `lab doctor` to find out why.", reason=error)
-        ) from error
+        reason = getattr(error, "explanation", None) or error
+        raise LabError(failure.format(reason=reason)) from error
 
 
 def confinement(memory_bytes: int, processes: int, file_bytes: int) -> dict[str, Any]:

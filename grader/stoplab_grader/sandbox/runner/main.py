@@ -21,10 +21,10 @@ import socket
 import sys
 import tempfile
 import time
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from stoplab_grader.sandbox.runner.environment import sandbox_variables
     from stoplab_grader.sandbox.runner.forkserver import preload
     from stoplab_grader.sandbox.runner.runs import HeldRun, Run, WarmNode
 
@@ -55,26 +55,6 @@ def empty(folder: str) -> None:
             os.unlink(entry)
 
 
-def variables_of(root: str, url: str, confined: bool) -> dict[str, str]:
-    variables = {
-        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
-        "HOME": root,
-        "TMPDIR": root,
-        "LANG": "C.UTF-8",
-        "PYTHONUTF8": "1",
-        "PYTHONUNBUFFERED": "1",
-        "AI_URL": url,
-        "OPENAI_BASE_URL": f"{url}/v1",
-        "OPENAI_API_KEY": "lab",
-        "OPENAI_MODEL": "lab",
-        "TOOLS_URL": f"{url}/tools",
-    }
-    # Reading every authority's certificate is half of a short run, and with no network no use.
-    if confined and (one := next(Path("/etc/ssl/certs").glob("*.pem"), None)):
-        variables["SSL_CERT_FILE"] = str(one)
-    return variables
-
-
 class Runner:
     def __init__(self, root: str, confined: bool) -> None:
         self.root, self.confined = root, confined
@@ -82,7 +62,7 @@ class Runner:
         self.server.setblocking(False)
         self.folder, self.host = f"{root}/project", "ai" if confined else "127.0.0.1"
         url = f"http://{self.host}:{self.server.getsockname()[1]}"
-        self.variables = variables_of(root, url, confined)
+        self.variables = sandbox_variables(root, url, confined)
         self.waiting: HeldRun | WarmNode | None = None
         """What is ready for the next order, if that is like the last."""
         self.connections: dict[int, socket.socket] = {}

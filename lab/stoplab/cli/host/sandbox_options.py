@@ -12,9 +12,8 @@ from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_ai.text import Text
 from stoplab_grader.errors import LabError
-from stoplab_grader.sandbox.docker.container import DockerSandbox
+from stoplab_grader.sandbox.backends import create_sandbox
 from stoplab_grader.sandbox.interface import Sandbox, SandboxKind
-from stoplab_grader.sandbox.process import ProcessSandbox
 
 sandbox_option = click.option(
     "--sandbox",
@@ -31,15 +30,13 @@ seed_option = click.option(
 
 
 def ready_sandbox(kind: str | None, settings: Settings) -> Sandbox:
-    """Docker unless another is asked for, with its image built. Raises `LabError`."""
-    if kind == SandboxKind.PROCESS:
-        return ProcessSandbox()
-    if (state := engine_state()) is not Engine.READY:
-        otherwise = _("For code of your own, you can do without it: add --sandbox process")
-        raise LabError(Text.join(engine_trouble(state), otherwise))
-    with Terminal(settings.language).working() as say:
-        ensure_images([WORKSPACE], settings.base_image, say)
-    # Not the running lab's label: its grader removes all of its own sandboxes when it starts.
-    sandbox = DockerSandbox(WORKSPACE.name, owner=f"{settings.name}-command")
-    sandbox.sweep(everything=False)
-    return sandbox
+    """Return the sandbox that was asked for, which is Docker by default. Raises `LabError`."""
+    chosen = SandboxKind(kind or SandboxKind.DOCKER)
+    if chosen is SandboxKind.DOCKER:
+        if (state := engine_state()) is not Engine.READY:
+            otherwise = _("For code of your own, you can do without it: add --sandbox process")
+            raise LabError(Text.join(engine_trouble(state), otherwise))
+        with Terminal(settings.language).working() as say:
+            ensure_images([WORKSPACE], settings.base_image, say)
+    # The label differs from the lab's, whose grader removes all of its own sandboxes at start.
+    return create_sandbox(chosen, WORKSPACE.name, owner=f"{settings.name}-command")

@@ -12,6 +12,7 @@ import click
 
 from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
+from stoplab.guest.environment import shell_environment
 from stoplab.hosting import local, stack
 from stoplab.hosting.address import remember_address, with_address
 from stoplab.hosting.admin_client import AdminClient
@@ -81,7 +82,7 @@ def link_command(settings: Settings) -> None:
 def shell_command(settings: Settings) -> int:
     if lab := local.running(settings):
         Terminal(settings.language).say(_("You are in your lab. `lab list` shows the modules."))
-        environment = local.shell_environment(settings, lab.ai_url)
+        environment = shell_environment(settings, lab.ai_url)
         os.chdir(lab.project)
         return _become([os.environ.get("SHELL") or "sh"], environment)
     state = engine_state()

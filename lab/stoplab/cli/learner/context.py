@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from stoplab.guest.client import Client, find_workspace
+from stoplab.guest.client import Client, WorkspaceConfig
 from stoplab.guest.program import main_file
 from stoplab.messages import _
 from stoplab.settings import Settings
@@ -119,3 +119,23 @@ class LearnerContext:
 def as_argument(path: str) -> str:
     """A path that no command takes for an option."""
     return f"./{path}" if path.startswith("-") else path
+
+
+def find_workspace(settings: Settings) -> WorkspaceConfig:
+    """The one that this command runs in, or that of the lab that is running without Docker."""
+    if settings.url:
+        return WorkspaceConfig(
+            settings.url,
+            settings.ai_url,
+            settings.project,
+            lambda: settings.token or settings.token_file.read_text(),
+        )
+    from stoplab.hosting import local  # It loads httpx, which a workspace need not wait for.
+
+    if lab := local.running(settings):
+        return WorkspaceConfig(
+            lab.url, lab.ai_url, Path(lab.project), (settings.data / "token").read_text
+        )
+    raise InputError(
+        _("This command works inside your lab. Start it with `lab up`; enter it with `lab shell`.")
+    )

@@ -7,11 +7,11 @@ from stoplab.classroom.module_access import ModuleAccess
 from stoplab.classroom.publishing import may_publish
 from stoplab.learning.answers import answers_of
 from stoplab.learning.progress import ModuleProgress, course_view
+from stoplab.settings import NO_DOCKER
 from stoplab.store.tables import Person, Role
 from stoplab.web.context import lab, language, visitor
 from stoplab.web.markup import Hands, markdown, title_and_rest
 from stoplab.web.progress import progress_of
-from stoplab.workspaces.service import NO_DOCKER
 from stoplab_grader.runtime import Runtime
 
 routes = Blueprint("course", __name__)

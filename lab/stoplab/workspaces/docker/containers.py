@@ -14,14 +14,13 @@ from docker.errors import APIError, NotFound
 from docker.types import Mount
 
 from stoplab.guest.environment import program_environment
-from stoplab.hosting.images import WORKSPACE
 from stoplab.messages import _
-from stoplab.settings import Settings
+from stoplab.settings import WORKSPACE_IMAGE, Settings
 from stoplab.workspaces.docker.relay import Relay
-from stoplab.workspaces.docker.workspace import PROJECT, ContainerWorkspace, workspace_engine
+from stoplab.workspaces.docker.workspace import PROJECT, UNREACHABLE, ContainerWorkspace
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.limits import KIB, MIB
-from stoplab_grader.sandbox.docker.engine import confinement
+from stoplab_grader.sandbox.docker.engine import confinement, engine
 
 LABEL = "stoplab.workspace"
 SOCKETS = Path("/run/sockets")
@@ -49,7 +48,7 @@ class LearnerContainers:
 
     def of(self, person: str, *, briefly: bool = False) -> ContainerWorkspace:
         """Started if need be. Raises `LabError`, and `InputError` when too many run."""
-        with self._locks[person], workspace_engine() as api:
+        with self._locks[person], engine(UNREACHABLE) as api:
             self._listen(person)
             if not self._runs(api, person):
                 if not briefly:
@@ -68,12 +67,12 @@ class LearnerContainers:
         return person in self._used_at
 
     def with_files(self) -> set[str]:
-        with workspace_engine() as api:
+        with engine(UNREACHABLE) as api:
             found = api.volumes({"label": f"{LABEL}={self._settings.name}"})["Volumes"] or []
         return {volume["Name"].removeprefix(self._name("")) for volume in found}
 
     def stop(self, person: str) -> None:
-        with self._locks[person], workspace_engine() as api:
+        with self._locks[person], engine(UNREACHABLE) as api:
             with suppress(NotFound):
                 api.remove_container(self._name(person), force=True)
             self._used_at.pop(person, None)
@@ -82,12 +81,12 @@ class LearnerContainers:
 
     def delete(self, person: str) -> None:
         self.stop(person)
-        with workspace_engine() as api, suppress(NotFound):
+        with engine(UNREACHABLE) as api, suppress(NotFound):
             api.remove_volume(self._name(person))
 
     def adopt(self) -> None:
         """Take up the containers that were running when the lab stopped."""
-        with workspace_engine() as api:
+        with engine(UNREACHABLE) as api:
             found = api.containers(filters={"label": f"{LABEL}={self._settings.name}"})
         for container in found:
             person = container["Names"][0].lstrip("/").removeprefix(self._name(""))
@@ -165,7 +164,7 @@ class LearnerContainers:
         api.create_volume(name, labels=labels)
         listen = "TCP-LISTEN:4000,bind=127.0.0.1,fork,reuseaddr,backlog=64"
         created = api.create_container(
-            WORKSPACE.name,
+            WORKSPACE_IMAGE,
             ["socat", listen, f"UNIX-CONNECT:{self._relay.open(token)}"],
             name=name,
             hostname="lab",

@@ -2,19 +2,17 @@
 
 import errno
 import socket
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import IO
-
-import docker
-from docker.errors import DockerException
 
 from stoplab.messages import _
 from stoplab.workspaces.interface import Shell, Size
 from stoplab_ai.text import Language
 from stoplab_grader.errors import LabError
 from stoplab_grader.sandbox.docker.attached import AttachedPipe
+from stoplab_grader.sandbox.docker.engine import engine
 
 PROJECT = "/home/node/project"
 _SILENCE_SECONDS = 60
@@ -25,20 +23,10 @@ _END_SHELLS = (
     f"for id in $(pgrep -fx '{_BASH}'); do pkill -HUP -s $id; sleep 0.3; pkill -KILL -s $id; done"
 )
 
-
-@contextmanager
-def workspace_engine() -> Iterator[docker.APIClient]:
-    """A client of its own for each use: a shared one loses connections in a burst."""
-    try:
-        with closing(docker.from_env()) as client:
-            yield client.api
-    except (DockerException, OSError) as error:
-        text = _(
-            "Your lab cannot be reached just now. Your files are safe. Try again in a moment, or "
-            "tell whoever runs it: {reason}",
-            reason=getattr(error, "explanation", None) or error,
-        )
-        raise LabError(text) from error
+UNREACHABLE = _(
+    "Your lab cannot be reached just now. Your files are safe. Try again in a moment, or "
+    "tell whoever runs it: {reason}"
+)
 
 
 @dataclass(frozen=True)
@@ -49,7 +37,7 @@ class ContainerWorkspace:
     project = PROJECT
 
     def run_errand(self, given: IO[bytes], taken: IO[bytes], most_bytes: int) -> None:
-        with workspace_engine() as api:
+        with engine(UNREACHABLE) as api:
             command = ["python", "-I", "-c", _ERRAND]
             run = api.exec_create(self.name, command, stdin=True, workdir=PROJECT)["Id"]
             with closing(AttachedPipe(api.exec_start(run, socket=True))) as pipe:
@@ -64,7 +52,7 @@ class ContainerWorkspace:
     def open_shell(self, language: Language, size: Size) -> Shell:
         start = f"{_END_SHELLS}; stty rows {size.rows:d} cols {size.columns:d}; "
         start += "ulimit -f 0; " * self.is_full + f"exec {_BASH}"
-        with workspace_engine() as api:
+        with engine(UNREACHABLE) as api:
             run = api.exec_create(
                 self.name,
                 ["sh", "-c", start],
@@ -76,7 +64,7 @@ class ContainerWorkspace:
             return _ContainerShell(self, run, api.exec_start(run, tty=True, socket=True))
 
     def output_of(self, command: Sequence[str]) -> bytes:
-        with workspace_engine() as api:
+        with engine(UNREACHABLE) as api:
             run = api.exec_create(self.name, list(command), stderr=False)["Id"]
             with closing(AttachedPipe(api.exec_start(run, socket=True))) as pipe:
                 return pipe.read(_SILENCE_SECONDS)
@@ -99,7 +87,7 @@ class _ContainerShell:
         self._socket.sendall(keys)
 
     def resize(self, size: Size) -> None:
-        with suppress(LabError), workspace_engine() as api:
+        with suppress(LabError), engine(UNREACHABLE) as api:
             api.exec_resize(self._run, size.rows, size.columns)
 
     def end(self) -> None:

@@ -1,0 +1,32 @@
+"""The environment variables of a learner's program."""
+
+import os
+import sys
+from pathlib import Path
+
+
+def mock_variables(url: str) -> dict[str, str]:
+    """Return the variables that lead a program to the mock AI, in a sandbox or a workspace."""
+    return {
+        "AI_URL": url,
+        "OPENAI_BASE_URL": f"{url}/v1",
+        "OPENAI_API_KEY": "lab",
+        "OPENAI_MODEL": "lab",
+        "TOOLS_URL": f"{url}/tools",
+    }
+
+
+def sandbox_variables(root: str, url: str, confined: bool) -> dict[str, str]:
+    variables = {
+        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+        "HOME": root,
+        "TMPDIR": root,
+        "LANG": "C.UTF-8",
+        "PYTHONUTF8": "1",
+        "PYTHONUNBUFFERED": "1",
+        **mock_variables(url),
+    }
+    # Reading every authority's certificate is half of a short run, and with no network no use.
+    if confined and (one := next(Path("/etc/ssl/certs").glob("*.pem"), None)):
+        variables["SSL_CERT_FILE"] = str(one)
+    return variables
