@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from sqlalchemy import select
 
 from stoplab.queue import jobs
-from stoplab.queue.bell import Bell
 from stoplab.queue.jobs import Job
+from stoplab.queue.notifier import Bell
 from stoplab.queue.workers import BEAT_SECONDS, Lane, Queue
 from stoplab.store.database import Database
 from stoplab.store.tables import Attempt

@@ -15,9 +15,9 @@ from pathlib import Path
 from dbos import DBOS, SetWorkflowID
 from sqlalchemy.exc import SQLAlchemyError
 
-from stoplab.queue.bell import Bell
 from stoplab.queue.graders import Graders
 from stoplab.queue.jobs import WAITS_BEFORE_TRIES, Job, mark_once
+from stoplab.queue.notifier import Bell
 from stoplab.store.database import Database
 from stoplab_grader import __version__
 

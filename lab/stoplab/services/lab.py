@@ -12,9 +12,9 @@ from stoplab.accounts.sign_ins import new_link
 from stoplab.accounts.tokens import lasting_secret, workspace_token, write_secret
 from stoplab.bundle import course_folder
 from stoplab.messages import _
-from stoplab.queue.bell import Bell
 from stoplab.queue.dispatcher import Dispatcher
 from stoplab.queue.graders import Graders
+from stoplab.queue.notifier import Bell
 from stoplab.queue.workers import Queue
 from stoplab.settings import Settings
 from stoplab.store.database import Database, open_database

@@ -14,7 +14,7 @@ from stoplab.classroom.module_access import ModuleAccess
 from stoplab.classroom.roles import Right
 from stoplab.learning.progress import ModuleProgress, submit
 from stoplab.messages import _
-from stoplab.queue.bell import Bell
+from stoplab.queue.notifier import Bell
 from stoplab.settings import Settings
 from stoplab.store.attempts import view_of
 from stoplab.store.database import Database
