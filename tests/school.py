@@ -13,7 +13,7 @@ from stoplab.accounts.tokens import workspace_token
 from stoplab.api.schemas import NewAttempt
 from stoplab.classroom.module_access import ModuleAccess
 from stoplab.learning.progress import submit
-from stoplab.queue.jobs import Job, note_report
+from stoplab.queue.jobs import Job, store_report
 from stoplab.settings import read_settings
 from stoplab.store.tables import Attempt, Person
 from stoplab.web.app import create_app
@@ -261,7 +261,7 @@ class School:
             attempt = session.get(Attempt, attempt_id)
             if not isinstance(report, Report):
                 report = report_of(report, module=self.course().module(attempt.module))
-            note_report(session, Job(attempt_id, attempt.round), report, is_last=True)
+            store_report(session, Job(attempt_id, attempt.round), report, is_last=True)
 
     def edit(self, *edits, name="echo"):
         """An author's changes to the tiny module, or another one like it."""

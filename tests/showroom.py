@@ -12,7 +12,7 @@ from stoplab.api.schemas import NewAttempt
 from stoplab.bundle import course_folder
 from stoplab.classroom.module_access import ModuleAccess
 from stoplab.learning.progress import submit
-from stoplab.queue.jobs import Job, note_report
+from stoplab.queue.jobs import Job, store_report
 from stoplab.settings import read_settings
 from stoplab.store.class_tables import Member
 from stoplab.store.database import open_database
@@ -65,7 +65,7 @@ def _add_attempts(shell, module, language):
             new = NewAttempt(module=module.id, submission=programs[n % 2])
             standing = ModuleAccess(session, member.person, course, datetime(2026, 3, 8 + n, 10))
             attempt = submit(session, standing, uuid.uuid4().hex, new, language)
-            note_report(session, Job(attempt.id, 0), reports[n % 2], is_last=True)
+            store_report(session, Job(attempt.id, 0), reports[n % 2], is_last=True)
     database.engine.dispose()
 
 

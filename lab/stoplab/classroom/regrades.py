@@ -72,7 +72,7 @@ def begin(teaching: ClassSession, column: Column) -> Progress:
     linked = select(AssignmentAttempt.attempt_id).filter_by(assignment_id=assignment.id)
     marked = update(Attempt).where(Attempt.id.in_(linked), Attempt.status == AttemptStatus.GRADED)
     regrade = Regrade(assignment_id=assignment.id, version=module.version, created_at=now())
-    again = marked.values(again_at=now(), round=Attempt.round + 1).returning(Attempt.id)
+    again = marked.values(retry_at=now(), round=Attempt.round + 1).returning(Attempt.id)
     regrade.total = len(session.execute(again).all())
     session.add(regrade)
     text = _("{title}: a regrade was begun.", title=column.scope.title)
@@ -96,7 +96,7 @@ def _progress(session: Session, regrade: Regrade, *, is_stale: bool) -> Progress
     new = new.join(AssignmentAttempt, AssignmentAttempt.attempt_id == Result.attempt_id)
     new = new.where(its, Result.version == regrade.version, Result.created_at >= regrade.created_at)
     results = dict(session.execute(new).all())
-    older = select(Attempt.id, Attempt.again_at).join(AssignmentAttempt)
+    older = select(Attempt.id, Attempt.retry_at).join(AssignmentAttempt)
     older = older.where(its, Attempt.status == AttemptStatus.GRADED)
     left = [at for attempt_id, at in session.execute(older) if attempt_id not in results]
     return Progress(regrade, results, len(left) - left.count(None), left.count(None), is_stale)

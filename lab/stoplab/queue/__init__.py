@@ -1,1 +1,1 @@
-"""How stored attempts come to be marked: in which order, by whom, and what is kept."""
+"""Takes stored attempts to the graders, and stores the results. It knows nothing of classes."""

@@ -16,7 +16,7 @@ from stoplab_grader.service import GradeRequest
 
 # A grader that is at work says so every few seconds.
 _SILENCE = httpx.Timeout(30, connect=5)
-_SHUNNED_SECONDS = 30
+_BACKOFF_SECONDS = 30
 
 
 class Graders:
@@ -30,38 +30,41 @@ class Graders:
             trust_env=False,
         )
         self._lock = threading.Lock()
-        self._orders = Counter(dict.fromkeys(urls, 0))
-        self._shunned_until = dict.fromkeys(urls, 0.0)
+        self._in_progress = Counter(dict.fromkeys(urls, 0))
+        self._backoff_until = dict.fromkeys(urls, 0.0)
 
     def grade(
-        self, order: GradeRequest, progress: Progress, failed: Callable[[CheckResult], None]
+        self, request: GradeRequest, progress: Progress, failed: Callable[[CheckResult], None]
     ) -> Report:
-        """By the least busy grader that has not just failed. Any failure is a report of `error`."""
+        """Ask the least busy grader that has not just failed. A failure gives an error report."""
         with self._lock:
             at = time.monotonic()
             url = min(
-                self._orders, key=lambda u: (max(self._shunned_until[u], at), self._orders[u])
+                self._in_progress,
+                key=lambda u: (max(self._backoff_until[u], at), self._in_progress[u]),
             )
-            self._orders[url] += 1
+            self._in_progress[url] += 1
         try:
-            report = self._ask(url, order, progress, failed)
+            report = self._ask(url, request, progress, failed)
         finally:
             with self._lock:
-                self._orders[url] -= 1
-        self._shunned_until[url] = time.monotonic() + _SHUNNED_SECONDS if report.error else 0
+                self._in_progress[url] -= 1
+        self._backoff_until[url] = time.monotonic() + _BACKOFF_SECONDS if report.error else 0
         return report
 
     def _ask(
         self,
         url: str,
-        order: GradeRequest,
+        request: GradeRequest,
         progress: Progress,
         failed: Callable[[CheckResult], None],
     ) -> Report:
         try:
-            with self._http.stream("POST", f"{url}/grade", content=order.model_dump_json()) as sent:
+            with self._http.stream(
+                "POST", f"{url}/grade", content=request.model_dump_json()
+            ) as sent:
                 if sent.status_code == httpx.codes.CONFLICT:
-                    return error_for(order, Text(**json.loads(sent.read())["error"]))
+                    return error_for(request, Text(**json.loads(sent.read())["error"]))
                 for line in map(json.loads, sent.raise_for_status().iter_lines()):
                     if "report" in line:
                         return Report.model_validate(line["report"])
@@ -72,16 +75,16 @@ class Graders:
             reason = "EOF"
         except (httpx.HTTPError, ValueError) as error:
             reason = str(error).partition("\n")[0] or type(error).__name__
-        return error_for(order, _("The grader did not answer ({reason}).", reason=reason))
+        return error_for(request, _("The grader did not answer ({reason}).", reason=reason))
 
 
-def error_for(order: GradeRequest, reason: Text) -> Report:
+def error_for(request: GradeRequest, reason: Text) -> Report:
     return Report(
-        module=order.module,
-        seed=order.seed,
+        module=request.module,
+        seed=request.seed,
         status="error",
         score=None,
         max_score=None,
-        language=order.language,
-        error=reason.say(order.language),
+        language=request.language,
+        error=reason.say(request.language),
     )

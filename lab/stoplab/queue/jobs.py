@@ -1,5 +1,8 @@
-"""A job is one round of marking one attempt. Only the current round's can write, so an attempt
-gets one result however often a job is run."""
+"""What a job does to the attempts table: it grades one attempt and stores the result.
+
+A job belongs to one round of one attempt, and storing a result ends that round. So a job may be
+run twice, and the attempt still gets one result.
+"""
 
 import logging
 import time
@@ -24,7 +27,8 @@ from stoplab_grader.report import CheckResult, Report
 from stoplab_grader.service import GradeRequest
 
 WAITS_BEFORE_TRIES = (0, 2, 8)
-_FIRST_REST, _LONGEST_REST = timedelta(seconds=15), timedelta(hours=1)
+_FIRST_BACKOFF, _LONGEST_BACKOFF = timedelta(seconds=15), timedelta(hours=1)
+_SECOND_MARKINGS_AT_ONCE = 50  # A large regrade reaches the queue in portions of this size.
 _PROGRESS_SECONDS = 0.25
 _log = logging.getLogger(__name__)
 
@@ -34,53 +38,36 @@ class Job(NamedTuple):
     round: int
 
     def attempt(self, session: Session) -> Attempt | None:
-        """None once the round is over, or the attempt has been deleted."""
+        """Return the attempt, or None if the round is over or the attempt was erased."""
         attempt = session.get(Attempt, self.attempt_id)
         return attempt if attempt and attempt.round == self.round else None
 
 
-def first_in_line(session: Session) -> list[Job]:
-    """Each person's oldest waiting attempt, so that no one's second is before another's first."""
-    query = select(Attempt.person_id, Attempt.id, Attempt.round)
-    rows = session.execute(
-        query.filter_by(status=AttemptStatus.WAITING).order_by(Attempt.created_at)
-    )
-    first: dict[str, Job] = {}
-    for person, attempt_id, round_number in rows:
-        first.setdefault(person, Job(attempt_id, round_number))
-    return list(first.values())
-
-
-def next_to_mark_again(session: Session, *, regrades: bool) -> Job | None:
-    """An attempt that has no mark comes before a regrade."""
-    query = select(Attempt.id, Attempt.round).where(Attempt.again_at <= now())
-    query = query if regrades else query.filter_by(status=AttemptStatus.ERROR)
-    order = (Attempt.status == AttemptStatus.GRADED, Attempt.again_at)
-    row = session.execute(query.order_by(*order).limit(1)).first()
-    return Job(*row) if row else None
+def due_attempts(session: Session, person_id: str | None) -> list[Attempt]:
+    """Return one person's waiting attempts, or everyone's with the retries and regrades due."""
+    waiting = select(Attempt).filter_by(status=AttemptStatus.WAITING).order_by(Attempt.created_at)
+    if person_id:
+        return list(session.scalars(waiting.filter_by(person_id=person_id)))
+    again = select(Attempt).where(Attempt.retry_at <= now()).limit(_SECOND_MARKINGS_AT_ONCE)
+    again = again.order_by(Attempt.status == AttemptStatus.GRADED, Attempt.retry_at)
+    return [*session.scalars(waiting), *session.scalars(again)]
 
 
 def retry_errors(session: Session) -> None:
-    session.execute(update(Attempt).filter_by(status=AttemptStatus.ERROR).values(again_at=now()))
-
-
-def begin_anew(session: Session) -> None:
-    """Give all that is unfinished a new round, so that no job from before a start is waited for."""
-    unfinished = (Attempt.status == AttemptStatus.WAITING) | Attempt.again_at.is_not(None)
-    session.execute(update(Attempt).where(unfinished).values(round=Attempt.round + 1))
+    session.execute(update(Attempt).filter_by(status=AttemptStatus.ERROR).values(retry_at=now()))
 
 
 def mark_once(
     database: Database, graders: Graders, job: Job, version: str | None, try_number: int
 ) -> bool:
-    """Try to grade an attempt, and say whether the job is done.
+    """Try once to grade an attempt, and return whether the job is done.
 
-    `version` is that of the lab's own copy of the module, and None where that is broken or gone.
+    `version` is that of the lab's copy of the module. It is None if the module is broken or gone.
     """
     with database.read() as session:
         if not (attempt := job.attempt(session)):
             return True
-        order = GradeRequest(
+        request = GradeRequest(
             module=attempt.module,
             version=version or "",
             submission=attempts.submission_of(attempt),
@@ -106,22 +93,22 @@ def mark_once(
 
     if version is None:
         reason = _("The module {module} is broken or missing.", module=attempt.module)
-        report = error_for(order, reason)
+        report = error_for(request, reason)
     elif graders.are_confined or (attempt.person_id == OWNER and not attempt.trial_of):
-        report = graders.grade(order, progress, failed)
+        report = graders.grade(request, progress, failed)
     else:
-        report = error_for(order, NO_DOCKER)
+        report = error_for(request, NO_DOCKER)
     if report.error:
         _log.warning("Attempt %s, try %s: %s", job.attempt_id, try_number, report.error)
     # Waiting will not mend a module, and would keep a worker from every other class.
     is_last = version is None or try_number == len(WAITS_BEFORE_TRIES)
     with database.begin() as session:
-        note_report(session, job, report, is_last=is_last)
+        store_report(session, job, report, is_last=is_last)
     return is_last or report.status == "graded"
 
 
-def note_report(session: Session, job: Job, report: Report, *, is_last: bool) -> None:
-    """An error ends the round only at the last try, and never replaces a mark."""
+def store_report(session: Session, job: Job, report: Report, *, is_last: bool) -> None:
+    """Store a report. An error ends the round only at the last try, and never replaces a mark."""
     if not (attempt := job.attempt(session)):
         return
     attempt.settled, attempt.first_failure = 0, None
@@ -129,10 +116,12 @@ def note_report(session: Session, job: Job, report: Report, *, is_last: bool) ->
     attempt.failed_tries += not (had_mark or is_marked)
     if not (is_marked or is_last):
         return
-    attempt.round, attempt.again_at = attempt.round + 1, None
+    attempt.round, attempt.retry_at = attempt.round + 1, None
     if is_marked:
         attempts.add_result(session, attempt, report)
     elif not had_mark:
         attempt.status, attempt.error = AttemptStatus.ERROR, report.model_dump_json()
         rounds_failed = min(attempt.failed_tries // len(WAITS_BEFORE_TRIES), 20)
-        attempt.again_at = now() + min(_FIRST_REST * 2 ** max(0, rounds_failed - 1), _LONGEST_REST)
+        attempt.retry_at = now() + min(
+            _FIRST_BACKOFF * 2 ** max(0, rounds_failed - 1), _LONGEST_BACKOFF
+        )

@@ -1,19 +1,19 @@
-"""Tells whoever waits in this process that there is news of attempts."""
+"""Wakes the threads of this process that wait for one attempt's result."""
 
 import threading
+from weakref import WeakValueDictionary
 
 
-class Bell:
+class Notifier:
     def __init__(self) -> None:
-        self._condition = threading.Condition()
-        self.rings = 0
+        self._lock = threading.Lock()
+        self._events: WeakValueDictionary[str, threading.Event] = WeakValueDictionary()
 
-    def ring(self) -> None:
-        with self._condition:
-            self.rings += 1
-            self._condition.notify_all()
+    def listen(self, attempt_id: str) -> threading.Event:
+        """Call this before reading the attempt, so that no result can slip in between."""
+        with self._lock:
+            return self._events.setdefault(attempt_id, threading.Event())
 
-    def wait(self, heard: int, seconds: float) -> None:
-        """`heard` is `rings` from before the caller last looked, so that no news is missed."""
-        with self._condition:
-            self._condition.wait_for(lambda: self.rings != heard, seconds)
+    def notify(self, attempt_id: str) -> None:
+        with self._lock:
+            self._events.pop(attempt_id, threading.Event()).set()

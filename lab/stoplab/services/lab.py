@@ -6,16 +6,17 @@ import secrets
 import socket
 import threading
 
+from dbos import DBOS
 from flask import Flask
 
 from stoplab.accounts.sign_ins import new_link
 from stoplab.accounts.tokens import lasting_secret, workspace_token, write_secret
 from stoplab.bundle import course_folder
 from stoplab.messages import _
-from stoplab.queue.dispatcher import Dispatcher
 from stoplab.queue.graders import Graders
-from stoplab.queue.notifier import Bell
-from stoplab.queue.workers import Queue
+from stoplab.queue.notifier import Notifier
+from stoplab.queue.turns import TURNS, Turns
+from stoplab.queue.workers import MARKING, Workers, configure_dbos
 from stoplab.settings import Settings
 from stoplab.store.database import Database, open_database
 from stoplab.store.tables import OWNER, Person
@@ -43,10 +44,17 @@ def lab_app(settings: Settings) -> Flask:
     write_secret(settings.token_file, workspace_token(secret, OWNER), 0o644)
     write_secret(settings.key_file, key, 0o644)
     workspaces = _workspaces(settings, database, secret)
-    lab = Lab(settings, course, database, workspaces, Terminals(workspaces), secret, key)
-    queue = _queue(settings, "lab", database, lab.new_work, lab.new_marks)
-    dispatcher = Dispatcher(database, queue, course)
-    threading.Thread(target=dispatcher.keep_going, args=[lab.new_work], daemon=True).start()
+    results = Notifier()
+    workers = _workers(settings, "lab", database, results)
+    turns = Turns(database, course, workers, results)
+    DBOS.listen_queues([TURNS, MARKING] if workers.count else [TURNS])
+    DBOS.launch()
+    workers.start()
+    turns.start()
+    terminals = Terminals(workspaces)
+    lab = Lab(
+        settings, course, database, workspaces, terminals, secret, key, turns.enqueue, results
+    )
     with database.begin() as session:
         link = settings.address + new_link(session, OWNER)
     print(_("Sign in as the owner: {link}", link=link).say(settings.language), flush=True)
@@ -60,20 +68,21 @@ def worker_app(settings: Settings) -> Flask:
     if not settings.database_url:
         raise InputError(_("A worker needs LAB_DATABASE_URL, the same as its lab's."))
     executor = f"{socket.gethostname()}-{secrets.token_hex(4)}"
-    _queue(settings, executor, open_database(settings.database_url))
+    workers = _workers(settings, executor, open_database(settings.database_url), Notifier())
+    DBOS.listen_queues([MARKING] if workers.count else [])
+    DBOS.launch()
+    workers.start()
     app = Flask(__name__, static_folder=None)
     app.add_url_rule("/health", "health", lambda: {"status": "ok"})
     return app
 
 
-def _queue(settings: Settings, executor: str, database: Database, *bells: Bell) -> Queue:
-    place = settings.database_url or settings.data / "queue.sqlite"
+def _workers(settings: Settings, executor: str, database: Database, results: Notifier) -> Workers:
+    configure_dbos(settings.database_url or settings.data / "queue.sqlite", executor)
     graders = Graders(
         settings.grader_urls, settings.grader_token, are_confined=not settings.unconfined
     )
-    queue = Queue(place, executor, database, graders, bells)
-    queue.start(settings.workers)
-    return queue
+    return Workers(settings.workers, database, graders, results)
 
 
 def _workspaces(settings: Settings, database: Database, secret: str) -> Workspaces:

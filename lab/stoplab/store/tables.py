@@ -116,10 +116,10 @@ class Attempt(Table):
     status: Mapped[str] = mapped_column(index=True)
     round: Mapped[int] = mapped_column(default=0)
     """Part of its job's id. A job of an earlier round can no longer write."""
-    beats: Mapped[int] = mapped_column(default=0)
+    heartbeats: Mapped[int] = mapped_column("beats", default=0)
     """Counted up by the worker that has it, as a sign of life."""
     failed_tries: Mapped[int] = mapped_column(default=0)
-    again_at: Mapped[datetime | None] = mapped_column(index=True)
+    retry_at: Mapped[datetime | None] = mapped_column("again_at", index=True)
     """When to mark it again, after our error or for a regrade."""
     settled: Mapped[int] = mapped_column(default=0)
     total: Mapped[int] = mapped_column(default=0)

@@ -14,7 +14,7 @@ from stoplab.classroom.module_access import ModuleAccess
 from stoplab.classroom.roles import Right
 from stoplab.learning.progress import ModuleProgress, submit
 from stoplab.messages import _
-from stoplab.queue.notifier import Bell
+from stoplab.queue.notifier import Notifier
 from stoplab.settings import Settings
 from stoplab.store.attempts import view_of
 from stoplab.store.database import Database
@@ -39,8 +39,9 @@ class Lab:
     secret: str
     owner_key: str
     """With it, the owner's commands on the host act as the owner."""
-    new_work: Bell = field(default_factory=Bell)
-    new_marks: Bell = field(default_factory=Bell)
+    enqueue: Callable[[str | None], object] = lambda person_id: None
+    """Queues the attempts that are due for marking: one person's, or with None everyone's."""
+    results: Notifier = field(default_factory=Notifier)
 
 
 def lab() -> Lab:
@@ -104,7 +105,7 @@ def take_attempt(attempt_id: str, new: NewAttempt, arrived: datetime) -> Attempt
         standing = ModuleAccess(session, me(), course, arrived)
         attempt = submit(session, standing, attempt_id, new, language())
         view = view_of(attempt) if attempt.person_id == me().id else abort(404)
-    lab().new_work.ring()
+    lab().enqueue(me().id)
     lab().workspaces.note_use(me().id)
     if reason := standing.course.broken.get(new.module):
         stored = _("The attempt is stored with its time, and will be marked as soon as it can be.")

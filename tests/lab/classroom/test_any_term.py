@@ -188,7 +188,7 @@ class Term:
         if self.send("regrade", path):
             with self.database.read() as session:
                 due = select(Attempt.id).where(
-                    Attempt.again_at.is_not(None), Attempt.error.is_(None)
+                    Attempt.retry_at.is_not(None), Attempt.error.is_(None)
                 )
                 again = session.scalars(due).all()
             for attempt in again:

@@ -115,9 +115,9 @@ def attempt(attempt_id: UUID) -> Json:
         with lab().database.read() as session:
             return attempts.view_of(_own(session.get(Attempt, attempt_id.hex)))
 
-    heard, view = lab().new_marks.rings, look()
+    marked, view = lab().results.listen(attempt_id.hex), look()
     if view.status is AttemptStatus.WAITING and "wait" in request.args:
-        lab().new_marks.wait(heard, _MOMENT_SECONDS)
+        marked.wait(_MOMENT_SECONDS)
         view = look()
     return _json(view)
 

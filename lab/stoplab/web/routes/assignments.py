@@ -97,7 +97,7 @@ def change(class_id: str, assignment_id: str) -> ResponseReturnValue:
 def regrade(class_id: str, assignment_id: str) -> ResponseReturnValue:
     with teaching(class_id, Right.TEACH, writes=True) as t:
         progress = regrades.begin(t, t.column(assignment_id))
-    lab().new_work.ring()
+    lab().enqueue(None)
     text = _("The regrade is under way. Learners who are waiting go first.")
     return done(text, _its_page(), **_regrade_facts(progress))
 

@@ -143,7 +143,7 @@ def attempt(class_id: str, member_id: str, attempt_id: str) -> str:
 def try_out(class_id: str, member_id: str, attempt_id: str) -> ResponseReturnValue:
     with teaching(class_id, Right.SEE, writes=True) as t:
         regrades.try_out(t, _attempt(t, member_id, attempt_id), language())
-    lab().new_work.ring()
+    lab().enqueue(None)
     return redirect(own_address(".attempt"), 303)
 
 

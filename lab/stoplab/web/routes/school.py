@@ -129,7 +129,7 @@ def restore() -> ResponseReturnValue:
     with tempfile.TemporaryFile(dir=parts.settings.data) as file:
         shutil.copyfileobj(request.stream, file)
         backup.restore(file, parts.database, parts.workspaces, parts.settings.data)
-    parts.new_work.ring()
+    parts.enqueue(None)
     return done(_("The backup has been restored."), url_for(".page"))
 
 

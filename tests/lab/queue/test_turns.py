@@ -3,10 +3,10 @@
 from datetime import timedelta
 
 import pytest
-
 from stoplab.queue.dispatcher import SILENT_SECONDS, Dispatcher
+
 from stoplab.queue.graders import Graders
-from stoplab.queue.jobs import Job, begin_anew, mark_once, note_report
+from stoplab.queue.jobs import Job, begin_anew, mark_once, store_report
 from stoplab.queue.workers import Lane
 from stoplab.store.base import now
 from stoplab.store.tables import Attempt
@@ -83,7 +83,7 @@ def test_a_job_is_taken_back_only_from_a_worker_that_has_gone_quiet(school, line
     line.ids(after=SILENT_SECONDS + 1)
     assert line.jobs == [(Job(attempt, 1), Lane.LEARNERS)]
     with school.database.begin() as session:
-        note_report(session, first, report_of(0), is_last=True)
+        store_report(session, first, report_of(0), is_last=True)
     assert attempt_of(school, attempt).status == "waiting"
 
 
@@ -94,11 +94,11 @@ def test_an_attempt_that_we_gave_up_is_tried_again_after_a_rest_that_grows(schoo
         with school.database.begin() as session:
             job = Job(attempt, session.get(Attempt, attempt).round)
             for is_last in (False, False, True):
-                note_report(session, job, report_of(None), is_last=is_last)
-        rests.append(attempt_of(school, attempt).again_at - now())
+                store_report(session, job, report_of(None), is_last=is_last)
+        rests.append(attempt_of(school, attempt).retry_at - now())
     assert (timedelta(0) < rests[0] < rests[1] < rests[2], line.ids()) == (True, [])
     with school.database.begin() as session:
-        session.get(Attempt, attempt).again_at = now()
+        session.get(Attempt, attempt).retry_at = now()
     bens = school.attempt("ben")
     assert line.ids() == [bens, attempt]
     line.finish(), line.finish()

@@ -1,0 +1,145 @@
+"""Decides the order of marking with two DBOS queues. Only the lab's own process runs this.
+
+The `turns` queue has a partition for each learner, and runs one workflow from each at a time.
+That workflow puts its job on the `marking` queue, where priorities give the order, and waits.
+One queue would not do, because DBOS chooses among partitions at random and ignores priority there.
+"""
+
+import logging
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from typing import Any
+
+from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
+
+from stoplab.api.schemas import AttemptStatus
+from stoplab.queue.jobs import Job, due_attempts, retry_errors
+from stoplab.queue.notifier import Notifier
+from stoplab.queue.workers import HEARTBEAT_SECONDS, MARKING, Workers
+from stoplab.store.database import Database
+from stoplab_grader.course.loader import Course
+
+TURNS = "turns"
+SILENT_SECONDS = 5 * HEARTBEAT_SECONDS
+_LOOK_SECONDS = 2
+_MAX_TURNS = 500  # Each holds a thread while it waits.
+# A lower number goes first. A learner's is the second at which their turn began, so a job that is
+# handed back or taken back keeps its place. DBOS stores priorities in 32 bits.
+_EPOCH, _REGRADE_PRIORITY = 1_600_000_000, 2**31 - 1
+_log = logging.getLogger(__name__)
+
+
+class Turns:
+    """Create this before DBOS is launched, and start it afterwards."""
+
+    def __init__(
+        self, database: Database, course: Callable[[], Course], workers: Workers, results: Notifier
+    ) -> None:
+        self._database, self._course, self._results = database, course, results
+        self._versions: dict[str, str] = {}
+        # DBOS would make a workflow wait for what it enqueues, and a request for a busy disk.
+        self._background = ThreadPoolExecutor(1, "enqueue")
+
+        @DBOS.workflow(name="turn")
+        def turn(job: Job, module: str, is_regrade: bool) -> None:
+            priority = _REGRADE_PRIORITY if is_regrade else int(time.time()) - _EPOCH
+            is_done = False
+            while not is_done:
+                version = self._current_versions().get(module)
+                with SetEnqueueOptions(priority=priority):
+                    queued = DBOS.enqueue_workflow(MARKING, workers.workflow, job, version)
+                is_done = DBOS.run_step(None, self._wait_for, job, queued.workflow_id)
+            DBOS.wake_queue(TURNS)
+
+        @DBOS.workflow(name="sweep")
+        def sweep(_time: datetime, _context: None) -> None:
+            self.enqueue(None)
+
+        self._turn, self._sweep = turn, sweep
+
+    def start(self) -> None:
+        """Queue what is due now, and schedule a sweep for whatever falls due or is missed later."""
+        DBOS.register_queue(
+            TURNS, partition_concurrency=1, worker_concurrency=_MAX_TURNS, polling_interval_sec=0.25
+        )
+        DBOS.apply_schedules(
+            [
+                {
+                    "schedule_name": "sweep",
+                    "workflow_fn": self._sweep,
+                    "schedule": "*/5 * * * * *",
+                    "context": None,
+                    "queue_name": TURNS,
+                    "queue_partition_key": "sweeps",
+                }
+            ]
+        )
+        self.enqueue(None)
+
+    def enqueue(self, person_id: str | None) -> None:
+        """Queue one person's waiting attempts, or with None all that is due. It returns at once."""
+        self._background.submit(self._enqueue, person_id)
+
+    def _enqueue(self, person_id: str | None) -> None:
+        try:
+            if person_id is None:
+                self._tidy()
+            with self._database.read() as session:
+                due = {f"{one.id}/{one.round}": one for one in due_attempts(session, person_id)}
+            for known in _workflow_ids(workflow_ids=list(due)) if due else ():
+                del due[known]
+            for workflow_id, attempt in due.items():
+                # Retries share one partition and regrades another, so each go one at a time.
+                is_new = attempt.status == AttemptStatus.WAITING
+                partition = attempt.person_id if is_new else attempt.status
+                job, is_regrade = Job(attempt.id, attempt.round), partition == AttemptStatus.GRADED
+                with SetWorkflowID(workflow_id), SetEnqueueOptions(queue_partition_key=partition):
+                    DBOS.enqueue_workflow(TURNS, self._turn, job, attempt.module, is_regrade)
+                DBOS.wake_queue(TURNS)
+        except Exception as error:  # The disk may be full. The next sweep tries again.
+            _log.warning("Attempts cannot be queued: %s", error.__cause__ or error)
+
+    def _tidy(self) -> None:
+        """Delete finished workflows, and retry our errors if a start or an edit may have helped."""
+        finished = _workflow_ids(queue_name=TURNS, status=["SUCCESS", "ERROR", "CANCELLED"])
+        DBOS.delete_workflows(finished, delete_children=True)
+        if (versions := self._current_versions()) != self._versions:
+            with self._database.begin() as session:
+                retry_errors(session)
+            self._versions = versions
+
+    def _current_versions(self) -> dict[str, str]:
+        return {module.id: module.version for module in self._course().modules}
+
+    def _wait_for(self, job: Job, workflow_id: str) -> bool:
+        """Return True when the job is done, and False when it has to be queued again.
+
+        DBOS gives a dead worker's job to nobody, so we take it back when its heartbeats stop.
+        """
+        DBOS.wake_queue(MARKING)
+        heartbeats, heard_at = None, time.monotonic()
+        while True:
+            marked, status = self._results.listen(job.attempt_id), _status_of(workflow_id)
+            with self._database.read() as session:
+                attempt = job.attempt(session)
+            if not attempt or status == "SUCCESS":  # If it has no result, it was handed back.
+                return not attempt
+            if status == "ENQUEUED" or attempt.heartbeats != heartbeats:
+                heartbeats, heard_at = attempt.heartbeats, time.monotonic()
+            elif time.monotonic() - heard_at > SILENT_SECONDS:
+                _log.warning("The worker of attempt %s is silent. It is queued again.", attempt.id)
+                DBOS.cancel_workflow(workflow_id)
+                return False
+            marked.wait(_LOOK_SECONDS)
+
+
+def _workflow_ids(**filters: Any) -> list[str]:
+    found = DBOS.list_workflows(load_input=False, load_output=False, **filters)
+    return [workflow.workflow_id for workflow in found]
+
+
+def _status_of(workflow_id: str) -> str | None:
+    workflow = DBOS.get_workflow_status(workflow_id)
+    return workflow.status if workflow else None
