@@ -22,7 +22,7 @@ from stoplab.workspaces.local import FolderWorkspace
 from stoplab.workspaces.service import Workspaces
 from stoplab.workspaces.terminals import Terminals
 from stoplab_ai.text import Language
-from stoplab_grader.course.library import Library
+from stoplab_grader.course.loader import Library
 from stoplab_grader.report import CheckResult, Example, NamedMistake, Report, StepResult
 from stoplab_grader.submission.model import Submission
 

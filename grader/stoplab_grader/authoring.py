@@ -6,6 +6,7 @@ from stoplab_ai.tools.use import ToolUse
 from stoplab_ai.tools.world import ToolFault, World
 from stoplab_grader.checks.check import Case, Expectation, Failure, check
 from stoplab_grader.checks.expectations import (
+    calls_the_model,
     holds,
     is_error,
     model_calls,
@@ -14,7 +15,6 @@ from stoplab_grader.checks.expectations import (
     sends_back_error,
     tool_uses,
 )
-from stoplab_grader.checks.gate import calls_the_model
 from stoplab_grader.checks.result_line import Outcome, ends_with, ends_without
 from stoplab_grader.checks.script import Turn, script
 from stoplab_grader.trace import Trace

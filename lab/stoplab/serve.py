@@ -24,7 +24,7 @@ _DOCKER_SOCKET = Path("/var/run/docker.sock")
 
 
 def _grader(settings: Settings) -> "Flask":
-    from stoplab_grader.course.library import Library
+    from stoplab_grader.course.loader import Library
     from stoplab_grader.sandbox.backends import create_sandbox
     from stoplab_grader.service import create_app
 

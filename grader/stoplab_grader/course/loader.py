@@ -5,8 +5,10 @@ import importlib
 import json
 import os
 import sys
+import threading
 import tomllib
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -20,7 +22,7 @@ from stoplab_grader.course.error_location import place_of, reason_of
 from stoplab_grader.course.lesson import Document
 from stoplab_grader.course.module import Manifest, Mistake, Module
 from stoplab_grader.course.solution import parse_solution
-from stoplab_grader.course.version import version_of
+from stoplab_grader.course.version import files_in, version_of
 from stoplab_grader.errors import InputError, LabError, MisuseError
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
@@ -182,3 +184,27 @@ def _import_checks(folder: Path, steps: Sequence[str]) -> tuple[Check, ...]:
     if [step for step, _checks in groupby(check.step for check in checks)] != list(steps):
         raise ValueError(f"every step needs checks, written in this order: {', '.join(steps)}")
     return checks
+
+
+class Library:
+    def __init__(self, built_in: Path, own: Path) -> None:
+        self._built_in, self._own = read_course(built_in), own
+        self._lock = threading.Lock()
+        self._stamp: list[tuple[Path, int, int]] = []
+        self._course = self._built_in
+
+    def course(self) -> Course:
+        with self._lock:
+            if (stamp := _stamp_of(self._own)) != self._stamp:
+                self._course, self._stamp = self._built_in.beside(read_course(self._own)), stamp
+            return self._course
+
+
+def _stamp_of(folder: Path) -> list[tuple[Path, int, int]]:
+    stamp = []
+    with suppress(OSError):  # A file can go while it is being saved.
+        for place in sorted(folder.glob("[!.]*")):
+            for path in (place, *files_in(place)):
+                with suppress(OSError):
+                    stamp.append((path, (status := path.stat()).st_ctime_ns, status.st_size))
+    return stamp

@@ -1,7 +1,7 @@
 """Turns a case and its trace into the example that a learner reads."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 from urllib.parse import urlencode
 
@@ -9,13 +9,12 @@ from stoplab_ai.conversation import CUT_OFF, Conversation, Message
 from stoplab_ai.journal import Call
 from stoplab_ai.text import Language
 from stoplab_ai.tools.use import ToolUse
-from stoplab_grader.checks.check import Case, Failure
+from stoplab_grader.checks.check import Case, Expectation, Failure
 from stoplab_grader.checks.endings import bad_ending, own_traceback
 from stoplab_grader.checks.gauges import Gauges, Tally
-from stoplab_grader.grading.first_divergence import first_divergence
 from stoplab_grader.messages import _
 from stoplab_grader.report import Event, Example
-from stoplab_grader.trace import Ending, Printed, Trace, without_colour
+from stoplab_grader.trace import Ending, Moment, Printed, Trace, without_colour
 
 _LOST = _("The connection dropped, and the answer was lost.")
 _SENT = ("request", "result")
@@ -131,3 +130,39 @@ def _model_events(call: Call, heard: tuple[Message, ...], language: Language) ->
 
 def _shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[:limit] + "…"
+
+
+_MAX_MOMENTS = 300
+
+
+def first_divergence(case: Case, trace: Trace) -> int | None:
+    """An index into `trace.moments`, or None where only the end of the run shows the difference."""
+    moments = trace.moments
+    if len(moments) > _MAX_MOMENTS:
+        return None
+    found = (_parting(expectation, trace, moments) for expectation in case.expect)
+    return min((index for index in found if index is not None), default=None)
+
+
+def _parting(expectation: Expectation, trace: Trace, moments: Sequence[Moment]) -> int | None:
+    if (failure := expectation.failure_in(trace)) is None:
+        return None
+    for index, moment in enumerate(moments):
+        line = without_colour(moment.text) if isinstance(moment, Printed) else ""
+        if failure.line and failure.line.strip() == line.strip():
+            return index
+    signs = [
+        _sign(expectation, trace.model_copy(update={"events": tuple(moments[:length])}))
+        for length in range(len(moments))
+    ]
+    satisfied = [length for length, sign in enumerate(signs) if sign is None]
+    different = [length for length, sign in enumerate(signs) if sign != failure.sign]
+    return max(satisfied or different, default=None)
+
+
+def _sign(expectation: Expectation, beginning: Trace) -> str | None:
+    try:
+        failure = expectation.failure_in(beginning)
+    except Exception:  # A judge may count on what only a whole run has.
+        return ""
+    return failure.sign if failure else None

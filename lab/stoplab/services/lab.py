@@ -28,7 +28,7 @@ from stoplab.workspaces.docker.workspace import ContainerWorkspace
 from stoplab.workspaces.local import FolderWorkspace
 from stoplab.workspaces.service import Workspaces
 from stoplab.workspaces.terminals import Terminals
-from stoplab_grader.course.library import Library
+from stoplab_grader.course.loader import Library
 from stoplab_grader.errors import InputError
 
 _log = logging.getLogger(__name__)

@@ -3,8 +3,7 @@ import shutil
 import pytest
 
 from stoplab_ai.text import Language
-from stoplab_grader.course.library import Library
-from stoplab_grader.course.loader import load_course
+from stoplab_grader.course.loader import Library, load_course
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.runtime import Runtime
 

@@ -23,7 +23,7 @@ from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
 from stoplab.messages import _
 from stoplab.settings import Settings
-from stoplab_grader.course.library import Library
+from stoplab_grader.course.loader import Library
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.grading.grade import error_report, grade
 from stoplab_grader.report import Report
