@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterator
 
+from cases import AMPLE, Story
 from errands import ACCENTED, NO_ROWS, Errand, Shop, bad_call, database_call, weather_call
-from judges import offers, repeats_everything
-from stories import AMPLE, Story
+from expectations import offers, repeats_everything
 
 from stoplab_grader.authoring import (
     Ask,

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from billing import Run, plans
+from cases import named_runs, plain_runs
+from expectations import asks_for_tokens, carries_tokens, pays, smallest_scopes
 from leaks import keeps_secret, keeps_tokens
-from runs import named_runs, plain_runs
-from token_use import asks_for_tokens, carries_tokens, pays, smallest_scopes
 
 from stoplab_grader.authoring import (
     Case,

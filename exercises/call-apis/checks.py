@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
+from cases import CUT, SLOW, calls, gives_up, hangs, paged, planted, reading, recovers, sending
+from expectations import delivers, stays_a_result
 from help_desk import ANA, BRUNO, MESSAGES, OK, READ, TICKETS, LearnerContext, fails, in_turn
-from situations import CUT, SLOW, calls, gives_up, hangs, paged, planted, reading, recovers, sending
 from timing import SHORT_TIMEOUT, tries_after_a_hang, waits
-from traffic import delivers, stays_a_result
 
 from stoplab_grader.authoring import (
     Case,

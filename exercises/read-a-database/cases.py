@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from databases import ANA, USERS, Shop, Tables, crowd
-from judges import (
+from expectations import (
     changes_nothing,
     describes,
     keeps_out_of_the_sql,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from cases import COUNT, GUESS, TOWNS, Cases, query
 from databases import ANA, MEMBERS, NICKNAME, ONEILL, OTHERS, SQL_NAME, USERS
-from judges import changes_nothing
+from expectations import changes_nothing
 
 from stoplab_grader.authoring import (
     Case,

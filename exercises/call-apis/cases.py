@@ -1,8 +1,8 @@
 """The kinds of case that the checks are written with."""
 
+from expectations import delivers, every_ticket_once, never_sends_twice, stays_a_result
 from help_desk import ANA, MESSAGES, OK, READ, TICKETS, LearnerContext, fails, in_turn
 from timing import CHANCES, HELD_BACK, SHORT_TIMEOUT, stops_waiting
-from traffic import delivers, every_ticket_once, never_sends_twice, stays_a_result
 
 from stoplab_grader.authoring import (
     Case,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from errands import Errand, Shop
-from judges import requests
+from expectations import requests
 
 from stoplab_grader.authoring import (
     Case,
