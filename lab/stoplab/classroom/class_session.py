@@ -8,10 +8,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from stoplab.accounts.tokens import code_to_type
-from stoplab.classroom.clock import zone_label, zone_named
 from stoplab.classroom.gradebook import Column, columns_of
 from stoplab.classroom.history import Recorder
 from stoplab.classroom.roles import Right, StaffRole, may, right_in, teachers_of
+from stoplab.classroom.times import zone_label, zone_named
 from stoplab.formats import validation
 from stoplab.messages import _
 from stoplab.store.class_tables import Class, Member, Staff

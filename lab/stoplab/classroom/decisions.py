@@ -1,8 +1,8 @@
 """What staff decide or say about one learner's assignment: more time, a mark, a comment."""
 
 from stoplab.classroom.class_session import ClassSession
-from stoplab.classroom.clock import read_instant, with_zone
 from stoplab.classroom.gradebook import Column
+from stoplab.classroom.times import read_instant, with_zone
 from stoplab.formats import validation
 from stoplab.messages import _
 from stoplab.store.class_tables import Comment, Extension, Member, Override

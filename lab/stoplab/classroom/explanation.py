@@ -3,10 +3,10 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from stoplab.classroom.clock import with_zone
 from stoplab.classroom.gradebook import Column
 from stoplab.classroom.history import decided_by
 from stoplab.classroom.marks import Mark, in_figures
+from stoplab.classroom.times import with_zone
 from stoplab.messages import _
 from stoplab.store.class_tables import Comment, Member
 from stoplab_ai.text import Text

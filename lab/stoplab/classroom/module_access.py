@@ -9,12 +9,12 @@ from sqlalchemy.orm import Session
 
 from stoplab.accounts.people import anyone_may_sign_up
 from stoplab.api.schemas import Task
-from stoplab.classroom.clock import with_zone
 from stoplab.classroom.explanation import comment_in_words, comments_on, lateness
 from stoplab.classroom.gradebook import Column, columns_of, mark_in
 from stoplab.classroom.marks import Mark, in_figures, rounded
 from stoplab.classroom.policy import Access, Assigned, Reader, access_to
 from stoplab.classroom.publishing import published
+from stoplab.classroom.times import with_zone
 from stoplab.messages import _
 from stoplab.store.base import now
 from stoplab.store.class_tables import Class, Extension, Member

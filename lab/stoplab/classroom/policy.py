@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from stoplab.classroom.clock import MINUTE, on_the_wall, with_zone
+from stoplab.classroom.times import MINUTE, on_the_wall, with_zone
 from stoplab.messages import _
 from stoplab_ai.text import Text
 

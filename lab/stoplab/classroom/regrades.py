@@ -6,7 +6,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from stoplab.api.schemas import AttemptStatus, NewAttempt
-from stoplab.classroom.assigning import pin
+from stoplab.classroom.assignments import pin
 from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.gradebook import Column
 from stoplab.classroom.marks import rounded

@@ -5,7 +5,7 @@ from enum import IntEnum, StrEnum
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from stoplab.classroom.clock import MINUTE
+from stoplab.classroom.times import MINUTE
 from stoplab.messages import _
 from stoplab.store.base import now
 from stoplab.store.class_tables import Class, Staff

@@ -5,9 +5,9 @@ from sqlalchemy.orm import Session
 
 from stoplab.accounts.people import shown_name
 from stoplab.classroom.class_session import ClassSession
-from stoplab.classroom.clock import read_instant, with_zone
 from stoplab.classroom.history import Recorder
 from stoplab.classroom.roles import ROLE_NAMES, StaffRole, teachers_of
+from stoplab.classroom.times import read_instant, with_zone
 from stoplab.formats import validation
 from stoplab.messages import _
 from stoplab.store.class_tables import Staff

@@ -55,12 +55,12 @@ def guard_requests(app: Flask, audiences: Mapping[str, Audience]) -> None:
                 g.person = sign_ins.signed_in(db, session[SIGN_IN])
         if audience is not Audience.ANYONE and not visitor():
             if request.method == "GET" and not wants_json() and not _is_websocket():
-                return redirect(url_for("signing_in.page", next=request.full_path.rstrip("?")))
+                return redirect(url_for("auth.page", next=request.full_path.rstrip("?")))
             abort(401, _("You have been signed out. Sign in again in a new tab, and come back."))
         _check_page_is_theirs()
         _check_role(audience)
         # Any page can sign out, however old it is. Its origin has been checked.
-        if not g.has_key and request.endpoint != "signing_in.sign_out":
+        if not g.has_key and request.endpoint != "auth.sign_out":
             try:
                 csrf.protect()
             except CSRFError:

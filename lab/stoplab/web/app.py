@@ -15,27 +15,27 @@ from stoplab.web.routes import (
     account,
     api,
     assignments,
+    auth,
     classes,
     course,
     exports,
-    guides,
     learner,
-    places,
+    members,
+    modules,
     roster,
     school,
-    signing_in,
     terminal,
-    working,
+    workspace,
 )
 from stoplab.web.templating import equip_templates
 from stoplab.web.throttle import Throttle
 from stoplab_grader.limits import MAX_SUBMISSION_BYTES
 
 _ROUTES = {
-    Audience.ANYONE: (course, signing_in),
+    Audience.ANYONE: (course, auth),
     Audience.SIGNED_IN: (account,),
-    Audience.WITH_A_LAB: (working, terminal),
-    Audience.INSTRUCTORS: (classes, roster, assignments, learner, places, exports, guides),
+    Audience.WITH_A_LAB: (workspace, terminal),
+    Audience.INSTRUCTORS: (classes, roster, assignments, learner, members, exports, modules),
     Audience.OWNER: (school,),
     Audience.WORKSPACES: (api,),
 }

@@ -36,7 +36,7 @@ def act_once(app: Flask) -> None:
     def wait_for_turn() -> ResponseReturnValue | None:
         person = visitor()
         # Signing in sets a cookie, which the answer to a second sending would lack.
-        if not person or request.method != "POST" or request.blueprint == "signing_in":
+        if not person or request.method != "POST" or request.blueprint == "auth":
             return None
         if "once" not in request.form:
             return None

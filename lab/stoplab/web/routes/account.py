@@ -17,7 +17,7 @@ from stoplab.store.class_tables import Class, Member
 from stoplab.store.tables import OWNER, Person
 from stoplab.web.context import lab, me, throttle
 from stoplab.web.responses import done, download, form_on
-from stoplab.web.routes.signing_in import let_in
+from stoplab.web.routes.auth import let_in
 from stoplab.web.throttle import WRONG_PASSWORDS
 from stoplab_grader.errors import InputError
 

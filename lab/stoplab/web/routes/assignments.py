@@ -5,14 +5,14 @@ from datetime import datetime
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from stoplab.classroom import assigning, regrades
+from stoplab.classroom import assignments, regrades
 from stoplab.classroom.class_session import ClassSession
-from stoplab.classroom.clock import on_the_wall
 from stoplab.classroom.gradebook import Column, gradebook
 from stoplab.classroom.policy import Terms
 from stoplab.classroom.roles import Right
 from stoplab.classroom.scope import scope_in
 from stoplab.classroom.teach_next import common_mistakes, where_they_are
+from stoplab.classroom.times import on_the_wall
 from stoplab.messages import _
 from stoplab.store.base import now
 from stoplab.web.confirmation import confirm, decided
@@ -44,16 +44,16 @@ def assign(class_id: str) -> ResponseReturnValue:
     """What is assigned already gets new terms, but in a browser never unasked."""
     with teaching(class_id, Right.TEACH, writes=True) as t:
         module = t.course.module(request.form["module"])
-        scope = assigning.scope_asked(module, request.form.get("to_step", ""))
-        column = assigning.already_assigned(t, module, scope)
-        terms = assigning.read_terms(request.form, t.group.zone, column.terms if column else None)
+        scope = assignments.scope_asked(module, request.form.get("to_step", ""))
+        column = assignments.already_assigned(t, module, scope)
+        terms = assignments.read_terms(request.form, t.group.zone, column.terms if column else None)
         if column:
             is_new, compared = terms != column.terms, _compared(t, column, terms)
-            text = assigning.change_terms(t, column, terms)
+            text = assignments.change_terms(t, column, terms)
             question = _("{title} is assigned already. Replace its terms?", title=scope.title)
             confirm(question, t.recorder.moves, *compared, always=is_new)
         else:
-            text = assigning.assign(t, module, scope, terms)
+            text = assignments.assign(t, module, scope, terms)
             if "dry_run" in request.form:
                 confirm(text, t.recorder.moves)
     return decided(_warned(text, terms), t.recorder.moves, url_for(".page", class_id=class_id))
@@ -86,8 +86,8 @@ def one(class_id: str, assignment_id: str) -> ResponseReturnValue:
 def change(class_id: str, assignment_id: str) -> ResponseReturnValue:
     with teaching(class_id, Right.TEACH, writes=True) as t:
         column = t.column(assignment_id)
-        terms = assigning.read_terms(request.form, t.group.zone, column.terms)
-        compared, text = _compared(t, column, terms), assigning.change_terms(t, column, terms)
+        terms = assignments.read_terms(request.form, t.group.zone, column.terms)
+        compared, text = _compared(t, column, terms), assignments.change_terms(t, column, terms)
         confirm(_("Change the terms?"), t.recorder.moves, *compared)
     return decided(_warned(text, terms), t.recorder.moves, _its_page())
 
@@ -127,7 +127,7 @@ def drop_regrade(class_id: str, assignment_id: str) -> ResponseReturnValue:
 @routes.post("/<assignment_id>/withdraw")
 def withdraw(class_id: str, assignment_id: str) -> ResponseReturnValue:
     with teaching(class_id, Right.TEACH, writes=True) as t:
-        text = assigning.withdraw(t, t.column(assignment_id))
+        text = assignments.withdraw(t, t.column(assignment_id))
         confirm(_("Withdraw the assignment?"), t.recorder.moves)
     return decided(text, t.recorder.moves, url_for(".page", class_id=class_id))
 

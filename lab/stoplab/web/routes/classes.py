@@ -7,11 +7,11 @@ from sqlalchemy.orm import Session
 from stoplab.accounts.people import shown_name
 from stoplab.classroom import erasure, staffing
 from stoplab.classroom.class_session import create_class
-from stoplab.classroom.clock import as_typed, zone_label, zones
 from stoplab.classroom.gradebook import gradebook
 from stoplab.classroom.history import history, history_of
 from stoplab.classroom.members import labels_of, lookalikes, members_of, places_of
 from stoplab.classroom.roles import Right, StaffRole, classes_of, has_ended, staff_of, teachers_of
+from stoplab.classroom.times import as_typed, zone_label, zones
 from stoplab.messages import _
 from stoplab.store.class_tables import Class
 from stoplab.store.tables import OWNER

@@ -10,8 +10,8 @@ from stoplab.learning.progress import ModuleProgress, course_view
 from stoplab.settings import NO_DOCKER
 from stoplab.store.tables import Person, Role
 from stoplab.web.context import lab, language, visitor
+from stoplab.web.lesson_panels import progress_of
 from stoplab.web.markup import Hands, markdown, title_and_rest
-from stoplab.web.progress import progress_of
 from stoplab_grader.runtime import Runtime
 
 routes = Blueprint("course", __name__)

@@ -11,7 +11,7 @@ from stoplab.classroom.erasure import what_goes_with_learner
 from stoplab.classroom.explanation import comment_in_words, comments_on, explain
 from stoplab.classroom.gradebook import columns_of, gradebook, mark_in
 from stoplab.classroom.history import earlier_places, history_of, mark_in_words
-from stoplab.classroom.merging import merge_behind
+from stoplab.classroom.merges import merge_behind
 from stoplab.classroom.roles import Right, classes_of
 from stoplab.store import attempts
 from stoplab.store.class_tables import AssignmentAttempt, Class, Extension

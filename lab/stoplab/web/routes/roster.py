@@ -17,10 +17,10 @@ from stoplab.roster.reading import read_roster
 from stoplab.store.class_tables import Member
 from stoplab.web.confirmation import decided
 from stoplab.web.context import lab, language, teaching, wants_json
-from stoplab.web.links import Sheet, go_to_sheet
+from stoplab.web.link_sheets import Sheet, go_to_sheet
 from stoplab.web.pseudonyms import Names
 from stoplab.web.responses import form_on
-from stoplab.web.routes.places import SHARED
+from stoplab.web.routes.members import SHARED
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 

@@ -21,7 +21,7 @@ from stoplab.store.class_tables import Member
 from stoplab.store.tables import OWNER, Person, Role
 from stoplab.web import workspace_actions
 from stoplab.web.context import lab, language, me, wants_json
-from stoplab.web.links import Sheet, go_to_sheet
+from stoplab.web.link_sheets import Sheet, go_to_sheet
 from stoplab.web.responses import done, download, form_on, require_typed
 
 routes = Blueprint("school", __name__, url_prefix="/school")

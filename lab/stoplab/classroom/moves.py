@@ -6,12 +6,12 @@ from sqlalchemy import delete, select
 
 from stoplab.classroom.attribution import gather, visible_attempts
 from stoplab.classroom.class_session import ClassSession
-from stoplab.classroom.clock import MINUTE, with_zone
 from stoplab.classroom.enrolment import FIELDS, require_room
 from stoplab.classroom.gradebook import Column, columns_of, gradebook, mark_in
 from stoplab.classroom.history import Recorder, earlier_places, mark_in_words
 from stoplab.classroom.marks import rounded
 from stoplab.classroom.members import members_of, place_of
+from stoplab.classroom.times import MINUTE, with_zone
 from stoplab.formats.validation import unaccented
 from stoplab.messages import _
 from stoplab.store.base import new_id, now

@@ -10,7 +10,7 @@ from stoplab.web.markup import title_and_rest
 from stoplab.web.responses import done
 from stoplab_grader.errors import InputError
 
-routes = Blueprint("guides", __name__, url_prefix="/modules/<module>")
+routes = Blueprint("modules", __name__, url_prefix="/modules/<module>")
 
 
 @routes.get("/guide")

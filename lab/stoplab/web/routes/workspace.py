@@ -21,12 +21,12 @@ from stoplab.learning.answers import answer
 from stoplab.learning.progress import require_open
 from stoplab.store.base import now
 from stoplab.web.context import lab, language, me, studying, take_attempt
-from stoplab.web.progress import progress_of
+from stoplab.web.lesson_panels import progress_of
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.text import Text
 from stoplab_grader.submission.model import Submission
 
-routes = Blueprint("working", __name__, url_prefix="/modules/<module>")
+routes = Blueprint("workspace", __name__, url_prefix="/modules/<module>")
 Json = dict[str, Any]
 
 

@@ -4,7 +4,7 @@ from flask import Blueprint, Response, request, url_for
 from flask.typing import ResponseReturnValue
 
 from stoplab.accounts import sign_ins
-from stoplab.classroom import enrolment, erasure, merging, moving
+from stoplab.classroom import enrolment, erasure, merges, moves
 from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.gradebook import gradebook
 from stoplab.classroom.history import mark_in_words
@@ -17,13 +17,13 @@ from stoplab.store.tables import OWNER
 from stoplab.web import workspace_actions
 from stoplab.web.confirmation import confirm, decided
 from stoplab.web.context import lab, me, teaching
-from stoplab.web.links import Sheet, go_to_sheet
+from stoplab.web.link_sheets import Sheet, go_to_sheet
 from stoplab.web.responses import done, download, form_on, require_typed
 from stoplab.web.routes.learner import own_address, page
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 
-routes = Blueprint("places", __name__, url_prefix="/classes/<class_id>/learners/<member_id>")
+routes = Blueprint("members", __name__, url_prefix="/classes/<class_id>/learners/<member_id>")
 SHARED = _(
     "This account is also in a class that you do not teach. A teacher of both, or the lab's "
     "owner, can do this."
@@ -60,7 +60,7 @@ def move(class_id: str, member_id: str) -> ResponseReturnValue:
     with teaching(class_id, Right.TEACH, writes=True) as t:
         member = t.member(member_id)
         target = ClassSession.of(t.recorder, request.form["to"], t.course, Right.TEACH)
-        text, *effects = moving.move(t, member, target)
+        text, *effects = moves.move(t, member, target)
         question = _("Move {name} to {group}?", name=member.name, group=target.group.name)
         confirm(question, t.recorder.moves, *effects, always=True)
     return decided(
@@ -90,7 +90,7 @@ def merge(class_id: str, member_id: str) -> ResponseReturnValue:
             retired=retired.person.login,
         )
         person, had = kept.person_id, _points(t, kept)
-        record = merging.merge(t.recorder, retired.person, kept.person)
+        record = merges.merge(t.recorder, retired.person, kept.person)
         place = place_of(t.session, class_id, person) or kept
         falls = any(new < old for old, new in zip(had, _points(t, place), strict=True))
         if both_used or falls or "dry_run" in request.form:
@@ -106,8 +106,8 @@ def unlink(class_id: str, member_id: str) -> ResponseReturnValue:
     with teaching(class_id, Right.TEACH, writes=True) as t:
         member = t.member(member_id)
         question = _("Part {name} from the account that they have?", name=member.name)
-        record = merging.merge_behind(t.session, member)
-        text = merging.undo(t.recorder, record) if record else merging.detach(t, member)
+        record = merges.merge_behind(t.session, member)
+        text = merges.undo(t.recorder, record) if record else merges.detach(t, member)
         moves = [one for one in t.recorder.moves if one.class_id == class_id]
         confirm(question, moves, *(left := _left_with(t, member)), always=True)
     text = Text.join(text, *left)

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from stoplab.accounts import people, sign_ins
 from stoplab.accounts.passwords import is_password
 from stoplab.accounts.people import Credentials
-from stoplab.classroom import enrolment, merging
+from stoplab.classroom import enrolment, merges
 from stoplab.classroom.history import Recorder
 from stoplab.classroom.members import labels_of, place_of, places_of
 from stoplab.formats import validation
@@ -23,7 +23,7 @@ from stoplab.web.responses import done, form_on
 from stoplab.web.throttle import NEW_ACCOUNTS, WRONG_CODES, WRONG_PASSWORDS
 from stoplab_grader.errors import InputError
 
-routes = Blueprint("signing_in", __name__)
+routes = Blueprint("auth", __name__)
 
 
 @routes.get("/sign-in")
@@ -137,7 +137,7 @@ def add_class(token: str) -> ResponseReturnValue:
                 )
             )
         sign_ins.use_up(db, token)
-        merging.merge(Recorder(db, own), unused, own)
+        merges.merge(Recorder(db, own), unused, own)
         let_in(db, own, stays=False)
     return done(_("The class has been added to your account."), "/")
 

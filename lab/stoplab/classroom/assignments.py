@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from stoplab.classroom.attribution import gather
 from stoplab.classroom.class_session import ClassSession
-from stoplab.classroom.clock import read_instant
 from stoplab.classroom.gradebook import Column
-from stoplab.classroom.moving import carry_into
+from stoplab.classroom.moves import carry_into
 from stoplab.classroom.policy import Terms
 from stoplab.classroom.scope import Scope, scope_in
+from stoplab.classroom.times import read_instant
 from stoplab.formats import validation
 from stoplab.messages import _
 from stoplab.store.base import new_id
