@@ -14,8 +14,8 @@ from stoplab_grader.messages import _
 from stoplab_grader.report import CheckResult, NamedMistake, Report, Status, StepResult
 from stoplab_grader.sandbox.interface import Sandbox, SandboxKind
 from stoplab_grader.sandbox.program import DisagreementError, Program
-from stoplab_grader.submission.encoding import as_utf8
 from stoplab_grader.submission.model import Submission
+from stoplab_grader.submission.text import as_utf8
 
 _log = logging.getLogger(__name__)
 _UNAWAITED = re.compile(r"Promise \{|\[object Promise\]|<coroutine object")

@@ -12,7 +12,7 @@ from stoplab.classroom.history import Recorder
 from stoplab.classroom.members import details_of, keys_of, place_of
 from stoplab.formats import validation
 from stoplab.messages import _
-from stoplab.roster.listed import MAX_CELL, MAX_PEOPLE
+from stoplab.roster.model import MAX_CELL, MAX_PEOPLE
 from stoplab.roster.names import is_address
 from stoplab.store.base import new_id, now
 from stoplab.store.class_tables import Class, Member

@@ -11,7 +11,7 @@ from stoplab.classroom.members import Key, details_of, keys_of, places_of
 from stoplab.classroom.roles import Right, classes_of, teachers_of
 from stoplab.formats.validation import folded, unaccented
 from stoplab.messages import _
-from stoplab.roster.listed import Listed
+from stoplab.roster.model import Listed
 from stoplab.store.class_tables import Member
 from stoplab.store.tables import OWNER, Person, Role
 from stoplab_ai.text import Text

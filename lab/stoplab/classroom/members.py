@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from stoplab.formats import validation
-from stoplab.roster.listed import Listed
+from stoplab.roster.model import Listed
 from stoplab.store.class_tables import Member
 
 Key = tuple[str, str]

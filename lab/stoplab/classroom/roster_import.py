@@ -12,7 +12,7 @@ from stoplab.classroom.enrolment import FIELDS, put_on_the_list, require_room, s
 from stoplab.classroom.matching import Known, Match, has_no_name, match
 from stoplab.classroom.members import details_of
 from stoplab.messages import _
-from stoplab.roster.listed import Listed, Roster
+from stoplab.roster.model import Listed, Roster
 from stoplab.store.base import new_id
 from stoplab.store.class_tables import Member
 from stoplab.store.tables import Role

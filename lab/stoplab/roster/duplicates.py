@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from stoplab.messages import _
-from stoplab.roster.listed import Listed
+from stoplab.roster.model import Listed
 from stoplab.roster.table import Findings, shortened, some_of
 from stoplab_ai.text import Text
 

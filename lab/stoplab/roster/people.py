@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from stoplab.messages import _
 from stoplab.roster.canvas import identity_of, is_student_view
 from stoplab.roster.columns import Layout
-from stoplab.roster.listed import MAX_CELL, Listed
+from stoplab.roster.model import MAX_CELL, Listed
 from stoplab.roster.names import (
     given_name_first,
     has_address,

@@ -5,7 +5,7 @@ from stoplab.roster.columns import lay_out
 from stoplab.roster.duplicates import without_duplicates
 from stoplab.roster.encoding import decode
 from stoplab.roster.formats import check_format, is_zip
-from stoplab.roster.listed import MAX_PEOPLE, MAX_ROSTER_BYTES, Roster
+from stoplab.roster.model import MAX_PEOPLE, MAX_ROSTER_BYTES, Roster
 from stoplab.roster.people import people_in
 from stoplab.roster.table import Findings, Table, at_most
 from stoplab.roster.text import table_of_text

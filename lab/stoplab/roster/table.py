@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from stoplab.messages import _
-from stoplab.roster.listed import MAX_COLUMNS, MAX_FILLED_ROWS, MAX_ROWS
+from stoplab.roster.model import MAX_COLUMNS, MAX_FILLED_ROWS, MAX_ROWS
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 

@@ -8,7 +8,7 @@ from itertools import islice
 
 from stoplab.messages import _
 from stoplab.roster.header import LOOKED_AT, find_header
-from stoplab.roster.listed import MAX_ROWS
+from stoplab.roster.model import MAX_ROWS
 from stoplab.roster.names import (
     has_address,
     is_address,

@@ -3,7 +3,7 @@
 import re
 from enum import Enum, auto
 
-from stoplab.roster.listed import MAX_CELL
+from stoplab.roster.model import MAX_CELL
 from stoplab_ai.words import words
 
 

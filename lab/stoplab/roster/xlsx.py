@@ -12,7 +12,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 from stoplab.messages import _
 from stoplab.roster.formats import check_archive
 from stoplab.roster.header import LOOKED_AT, find_header
-from stoplab.roster.listed import MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES
+from stoplab.roster.model import MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES
 from stoplab.roster.table import Findings, Row, Table, rows_of, shortened, some_of
 from stoplab.roster.text import table_of_lines
 from stoplab_grader.errors import InputError

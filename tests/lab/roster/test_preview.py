@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from stoplab.cli.host.classes.preview import preview_command, read_file
-from stoplab.roster.listed import MAX_ROSTER_BYTES
+from stoplab.roster.model import MAX_ROSTER_BYTES
 from stoplab.settings import read_settings
 from stoplab_grader.errors import InputError
 

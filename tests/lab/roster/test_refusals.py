@@ -6,7 +6,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 
-from stoplab.roster.listed import MAX_PEOPLE, MAX_ROSTER_BYTES, MAX_UNPACKED_BYTES
+from stoplab.roster.model import MAX_PEOPLE, MAX_ROSTER_BYTES, MAX_UNPACKED_BYTES
 
 from tests.lab.roster.rosters import names, notes, read, refusal, saved, workbook
 

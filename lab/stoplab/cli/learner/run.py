@@ -13,7 +13,7 @@ from stoplab.cli.terminal import Terminal
 from stoplab.guest.run import run_program
 from stoplab.messages import _
 from stoplab.settings import Settings
-from stoplab_grader.submission.encoding import encoding_note
+from stoplab_grader.submission.text import encoding_note
 from stoplab_grader.trace import Ending
 
 _INTERRUPTED = 130

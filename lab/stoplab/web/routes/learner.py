@@ -20,7 +20,7 @@ from stoplab.web.confirmation import decided
 from stoplab.web.context import lab, language, me, teaching, wants_json
 from stoplab.web.pseudonyms import Names
 from stoplab.web.responses import done, form_on
-from stoplab_grader.submission.encoding import as_utf8
+from stoplab_grader.submission.text import as_utf8
 
 routes = Blueprint("learner", __name__, url_prefix="/classes/<class_id>/learners/<member_id>")
 

@@ -12,7 +12,7 @@ from stoplab.classroom.members import lookalikes, members_of
 from stoplab.classroom.roles import Right
 from stoplab.classroom.roster_import import Effect, import_roster, plan_import
 from stoplab.messages import _
-from stoplab.roster.listed import MAX_ROSTER_BYTES
+from stoplab.roster.model import MAX_ROSTER_BYTES
 from stoplab.roster.reading import read_roster
 from stoplab.store.class_tables import Member
 from stoplab.web.confirmation import decided

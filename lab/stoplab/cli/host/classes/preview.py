@@ -11,7 +11,7 @@ from rich.cells import cell_len
 from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
 from stoplab.messages import _
-from stoplab.roster.listed import MAX_ROSTER_BYTES, Roster
+from stoplab.roster.model import MAX_ROSTER_BYTES, Roster
 from stoplab.roster.reading import read_roster
 from stoplab.settings import Settings
 from stoplab_grader.errors import InputError

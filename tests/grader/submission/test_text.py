@@ -1,7 +1,7 @@
 import pytest
 
-from stoplab_grader.submission.encoding import as_utf8
 from stoplab_grader.submission.model import Submission
+from stoplab_grader.submission.text import as_utf8
 
 SOURCE = "print('90 céntimos, 0,90 €')\r\n"
 
