@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
-from stoplab.batch.entries import Entry, File, Folder, Refused, decoded, link, reading
+from stoplab.batch.entries import DirEntry, File, Folder, RefusedEntry, decoded, link, reading
 from stoplab.messages import _
 from stoplab_grader.errors import InputError
 from stoplab_grader.limits import MIB
@@ -30,7 +30,7 @@ _Member = tuple[str, zipfile.ZipInfo]
 """With what is left of its name below some folder."""
 
 
-def is_zip(entry: Entry) -> bool:
+def is_zip(entry: DirEntry) -> bool:
     return isinstance(entry, File) and entry.name.lower().endswith(".zip")
 
 
@@ -132,7 +132,7 @@ def _name_of(info: zipfile.ZipInfo, where: str) -> str:
     return "/".join(parts) + ("/" if parts and name.endswith("/") else "")
 
 
-def _entries(archive: zipfile.ZipFile, where: str, members: Sequence[_Member]) -> list[Entry]:
+def _entries(archive: zipfile.ZipFile, where: str, members: Sequence[_Member]) -> list[DirEntry]:
     files: dict[str, list[zipfile.ZipInfo]] = defaultdict(list)
     folders: dict[str, list[_Member]] = defaultdict(list)
     for path, info in members:
@@ -141,25 +141,25 @@ def _entries(archive: zipfile.ZipFile, where: str, members: Sequence[_Member]) -
             folders[name].append((rest, info))
         elif name:
             files[name].append(info)
-    entries: list[Entry] = []
+    entries: list[DirEntry] = []
     for name in sorted(files.keys() | folders.keys()):
         inside = f"{where}/{name}"
         if name not in files:
             entries.append(Folder(name, inside, partial(_entries, archive, inside, folders[name])))
         elif len(files[name]) > 1 or name in folders:
             reason = _("{path} is in the zip twice. Make the zip again.", path=inside)
-            entries.append(Refused(name, inside, reason))
+            entries.append(RefusedEntry(name, inside, reason))
         else:
             entries.append(_file(archive, files[name][0], name, inside))
     return entries
 
 
-def _file(archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: str, where: str) -> Entry:
+def _file(archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: str, where: str) -> DirEntry:
     if stat.S_ISLNK(info.external_attr >> 16):
         return link(name, where)
     if info.compress_type not in _METHODS:
         reason = _("{path} is packed by an unusual method. Make an ordinary zip.", path=where)
-        return Refused(name, where, reason)
+        return RefusedEntry(name, where, reason)
 
     def read() -> bytes:
         # In pieces, since one whole read would unpack all that there is, whatever size is stated.

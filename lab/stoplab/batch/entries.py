@@ -43,7 +43,7 @@ class Folder:
 
 
 @dataclass(frozen=True)
-class Refused:
+class RefusedEntry:
     """A link, or something else that is never read."""
 
     name: str
@@ -51,7 +51,7 @@ class Refused:
     reason: Text
 
 
-Entry = File | Folder | Refused
+DirEntry = File | Folder | RefusedEntry
 
 
 @dataclass(frozen=True)
@@ -61,19 +61,19 @@ class Placed:
     folders: tuple[str, ...]
     """The names that lead from that folder to `parent`."""
     parent: Folder
-    entry: File | Refused
+    entry: File | RefusedEntry
 
 
-def entry_on_disk(path: Path, *, follow: bool = False) -> Entry:
+def entry_on_disk(path: Path, *, follow: bool = False) -> DirEntry:
     name = decoded(os.fsencode(Path(os.path.abspath(path)).name))
     where = decoded(os.fsencode(path))
     try:
         with reading(path):
             status = path.stat() if follow else path.lstat()
     except InputError as error:
-        return Refused(name, where, error.text)
+        return RefusedEntry(name, where, error.text)
 
-    def entries() -> list[Entry]:
+    def entries() -> list[DirEntry]:
         with reading(path):
             return [entry_on_disk(child) for child in sorted(path.iterdir())]
 
@@ -88,9 +88,9 @@ def entry_on_disk(path: Path, *, follow: bool = False) -> Entry:
     return link(name, where)
 
 
-def link(name: str, where: str) -> Refused:
+def link(name: str, where: str) -> RefusedEntry:
     reason = _("{path} is a link or a device, which is never read. Ask for the file itself.")
-    return Refused(name, where, reason.format(path=where))
+    return RefusedEntry(name, where, reason.format(path=where))
 
 
 @contextmanager
@@ -116,7 +116,7 @@ def decoded(name: bytes) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def is_left_behind(entry: Entry) -> bool:
+def is_left_behind(entry: DirEntry) -> bool:
     """Clutter, as for a single submission."""
     # Nothing exists under the null device, so only the name is judged.
     if is_clutter(Path(os.devnull, entry.name)):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from stoplab.batch.feedback import feedback_on
-from stoplab.batch.result import Learner, Result
+from stoplab.batch.result import Learner, UploadResult
 from stoplab.formats.terminal import printable
 from stoplab.messages import _
 from stoplab_grader.report import CheckResult, Status
@@ -17,7 +17,7 @@ GRADESCOPE_START = b'{\n  "extra_data": {\n    "grader": "stoplab"'
 _MAX_NAME_LENGTH = 50
 
 
-def gradescope_results(result: Result, out_of: Decimal | None, *, everything: bool) -> bytes:
+def gradescope_results(result: UploadResult, out_of: Decimal | None, *, everything: bool) -> bytes:
     """Without `everything`, only the first failing check is explained, as in the lab."""
     report = result.report
 
@@ -42,7 +42,7 @@ def gradescope_results(result: Result, out_of: Decimal | None, *, everything: bo
             "grader": "stoplab",
             "module": report.module,
             "seed": report.seed,
-            "status": result.standing,
+            "status": result.status,
         },
         "output": printable("\n".join(filter(None, (result.reason, *report.notes)))),
         "output_format": "text",

@@ -4,7 +4,7 @@ import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from stoplab.batch.feedback import feedback_on
-from stoplab.batch.result import GradeStatus, Result
+from stoplab.batch.result import GradeStatus, UploadResult
 from stoplab.formats.terminal import printable
 from stoplab_grader.report import Status
 
@@ -12,7 +12,7 @@ JUNIT_START = b'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="stopla
 JUNIT_END = b"</testsuites>\n"
 
 
-def junit_suite(result: Result) -> bytes:
+def junit_suite(result: UploadResult) -> bytes:
     learner, report = result.learner, result.report
     name = f"{learner.name} ({learner.id})" if learner.id else learner.name
     suite = Element("testsuite", name=name)
@@ -21,16 +21,16 @@ def junit_suite(result: Result) -> bytes:
         "module": report.module,
         "id": learner.id,
         "file": result.file,
-        "status": result.standing,
+        "status": result.status,
         "score": report.score,
         "max_score": report.max_score,
         "seed": report.seed,
     }.items():
         if value is not None:
             SubElement(properties, "property", name=key, value=str(value))
-    if result.standing is not GradeStatus.GRADED:
+    if result.status is not GradeStatus.GRADED:
         test = SubElement(suite, "testcase", classname=name, name=report.module)
-        error = SubElement(test, "error", type=str(result.standing), message=report.error or "")
+        error = SubElement(test, "error", type=str(result.status), message=report.error or "")
         error.text = report.error
     for check in report.checks:
         test = SubElement(suite, "testcase", classname=f"{name}.{check.step}", name=check.title)

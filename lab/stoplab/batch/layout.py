@@ -8,7 +8,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stoplab.batch.archive import is_zip, open_zip
-from stoplab.batch.entries import Entry, File, Folder, Refused, entry_on_disk, is_left_behind, walk
+from stoplab.batch.entries import (
+    DirEntry,
+    File,
+    Folder,
+    RefusedEntry,
+    entry_on_disk,
+    is_left_behind,
+    walk,
+)
 from stoplab.batch.main_file import has_usual_name, imported_by, is_source, is_test, stem_of
 from stoplab.batch.naming import Label, are_of_several_learners, label_of, moodle_label
 from stoplab.batch.result import Learner
@@ -32,12 +40,12 @@ class Upload:
 
     learner: Learner
     where: str
-    entries: tuple[Entry, ...]
+    entries: tuple[DirEntry, ...]
 
 
 @dataclass(frozen=True)
 class Batch:
-    hand_ins: tuple[Upload, ...]
+    uploads: tuple[Upload, ...]
     paperwork: tuple[str, ...]
     """The names of the files that were taken for nobody's."""
     inputs: tuple[Path, ...]
@@ -50,7 +58,7 @@ def find_batch(paths: Sequence[Path], leave_out: Collection[str], stack: ExitSta
     The batch can be read until the stack closes. Raises `InputError` if there is nothing in it.
     """
     inputs = _inputs(paths)
-    groups: dict[object, list[Entry]] = {}
+    groups: dict[object, list[DirEntry]] = {}
     paperwork = []
     for path in inputs:
         given = entry_on_disk(path, follow=True)
@@ -79,7 +87,7 @@ def find_batch(paths: Sequence[Path], leave_out: Collection[str], stack: ExitSta
                 path=", ".join(map(str, paths[:5])),
             )
         )
-    return Batch(tuple(map(_hand_in, groups.values())), tuple(paperwork), tuple(inputs))
+    return Batch(tuple(map(_upload_of, groups.values())), tuple(paperwork), tuple(inputs))
 
 
 def is_download(path: Path) -> bool:
@@ -111,7 +119,7 @@ class _Search:
     """One of several paths is more likely a learner's than a whole class's."""
 
 
-def _learners_in(given: Entry, search: _Search, wrappers: int = 0) -> list[Entry] | None:
+def _learners_in(given: DirEntry, search: _Search, wrappers: int = 0) -> list[DirEntry] | None:
     """The entries of a download, or None for what is a single learner's."""
     if moodle_label(given.name):
         return None
@@ -135,7 +143,7 @@ def _learners_in(given: Entry, search: _Search, wrappers: int = 0) -> list[Entry
     return None if search.among_others and len(parts) <= 1 else entries
 
 
-def _may_be_a_program(entry: Entry, leave_out: Collection[str]) -> bool:
+def _may_be_a_program(entry: DirEntry, leave_out: Collection[str]) -> bool:
     if not isinstance(entry, Folder):
         return is_zip(entry) or (is_source(entry) and not is_test(entry))
     try:
@@ -146,7 +154,7 @@ def _may_be_a_program(entry: Entry, leave_out: Collection[str]) -> bool:
         return True
 
 
-def _are_one_program(parts: Sequence[Entry], among_others: bool) -> bool:
+def _are_one_program(parts: Sequence[DirEntry], among_others: bool) -> bool:
     """Files are a program, and not one for each learner, when one of them leads to the rest."""
     sources = [part for part in parts if isinstance(part, File) and is_source(part)]
     if any(_NUMBERED.fullmatch(stem_of(source)) for source in sources):
@@ -160,11 +168,11 @@ def _are_one_program(parts: Sequence[Entry], among_others: bool) -> bool:
     return len(unused) == 1 and unused[0] in sources
 
 
-def _alphabetical(entry: Entry) -> tuple[str, str]:
+def _alphabetical(entry: DirEntry) -> tuple[str, str]:
     return fold(entry.name.replace("_", " ")), entry.where
 
 
-def _hand_in(entries: Sequence[Entry]) -> Upload:
+def _upload_of(entries: Sequence[DirEntry]) -> Upload:
     first = entries[0]
     labelled = [(label, entry) for entry in entries if (label := label_of(entry))]
     if not labelled:
@@ -179,9 +187,9 @@ def _hand_in(entries: Sequence[Entry]) -> Upload:
     return Upload(learner, first.where, tuple(_unlabelled(*pair) for pair in labelled))
 
 
-def _unlabelled(label: Label, entry: Entry) -> Entry:
+def _unlabelled(label: Label, entry: DirEntry) -> DirEntry:
     if isinstance(entry, File):
         return replace(entry, name=label.file or entry.name, alias=label.alias)
-    if isinstance(entry, Refused):
+    if isinstance(entry, RefusedEntry):
         return replace(entry, name=label.file or entry.name)
     return replace(entry, name=label.file or "files")

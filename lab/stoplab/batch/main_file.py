@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from stoplab.batch.entries import Entry, File
+from stoplab.batch.entries import DirEntry, File
 from stoplab_grader.errors import InputError
 from stoplab_grader.limits import MAX_FILE_BYTES, MAX_FILES
 from stoplab_grader.runtime import Runtime
@@ -18,20 +18,20 @@ _PYTHON_IMPORT = re.compile(
 _JAVASCRIPT_IMPORT = re.compile(r"""["']\./([^"'/\n]{1,255})""")
 
 
-def stem_of(entry: Entry) -> str:
+def stem_of(entry: DirEntry) -> str:
     return PurePosixPath(entry.own_name if isinstance(entry, File) else entry.name).stem
 
 
-def is_source(entry: Entry) -> bool:
+def is_source(entry: DirEntry) -> bool:
     return isinstance(entry, File) and Runtime.of(entry.name) is not None
 
 
-def is_test(entry: Entry) -> bool:
+def is_test(entry: DirEntry) -> bool:
     """Or another file that goes with a program and is never its main one."""
     return bool(_TEST.fullmatch(stem_of(entry).lower()))
 
 
-def has_usual_name(entry: Entry) -> bool:
+def has_usual_name(entry: DirEntry) -> bool:
     return is_source(entry) and stem_of(entry).lower() in _USUAL_NAMES
 
 

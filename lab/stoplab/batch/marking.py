@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 
 from stoplab.batch.layout import Upload
-from stoplab.batch.result import Assignment, Result
-from stoplab.batch.stopping import GLANCE_SECONDS, Stop, StoppableSandbox, Stopped
+from stoplab.batch.result import MarkingTask, UploadResult
+from stoplab.batch.stopping import POLL_SECONDS, StopFlag, StoppableSandbox, Stopped
 from stoplab.batch.unpacking import unpack
 from stoplab.messages import _
 from stoplab_grader.errors import InputError
@@ -18,7 +18,7 @@ _log = logging.getLogger(__name__)
 
 
 class Marker:
-    def __init__(self, assignment: Assignment, sandbox: Sandbox, stop: Stop) -> None:
+    def __init__(self, assignment: MarkingTask, sandbox: Sandbox, stop: StopFlag) -> None:
         self._assignment, self._stop = assignment, stop
         self._sandbox = StoppableSandbox(sandbox, stop)
         # Submissions share their download's open zip, and each may hold a large one in memory.
@@ -26,31 +26,31 @@ class Marker:
 
     def mark_all(
         self,
-        hand_ins: Sequence[Upload],
+        uploads: Sequence[Upload],
         workers: int,
-        keep: Callable[[int, Result], None],
+        keep: Callable[[int, UploadResult], None],
         progress: Callable[[int], None],
     ) -> None:
         """`keep` gets each result with its place. After a stop, it gets those that are finished."""
         with ThreadPoolExecutor(workers) as pool:
             try:
-                futures = [pool.submit(self._mark, hand_in) for hand_in in hand_ins]
+                futures = [pool.submit(self._mark, upload) for upload in uploads]
                 for place, future in enumerate(futures):
                     while not future.done():
                         progress(sum(other.done() for other in futures))
-                        wait([future], GLANCE_SECONDS)
+                        wait([future], POLL_SECONDS)
                     if result := future.result():
                         keep(place, result)
             except BaseException:
                 self._stop.asked = True
                 raise
 
-    def _mark(self, hand_in: Upload) -> Result | None:
-        task, learner, where = self._assignment, hand_in.learner, hand_in.where
+    def _mark(self, upload: Upload) -> UploadResult | None:
+        task, learner, where = self._assignment, upload.learner, upload.where
         try:
             with self._unpacking:
                 self._stop.check()
-                submission, where = unpack(hand_in, task.leave_out)
+                submission, where = unpack(upload, task.leave_out)
             report = grade(task.module, submission, self._sandbox, task.seed, task.language)
         except Stopped:
             return None
@@ -60,4 +60,4 @@ class Marker:
             _log.exception("Marking %a failed", where)
             reason = _("Stoplab has a fault: {reason}", reason=repr(error))
             return task.without_mark(learner, where, reason, usable=True)
-        return Result(learner, where, report)
+        return UploadResult(learner, where, report)

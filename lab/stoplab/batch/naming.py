@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from stoplab.batch.entries import Entry, Folder
+from stoplab.batch.entries import DirEntry, Folder
 
 _MOODLE = re.compile(
     r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_[a-z0-9]+(?:_(?P<file>.*))?", re.S
@@ -53,12 +53,12 @@ def _canvas_label(name: str) -> Label | None:
     )
 
 
-def label_of(entry: Entry) -> Label | None:
+def label_of(entry: DirEntry) -> Label | None:
     """Canvas makes no folders."""
     return moodle_label(entry.name) or (
         None if isinstance(entry, Folder) else _canvas_label(entry.name)
     )
 
 
-def are_of_several_learners(entries: Iterable[Entry]) -> bool:
+def are_of_several_learners(entries: Iterable[DirEntry]) -> bool:
     return len({(label.name, label.id) for label in map(label_of, entries) if label}) > 1

@@ -10,14 +10,14 @@ from typing import IO
 from stoplab.batch.destinations import Destinations
 from stoplab.batch.gradescope import gradescope_results
 from stoplab.batch.junit import JUNIT_END, JUNIT_START, junit_suite
-from stoplab.batch.result import Result
+from stoplab.batch.result import UploadResult
 from stoplab.batch.table import csv_head, csv_row, json_row
 
 
 @dataclass(frozen=True)
 class Format:
     start: bytes
-    row: Callable[[Result], bytes]
+    row: Callable[[UploadResult], bytes]
     between: bytes = b""
     end: bytes = b""
 
@@ -31,7 +31,7 @@ def json_format(out_of: Decimal | None) -> Format:
 
 
 @contextmanager
-def listing(file: IO[bytes], form: Format) -> Iterator[Callable[[Result], None]]:
+def listing(file: IO[bytes], form: Format) -> Iterator[Callable[[UploadResult], None]]:
     """Gives the function that adds a result. However it is left, the document is whole."""
     separator = b""
 
@@ -39,7 +39,7 @@ def listing(file: IO[bytes], form: Format) -> Iterator[Callable[[Result], None]]
         file.write(data)
         file.flush()
 
-    def add(result: Result) -> None:
+    def add(result: UploadResult) -> None:
         nonlocal separator
         write(separator + form.row(result))
         separator = form.between
@@ -54,7 +54,7 @@ def listing(file: IO[bytes], form: Format) -> Iterator[Callable[[Result], None]]
 @contextmanager
 def result_files(
     where: Destinations, out_of: Decimal | None, *, everything: bool
-) -> Iterator[Callable[[int, Result], None]]:
+) -> Iterator[Callable[[int, UploadResult], None]]:
     """Gives the function that writes a result, with its place in the batch, to every file."""
     junit = Format(JUNIT_START, junit_suite, end=JUNIT_END)
     with ExitStack() as stack:
@@ -64,7 +64,7 @@ def result_files(
             if path
         ]
 
-        def write(place: int, result: Result) -> None:
+        def write(place: int, result: UploadResult) -> None:
             for add in lists:
                 add(result)
             if where.gradescope:

@@ -26,7 +26,7 @@ class GradeStatus(StrEnum):
 
 
 @dataclass(frozen=True)
-class Result:
+class UploadResult:
     learner: Learner
     file: str
     """The main file, or what was handed in where there is none."""
@@ -35,12 +35,12 @@ class Result:
     usable: bool = True
 
     @property
-    def standing(self) -> GradeStatus:
+    def status(self) -> GradeStatus:
         return GradeStatus(self.report.status) if self.usable else GradeStatus.UNUSABLE
 
     @property
     def has_full_marks(self) -> bool:
-        return self.standing is GradeStatus.GRADED and self.report.score == self.report.max_score
+        return self.status is GradeStatus.GRADED and self.report.score == self.report.max_score
 
     @property
     def reason(self) -> str | None:
@@ -61,7 +61,7 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Assignment:
+class MarkingTask:
     """What every submission of a batch is marked against."""
 
     module: Module
@@ -70,6 +70,8 @@ class Assignment:
     leave_out: frozenset[str]
     """The other modules' folders."""
 
-    def without_mark(self, learner: Learner, file: str, reason: Text, *, usable: bool) -> Result:
+    def without_mark(
+        self, learner: Learner, file: str, reason: Text, *, usable: bool
+    ) -> UploadResult:
         report = error_report(self.module, self.seed, self.language, reason)
-        return Result(learner, file, report, usable)
+        return UploadResult(learner, file, report, usable)

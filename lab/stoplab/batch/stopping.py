@@ -10,7 +10,7 @@ from stoplab_grader.limits import Limits
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.interface import Pipe, Sandbox
 
-GLANCE_SECONDS = 0.1
+POLL_SECONDS = 0.1
 
 
 class Stopped(BaseException):
@@ -18,7 +18,7 @@ class Stopped(BaseException):
 
 
 @dataclass
-class Stop:
+class StopFlag:
     """A plain flag, because a signal handler must not wait for a lock."""
 
     asked: bool = False
@@ -30,9 +30,9 @@ class Stop:
 
 
 @contextmanager
-def stop_on_signals() -> Iterator[Stop]:
+def stop_on_signals() -> Iterator[StopFlag]:
     """Meanwhile Ctrl+C, however often it is pressed, raises nothing and only asks to stop."""
-    stop = Stop()
+    stop = StopFlag()
 
     def ask(number: int, _frame: object) -> None:
         stop.asked, stop.signal = True, number
@@ -49,7 +49,7 @@ def stop_on_signals() -> Iterator[Stop]:
 class StoppableSandbox:
     """Makes a thread that is grading leave its sandbox, which destroys it, once asked to stop."""
 
-    def __init__(self, sandbox: Sandbox, stop: Stop) -> None:
+    def __init__(self, sandbox: Sandbox, stop: StopFlag) -> None:
         self.kind = sandbox.kind
         self._sandbox, self._stop = sandbox, stop
 
@@ -63,7 +63,7 @@ class StoppableSandbox:
 @dataclass(frozen=True)
 class _StoppablePipe:
     pipe: Pipe
-    stop: Stop
+    stop: StopFlag
 
     def write(self, data: bytes) -> None:
         self.stop.check()
@@ -71,8 +71,8 @@ class _StoppablePipe:
 
     def read(self, timeout: float) -> bytes:
         deadline = time.monotonic() + timeout
-        while deadline - time.monotonic() > GLANCE_SECONDS:
+        while deadline - time.monotonic() > POLL_SECONDS:
             self.stop.check()
             with suppress(TimeoutError):
-                return self.pipe.read(GLANCE_SECONDS)
-        return self.pipe.read(GLANCE_SECONDS)
+                return self.pipe.read(POLL_SECONDS)
+        return self.pipe.read(POLL_SECONDS)

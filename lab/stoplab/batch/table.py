@@ -4,7 +4,7 @@ import codecs
 import json
 from decimal import Decimal
 
-from stoplab.batch.result import Result
+from stoplab.batch.result import UploadResult
 from stoplab.formats.spreadsheet import csv_of
 from stoplab.formats.terminal import printable
 
@@ -21,7 +21,7 @@ def csv_head(out_of: Decimal | None) -> bytes:
     return csv_of([("name", "id", "score", "max_score", *(_SCALED if out_of else ()), *_REST)])
 
 
-def csv_row(result: Result, out_of: Decimal | None) -> bytes:
+def csv_row(result: UploadResult, out_of: Decimal | None) -> bytes:
     learner, report = result.learner, result.report
     failing = (f"{n}. {s.title}" for n, s in enumerate(report.steps, 1) if s.status == "failed")
     row = (
@@ -30,7 +30,7 @@ def csv_row(result: Result, out_of: Decimal | None) -> bytes:
         report.score,
         report.max_score,
         *_scaled(result, out_of).values(),
-        result.standing,
+        result.status,
         next(failing, None),
         report.mistakes[0].id if report.mistakes else None,
         result.reason,
@@ -42,7 +42,7 @@ def csv_row(result: Result, out_of: Decimal | None) -> bytes:
     return csv_of([cells]).removeprefix(codecs.BOM_UTF8)
 
 
-def json_row(result: Result, out_of: Decimal | None) -> bytes:
+def json_row(result: UploadResult, out_of: Decimal | None) -> bytes:
     """The report, with whose it is."""
     learner = result.learner
     row = {
@@ -51,14 +51,14 @@ def json_row(result: Result, out_of: Decimal | None) -> bytes:
         "late": learner.late,
         "file": printable(result.file),
         **result.report.model_dump(),
-        "status": result.standing,
+        "status": result.status,
         "error": result.report.error and printable(result.report.error),
         **_scaled(result, out_of),
     }
     return json.dumps(row).encode()
 
 
-def _scaled(result: Result, out_of: Decimal | None) -> dict[str, float | None]:
+def _scaled(result: UploadResult, out_of: Decimal | None) -> dict[str, float | None]:
     if out_of is None:
         return {}
     score = result.report.score

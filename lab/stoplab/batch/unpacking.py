@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import PurePosixPath
 
 from stoplab.batch.archive import is_zip, open_zip
-from stoplab.batch.entries import File, Folder, Placed, Refused, walk
+from stoplab.batch.entries import File, Folder, Placed, RefusedEntry, walk
 from stoplab.batch.layout import Upload
 from stoplab.batch.main_file import is_source, is_test, main_files
 from stoplab.batch.naming import are_of_several_learners
@@ -25,27 +25,27 @@ _ATTACHMENTS = (
 )
 
 
-def unpack(hand_in: Upload, leave_out: Collection[str]) -> tuple[Submission, str]:
+def unpack(upload: Upload, leave_out: Collection[str]) -> tuple[Submission, str]:
     """The submission, and where its main file is. Raises `InputError`."""
     with ExitStack() as stack:
-        found = _search(hand_in, leave_out, stack)
+        found = _search(upload, leave_out, stack)
         main = _main_file(found)
         folder = next(placed.parent for placed in found if placed.entry is main)
         return _read(folder, main, leave_out), main.where
 
 
-def _search(hand_in: Upload, leave_out: Collection[str], stack: ExitStack) -> list[Placed]:
+def _search(upload: Upload, leave_out: Collection[str], stack: ExitStack) -> list[Placed]:
     """What was handed in. Zips are looked into only while no program has been found."""
     # The learner's own folder may well have the name of a module.
-    own = {entry.name for entry in hand_in.entries}
+    own = {entry.name for entry in upload.entries}
     leave_out = set(leave_out) - own
-    folders, opened = [Folder("", hand_in.where, lambda: hand_in.entries)], 0
+    folders, opened = [Folder("", upload.where, lambda: upload.entries)], 0
     while True:
         found = [placed for top in folders for placed in walk(top, leave_out)]
         for placed in found:
-            if isinstance(placed.entry, Refused):
+            if isinstance(placed.entry, RefusedEntry):
                 raise InputError(placed.entry.reason)
-        _refuse_a_class(found, hand_in.where)
+        _refuse_a_class(found, upload.where)
         zips = [p.entry for p in found if isinstance(p.entry, File) and is_zip(p.entry)]
         if not zips or any(is_source(placed.entry) for placed in found):
             return found

@@ -11,7 +11,7 @@ from stoplab.classroom.members import Key, details_of, keys_of, places_of
 from stoplab.classroom.roles import Right, classes_of, teachers_of
 from stoplab.formats.validation import folded, unaccented
 from stoplab.messages import _
-from stoplab.roster.model import Listed
+from stoplab.roster.model import ListedPerson
 from stoplab.store.class_tables import Member
 from stoplab.store.tables import OWNER, Person, Role
 from stoplab_ai.text import Text
@@ -57,7 +57,7 @@ class Match:
     """With none of either, the row is someone new."""
 
 
-def match(teaching: ClassSession, rows: Sequence[Listed]) -> dict[int, Match]:
+def match(teaching: ClassSession, rows: Sequence[ListedPerson]) -> dict[int, Match]:
     index: dict[Key, list[Known]] = defaultdict(list)
     for known in _everyone(teaching):
         for key in _clues(known):
@@ -82,12 +82,12 @@ def match(teaching: ClassSession, rows: Sequence[Listed]) -> dict[int, Match]:
     }
 
 
-def has_no_name(who: Listed | Member) -> bool:
+def has_no_name(who: ListedPerson | Member) -> bool:
     """Its list had none, so a key stands in for it."""
     return who.name in (who.username, who.id_number, (who.email or "").partition("@")[0])
 
 
-def _is_certain(row: Listed, known: Known) -> bool:
+def _is_certain(row: ListedPerson, known: Known) -> bool:
     member = known.member
     if not (member and member.is_listed and folded(row.name) == folded(member.name)):
         return False

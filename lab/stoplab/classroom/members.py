@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from stoplab.formats import validation
-from stoplab.roster.model import Listed
+from stoplab.roster.model import ListedPerson
 from stoplab.store.class_tables import Member
 
 Key = tuple[str, str]
@@ -31,14 +31,14 @@ def place_of(session: Session, class_id: str, person: str) -> Member | None:
     return session.scalar(select(Member).filter_by(class_id=class_id, person_id=person))
 
 
-def keys_of(who: Listed | Member) -> set[Key]:
+def keys_of(who: ListedPerson | Member) -> set[Key]:
     """What a list says of someone, besides their name."""
     keys = [("login", who.email), ("login", who.username), ("number", who.id_number)]
     keys.append(("canvas", (who.canvas or {}).get("ID")))
     return {(kind, validation.folded(value)) for kind, value in keys if value}
 
 
-def details_of(who: Listed | Member) -> str:
+def details_of(who: ListedPerson | Member) -> str:
     facts = (who.name, who.email, who.username, who.id_number)
     return ", ".join(dict.fromkeys(fact for fact in facts if fact))
 

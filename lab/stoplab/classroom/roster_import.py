@@ -12,7 +12,7 @@ from stoplab.classroom.enrolment import FIELDS, put_on_the_list, require_room, s
 from stoplab.classroom.matching import Known, Match, has_no_name, match
 from stoplab.classroom.members import details_of
 from stoplab.messages import _
-from stoplab.roster.model import Listed, Roster
+from stoplab.roster.model import ListedPerson, Roster
 from stoplab.store.base import new_id
 from stoplab.store.class_tables import Member
 from stoplab.store.tables import Role
@@ -35,7 +35,7 @@ class Effect(StrEnum):
 class Entry:
     """What importing would do with one row."""
 
-    listed: Listed
+    listed: ListedPerson
     known: Known | None
     possible: tuple[Known, ...]
     is_settled: bool
@@ -74,7 +74,7 @@ def plan_import(teaching: ClassSession, roster: Roster, answers: Mapping[int, st
     return entries
 
 
-def _entry(row: Listed, found: Match, answer: str | None) -> Entry:
+def _entry(row: ListedPerson, found: Match, answer: str | None) -> Entry:
     if answer == NEW:
         return Entry(row, None, found.possible, True)
     if not (answer and found.possible):

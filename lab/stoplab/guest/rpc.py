@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from stoplab.guest import editing
-from stoplab.guest.program import as_sent, main_file
+from stoplab.guest.project import as_sent, main_file
 from stoplab.messages import _
 from stoplab_grader.errors import InputError
 from stoplab_grader.submission.files import read_files

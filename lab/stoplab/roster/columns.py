@@ -13,18 +13,18 @@ from stoplab.roster.guess import (
 )
 from stoplab.roster.header import Columns, Header, columns_named, find_header
 from stoplab.roster.names import has_address, is_address
-from stoplab.roster.table import Findings, Row, Table, letter_of, shortened, some_of
-from stoplab.roster.words import Column, column_called, is_someone_elses, is_title
+from stoplab.roster.table import Findings, RosterRow, RosterTable, letter_of, shortened, some_of
+from stoplab.roster.words import ColumnKind, column_called, is_someone_elses, is_title
 
 
 @dataclass(frozen=True)
 class Layout:
-    rows: Sequence[Row]
+    rows: Sequence[RosterRow]
     columns: Columns
     canvas: bool = False
 
 
-def lay_out(table: Table, findings: Findings) -> Layout:
+def lay_out(table: RosterTable, findings: Findings) -> Layout:
     header = find_header(table.rows)
     if header is None:
         return _without_header(table, findings)
@@ -37,7 +37,7 @@ def lay_out(table: Table, findings: Findings) -> Layout:
     return Layout(rows, _columns_read(header, rows, findings))
 
 
-def _without_header(table: Table, findings: Findings) -> Layout:
+def _without_header(table: RosterTable, findings: Findings) -> Layout:
     rows = _without_titles(table.rows, findings)
     if len(rows) > 2 and _stands_apart(*rows[:3]):
         findings.notes.append(
@@ -52,13 +52,13 @@ def _without_header(table: Table, findings: Findings) -> Layout:
     )
 
 
-def _stands_apart(first: Row, second: Row, third: Row) -> bool:
+def _stands_apart(first: RosterRow, second: RosterRow, third: RosterRow) -> bool:
     if len(first.filled) > 1 or has_address(first.filled[0]):
         return False
     return second.number - first.number > third.number - second.number or len(second.filled) > 1
 
 
-def _without_titles(rows: Sequence[Row], findings: Findings) -> list[Row]:
+def _without_titles(rows: Sequence[RosterRow], findings: Findings) -> list[RosterRow]:
     """Where most rows look like `Group 3`, those are the aliases and not titles."""
     titles = {
         row
@@ -73,9 +73,9 @@ def _without_titles(rows: Sequence[Row], findings: Findings) -> list[Row]:
     return [row for row in rows if row not in titles]
 
 
-def _pass_over_above(rows: Sequence[Row], header: Header, findings: Findings) -> None:
+def _pass_over_above(rows: Sequence[RosterRow], header: Header, findings: Findings) -> None:
     for row in rows:
-        if is_address(row.at(header.columns.get(Column.EMAIL))) and not is_title(row.filled[0]):
+        if is_address(row.at(header.columns.get(ColumnKind.EMAIL))) and not is_title(row.filled[0]):
             findings.problems.append(
                 _(
                     "Row {row} looks like a person, but the header is below it, in row {header}. "
@@ -88,7 +88,7 @@ def _pass_over_above(rows: Sequence[Row], header: Header, findings: Findings) ->
             findings.pass_over(row, _("it is above the header"))
 
 
-def _belongs(row: Row, header: Header, table: Table, findings: Findings) -> bool:
+def _belongs(row: RosterRow, header: Header, table: RosterTable, findings: Findings) -> bool:
     """Whether a row is one of the header's table, with its cells in their places."""
     # Only a row with a header's word where the header has one is worth a closer look.
     suspect = any(column_called(row.at(at)) for at in header.columns.values())
@@ -115,18 +115,22 @@ def _belongs(row: Row, header: Header, table: Table, findings: Findings) -> bool
     return False
 
 
-def _columns_read(header: Header, rows: Sequence[Row], findings: Findings) -> Columns:
+def _columns_read(header: Header, rows: Sequence[RosterRow], findings: Findings) -> Columns:
     held = cells_by_column(rows)
     columns = dict(header.columns)
-    columns.pop(Column.SECTION, None)
-    if Column.ID in columns and len(columns) > 1 and counts_rows(held.get(columns[Column.ID], [])):
-        del columns[Column.ID]
+    columns.pop(ColumnKind.SECTION, None)
+    if (
+        ColumnKind.ID in columns
+        and len(columns) > 1
+        and counts_rows(held.get(columns[ColumnKind.ID], []))
+    ):
+        del columns[ColumnKind.ID]
     unread = {at: header.row.at(at) or letter_of(at) for at in held if at not in columns.values()}
     addresses = [
         at for at in unread if holds_addresses(held[at]) and not is_someone_elses(unread[at])
     ]
-    if Column.EMAIL not in columns and len(addresses) == 1:
-        columns[Column.EMAIL] = addresses[0]
+    if ColumnKind.EMAIL not in columns and len(addresses) == 1:
+        columns[ColumnKind.EMAIL] = addresses[0]
         findings.notes.append(
             _(
                 "The addresses were taken from the column {column}. "

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from stoplab.messages import _
-from stoplab.roster.model import Listed
+from stoplab.roster.model import ListedPerson
 from stoplab.roster.table import Findings, shortened, some_of
 from stoplab_ai.text import Text
 
@@ -16,8 +16,8 @@ _ID_NUMBER = _("the student number {value}")
 _CANVAS_ID = _("the Canvas ID {value}")
 
 
-def without_duplicates(listed: Sequence[Listed], findings: Findings) -> list[Listed]:
-    people: list[Listed] = []
+def without_duplicates(listed: Sequence[ListedPerson], findings: Findings) -> list[ListedPerson]:
+    people: list[ListedPerson] = []
     places: dict[tuple[Text, str], int] = {}
     for person in listed:
         marks = _marks(person)
@@ -40,7 +40,7 @@ def without_duplicates(listed: Sequence[Listed], findings: Findings) -> list[Lis
     return people
 
 
-def _marks(person: Listed) -> Marks:
+def _marks(person: ListedPerson) -> Marks:
     """Whatever a person has that nobody else may have."""
     marks = {
         _EMAIL: person.email,
@@ -51,19 +51,19 @@ def _marks(person: Listed) -> Marks:
     return {kind: value for kind, value in marks.items() if isinstance(value, str)}
 
 
-def _is_nameless(person: Listed) -> bool:
+def _is_nameless(person: ListedPerson) -> bool:
     return person.email is not None and person.name == person.email.partition("@")[0]
 
 
-def _is_same(one: Listed, other: Listed) -> bool:
+def _is_same(one: ListedPerson, other: ListedPerson) -> bool:
     ours, theirs = _marks(one), _marks(other)
     agree = all(ours[kind].casefold() == theirs[kind].casefold() for kind in ours.keys() & theirs)
     alike = one.name.casefold() == other.name.casefold()
     return agree and (alike or _is_nameless(one) or _is_nameless(other))
 
 
-def _merged(first: Listed, second: Listed) -> Listed:
-    return Listed(
+def _merged(first: ListedPerson, second: ListedPerson) -> ListedPerson:
+    return ListedPerson(
         row=first.row,
         name=second.name if _is_nameless(first) else first.name,
         given_name=first.given_name or second.given_name,
@@ -75,7 +75,7 @@ def _merged(first: Listed, second: Listed) -> Listed:
     )
 
 
-def _repeat(first: Listed, second: Listed) -> Text:
+def _repeat(first: ListedPerson, second: ListedPerson) -> Text:
     return _(
         "Row {row} repeats row {first} ({name}), and that person was read once.",
         row=second.row,
@@ -84,7 +84,7 @@ def _repeat(first: Listed, second: Listed) -> Text:
     )
 
 
-def _clash(first: Listed, second: Listed, mark: Text) -> Text:
+def _clash(first: ListedPerson, second: ListedPerson, mark: Text) -> Text:
     return _(
         "Row {first} ({one}) and row {second} ({other}) differ, but both have {mark}. "
         "Correct one, or delete one if they are the same person.",
@@ -96,7 +96,7 @@ def _clash(first: Listed, second: Listed, mark: Text) -> Text:
     )
 
 
-def _check_namesakes(people: Sequence[Listed], findings: Findings) -> None:
+def _check_namesakes(people: Sequence[ListedPerson], findings: Findings) -> None:
     by_name = defaultdict(list)
     for person in people:
         by_name[person.name.casefold()].append(person)

@@ -6,24 +6,24 @@ from collections.abc import Callable, Sequence
 from stoplab.messages import _
 from stoplab.roster.header import Columns
 from stoplab.roster.names import has_address, name_and_address
-from stoplab.roster.table import Findings, Row, letter_of
-from stoplab.roster.words import Column, is_nothing, words_of
+from stoplab.roster.table import Findings, RosterRow, letter_of
+from stoplab.roster.words import ColumnKind, is_nothing, words_of
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 
 _STUDENT_NUMBER = re.compile(r"[A-Za-z]{0,3}\d{4,}[A-Za-z]?")
 _LOGIN = re.compile(r"[a-z][a-z\d._-]{2,}")
 _MEANINGS = {
-    Column.NAME: _("{letter} is the name"),
-    Column.GIVEN: _("{letter} is the given name"),
-    Column.SURNAME: _("{letter} is the surname"),
-    Column.EMAIL: _("{letter} is the address"),
-    Column.USERNAME: _("{letter} is the username"),
-    Column.ID_NUMBER: _("{letter} is the student number"),
+    ColumnKind.NAME: _("{letter} is the name"),
+    ColumnKind.GIVEN: _("{letter} is the given name"),
+    ColumnKind.SURNAME: _("{letter} is the surname"),
+    ColumnKind.EMAIL: _("{letter} is the address"),
+    ColumnKind.USERNAME: _("{letter} is the username"),
+    ColumnKind.ID_NUMBER: _("{letter} is the student number"),
 }
 
 
-def cells_by_column(rows: Sequence[Row]) -> dict[int, list[str]]:
+def cells_by_column(rows: Sequence[RosterRow]) -> dict[int, list[str]]:
     """The filled cells of each column that has any, from left to right."""
     width = max((len(row.cells) for row in rows), default=0)
     found = {at: [row.at(at) for row in rows if not is_nothing(row.at(at))] for at in range(width)}
@@ -38,16 +38,16 @@ def counts_rows(cells: Sequence[str]) -> bool:
     return all(cell.rstrip(".") == str(number) for number, cell in enumerate(cells, 1))
 
 
-def guess_columns(rows: Sequence[Row], findings: Findings, *, by_commas: bool) -> Columns:
+def guess_columns(rows: Sequence[RosterRow], findings: Findings, *, by_commas: bool) -> Columns:
     """Raises `InputError` when too many columns could be names."""
     held = cells_by_column(rows)
     if len(held) <= 1:
-        return {Column.NAME: min(held, default=0)}
+        return {ColumnKind.NAME: min(held, default=0)}
     addresses = [at for at, cells in held.items() if holds_addresses(cells)]
     rest = {at: cells for at, cells in held.items() if at not in addresses}
-    columns = {Column.EMAIL: addresses[0]} if addresses else {}
+    columns = {ColumnKind.EMAIL: addresses[0]} if addresses else {}
     names = _name_columns(rest)
-    for column, shape in ((Column.ID_NUMBER, _STUDENT_NUMBER), (Column.USERNAME, _LOGIN)):
+    for column, shape in ((ColumnKind.ID_NUMBER, _STUDENT_NUMBER), (ColumnKind.USERNAME, _LOGIN)):
         for at, cells in rest.items():
             is_free = at not in names and at not in columns.values()
             if is_free and len(set(cells)) == len(cells) and all(map(shape.fullmatch, cells)):
@@ -63,11 +63,11 @@ def guess_columns(rows: Sequence[Row], findings: Findings, *, by_commas: bool) -
             )
         )
     if len(names) == 2:
-        given, surname = _given_and_surname(rows, names, columns.get(Column.EMAIL), by_commas)
-        columns |= {Column.GIVEN: given, Column.SURNAME: surname}
+        given, surname = _given_and_surname(rows, names, columns.get(ColumnKind.EMAIL), by_commas)
+        columns |= {ColumnKind.GIVEN: given, ColumnKind.SURNAME: surname}
     elif names or not columns:
         aliases = [at for at, cells in rest.items() if not counts_rows(cells)]
-        columns[Column.NAME] = (names or aliases or list(rest))[0]
+        columns[ColumnKind.NAME] = (names or aliases or list(rest))[0]
     findings.notes.append(_explained(columns, list(held)))
     return columns
 
@@ -100,7 +100,7 @@ def _name_columns(held: dict[int, list[str]]) -> list[int]:
 
 
 def _given_and_surname(
-    rows: Sequence[Row], names: Sequence[int], email: int | None, by_commas: bool
+    rows: Sequence[RosterRow], names: Sequence[int], email: int | None, by_commas: bool
 ) -> tuple[int, int]:
     """Addresses tell the order best. Failing them, a surname comes before a comma."""
     left, right = names

@@ -4,23 +4,28 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from stoplab.roster.names import has_address
-from stoplab.roster.table import Row
-from stoplab.roster.words import Column, column_called
+from stoplab.roster.table import RosterRow
+from stoplab.roster.words import ColumnKind, column_called
 
 LOOKED_AT = 30
 _MOST_TITLES = 3
-_TELL_NOBODY = {Column.SECTION, Column.INTEGRATION, Column.ROOT_ACCOUNT, Column.MIDDLE}
+_TELL_NOBODY = {
+    ColumnKind.SECTION,
+    ColumnKind.INTEGRATION,
+    ColumnKind.ROOT_ACCOUNT,
+    ColumnKind.MIDDLE,
+}
 
-Columns = dict[Column, int]
+Columns = dict[ColumnKind, int]
 
 
 @dataclass(frozen=True)
 class Header:
-    row: Row
+    row: RosterRow
     columns: Columns
 
 
-def columns_named(row: Row) -> Columns:
+def columns_named(row: RosterRow) -> Columns:
     """The columns that a row would name as a header. Of two alike, the one on the left."""
     if any(map(has_address, row.cells)):
         return {}
@@ -31,7 +36,7 @@ def columns_named(row: Row) -> Columns:
     return columns if columns.keys() - _TELL_NOBODY else {}
 
 
-def find_header(rows: Sequence[Row]) -> Header | None:
+def find_header(rows: Sequence[RosterRow]) -> Header | None:
     """The first row that names two columns, or else the widest that names one."""
     lone = []
     for place, row in enumerate(rows[:LOOKED_AT]):
@@ -43,12 +48,12 @@ def find_header(rows: Sequence[Row]) -> Header | None:
     return max(lone, key=lambda header: len(header.row.filled), default=None)
 
 
-def _may_be_titles(above: Sequence[Row], header: Header) -> bool:
+def _may_be_titles(above: Sequence[RosterRow], header: Header) -> bool:
     """One known word is weak evidence: half way down a list, `User` is somebody's alias."""
     if all(len(row.filled) < len(header.row.filled) for row in above):
         return True
     return (
         len(above) <= _MOST_TITLES
-        and not header.columns.keys() & {Column.USERNAME, Column.ALIAS, Column.ID}
+        and not header.columns.keys() & {ColumnKind.USERNAME, ColumnKind.ALIAS, ColumnKind.ID}
         and not any(has_address(cell) for row in above for cell in row.cells)
     )

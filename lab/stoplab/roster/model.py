@@ -12,7 +12,7 @@ MAX_COLUMNS = 100  # Those further right hold marks, and are not looked at.
 MAX_CELL = 200
 
 
-class Listed(Frozen):
+class ListedPerson(Frozen):
     """One person, as the roster has them."""
 
     row: int
@@ -30,6 +30,6 @@ class Listed(Frozen):
 
 
 class Roster(Frozen):
-    people: tuple[Listed, ...]
+    people: tuple[ListedPerson, ...]
     notes: tuple[Text, ...] = ()
     """Whatever was passed over or had to be guessed."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from stoplab.messages import _
 from stoplab.roster.canvas import identity_of, is_student_view
 from stoplab.roster.columns import Layout
-from stoplab.roster.model import MAX_CELL, Listed
+from stoplab.roster.model import MAX_CELL, ListedPerson
 from stoplab.roster.names import (
     given_name_first,
     has_address,
@@ -14,15 +14,15 @@ from stoplab.roster.names import (
     name_and_address,
     name_parts,
 )
-from stoplab.roster.table import Findings, Row, shortened, some_of
-from stoplab.roster.words import Column, is_nothing, is_summary
+from stoplab.roster.table import Findings, RosterRow, shortened, some_of
+from stoplab.roster.words import ColumnKind, is_nothing, is_summary
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 
 # Each in order of preference, for a roster that has several.
-_WHOLE_NAME = (Column.FULL_NAME, Column.SURNAME_FIRST, Column.NAME, Column.STUDENT)
-_USERNAME = (Column.USERNAME, Column.SIS_LOGIN, Column.ALIAS)
-_ID_NUMBER = (Column.ID_NUMBER, Column.SIS_USER, Column.ID)
+_WHOLE_NAME = (ColumnKind.FULL_NAME, ColumnKind.SURNAME_FIRST, ColumnKind.NAME, ColumnKind.STUDENT)
+_USERNAME = (ColumnKind.USERNAME, ColumnKind.SIS_LOGIN, ColumnKind.ALIAS)
+_ID_NUMBER = (ColumnKind.ID_NUMBER, ColumnKind.SIS_USER, ColumnKind.ID)
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/[AD]|[¡¿]?[A-Z/0]{3,}[!?])")
@@ -30,10 +30,10 @@ _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.I)
 _MEANT_AS_ADDRESS = re.compile(r"\w ?@")
 _DAMAGED_ACCENT = re.compile(r"\ufffd|Ã[\x80-\xbf\u2018\u2030\u201c\u0161]|[^\W\d]\?[^\W\d]")
 
-Cells = dict[Column, str]
+Cells = dict[ColumnKind, str]
 
 
-def people_in(layout: Layout, findings: Findings) -> list[Listed]:
+def people_in(layout: Layout, findings: Findings) -> list[ListedPerson]:
     people, as_written = [], []
     for row in layout.rows:
         cells = {column: row.at(at) for column, at in layout.columns.items()}
@@ -51,9 +51,9 @@ def people_in(layout: Layout, findings: Findings) -> list[Listed]:
     return people
 
 
-def _why_nobody(row: Row, cells: Cells, layout: Layout) -> Text | None:
+def _why_nobody(row: RosterRow, cells: Cells, layout: Layout) -> Text | None:
     telling = [
-        cell for c, cell in cells.items() if c is not Column.SECTION and not is_nothing(cell)
+        cell for c, cell in cells.items() if c is not ColumnKind.SECTION and not is_nothing(cell)
     ]
     if any(map(has_address, row.cells)):
         return None
@@ -67,13 +67,13 @@ def _why_nobody(row: Row, cells: Cells, layout: Layout) -> Text | None:
     return None
 
 
-def _person(row: Row, cells: Cells, layout: Layout) -> Listed:
+def _person(row: RosterRow, cells: Cells, layout: Layout) -> ListedPerson:
     """Raises `InputError` with what is wrong in the row."""
     for cell in cells.values():
         _check_cell(cell)
     name, email = _name_and_email(cells)
     username = _first(cells, _USERNAME)
-    id_number = _first(cells, (Column.ID_NUMBER,) if layout.canvas else _ID_NUMBER)
+    id_number = _first(cells, (ColumnKind.ID_NUMBER,) if layout.canvas else _ID_NUMBER)
     if id_number and _ROUNDED.fullmatch(id_number):
         raise InputError(
             _(
@@ -88,9 +88,9 @@ def _person(row: Row, cells: Cells, layout: Layout) -> Listed:
     if not name:
         raise InputError(_("there is no name, username or address. Add one, or delete the row."))
     _check_cell(name)
-    in_canvas = layout.canvas and cells[Column.ID]
+    in_canvas = layout.canvas and cells[ColumnKind.ID]
     given_name, surname = _given_name_and_surname(cells)
-    return Listed(
+    return ListedPerson(
         row=row.number,
         name=name,
         given_name=given_name,
@@ -119,7 +119,7 @@ def _check_cell(cell: str) -> None:
         raise InputError(_("{text} is a formula's error. Type the value in its place.", text=text))
 
 
-def _first(cells: Cells, columns: Sequence[Column]) -> str | None:
+def _first(cells: Cells, columns: Sequence[ColumnKind]) -> str | None:
     """The cell of the first of these columns that the roster has, so that two never mix."""
     cell = next((cells[column] for column in columns if column in cells), "")
     return None if is_nothing(cell) else cell
@@ -142,11 +142,11 @@ def _name_columns(cells: Cells) -> tuple[str, str]:
     def joined(*parts: str) -> str:
         return " ".join(part for part in parts if any(map(str.isalnum, part)))
 
-    given = cells.get(Column.GIVEN, cells.get(Column.NAME, ""))
-    surnames = [cells.get(Column.SURNAME, ""), cells.get(Column.SECOND_SURNAME, "")]
+    given = cells.get(ColumnKind.GIVEN, cells.get(ColumnKind.NAME, ""))
+    surnames = [cells.get(ColumnKind.SURNAME, ""), cells.get(ColumnKind.SECOND_SURNAME, "")]
     if not (given and any(surnames)) and any(cells.get(column) for column in _WHOLE_NAME):
         return "", ""
-    return joined(given, cells.get(Column.MIDDLE, "")), joined(*surnames)
+    return joined(given, cells.get(ColumnKind.MIDDLE, "")), joined(*surnames)
 
 
 def _whole_name(cells: Cells) -> str:
@@ -157,12 +157,12 @@ def _whole_name(cells: Cells) -> str:
 
 def _name_and_email(cells: Cells) -> tuple[str, str | None]:
     name, email = name_and_address(_whole_name(cells))
-    if cell := _first(cells, (Column.EMAIL,)):
+    if cell := _first(cells, (ColumnKind.EMAIL,)):
         beside, email = name_and_address(cell)
         if email is None or "@" in beside or (beside and not cell.endswith(">")):
             raise _not_an_address(cell)
         name = name or beside
-    elif Column.EMAIL not in cells and _MEANT_AS_ADDRESS.search(name):
+    elif ColumnKind.EMAIL not in cells and _MEANT_AS_ADDRESS.search(name):
         raise _not_an_address(_whole_name(cells))
     if len(cells) == 1 and (len(name_parts(name)) > 2 or "; " in name):
         raise InputError(
@@ -189,7 +189,9 @@ def _not_an_address(cell: str) -> InputError:
     )
 
 
-def _notes_on_order(people: Sequence[Listed], written: Sequence[str], layout: Layout) -> list[Text]:
+def _notes_on_order(
+    people: Sequence[ListedPerson], written: Sequence[str], layout: Layout
+) -> list[Text]:
     pairs = [(person, name) for person, name in zip(people, written, strict=True) if name]
     turned = [(person, name) for person, name in pairs if "," in name and "," not in person.name]
     kept = [person.row for person, name in pairs if "," not in name and " " in name]
@@ -203,7 +205,7 @@ def _notes_on_order(people: Sequence[Listed], written: Sequence[str], layout: La
         )
         for person, name in turned[:1]
     ]
-    if kept and Column.SURNAME_FIRST in layout.columns:
+    if kept and ColumnKind.SURNAME_FIRST in layout.columns:
         notes.append(
             _(
                 "Names with no comma after the surname were left in the order written. "
@@ -214,7 +216,7 @@ def _notes_on_order(people: Sequence[Listed], written: Sequence[str], layout: La
     return notes
 
 
-def _notes_on_gaps(people: Sequence[Listed], layout: Layout) -> list[Text]:
+def _notes_on_gaps(people: Sequence[ListedPerson], layout: Layout) -> list[Text]:
     """Rows that are unlike the others, and so worth a second look."""
     unaddressed = [p.row for p in people if not (p.email or p.username or p.id_number)]
     doubts = (

@@ -7,7 +7,7 @@ from stoplab.roster.encoding import decode
 from stoplab.roster.formats import check_format, is_zip
 from stoplab.roster.model import MAX_PEOPLE, MAX_ROSTER_BYTES, Roster
 from stoplab.roster.people import people_in
-from stoplab.roster.table import Findings, Table, at_most
+from stoplab.roster.table import Findings, RosterTable, at_most
 from stoplab.roster.text import table_of_text
 from stoplab.roster.xlsx import table_of_xlsx
 from stoplab_ai.text import Text
@@ -39,7 +39,7 @@ def read_roster(data: bytes) -> Roster:
     return Roster(people=tuple(people), notes=(*findings.notes, *at_most(findings.passed_over)))
 
 
-def _table_of(data: bytes, findings: Findings) -> Table:
+def _table_of(data: bytes, findings: Findings) -> RosterTable:
     if len(data) > MAX_ROSTER_BYTES:
         raise InputError(
             _(

@@ -20,7 +20,7 @@ _LONGEST_QUOTE = 60
 
 
 @dataclass(frozen=True)
-class Row:
+class RosterRow:
     number: int
     cells: tuple[str, ...]
 
@@ -33,8 +33,8 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
-    rows: Sequence[Row]
+class RosterTable:
+    rows: Sequence[RosterRow]
     """Only those with something in them."""
     separator: str = ""
     typed: bool = False
@@ -49,7 +49,7 @@ class Findings:
     notes: list[Text] = field(default_factory=list)
     passed_over: list[Text] = field(default_factory=list)
 
-    def pass_over(self, row: Row, reason: Text) -> None:
+    def pass_over(self, row: RosterRow, reason: Text) -> None:
         self.passed_over.append(
             _(
                 "Row {row} ({text}) was passed over: {reason}.",
@@ -66,14 +66,14 @@ def clean(cell: str) -> str:
     return (guarded[1] or guarded[2] or "").strip() if guarded else text
 
 
-def rows_of(records: Iterable[tuple[int, Sequence[str]]]) -> list[Row]:
+def rows_of(records: Iterable[tuple[int, Sequence[str]]]) -> list[RosterRow]:
     """The numbered records that hold something. Raises `InputError` as soon as a limit is past."""
     rows = []
     for number, cells in records:
         if number > MAX_ROWS:
             raise too_many_rows(MAX_ROWS)
         if any(cells):
-            row = Row(number, tuple(cell and clean(cell) for cell in cells[:MAX_COLUMNS]))
+            row = RosterRow(number, tuple(cell and clean(cell) for cell in cells[:MAX_COLUMNS]))
             if not _RULED_LINE.fullmatch("".join(row.cells)):
                 rows.append(row)
         if len(rows) > MAX_FILLED_ROWS:

@@ -16,7 +16,7 @@ from stoplab.roster.names import (
     recipients,
     without_list_mark,
 )
-from stoplab.roster.table import Row, Table, clean, rows_of, too_many_rows
+from stoplab.roster.table import RosterRow, RosterTable, clean, rows_of, too_many_rows
 from stoplab.roster.words import is_title
 from stoplab_grader.errors import InputError
 
@@ -27,7 +27,7 @@ _GAP = re.compile(" {2,}")
 _LONGEST_SAMPLE = 5000
 
 
-def table_of_text(text: str) -> Table:
+def table_of_text(text: str) -> RosterTable:
     """Raises `InputError` for a quotation mark that is never closed, and past a limit."""
     # A spreadsheet does not show this line, so it does not count as a row.
     declared = _DECLARED.match(text)
@@ -40,7 +40,7 @@ def table_of_text(text: str) -> Table:
     return table_of_lines(_unquoted(lines) if _is_one_column(lines) else lines)
 
 
-def table_of_lines(lines: Sequence[str]) -> Table:
+def table_of_lines(lines: Sequence[str]) -> RosterTable:
     sample = [line[:_LONGEST_SAMPLE] for line in islice(filter(str.strip, lines), 2 * LOOKED_AT)]
     if separator := _separator_of_header(sample):
         return _divided(lines, separator)
@@ -48,7 +48,7 @@ def table_of_lines(lines: Sequence[str]) -> Table:
         return _divided([_GAP.sub("\t", line.strip()) for line in lines], "\t")
     if separator := _separator_without_header(sample):
         return _divided(lines, separator)
-    return Table(rows_of(_people_by_line(_unquoted(lines))))
+    return RosterTable(rows_of(_people_by_line(_unquoted(lines))))
 
 
 def _is_one_column(lines: Sequence[str]) -> bool:
@@ -85,7 +85,7 @@ def _separator_without_header(sample: Sequence[str]) -> str | None:
     return None
 
 
-def _is_csv(lines: Sequence[str], rows: Sequence[Row]) -> bool:
+def _is_csv(lines: Sequence[str], rows: Sequence[RosterRow]) -> bool:
     """Whether commas divide columns, and are not those of `Ruiz, Ana` or of freely typed lines."""
     addresses = {
         (at, is_address(c)) for r in rows for at, c in enumerate(r.cells) if has_address(c)
@@ -103,16 +103,16 @@ def _is_csv(lines: Sequence[str], rows: Sequence[Row]) -> bool:
     return 2 * max(saved, wide, numbered) > len(lines)
 
 
-def _sample_rows(sample: Sequence[str], separator: str) -> list[Row]:
+def _sample_rows(sample: Sequence[str], separator: str) -> list[RosterRow]:
     """Each line alone, so that a stray quotation mark cannot hide the separator."""
     records = (csv.reader([line], delimiter=separator, skipinitialspace=True) for line in sample)
     return rows_of(enumerate(next(record, []) for record in records))
 
 
-def _divided(lines: Sequence[str], separator: str) -> Table:
+def _divided(lines: Sequence[str], separator: str) -> RosterTable:
     text = "\n".join(lines)
     typed = 2 * text.count(f"{separator} ") > text.count(separator)
-    return Table(rows_of(_records(lines, separator)), separator, typed)
+    return RosterTable(rows_of(_records(lines, separator)), separator, typed)
 
 
 def _records(lines: Sequence[str], separator: str) -> Iterator[tuple[int, list[str]]]:

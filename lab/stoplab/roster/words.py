@@ -7,7 +7,7 @@ from stoplab.roster.model import MAX_CELL
 from stoplab_ai.words import words
 
 
-class Column(Enum):
+class ColumnKind(Enum):
     NAME = auto()
     """The given name beside a column of surnames, and otherwise the whole name."""
     FULL_NAME = auto()
@@ -30,47 +30,47 @@ class Column(Enum):
 
 
 _HEADERS = {
-    Column.NAME: "name, names, nombre, nombres",
-    Column.FULL_NAME: """full name, display name, name and surname, first and last name,
+    ColumnKind.NAME: "name, names, nombre, nombres",
+    ColumnKind.FULL_NAME: """full name, display name, name and surname, first and last name,
         first name last name, first name surname, user full name, nombre completo,
         nombre y apellido, nombre y apellidos, nombres y apellidos, nombre apellido,
         nombre apellidos""",
-    Column.SURNAME_FIRST: """last first, last name first name, surname name, surname first name,
+    ColumnKind.SURNAME_FIRST: """last first, last name first name, surname name, surname first name,
         surname forename, sortable name, name last first, apellido nombre, apellidos nombre,
         apellidos nombres, apellido y nombre, apellido y nombres, apellidos y nombre,
         apellidos y nombres""",
-    Column.STUDENT: """student, students, learner, learners, pupil, pupils, participant,
+    ColumnKind.STUDENT: """student, students, learner, learners, pupil, pupils, participant,
         participants, person, attendee, alumno, alumna, alumnos, alumnas, alumnado,
         estudiante, estudiantes, participante, participantes, persona""",
-    Column.GIVEN: """first name, first names, first, fname, given name, given names, forename,
+    ColumnKind.GIVEN: """first name, first names, first, fname, given name, given names, forename,
         forenames, nombre de pila, primer nombre""",
-    Column.MIDDLE: "middle name, middle names, middle initial, segundo nombre",
-    Column.SURNAME: """last name, last names, last, lname, surname, surnames, family name,
+    ColumnKind.MIDDLE: "middle name, middle names, middle initial, segundo nombre",
+    ColumnKind.SURNAME: """last name, last names, last, lname, surname, surnames, family name,
         first surname, apellido, apellidos, primer apellido, 1er apellido, 1 apellido, apellido 1,
         apellido paterno, ap paterno, paterno""",
-    Column.SECOND_SURNAME: """second surname, second last name, segundo apellido, 2 apellido,
+    ColumnKind.SECOND_SURNAME: """second surname, second last name, segundo apellido, 2 apellido,
         2do apellido, apellido 2, apellido materno, ap materno, materno""",
-    Column.EMAIL: """email, emails, mail, email address, email addresses, mail address, correo,
+    ColumnKind.EMAIL: """email, emails, mail, email address, email addresses, mail address, correo,
         correos, correo e, correo electrónico, correos electrónicos, dirección de correo,
         dirección de correo electrónico, dirección de email, dirección email""",
-    Column.USERNAME: """username, usernames, user, users, login, login id, login name, netid,
+    ColumnKind.USERNAME: """username, usernames, user, users, login, login id, login name, netid,
         usuario, usuaria, usuarios, nombre de usuario, id de inicio de sesión""",
-    Column.ALIAS: "alias, aliases, nickname, apodo, seudónimo, pseudónimo",
-    Column.ID_NUMBER: """id number, id no, student id, student number, student no, student code,
+    ColumnKind.ALIAS: "alias, aliases, nickname, apodo, seudónimo, pseudónimo",
+    ColumnKind.ID_NUMBER: """id number, id no, student id, student number, student no, student code,
         roll number, candidate number, matriculation number, número de id, número id,
         número de identificación, id de estudiante, id del estudiante, id de alumno, id del alumno,
         número de estudiante, número de alumno, nº de estudiante, nº de alumno, código de alumno,
         código de estudiante, matrícula, número de matrícula, nº de matrícula, expediente,
         número de expediente, nº de expediente, número de control, número de cuenta, legajo,
         carné, carnet, nia""",
-    Column.ID: "id, user id, identificación, id de usuario",
-    Column.SIS_USER: """sis user id, sis id, id sis, id de usuario sis,
+    ColumnKind.ID: "id, user id, identificación, id de usuario",
+    ColumnKind.SIS_USER: """sis user id, sis id, id sis, id de usuario sis,
         identificación de usuario sis""",
-    Column.SIS_LOGIN: """sis login id, id de inicio de sesión sis, id de acceso sis,
+    ColumnKind.SIS_LOGIN: """sis login id, id de inicio de sesión sis, id de acceso sis,
         identificación de inicio de sesión sis""",
-    Column.INTEGRATION: "integration id, id de integración",
-    Column.ROOT_ACCOUNT: "root account, cuenta raíz",
-    Column.SECTION: "section, sección",
+    ColumnKind.INTEGRATION: "integration id, id de integración",
+    ColumnKind.ROOT_ACCOUNT: "root account, cuenta raíz",
+    ColumnKind.SECTION: "section, sección",
 }
 _JOINING = frozenset({"de", "del", "la", "el", "of", "the", "s"})
 _EITHER_GENDER = re.compile(r"[/(]-?[ao]s?\b", re.I)  # "Alumno/a", but not "Alumno A".
@@ -118,7 +118,7 @@ _COLUMNS = {
 }
 
 
-def column_called(header: str) -> Column | None:
+def column_called(header: str) -> ColumnKind | None:
     """Whole headers are matched, since `Nombre de usuario` is not a `Nombre`."""
     if "@" in header:
         return None

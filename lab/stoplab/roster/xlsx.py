@@ -13,7 +13,7 @@ from stoplab.messages import _
 from stoplab.roster.formats import check_archive
 from stoplab.roster.header import LOOKED_AT, find_header
 from stoplab.roster.model import MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES
-from stoplab.roster.table import Findings, Row, Table, rows_of, shortened, some_of
+from stoplab.roster.table import Findings, RosterRow, RosterTable, rows_of, shortened, some_of
 from stoplab.roster.text import table_of_lines
 from stoplab_grader.errors import InputError
 
@@ -24,7 +24,7 @@ _TOP_ROWS = 10 * LOOKED_AT
 _ESCAPED_BREAK = re.compile("_x000[9AD]_")
 
 
-def table_of_xlsx(data: bytes, findings: Findings) -> Table:
+def table_of_xlsx(data: bytes, findings: Findings) -> RosterTable:
     """Raises `InputError` for any other zip file, for a damaged one, and past a limit."""
     try:
         with warnings.catch_warnings():
@@ -38,7 +38,7 @@ def table_of_xlsx(data: bytes, findings: Findings) -> Table:
             _("The workbook is damaged or cut short. Open it and save it again as .xlsx or CSV.")
         ) from error
     if any(len(row.filled) > 1 for row in rows) or not rows:
-        return Table(rows)
+        return RosterTable(rows)
     # One column holds pasted lines, or a whole CSV file that was opened with the wrong separator.
     lines = {row.number: row.filled[0] for row in rows}
     return table_of_lines([lines.get(number, "") for number in range(1, rows[-1].number + 1)])
@@ -66,7 +66,7 @@ def _unpacked(data: bytes) -> bytes:
     return copy.getvalue()
 
 
-def _rows(data: bytes, findings: Findings) -> list[Row]:
+def _rows(data: bytes, findings: Findings) -> list[RosterRow]:
     from openpyxl import load_workbook
 
     with (

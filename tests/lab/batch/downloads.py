@@ -47,15 +47,15 @@ def write_folder(folder, files):
 def read(*paths):
     """Each learner with their submission, or else with the reason why they have none."""
 
-    def submission(hand_in):
+    def submission(upload):
         try:
-            return unpack(hand_in, {"other-module"})[0]
+            return unpack(upload, {"other-module"})[0]
         except InputError as error:
             return str(error)
 
     with ExitStack() as stack:
         batch = find_batch(paths, {"other-module"}, stack)
-        return [(hand_in.learner, submission(hand_in)) for hand_in in batch.hand_ins]
+        return [(upload.learner, submission(upload)) for upload in batch.uploads]
 
 
 def programs(*paths):

@@ -13,9 +13,9 @@ from stoplab.batch.destinations import Destinations, check_destinations
 from stoplab.batch.gradescope import RESULTS
 from stoplab.batch.layout import is_download
 from stoplab.batch.outputs import result_files
-from stoplab.batch.result import Assignment, Learner, Result
+from stoplab.batch.result import Learner, MarkingTask, UploadResult
 from stoplab.bundle import course_folder
-from stoplab.cli.host.grade_batch import Wishes, grade_batch
+from stoplab.cli.host.grade_batch import OutputOptions, grade_batch
 from stoplab.cli.host.sandbox_options import ready_sandbox, sandbox_option, seed_option
 from stoplab.cli.learner.context import as_argument
 from stoplab.cli.report_view import show_report, status_of
@@ -76,7 +76,7 @@ def grade_command(
         gradescope = os.path.join(gradescope, RESULTS)
     if batch and csv == "-" and not as_json:
         csv = None
-    wishes = Wishes(
+    options = OutputOptions(
         as_json=as_json,
         everything=everything,
         csv=_output("--csv", csv),
@@ -86,10 +86,10 @@ def grade_command(
     )
     course = Library(course_folder(), settings.course).course()
     chosen = course.module(module.rstrip("/"))
-    task = Assignment(chosen, seed, settings.language, frozenset(course.ids) - {chosen.id})
+    task = MarkingTask(chosen, seed, settings.language, frozenset(course.ids) - {chosen.id})
     if batch:
-        return grade_batch(settings, task, [Path(path) for path in paths], sandbox, wishes)
-    return _grade_one(settings, task, Path(paths[0]), sandbox, wishes)
+        return grade_batch(settings, task, [Path(path) for path in paths], sandbox, options)
+    return _grade_one(settings, task, Path(paths[0]), sandbox, options)
 
 
 def _output(option: str, name: str | None) -> Path | None:
@@ -108,17 +108,19 @@ def _scale(text: str | None) -> Decimal | None:
 
 
 def _grade_one(
-    settings: Settings, task: Assignment, path: Path, kind: str | None, wishes: Wishes
+    settings: Settings, task: MarkingTask, path: Path, kind: str | None, options: OutputOptions
 ) -> ExitStatus:
     folder = path if os.path.isdir(path) else path.parent
-    where = Destinations(wishes.csv, wishes.junit, [wishes.gradescope] if wishes.gradescope else [])
+    where = Destinations(
+        options.csv, options.junit, [options.gradescope] if options.gradescope else []
+    )
     check_destinations(where, [folder], batch=False)
     learner = Learner(
         folder.resolve().name if path == folder or path.stem == "agent" else path.stem
     )
 
-    def write(result: Result) -> None:
-        with result_files(where, wishes.out_of, everything=wishes.everything) as add:
+    def write(result: UploadResult) -> None:
+        with result_files(where, options.out_of, everything=options.everything) as add:
             add(0, result)
 
     try:
@@ -129,8 +131,8 @@ def _grade_one(
         raise
     out = Terminal(settings.language)
     report = _report_on(submission, task, kind, settings, out)
-    write(Result(learner, str(folder / submission.entry), report))
-    if wishes.as_json:
+    write(UploadResult(learner, str(folder / submission.entry), report))
+    if options.as_json:
         click.echo(report.model_dump_json(ensure_ascii=True))
     else:
         replay = ["lab", "run", report.module, as_argument(submission.entry), f"--seed={task.seed}"]
@@ -139,12 +141,12 @@ def _grade_one(
             report,
             submission.entry,
             lambda case: shlex.join([*replay, "--case", case]),
-            everything=wishes.everything,
+            everything=options.everything,
         )
     return status_of(report)
 
 
-def _read(path: Path, task: Assignment) -> Submission:
+def _read(path: Path, task: MarkingTask) -> Submission:
     if path.suffix.lower() == ".zip" and os.path.isfile(path):
         raise InputError(_("{path} is a zip. To mark what it holds, add --batch.", path=path))
     if is_download(path):
@@ -153,7 +155,7 @@ def _read(path: Path, task: Assignment) -> Submission:
 
 
 def _report_on(
-    submission: Submission, task: Assignment, kind: str | None, settings: Settings, out: Terminal
+    submission: Submission, task: MarkingTask, kind: str | None, settings: Settings, out: Terminal
 ) -> Report:
     try:
         sandbox = ready_sandbox(kind, settings)

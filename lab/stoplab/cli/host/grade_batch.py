@@ -14,7 +14,7 @@ from stoplab.batch.gradescope import RESULTS, folder_names
 from stoplab.batch.layout import Batch, find_batch
 from stoplab.batch.marking import Marker
 from stoplab.batch.outputs import Format, csv_format, json_format, listing, result_files
-from stoplab.batch.result import Assignment, GradeStatus, Result
+from stoplab.batch.result import GradeStatus, MarkingTask, UploadResult
 from stoplab.batch.stopping import stop_on_signals
 from stoplab.batch.table import one_line
 from stoplab.cli.host.sandbox_options import ready_sandbox
@@ -28,7 +28,7 @@ _MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
-class Wishes:
+class OutputOptions:
     """What the options ask to be written."""
 
     as_json: bool
@@ -41,13 +41,13 @@ class Wishes:
 
 @dataclass
 class _Tally:
-    standings: Counter[GradeStatus] = field(default_factory=Counter)
+    statuses: Counter[GradeStatus] = field(default_factory=Counter)
     full_marks: int = 0
     unmarked: dict[str, list[str]] = field(default_factory=dict)
     """The first few reasons for having no mark, each with the learners that it holds for."""
 
-    def add(self, result: Result) -> None:
-        self.standings[result.standing] += 1
+    def add(self, result: UploadResult) -> None:
+        self.statuses[result.status] += 1
         self.full_marks += result.has_full_marks
         reason = result.report.error
         if reason and (reason in self.unmarked or len(self.unmarked) < _MOST_NAMED):
@@ -55,21 +55,25 @@ class _Tally:
 
     @property
     def status(self) -> ExitStatus:
-        if self.standings[GradeStatus.ERROR]:
+        if self.statuses[GradeStatus.ERROR]:
             return ExitStatus.OUR_ERROR
-        if not self.standings[GradeStatus.GRADED]:
+        if not self.statuses[GradeStatus.GRADED]:
             return ExitStatus.UNUSABLE
-        all_well = self.full_marks == self.standings.total()
+        all_well = self.full_marks == self.statuses.total()
         return ExitStatus.ALL_WELL if all_well else ExitStatus.FALLS_SHORT
 
 
 def grade_batch(
-    settings: Settings, task: Assignment, paths: Sequence[Path], kind: str | None, wishes: Wishes
+    settings: Settings,
+    task: MarkingTask,
+    paths: Sequence[Path],
+    kind: str | None,
+    options: OutputOptions,
 ) -> ExitStatus:
     errors, tally = Terminal(settings.language, errors=True), _Tally()
     with ExitStack() as stack:
         batch = find_batch(paths, task.leave_out, stack)
-        where, total = _destinations(batch, wishes), len(batch.hand_ins)
+        where, total = _destinations(batch, options), len(batch.uploads)
         check_destinations(where, batch.inputs, batch=True)
         if batch.paperwork:
             errors.say(_("Not taken for submissions: {names}", names=_some(batch.paperwork)), "dim")
@@ -80,12 +84,12 @@ def grade_batch(
             errors.say(warning, "yellow")
         stop = stack.enter_context(stop_on_signals())
         write = stack.enter_context(
-            result_files(where, wishes.out_of, everything=wishes.everything)
+            result_files(where, options.out_of, everything=options.everything)
         )
-        show = stack.enter_context(_standard_output(wishes))
+        show = stack.enter_context(_standard_output(options))
         bar = stack.enter_context(errors.progress(_("Starting the sandbox")))
 
-        def keep(place: int, result: Result) -> None:
+        def keep(place: int, result: UploadResult) -> None:
             write(place, result)
             show(result)
             tally.add(result)
@@ -96,27 +100,27 @@ def grade_batch(
             else:
                 bar(_("Marked {done} of {total}", done=done, total=total), done, total)
 
-        Marker(task, sandbox, stop).mark_all(batch.hand_ins, settings.workers, keep, progress)
-    _sum_up(errors, tally, wishes)
-    if stop.signal and (done := tally.standings.total()) < total:
+        Marker(task, sandbox, stop).mark_all(batch.uploads, settings.workers, keep, progress)
+    _sum_up(errors, tally, options)
+    if stop.signal and (done := tally.statuses.total()) < total:
         text = _("Stopped after {done} of {total}. Those results are kept.", done=done, total=total)
         errors.say(text, "yellow")
         sys.exit(128 + stop.signal)
     return tally.status
 
 
-def _destinations(batch: Batch, wishes: Wishes) -> Destinations:
-    names = folder_names([hand_in.learner for hand_in in batch.hand_ins])
-    results = [wishes.gradescope / name / RESULTS for name in names] if wishes.gradescope else []
-    return Destinations(wishes.csv, wishes.junit, results)
+def _destinations(batch: Batch, options: OutputOptions) -> Destinations:
+    names = folder_names([upload.learner for upload in batch.uploads])
+    results = [options.gradescope / name / RESULTS for name in names] if options.gradescope else []
+    return Destinations(options.csv, options.junit, results)
 
 
 @contextmanager
-def _standard_output(wishes: Wishes) -> Iterator[Callable[[Result], None]]:
-    if wishes.csv and not wishes.as_json:
+def _standard_output(options: OutputOptions) -> Iterator[Callable[[UploadResult], None]]:
+    if options.csv and not options.as_json:
         yield lambda result: None
         return
-    form: Format = (json_format if wishes.as_json else csv_format)(wishes.out_of)
+    form: Format = (json_format if options.as_json else csv_format)(options.out_of)
     if not sys.stdout.isatty():
         with listing(sys.stdout.buffer, form) as add:
             yield add
@@ -131,22 +135,22 @@ def _standard_output(wishes: Wishes) -> Iterator[Callable[[Result], None]]:
             print(held.getvalue().decode("utf-8-sig"), end="", flush=True)
 
 
-def _sum_up(errors: Terminal, tally: _Tally, wishes: Wishes) -> None:
+def _sum_up(errors: Terminal, tally: _Tally, options: OutputOptions) -> None:
     for reason, names in tally.unmarked.items():
         errors.say(f"✗ {_some(names)}: {one_line(reason)}", "red")
     errors.say(
         _(
             "Marked: {graded}. With full marks: {full}. Unusable: {unusable}.",
-            graded=tally.standings[GradeStatus.GRADED],
+            graded=tally.statuses[GradeStatus.GRADED],
             full=tally.full_marks,
-            unusable=tally.standings[GradeStatus.UNUSABLE],
+            unusable=tally.statuses[GradeStatus.UNUSABLE],
         ),
         "bold",
     )
-    if count := tally.standings[GradeStatus.ERROR]:
+    if count := tally.statuses[GradeStatus.ERROR]:
         text = _("Left without a mark by a failure of ours: {count}. Mark them again.", count=count)
         errors.say(text, "red")
-    if written := [str(path) for path in (wishes.csv, wishes.junit, wishes.gradescope) if path]:
+    if written := [str(path) for path in (options.csv, options.junit, options.gradescope) if path]:
         errors.say(_("The results are in {paths}", paths=", ".join(written)))
 
 

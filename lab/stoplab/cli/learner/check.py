@@ -8,7 +8,7 @@ import click
 
 from stoplab.cli.learner.context import LearnerContext, Target, file_argument, module_argument
 from stoplab.cli.status import ExitStatus
-from stoplab.guest.program import as_sent
+from stoplab.guest.project import as_sent
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_grader.errors import InputError, LabError

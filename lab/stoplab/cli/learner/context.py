@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import click
 
 from stoplab.guest.client import Client, WorkspaceConfig
-from stoplab.guest.program import main_file
+from stoplab.guest.project import main_file
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_ai.text import Text
