@@ -4,6 +4,7 @@ from stoplab_ai.scenario import Ask, Error, Rule, Scenario, When
 from stoplab_ai.text import Language, Text
 from stoplab_ai.tools.use import ToolUse
 from stoplab_ai.tools.world import ToolFault, World
+from stoplab_grader.checks.builder import Turn, script
 from stoplab_grader.checks.check import Case, Expectation, Failure, check
 from stoplab_grader.checks.expectations import (
     calls_the_model,
@@ -16,7 +17,6 @@ from stoplab_grader.checks.expectations import (
     tool_uses,
 )
 from stoplab_grader.checks.result_line import Outcome, ends_with, ends_without
-from stoplab_grader.checks.script import Turn, script
 from stoplab_grader.trace import Trace
 
 __all__ = [

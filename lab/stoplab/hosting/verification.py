@@ -18,7 +18,7 @@ from stoplab.settings import read_settings
 from stoplab_ai.text import Language
 from stoplab_grader.course.loader import SIGNATURES
 from stoplab_grader.course.module import Module
-from stoplab_grader.verify import mistakes, pasting, solutions, texts
+from stoplab_grader.verify import lesson_code, mistakes, solutions, texts
 from stoplab_grader.verify.proof import Fault, Harness, Proof
 
 _COMMAND_SECONDS = 300
@@ -30,7 +30,7 @@ def stages(module: Module) -> list[list[Proof]]:
         [*texts.proofs(module), *solutions.proofs(module)],
         [
             Proof("commands", _lesson_commands_run),
-            *pasting.proofs(module),
+            *lesson_code.proofs(module),
             *mistakes.proofs(module),
         ],
     ]
