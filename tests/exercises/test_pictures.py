@@ -16,7 +16,7 @@ def test_each_block_for_a_gap_finds_its_one_place_in_the_file(course):
         for before, step in enumerate(module.steps)
         for language, gap in zip(Language, module.gap(runtime, step) or ([], []), strict=True)
         for block in module.lessons[language].section(step).blocks(runtime)
-        if block.place == "gap"
+        if block.target == "gap"
     ]
     assert (len(found) > 10, set(found)) == (True, {1})
 

@@ -1,12 +1,15 @@
 """The built-in course passes the same proofs as `lab verify`."""
 
+from itertools import chain
+
 import pytest
 
 from stoplab.bundle import course_folder
-from stoplab.hosting.verification import all_proofs
+from stoplab.hosting.verification import LESSON_COMMANDS
 from stoplab_grader.course.loader import load_course
 from stoplab_grader.sandbox.process import ProcessSandbox
 from stoplab_grader.verify.proof import Harness
+from stoplab_grader.verify.stages import stages
 
 COURSE = load_course(course_folder())
 SEED = 20  # Not the one with which the signatures were worked out.
@@ -26,7 +29,7 @@ def test_every_module_loads():
             marks=[pytest.mark.node] * (len(module.solutions) > 1),
         )
         for module in COURSE.modules
-        for proof in all_proofs(module)
+        for proof in chain(*stages(module, LESSON_COMMANDS))
     ],
 )
 def test_the_proof_holds(module, proof):

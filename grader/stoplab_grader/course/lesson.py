@@ -22,14 +22,14 @@ class Block:
     language: str
     code: str
     line: int
-    place: str = ""
+    target: str = ""
     """Where it goes in the learner's file, if it is for that: `gap` or `cursor`."""
 
     @classmethod
     def of(cls, fence: Token, first_line: int = 0) -> "Block":
-        language, _space, place = fence.info.strip().partition(" ")
+        language, _space, target = fence.info.strip().partition(" ")
         line = first_line + (fence.map or [0])[0]
-        return cls(language, fence.content, line, place.strip())
+        return cls(language, fence.content, line, target.strip())
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Section:
                     text = re.sub(rf"\s*{source}", "", text)
         return re.sub(r"(?m)^(\s*```\w+) (?:gap|cursor)$", r"\1", text)
 
-    def parts(self, runtime: Runtime) -> list[str]:
+    def hints(self, runtime: Runtime) -> list[str]:
         """The pieces between horizontal rules. In a page of hints, each is one rung."""
         text = self.for_runtime(runtime)
         lines = text.splitlines()

@@ -1,24 +1,34 @@
-"""Proofs that pasting the lesson's code does not pass a step that a learner must write."""
+"""The code in a lesson: its commands must run, and its snippets must give no step away."""
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import combinations, permutations
+from pathlib import Path
 
 from stoplab_ai.text import Language
 from stoplab_grader.course.module import Module
 from stoplab_grader.course.solution import translate
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.verify.proof import Fault, Harness, Proof
+from stoplab_grader.verify.proof import Fault, Harness
 
 
-def proofs(module: Module) -> Iterator[Proof]:
-    for runtime in module.solutions:
-        for language in Language:
-            yield Proof(f"pasting-{runtime}-{language}", partial(_pasting, runtime, language))
+def commands(module: Module) -> dict[tuple[str, int], tuple[Path, int]]:
+    """Map each command, with the number of steps done by then, to its first file and line."""
+    found: dict[tuple[str, int], tuple[Path, int]] = {}
+    for language, lesson in module.lessons.items():
+        file, steps = module.folder / f"lesson.{language}.md", 0
+        for section in lesson.sections:
+            steps += section.id in module.steps
+            for block in section.blocks("sh"):
+                for line, command in enumerate(block.code.splitlines(), block.line + 1):
+                    # A plain check is the same command at every step, and the slowest.
+                    key = (command, 1 if command == "lab check" else steps)
+                    found.setdefault(key, (file, line))
+    return found
 
 
-def _pasting(runtime: Runtime, language: Language, harness: Harness) -> Iterator[Fault]:
+def pasting(runtime: Runtime, language: Language, harness: Harness) -> Iterator[Fault]:
+    """Prove that pasting the lesson's code passes no step that the learner must write."""
     module = harness.module
     for index, step in enumerate(module.steps):
         programs = set(_pasted_programs(module, runtime, language, index))
@@ -35,7 +45,7 @@ def _pasting(runtime: Runtime, language: Language, harness: Harness) -> Iterator
 def _pasted_programs(
     module: Module, runtime: Runtime, language: Language, index: int
 ) -> Iterator[str]:
-    """A step's code blocks as whole programs, at the end of the file, and in the step's gaps."""
+    """Yield a step's code blocks as whole programs, at the end of the file, and in its gaps."""
     step, solution = module.steps[index], module.solutions[runtime]
     blocks = [block.code for block in module.lessons[language].section(step).blocks(runtime)]
     if not blocks:
@@ -46,7 +56,7 @@ def _pasted_programs(
     gaps = [region for region in solution.regions() if region.step == step]
     phrases = module.spanish_phrases if language is Language.ES else {}
     for count in range(1, min(len(gaps), len(pieces)) + 1):
-        for places in combinations(gaps, count):
+        for chosen in combinations(gaps, count):
             for codes in permutations(pieces, count):
-                pasted = dict(zip(places, codes, strict=True))
+                pasted = dict(zip(chosen, codes, strict=True))
                 yield translate(solution.source(module.steps[:index], pasted), phrases)

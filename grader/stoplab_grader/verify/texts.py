@@ -2,21 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
+from itertools import permutations
 
 from stoplab_ai.text import Language
-from stoplab_grader.course.module import Module
 from stoplab_grader.messages import _
-from stoplab_grader.verify.proof import Fault, Harness, Proof
+from stoplab_grader.verify.proof import Fault, Harness
 
 
-def proofs(module: Module) -> Iterator[Proof]:
-    yield Proof("texts", _both_languages_have_every_text)
-    yield Proof("code-texts", _code_is_translated)
-    yield Proof("cells", _cells_agree)
-    yield Proof("cases", _cases_are_well_formed)
-
-
-def _both_languages_have_every_text(harness: Harness) -> Iterator[Fault]:
+def both_languages_have_every_text(harness: Harness) -> Iterator[Fault]:
     module, folder = harness.module, harness.module.folder
     missing = _("This text is empty, or is not there in both languages.")
     texts = [
@@ -28,7 +22,7 @@ def _both_languages_have_every_text(harness: Harness) -> Iterator[Fault]:
     for file, marker, text in texts:
         if not text.en.strip() or not text.es.strip() or text.en == text.es:
             yield Fault.at(folder / file, marker, missing)
-    for language, other in (Language.EN, Language.ES), (Language.ES, Language.EN):
+    for language, other in permutations(Language):
         if not module.guides[language].strip():
             yield Fault(folder / f"teacher.{language}.md", 1, missing)
         lesson = folder / f"lesson.{language}.md"
@@ -36,14 +30,14 @@ def _both_languages_have_every_text(harness: Harness) -> Iterator[Fault]:
             if not section.body.strip() or section.id not in module.lessons[other].ids:
                 yield Fault(lesson, section.line, missing)
         for step in module.steps:
-            hints, others = module.hints[language].section(step), module.hints[other].section(step)
-            if any(len(hints.parts(r)) < max(1, len(others.parts(r))) for r in module.solutions):
-                yield Fault(folder / f"hints.{language}.md", hints.line, missing)
+            ours, others = module.hints[language].section(step), module.hints[other].section(step)
+            if any(len(ours.hints(r)) < max(1, len(others.hints(r))) for r in module.solutions):
+                yield Fault(folder / f"hints.{language}.md", ours.line, missing)
 
 
-def _cells_agree(harness: Harness) -> Iterator[Fault]:
-    lessons = harness.module.lessons
-    for language, other in (Language.EN, Language.ES), (Language.ES, Language.EN):
+def cells_agree(harness: Harness) -> Iterator[Fault]:
+    folder, lessons = harness.module.folder, harness.module.lessons
+    for language, other in permutations(Language):
         cells = [cell for section in lessons[language].sections for cell in section.cells]
         names = [cell.id for cell in cells]
         for cell in cells:
@@ -53,12 +47,10 @@ def _cells_agree(harness: Harness) -> Iterator[Fault]:
                     "Each language needs the cell {name} once, with its choices in one order.",
                     name=cell.id,
                 )
-                yield Fault.at(
-                    harness.module.folder / f"lesson.{language}.md", "{{" + cell.id, text
-                )
+                yield Fault.at(folder / f"lesson.{language}.md", "{{" + cell.id, text)
 
 
-def _code_is_translated(harness: Harness) -> Iterator[Fault]:
+def code_is_translated(harness: Harness) -> Iterator[Fault]:
     module, folder = harness.module, harness.module.folder / "solution"
     everything = ""
     for runtime in module.solutions:
@@ -76,25 +68,21 @@ def _code_is_translated(harness: Harness) -> Iterator[Fault]:
             yield Fault.at(folder / "es.toml", phrase, _("No solution has this phrase."))
 
 
-def _cases_are_well_formed(harness: Harness) -> Iterator[Fault]:
-    scenarios: dict[str, object] = {}
+def cases_are_well_formed(harness: Harness) -> Iterator[Fault]:
+    runs: dict[str, object] = {}
     for check in harness.module.checks:
+        fault = partial(
+            Fault.at, harness.module.folder / "checks.py", f"def {check.function.__name__}"
+        )
         cases = check.cases(harness.seed, Language.EN)
-        texts = []
+        others = check.cases(harness.seed + 1, Language.ES)
         if not cases or not all(case.expect for case in cases):
-            texts.append(_("This check has no cases, or a case that expects nothing."))
-        if [case.id for case in cases] != [
-            case.id for case in check.cases(harness.seed + 1, Language.ES)
-        ]:
-            texts.append(
+            yield fault(_("This check has no cases, or a case that expects nothing."))
+        if [case.id for case in cases] != [case.id for case in others]:
+            yield fault(
                 _("Seed and language may change a case's words, but not which cases there are.")
             )
-        texts += [
-            _("Two different scenarios are both called {name}.", name=case.id)
-            for case in cases
-            if scenarios.setdefault(case.id, its := (case.scenario, case.variables)) != its
-        ]
-        for text in texts:
-            yield Fault.at(
-                harness.module.folder / "checks.py", f"def {check.function.__name__}", text
-            )
+        for case in cases:
+            run = (case.scenario, case.variables)
+            if runs.setdefault(case.id, run) != run:
+                yield fault(_("Two different scenarios are both called {name}.", name=case.id))

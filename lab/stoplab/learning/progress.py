@@ -139,7 +139,7 @@ class ModuleProgress:
     def hints(self, *, open_next: bool = False) -> Hints:
         """The current step's ladder, as far as it has been opened."""
         section = self.module.hints[self.language].section(self.step)
-        rungs = section.parts(self.runtime)
+        rungs = section.hints(self.runtime)
         key = {**self.key, "step": self.step}
         row = self.session.get(OpenedHints, key)
         opened = min(len(rungs), (row.opened if row else 0) + open_next)

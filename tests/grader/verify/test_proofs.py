@@ -1,11 +1,14 @@
 """Each proof can fail: a fault is planted in a sound module, and must be found."""
 
+from itertools import chain
+
 import pytest
 
-from stoplab.hosting.verification import all_proofs
+from stoplab.hosting.verification import LESSON_COMMANDS
 from stoplab_grader.course.loader import load_course
 from stoplab_grader.sandbox.process import ProcessSandbox
 from stoplab_grader.verify.proof import Harness
+from stoplab_grader.verify.stages import stages
 
 from tests.tiny import write_tiny
 
@@ -15,7 +18,9 @@ ANSWER = '```python\nprint(f"Result: {reply} after 0 steps")\n```'
 def faults(folder, name, *edits):
     module = load_course(write_tiny(folder, *edits)).module("echo")
     harness = Harness(module, ProcessSandbox(), 1)
-    proofs = [proof for proof in all_proofs(module) if proof.name.startswith(name)]
+    proofs = [
+        proof for proof in chain(*stages(module, LESSON_COMMANDS)) if proof.name.startswith(name)
+    ]
     return [
         f"{f.file.name}:{f.line}: {f.text.en}" for proof in proofs for f in proof.faults(harness)
     ]

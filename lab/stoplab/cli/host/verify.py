@@ -12,12 +12,14 @@ from stoplab.cli.host.sandbox_options import ready_sandbox, sandbox_option, seed
 from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
 from stoplab.hosting.engine import Engine, engine_state
-from stoplab.hosting.verification import all_proofs, stages, write_signatures
+from stoplab.hosting.verification import LESSON_COMMANDS
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_grader.course.loader import load_course
 from stoplab_grader.sandbox.interface import SandboxKind
+from stoplab_grader.verify.mistakes import write_signatures
 from stoplab_grader.verify.proof import Fault, Harness
+from stoplab_grader.verify.stages import stages
 
 
 @click.command(epilog=gettext("With no FOLDER, the built-in course is verified."))
@@ -51,16 +53,17 @@ def verify_command(
 
 
 def _verify(out: Terminal, harness: Harness) -> bool:
-    proofs, name = all_proofs(harness.module), harness.module.id
+    all_stages, name = stages(harness.module, LESSON_COMMANDS), harness.module.id
+    count = sum(map(len, all_stages))
     faults: list[Fault] = []
     with out.progress(_("Verifying {module}", module=name)) as show:
         pool = ThreadPoolExecutor(os.cpu_count())
         try:
             done = 0
-            for stage in stages(harness.module):
+            for stage in all_stages:
                 for found in pool.map(lambda proof: proof.faults(harness), [] if faults else stage):
                     done += 1
-                    show(_("Verifying {module}", module=name), done, len(proofs))
+                    show(_("Verifying {module}", module=name), done, count)
                     faults += found
         finally:
             pool.shutdown(cancel_futures=True)
@@ -70,7 +73,5 @@ def _verify(out: Terminal, harness: Harness) -> bool:
         text = _("✗ {module} has faults (seed {seed}).")
     else:
         text = _("✓ {module}: all {count} proofs hold (seed {seed}).")
-    out.say(
-        text.format(module=name, count=len(proofs), seed=harness.seed), "red" if faults else "green"
-    )
+    out.say(text.format(module=name, count=count, seed=harness.seed), "red" if faults else "green")
     return not faults
