@@ -3,7 +3,7 @@
 import json
 from typing import Literal, Self
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import Field, JsonValue, ValidationError, model_validator
 
 from stoplab_ai.conversation import Conversation, Reply
 from stoplab_ai.exchange import ApiError
@@ -13,6 +13,7 @@ from stoplab_ai.text import Text
 from stoplab_ai.tools.world import MAX_DELAY_SECONDS, World
 from stoplab_ai.words import has_any, words
 
+MAX_SCENARIO_BYTES = 256 * 1024
 _MAX_QUOTED_CHARACTERS = 2000
 
 
@@ -125,3 +126,30 @@ class Scenario(Frozen):
 
 def _results(conversation: Conversation) -> str:
     return " ".join(message.text for message in conversation.news if message.role == "tool")
+
+
+def read_scenario(data: bytes) -> Scenario:
+    """Takes UTF-8 and UTF-16, with or without a BOM. Raises `ApiError` with the fault's place."""
+    if len(data) > MAX_SCENARIO_BYTES:
+        text = _("A scenario may have at most {most} bytes. Split it.", most=MAX_SCENARIO_BYTES)
+        raise ApiError(text, status=413, code="request_too_large")
+    try:
+        source = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        raise ApiError(_("The scenario is not in UTF-8. Save it as UTF-8.")) from error
+    try:
+        return Scenario.model_validate_json(source, strict=True)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in first["loc"])[1:]
+        if first["type"] == "json_invalid":
+            text = _("The scenario is not valid JSON: {reason}.", reason=first["ctx"]["error"])
+        elif first["type"] == "extra_forbidden":
+            text = _("A scenario has no field {place}. Check its spelling.", place=place)
+        elif place:
+            text = _(
+                "In the scenario, {place} is wrong: {reason}.", place=place, reason=first["msg"]
+            )
+        else:
+            text = _('A scenario is an object such as {"rules": [{"text": "Hello"}]}.')
+        raise ApiError(text, param=place or None, code="invalid_scenario") from error

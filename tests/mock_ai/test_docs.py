@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from stoplab_ai.mock import Mock
-from stoplab_ai.scenario_file import read_scenario
+from stoplab_ai.scenario import read_scenario
 from stoplab_grader.course.lesson import Document
 
 from tests.asking import CHAT, result, said, send, user

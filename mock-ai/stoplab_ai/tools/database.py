@@ -81,7 +81,7 @@ class _Confined:
         self.connection.close()
 
 
-class Database:
+class SqlTool:
     """One connection for all requests, so a transaction lasts from BEGIN to COMMIT or ROLLBACK."""
 
     def __init__(self, setup: str) -> None:

@@ -14,9 +14,8 @@ from urllib.parse import parse_qsl
 import pydantic_core
 
 from stoplab_ai.exchange import Request, Response
-from stoplab_ai.tools.database import ONE_AT_A_TIME, Database
-from stoplab_ai.tools.ledger import Ledger
-from stoplab_ai.tools.office import Office
+from stoplab_ai.tools.database import ONE_AT_A_TIME, SqlTool
+from stoplab_ai.tools.simple_tools import SimpleTools
 from stoplab_ai.tools.token_server import TokenServer
 from stoplab_ai.tools.use import Answer, State, ToolError, ToolUse
 from stoplab_ai.tools.world import Record, ToolFault, World
@@ -30,8 +29,8 @@ _NO_FAULT = ToolFault(path="")
 class Toolbox:
     def __init__(self, world: World) -> None:
         self._world, self._lock = world, threading.Lock()
-        self._office, self._ledger, self._tokens = Office(world), Ledger(world), TokenServer(world)
-        self._database: Database | None = None
+        self._simple, self._tokens = SimpleTools(world), TokenServer(world)
+        self._database: SqlTool | None = None
         self._met: Counter[int] = Counter()
 
     def answer(self, request: Request) -> tuple[Response, ToolUse]:
@@ -63,22 +62,22 @@ class Toolbox:
                 tables={name: rows for name, (_sql, rows) in contents.items() if rows is not None},
                 changed=self._database.changes(contents) if self._database else (),
                 open_transaction=bool(self._database and self._database.in_transaction),
-                refunds=tuple(self._ledger.refunds),
-                messages=tuple(self._office.messages),
+                refunds=tuple(self._simple.refunds),
+                messages=tuple(self._simple.messages),
                 tokens=tuple(self._tokens.tokens),
                 paid=tuple(self._tokens.paid),
             )
 
     def _work(self, use: ToolUse, size: int) -> tuple[int, Answer]:
         tools: dict[str, Callable[[ToolUse], Answer]] = {
-            "GET /weather": self._office.weather,
-            "GET /jobs": self._office.job,
-            "GET /tickets": self._office.tickets,
-            "POST /messages": self._office.send,
+            "GET /weather": self._simple.weather,
+            "GET /jobs": self._simple.job,
+            "GET /tickets": self._simple.tickets,
+            "POST /messages": self._simple.send,
             "POST /database": self._run_sql,
-            "GET /refunds": self._ledger.list_refunds,
-            "POST /refunds": self._ledger.refund,
-            "POST /approvals": self._ledger.ask_approval,
+            "GET /refunds": self._simple.list_refunds,
+            "POST /refunds": self._simple.refund,
+            "POST /approvals": self._simple.ask_approval,
             f"POST {_TOKEN_PATH}": self._tokens.issue,
             "GET /invoices": self._tokens.list_invoices,
             "POST /payments": self._tokens.pay,
@@ -96,7 +95,7 @@ class Toolbox:
     def _run_sql(self, use: ToolUse) -> Answer:
         with ONE_AT_A_TIME:
             if self._database is None:
-                self._database = Database(self._world.database)
+                self._database = SqlTool(self._world.database)
                 weakref.finalize(self, self._database.close)
             return self._database.run(use)
 

@@ -13,8 +13,7 @@ from stoplab.messages import _
 from stoplab.services.ai import serve_ai
 from stoplab.settings import Settings
 from stoplab_ai.exchange import ApiError
-from stoplab_ai.scenario import Scenario
-from stoplab_ai.scenario_file import MAX_SCENARIO_BYTES, read_scenario
+from stoplab_ai.scenario import MAX_SCENARIO_BYTES, Scenario, read_scenario
 from stoplab_ai.text import Text
 from stoplab_ai.words import fold
 from stoplab_grader.errors import InputError

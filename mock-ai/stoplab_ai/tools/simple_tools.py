@@ -8,11 +8,13 @@ from stoplab_ai.tools.world import Record, World
 from stoplab_ai.words import fold
 
 
-class Office:
+class SimpleTools:
     def __init__(self, world: World) -> None:
         self._world = world
         self._polls: Counter[str] = Counter()
+        self._approvals_asked = 0
         self.messages: list[Record] = []
+        self.refunds: list[Record] = []
 
     def weather(self, use: ToolUse) -> Answer:
         city = _asked_for(use, "city")
@@ -42,6 +44,26 @@ class Office:
     def send(self, use: ToolUse) -> Answer:
         message: Record = {"to": use.field("to", str), "text": use.field("text", str)}
         return {"sent": True, "to": keep(self.messages, message)["to"]}
+
+    def refund(self, use: ToolUse) -> Answer:
+        """A request with the key of an earlier one pays nothing, and gets the earlier answer."""
+        wanted: Record = {"order": use.field("order", int), "cents": use.field("cents", int)}
+        key = use.idempotency_key or None
+        earlier = next((refund for refund in self.refunds if key and refund["key"] == key), None)
+        if earlier is None:
+            return keep(self.refunds, {"id": len(self.refunds) + 1, **wanted, "key": key})
+        if any(earlier[name] != value for name, value in wanted.items()):
+            raise ToolError("That Idempotency-Key was already used for another refund.", 409)
+        return earlier
+
+    def list_refunds(self, use: ToolUse) -> Answer:
+        order = use.query.get("order")
+        return {"refunds": [r for r in self.refunds if order in (None, str(r["order"]))]}
+
+    def ask_approval(self, use: ToolUse) -> Answer:
+        wanted = {"order": use.field("order", int), "cents": use.field("cents", int)}
+        self._approvals_asked += 1
+        return {**wanted, "approved": in_turn(self._world.approvals, self._approvals_asked - 1)}
 
 
 def _asked_for(use: ToolUse, name: str) -> str:
