@@ -16,7 +16,7 @@ from sqlalchemy.orm import Session
 
 from stoplab.accounts.people import shown_name
 from stoplab.messages import _
-from stoplab.store.base import Table, now
+from stoplab.store.base import Base, now
 from stoplab.store.class_tables import Class
 from stoplab.store.database import Database, open_database
 from stoplab.store.tables import OWNER, Attempt, Link, Person, SignIn
@@ -28,7 +28,7 @@ from stoplab_grader.errors import InputError, LabError
 FORMAT = 1
 _MANIFEST, _DATABASE = "stoplab-backup.json", "lab.sqlite"
 _WORKSPACE = re.compile(r"workspaces/(\w+)\.tar")
-_TABLES = [table for table in Table.metadata.sorted_tables if table is not SignIn.__table__]
+_TABLES = [table for table in Base.metadata.sorted_tables if table is not SignIn.__table__]
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError)
 
 
@@ -73,7 +73,7 @@ def restore(file: IO[bytes], database: Database, workspaces: Workspaces, scratch
                 _require_empty(session)
                 ways_in = {
                     table: [row._asdict() for row in session.execute(table.select())]
-                    for table in Table.metadata.sorted_tables
+                    for table in Base.metadata.sorted_tables
                     if table in (SignIn.__table__, Link.__table__)
                 }
                 _copy(source, session)

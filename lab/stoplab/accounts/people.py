@@ -38,7 +38,7 @@ def role_name(person: Person) -> Text:
     return names[Role(person.role)]
 
 
-def with_login(session: Session, username: str) -> Person | None:
+def find_by_username(session: Session, username: str) -> Person | None:
     return session.scalar(select(Person).filter_by(login=validation.folded(username)))
 
 
@@ -50,7 +50,7 @@ def add(session: Session, name: str, role: Role) -> Person:
 
 def set_credentials(session: Session, person: Person, credentials: Credentials) -> None:
     """Also signs them out everywhere, and ends every link that was made for them."""
-    if with_login(session, credentials.login) not in (None, person):
+    if find_by_username(session, credentials.login) not in (None, person):
         raise InputError(
             _(
                 "The username {name} is taken. If it is yours, sign in. If not, choose another.",

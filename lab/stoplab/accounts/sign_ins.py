@@ -6,7 +6,7 @@ from datetime import timedelta
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from stoplab.accounts.tokens import as_typed, code_to_type, hash_of
+from stoplab.accounts.tokens import hash_of, normalized_code, random_code
 from stoplab.store.base import now
 from stoplab.store.tables import OWNER, Link, Person, SignIn
 
@@ -36,22 +36,22 @@ def new_link(session: Session, person: str, token: str | None = None) -> str:
         session.execute(delete(Link).where(Link.expires_at < now()))
     else:
         session.execute(delete(Link).filter_by(person_id=person))
-    token, lasts = token or code_to_type(4), timedelta(days=1 if person == OWNER else LINK_DAYS)
+    token, lasts = token or random_code(4), timedelta(days=1 if person == OWNER else LINK_DAYS)
     session.add(Link(token_hash=hash_of(token), person_id=person, expires_at=now() + lasts))
     return f"/link/{token}"
 
 
-def linked(session: Session, token: str) -> Person | None:
-    query = select(Person).join(Link).where(Link.token_hash == hash_of(as_typed(token)))
+def find_by_link(session: Session, token: str) -> Person | None:
+    query = select(Person).join(Link).where(Link.token_hash == hash_of(normalized_code(token)))
     return session.scalar(query.where(Link.expires_at > now(), ~Person.is_retired))
 
 
-def with_links(session: Session) -> set[str]:
+def people_with_links(session: Session) -> set[str]:
     return set(session.scalars(select(Link.person_id).where(Link.expires_at > now())))
 
 
-def use_up(session: Session, token: str) -> None:
-    session.execute(delete(Link).filter_by(token_hash=hash_of(as_typed(token))))
+def delete_link(session: Session, token: str) -> None:
+    session.execute(delete(Link).filter_by(token_hash=hash_of(normalized_code(token))))
 
 
 def lock_out(session: Session, person: Person) -> None:

@@ -10,20 +10,20 @@ _LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 """None that looks like another on paper."""
 
 
-def code_to_type(groups: int) -> str:
+def random_code(groups: int) -> str:
     return "-".join("".join(secrets.choice(_LETTERS) for _ in range(4)) for _ in range(groups))
 
 
-def code_from(secret: str, subject: str, groups: int) -> str:
-    """The same for the same subject. Without the secret, it is as random as `code_to_type`."""
+def derived_code(secret: str, subject: str, groups: int) -> str:
+    """The same for the same subject. Without the secret, it is as random as `random_code`."""
     number = int.from_bytes(
         hmac.digest(secret.encode(), subject.encode(errors="replace"), "sha256")
     )
     base = len(_LETTERS)
-    return as_typed("".join(_LETTERS[number // base**n % base] for n in range(4 * groups)))
+    return normalized_code("".join(_LETTERS[number // base**n % base] for n in range(4 * groups)))
 
 
-def as_typed(code: str) -> str:
+def normalized_code(code: str) -> str:
     """A code in its stored form, whatever the letter case, spaces and dashes."""
     letters = "".join(filter(str.isalnum, code.lower()))
     return "-".join(letters[start : start + 4] for start in range(0, len(letters), 4))
@@ -44,7 +44,7 @@ def workspace_token(secret: str, person: str, resets: int = 0) -> str:
     return f"{person}.{signature.hexdigest()[:32]}"
 
 
-def lasting_secret(file: Path) -> str:
+def read_or_create_secret(file: Path) -> str:
     """Made at the first start. It signs cookies and workspaces' tokens."""
     if not file.exists() or not file.read_text():
         write_secret(file, secrets.token_urlsafe(32))

@@ -13,7 +13,7 @@ class Heading(ExtensibleModel):
     title: str
 
 
-class Task(ExtensibleModel):
+class AssignmentView(ExtensibleModel):
     """A module as one class has assigned it to a learner, in sentences."""
 
     id: str
@@ -55,7 +55,7 @@ class ModuleView(ExtensibleModel):
     """Why this person may not work on it now."""
     solution_steps: int
     """As far as which step they may see the solution."""
-    tasks: tuple[Task, ...] = ()
+    tasks: tuple[AssignmentView, ...] = ()
 
     @property
     def has_passed(self) -> bool:

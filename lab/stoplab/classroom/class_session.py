@@ -7,7 +7,7 @@ from functools import cached_property
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from stoplab.accounts.tokens import code_to_type
+from stoplab.accounts.tokens import random_code
 from stoplab.classroom.gradebook import Column, columns_of
 from stoplab.classroom.history import Recorder
 from stoplab.classroom.roles import Right, StaffRole, may, right_in, teachers_of
@@ -32,7 +32,7 @@ class RoleError(Exception):
 def create_class(
     session: Session, teacher: Person, name: str, zone: str, language: Language
 ) -> Class:
-    group = Class(zone=zone_named(zone), language=language, code=code_to_type(2))
+    group = Class(zone=zone_named(zone), language=language, code=random_code(2))
     group.name = _free_name(session, group, teacher, name)
     session.add(group)
     session.flush()
@@ -110,7 +110,7 @@ class ClassSession:
                 group.name = _free_name(self.session, group, teacher, name)
             self.record(_("The class's name went from {old} to {new}.", old=old, new=group.name))
         group.zone, group.language, group.only_assigned = zone, language, only_assigned
-        group.code = (group.code or code_to_type(2)) if has_code else None
+        group.code = (group.code or random_code(2)) if has_code else None
 
 
 def _free_name(session: Session, group: Class, teacher: Person, text: str) -> str:

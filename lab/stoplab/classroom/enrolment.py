@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from stoplab.accounts.tokens import as_typed
+from stoplab.accounts.tokens import normalized_code
 from stoplab.classroom.attribution import gather
 from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.history import Recorder
@@ -32,7 +32,7 @@ FIELDS = (*DETAILS, "canvas")
 
 
 def class_with_code(session: Session, code: str) -> Class | None:
-    return session.scalar(select(Class).where(Class.code == as_typed(code)))
+    return session.scalar(select(Class).where(Class.code == normalized_code(code)))
 
 
 def join(session: Session, group: Class, person: Person) -> None:

@@ -15,7 +15,7 @@ from stoplab.classroom.enrolment import FIELDS
 from stoplab.classroom.history import Recorder, earlier_places
 from stoplab.classroom.members import details_of, place_of
 from stoplab.messages import _
-from stoplab.store.base import Table, now
+from stoplab.store.base import Base, now
 from stoplab.store.class_tables import Class, Comment, Extension, Member, Override
 from stoplab.store.tables import (
     OWNER,
@@ -33,7 +33,7 @@ from stoplab.store.tables import (
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 
-_TABLES = {mapper.class_.__tablename__: mapper.class_ for mapper in Table.registry.mappers}
+_TABLES = {mapper.class_.__tablename__: mapper.class_ for mapper in Base.registry.mappers}
 
 
 def merge(recorder: Recorder, retired: Person, kept: Person) -> Merge:
@@ -180,7 +180,7 @@ class _Log:
         self._session = session
         self.steps: list[dict[str, Any]] = []
 
-    def set(self, row: Table, column: str, value: object) -> None:
+    def set(self, row: Base, column: str, value: object) -> None:
         old = getattr(row, column)
         setattr(row, column, value)
         _write(self._session, row)
@@ -188,7 +188,7 @@ class _Log:
         old = old.isoformat() if isinstance(old, datetime) else old
         self.steps.append({"table": row.__tablename__, "key": key, "column": column, "old": old})
 
-    def hand_over(self, table: type[Table], column: str, old: str, new: str) -> None:
+    def hand_over(self, table: type[Base], column: str, old: str, new: str) -> None:
         """A row stays behind where the new owner has one of its kind already."""
         names = [one.name for one in inspect(table).primary_key]
         for row in self._session.scalars(select(table).filter_by(**{column: old})).all():
@@ -197,6 +197,6 @@ class _Log:
                 self.set(row, column, new)
 
 
-def _write(session: Session, row: Table) -> None:
+def _write(session: Session, row: Base) -> None:
     session.flush()
     session.expire(row)  # A place would go on showing the account that it had.

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from stoplab.accounts.people import anyone_may_sign_up
-from stoplab.api.schemas import Task
+from stoplab.api.schemas import AssignmentView
 from stoplab.classroom.explanation import comment_in_words, comments_on, lateness
 from stoplab.classroom.gradebook import Column, columns_of, mark_in
 from stoplab.classroom.marks import Mark, in_figures, rounded
@@ -89,11 +89,11 @@ class ModuleAccess:
         is_public, steps = module not in self.private, self._steps.get(module, 0)
         return access_to(self._reader, assigned, self.at, is_public=is_public, steps=steps)
 
-    def tasks(self, module: str, language: Language) -> tuple[Task, ...]:
+    def tasks(self, module: str, language: Language) -> tuple[AssignmentView, ...]:
         opened = (one for one in self._given[module] if one.assigned.terms.has_opened(self.at))
         return tuple(self._task(given, language) for given in opened)
 
-    def _task(self, given: _Given, language: Language) -> Task:
+    def _task(self, given: _Given, language: Language) -> AssignmentView:
         group, scope = given.group, given.column.scope
         mark = mark_in(self._session, given.column, given.member)
         what = _("Assigned in {group}.")
@@ -103,7 +103,7 @@ class ModuleAccess:
         said = _mark_in_words(mark, scope.points)
         said += map(comment_in_words, comments_on(self._session, given.column, given.member))
         times = self._times_in_words(mark, group.zone, is_complete=is_complete)
-        return Task(
+        return AssignmentView(
             id=given.assigned.id,
             what=what.format(group=group.name, number=len(scope.steps)).say(language),
             due=Text.join(*times).say(language) or None,

@@ -13,7 +13,7 @@ from stoplab.classroom.erasure import accounts_of
 from stoplab.classroom.explanation import comments_on
 from stoplab.classroom.gradebook import columns_of, gradebook
 from stoplab.classroom.history import history_of
-from stoplab.store.base import Table, now
+from stoplab.store.base import Base, now
 from stoplab.store.class_tables import Class, Member
 from stoplab.store.database import Database
 from stoplab.store.tables import (
@@ -96,7 +96,7 @@ def _class(session: Session, member: Member) -> dict[str, Any]:
     }
 
 
-def _fields(row: Table, *left_out: str) -> dict[str, Any]:
+def _fields(row: Base, *left_out: str) -> dict[str, Any]:
     names = inspect(type(row)).columns.keys()
     return {name: getattr(row, name) for name in names if name not in left_out}
 

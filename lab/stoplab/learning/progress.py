@@ -95,7 +95,7 @@ class ModuleProgress:
             best_score=best[0] if best else None,
             best_out_of=best[1] if best else module.max_score,
             steps_passed=self.steps_passed,
-            unmarked=attempts.count_given_up(self.session, self.person, module.id),
+            unmarked=attempts.count_unmarked(self.session, self.person, module.id),
             runtime=Runtime(self._work.runtime) if self._work else None,
             closed=access.closed.say(self.language) if access.closed else None,
             solution_steps=access.solution_steps,
@@ -153,7 +153,7 @@ class ModuleProgress:
 
     def latest(self, *conditions: ColumnElement[bool]) -> Attempt | None:
         runtime = Runtime(self._work.runtime) if self._work else self.runtime
-        query = attempts.on_the_way(self.person, self.module.id, runtime)
+        query = attempts.since_last_reset(self.person, self.module.id, runtime)
         return self.session.scalar(query.where(*conditions).limit(1))
 
     def passed_before(self, moment: datetime) -> int:

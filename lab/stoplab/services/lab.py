@@ -10,7 +10,7 @@ from dbos import DBOS
 from flask import Flask
 
 from stoplab.accounts.sign_ins import new_link
-from stoplab.accounts.tokens import lasting_secret, workspace_token, write_secret
+from stoplab.accounts.tokens import read_or_create_secret, workspace_token, write_secret
 from stoplab.bundle import course_folder
 from stoplab.messages import _
 from stoplab.queue.graders import Graders
@@ -39,7 +39,7 @@ def lab_app(settings: Settings) -> Flask:
     for reason in course().broken.values():
         _log.warning(reason.en)
     database = open_database(settings.database_url or settings.data / "lab.sqlite")
-    secret, key = lasting_secret(settings.data / "secret"), secrets.token_urlsafe(32)
+    secret, key = read_or_create_secret(settings.data / "secret"), secrets.token_urlsafe(32)
     # Another user of the container reads each. Without Docker, the umask keeps them private.
     write_secret(settings.token_file, workspace_token(secret, OWNER), 0o644)
     write_secret(settings.key_file, key, 0o644)

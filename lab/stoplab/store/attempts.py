@@ -115,7 +115,7 @@ def add_result(session: Session, attempt: Attempt, report: Report) -> None:
     attempt.status, attempt.error = AttemptStatus.GRADED, None
 
 
-def on_the_way(person: str, module: str, runtime: Runtime) -> Select[Attempt]:
+def since_last_reset(person: str, module: str, runtime: Runtime) -> Select[Attempt]:
     """Newest first, those that say where a person is in one programming language."""
     query = select(Attempt).filter_by(person_id=person, module=module, runtime=runtime)
     query = query.filter_by(trial_of=None, before_reset=False).outerjoin(Attempt.result)
@@ -135,6 +135,6 @@ def best_score(session: Session, person: str, module: str) -> tuple[int, int] | 
     return max(scores, key=lambda pair: (pair[0] / max(1, pair[1]), pair[1]), default=None)
 
 
-def count_given_up(session: Session, person: str, module: str) -> int:
+def count_unmarked(session: Session, person: str, module: str) -> int:
     query = select(func.count(Attempt.id)).filter_by(person_id=person, module=module, trial_of=None)
     return session.scalar(query.filter_by(status=AttemptStatus.ERROR)) or 0

@@ -7,7 +7,7 @@ from sqlalchemy import ForeignKey, MetaData
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 
-class Table(DeclarativeBase):
+class Base(DeclarativeBase):
     # SQLite can alter only constraints that have names.
     metadata = MetaData(
         naming_convention={

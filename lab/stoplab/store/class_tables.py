@@ -6,11 +6,11 @@ from typing import Any
 from sqlalchemy import JSON, ForeignKey, Text, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from stoplab.store.base import Table, belongs_to, new_id, now
+from stoplab.store.base import Base, belongs_to, new_id, now
 from stoplab.store.tables import Person
 
 
-class Class(Table):
+class Class(Base):
     __tablename__ = "classes"
 
     id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
@@ -25,7 +25,7 @@ class Class(Table):
     created_at: Mapped[datetime] = mapped_column(default=now)
 
 
-class Staff(Table):
+class Staff(Base):
     """An instructor's role in one class."""
 
     __tablename__ = "staff"
@@ -37,7 +37,7 @@ class Staff(Table):
     person: Mapped[Person] = relationship(lazy="joined")
 
 
-class Member(Table):
+class Member(Base):
     """A learner's place in a class, with the details that the class has for them."""
 
     __tablename__ = "members"
@@ -63,7 +63,7 @@ class Member(Table):
     person: Mapped[Person] = relationship(lazy="joined")
 
 
-class Assignment(Table):
+class Assignment(Base):
     __tablename__ = "assignments"
 
     id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
@@ -87,7 +87,7 @@ class Assignment(Table):
     created_at: Mapped[datetime] = mapped_column(default=now)
 
 
-class ClassAttempt(Table):
+class ClassAttempt(Base):
     """An attempt that was made for a class, or that a move has brought into it."""
 
     __tablename__ = "class_attempts"
@@ -96,7 +96,7 @@ class ClassAttempt(Table):
     class_id: Mapped[str] = belongs_to("classes", key=True)
 
 
-class AssignmentAttempt(Table):
+class AssignmentAttempt(Base):
     """An attempt that an assignment's terms are applied to. A mark comes from these rows alone."""
 
     __tablename__ = "assignment_attempts"
@@ -113,7 +113,7 @@ class AssignmentAttempt(Table):
     """The result that counts here. Only this assignment's own regrade changes it."""
 
 
-class Extension(Table):
+class Extension(Base):
     __tablename__ = "extensions"
 
     assignment_id: Mapped[str] = belongs_to("assignments", key=True)
@@ -121,7 +121,7 @@ class Extension(Table):
     due: Mapped[datetime]
 
 
-class Override(Table):
+class Override(Base):
     """A mark that was set by hand."""
 
     __tablename__ = "overrides"
@@ -133,7 +133,7 @@ class Override(Table):
     by_name: Mapped[str | None]
 
 
-class Comment(Table):
+class Comment(Base):
     """What one member of staff has said of one learner's assignment."""
 
     __tablename__ = "comments"
@@ -146,7 +146,7 @@ class Comment(Table):
     text: Mapped[str] = mapped_column(Text)
 
 
-class Regrade(Table):
+class Regrade(Base):
     """A request for new results under one version. They count once it has been applied."""
 
     __tablename__ = "regrades"
@@ -163,7 +163,7 @@ class Regrade(Table):
     """Above 0 only in rows from release 0.1, which applied a regrade that had partly failed."""
 
 
-class Change(Table):
+class Change(Base):
     """One line of a class's history."""
 
     __tablename__ = "changes"

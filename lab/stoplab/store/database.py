@@ -35,7 +35,7 @@ class Database:
         with self._turn, Session(writing, expire_on_commit=False) as session, session.begin():
             yield session
 
-    def leave_no_trace(self) -> None:
+    def truncate_log(self) -> None:
         """After a deletion, SQLite's log would still hold the rows."""
         if self.engine.name != "sqlite":
             return

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import JSON, BigInteger, ForeignKey, Index, Text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from stoplab.store.base import Table, belongs_to, new_id, now
+from stoplab.store.base import Base, belongs_to, new_id, now
 
 OWNER = "owner"
 """The owner's id."""
@@ -19,7 +19,7 @@ class Role(StrEnum):
     LEARNER = "learner"
 
 
-class Person(Table):
+class Person(Base):
     __tablename__ = "people"
 
     id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
@@ -41,7 +41,7 @@ class Person(Table):
         return self.role != Role.LEARNER
 
 
-class Identity(Table):
+class Identity(Base):
     """Who a person is in another system, such as a school's sign-in. No route reads it yet."""
 
     __tablename__ = "identities"
@@ -51,7 +51,7 @@ class Identity(Table):
     person_id: Mapped[str] = belongs_to("people")
 
 
-class Merge(Table):
+class Merge(Base):
     """Two accounts that were made one, and what it takes to undo that."""
 
     __tablename__ = "merges"
@@ -64,7 +64,7 @@ class Merge(Table):
     """Each value that was changed, in order: its table, its row's key, and what it was."""
 
 
-class SignIn(Table):
+class SignIn(Base):
     """One browser in which a person is signed in."""
 
     __tablename__ = "sign_ins"
@@ -74,7 +74,7 @@ class SignIn(Table):
     expires_at: Mapped[datetime]
 
 
-class Link(Table):
+class Link(Base):
     """A personal sign-in link that has not been used."""
 
     __tablename__ = "links"
@@ -84,7 +84,7 @@ class Link(Table):
     expires_at: Mapped[datetime]
 
 
-class Switch(Table):
+class Switch(Base):
     """Something that is turned on for the whole school."""
 
     __tablename__ = "switches"
@@ -92,7 +92,7 @@ class Switch(Table):
     name: Mapped[str] = mapped_column(primary_key=True)
 
 
-class Attempt(Table):
+class Attempt(Base):
     __tablename__ = "attempts"
     __table_args__ = (Index("ix_attempts_work", "person_id", "module", "created_at"),)
 
@@ -138,7 +138,7 @@ class Attempt(Table):
     files: Mapped[list["AttemptFile"]] = relationship(cascade="all, delete-orphan")
 
 
-class Result(Table):
+class Result(Base):
     """One report of one attempt, under one version. Results are added, and never changed."""
 
     __tablename__ = "results"
@@ -160,7 +160,7 @@ class Result(Table):
     report: Mapped[str] = mapped_column(Text)
 
 
-class AttemptFile(Table):
+class AttemptFile(Base):
     __tablename__ = "attempt_files"
 
     attempt_id: Mapped[str] = belongs_to("attempts", key=True)
@@ -168,7 +168,7 @@ class AttemptFile(Table):
     content: Mapped[bytes]
 
 
-class Work(Table):
+class Work(Base):
     """A module that a person has begun."""
 
     __tablename__ = "work"
@@ -179,7 +179,7 @@ class Work(Table):
     touched_at: Mapped[datetime]
 
 
-class OpenedHints(Table):
+class OpenedHints(Base):
     __tablename__ = "opened_hints"
 
     person_id: Mapped[str] = belongs_to("people", key=True)
@@ -188,7 +188,7 @@ class OpenedHints(Table):
     opened: Mapped[int]
 
 
-class Answer(Table):
+class Answer(Base):
     """What a person has put in a cell of a lesson."""
 
     __tablename__ = "answers"
@@ -199,7 +199,7 @@ class Answer(Table):
     text: Mapped[str]
 
 
-class LastRun(Table):
+class LastRun(Base):
     """A person's latest run of a module in their own workspace."""
 
     __tablename__ = "last_runs"

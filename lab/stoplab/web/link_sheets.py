@@ -12,7 +12,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
 from stoplab.accounts import sign_ins
-from stoplab.accounts.tokens import code_from
+from stoplab.accounts.tokens import derived_code
 from stoplab.web.context import lab, me, wants_json
 
 
@@ -27,12 +27,12 @@ class Sheet:
         self, session: Session, people: Iterable[tuple[str, str]], heading: str, back: str
     ) -> ResponseReturnValue:
         """Of `people`, each an id and a name, those whose link on this sheet still works."""
-        linked = sign_ins.with_links(session)
+        linked = sign_ins.people_with_links(session)
         tokens = ((self._token(person), name) for person, name in people if person in linked)
         links = [
             {"name": name, "link": f"{lab().settings.address}/link/{token}"}
             for token, name in tokens
-            if sign_ins.linked(session, token)
+            if sign_ins.find_by_link(session, token)
         ]
         if wants_json():
             return {"links": links}
@@ -40,7 +40,7 @@ class Sheet:
         return render_template("links.html", links=links, heading=heading, back=back, days=days)
 
     def _token(self, person: str) -> str:
-        return code_from(lab().secret, f"link {self.key} {me().id} {person}", 4)
+        return derived_code(lab().secret, f"link {self.key} {me().id} {person}", 4)
 
 
 def go_to_sheet(address: str) -> ResponseReturnValue:

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from stoplab.store.base import Table
+from stoplab.store.base import Base
 from stoplab.store.database import open_database
 from stoplab.store.tables import Link, SignIn
 
@@ -109,7 +109,7 @@ def test_a_backup_restored_into_an_empty_lab_gives_the_same_gradebook_and_files(
     assert (empty.settings.project / "año/data.bin").read_bytes() == b"\xff\0\r\n"
     assert empty.waiting() == school.waiting() != []
     with empty.database.read() as restored, school.database.read() as live:
-        for table in set(Table.metadata.sorted_tables) - {SignIn.__table__, Link.__table__}:
+        for table in set(Base.metadata.sorted_tables) - {SignIn.__table__, Link.__table__}:
             rows = (session.execute(table.select()).all() for session in (restored, live))
             assert sorted(next(rows), key=repr) == sorted(next(rows), key=repr)
     empty.visitor().post("/sign-in", username="ana", password=PASSWORD)

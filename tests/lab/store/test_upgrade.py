@@ -13,7 +13,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import MetaData, create_engine, make_url, select, text
 
 from stoplab.store import upgrade
-from stoplab.store.base import Table
+from stoplab.store.base import Base
 from stoplab.store.database import open_database
 from stoplab.store.tables import Attempt, Result
 from stoplab_grader.errors import LabError
@@ -39,7 +39,7 @@ def upgraded(place):
     try:
         with database.read() as session:
             assert (
-                compare_metadata(MigrationContext.configure(session.connection()), Table.metadata)
+                compare_metadata(MigrationContext.configure(session.connection()), Base.metadata)
                 == []
             )
         return rows_of(database.engine)

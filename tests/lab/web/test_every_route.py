@@ -7,7 +7,7 @@ from itertools import product
 
 import pytest
 
-from stoplab.store.base import Table
+from stoplab.store.base import Base
 
 from tests.school import JSON, KEY, PASSWORD
 
@@ -82,7 +82,7 @@ def requests_of(app, values):
 
 def everything_stored(school):
     with school.database.read() as session:
-        return {t.name: session.execute(t.select()).all() for t in Table.metadata.sorted_tables}
+        return {t.name: session.execute(t.select()).all() for t in Base.metadata.sorted_tables}
 
 
 @pytest.mark.parametrize("role", ROLES)

@@ -108,7 +108,7 @@ def use_link(token: str) -> ResponseReturnValue:
         credentials = Credentials.of(request.form["username"], request.form["password"])
     with lab().database.begin() as db:
         person = _linked(db, token)
-        sign_ins.use_up(db, token)
+        sign_ins.delete_link(db, token)
         if credentials:
             people.set_credentials(db, person, credentials)
             throttle().clear(WRONG_PASSWORDS, credentials.login)
@@ -136,7 +136,7 @@ def add_class(token: str) -> ResponseReturnValue:
                     "ask your instructor to merge the two."
                 )
             )
-        sign_ins.use_up(db, token)
+        sign_ins.delete_link(db, token)
         merges.merge(Recorder(db, own), unused, own)
         let_in(db, own, stays=False)
     return done(_("The class has been added to your account."), "/")
@@ -153,7 +153,7 @@ def let_in(db: Session, person: Person, *, stays: bool) -> None:
 
 
 def _linked(db: Session, token: str) -> Person:
-    if not (person := sign_ins.linked(db, token)):
+    if not (person := sign_ins.find_by_link(db, token)):
         text = _(
             "This link has been used, has expired or is mistyped. Sign in with your password, or "
             "ask your instructor for a new link. The owner gets one with `lab link`."
@@ -166,7 +166,7 @@ def _by_password(field: str = "username") -> Person:
     login = validation.folded(request.form[field])
     throttle().count(WRONG_PASSWORDS, login)  # Beforehand, or many at once would all be tried.
     with lab().database.read() as db:
-        person = people.with_login(db, login)
+        person = people.find_by_username(db, login)
     if not is_password(request.form["password"], person.password_hash if person else None):
         raise InputError(
             _(

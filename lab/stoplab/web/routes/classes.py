@@ -157,7 +157,7 @@ def erase(class_id: str) -> ResponseReturnValue:
     with lab().database.begin() as db:
         erasure.erase_class(db, class_id)
     workspace_actions.shut_down_unless_in_class(everyone)
-    lab().database.leave_no_trace()
+    lab().database.truncate_log()
     text = _("The class is erased. Accounts erased with it: {erased}. Accounts kept: {kept}.")
     return done(text.format(erased=len(going), kept=len(everyone) - len(going)), url_for(".page"))
 

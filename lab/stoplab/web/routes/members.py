@@ -157,7 +157,7 @@ def erase(class_id: str, member_id: str) -> ResponseReturnValue:
     if is_whole:
         workspace_actions.erase([member.person_id])
     workspace_actions.shut_down_unless_in_class([member.person_id])
-    lab().database.leave_no_trace()
+    lab().database.truncate_log()
     return done(text, url_for("roster.page", class_id=class_id))
 
 

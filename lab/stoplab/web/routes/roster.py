@@ -30,7 +30,7 @@ routes = Blueprint("roster", __name__, url_prefix="/classes/<class_id>")
 @routes.get("/learners")
 def page(class_id: str) -> ResponseReturnValue:
     with teaching(class_id) as t:
-        names, linked = Names(t), sign_ins.with_links(t.session)
+        names, linked = Names(t), sign_ins.people_with_links(t.session)
         members = [member for member in names.places if not member.left_at]
         leavers = [member for member in names.places if member.left_at]
         waiting = [member for member in members if not member.person.password_hash]
@@ -102,7 +102,7 @@ def save(class_id: str) -> ResponseReturnValue:
 def links(class_id: str) -> ResponseReturnValue:
     """For those who have no password yet. A link that may be on paper stays, without `replace`."""
     with teaching(class_id, Right.TEACH, writes=True) as t:
-        linked = set() if "replace" in request.form else sign_ins.with_links(t.session)
+        linked = set() if "replace" in request.form else sign_ins.people_with_links(t.session)
         waiting = [m for m in members_of(t.session, class_id) if not m.person.password_hash]
         waiting = [member for member in waiting if member.person_id not in linked]
         if not waiting:

@@ -109,7 +109,7 @@ def delete_person(person_id: str) -> ResponseReturnValue:
         require_typed(request.form["confirm"], (person := _person(db, person_id)).name)
         staffing.release(Recorder(db, me()), person)
     workspace_actions.erase([person_id])
-    lab().database.leave_no_trace()
+    lab().database.truncate_log()
     return done(_("The account is erased, with all its data."), url_for(".page"))
 
 
