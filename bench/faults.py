@@ -1,5 +1,6 @@
 """A rush with one fault after another. Every acknowledged attempt must end with its quiet mark."""
 
+import json
 import os
 import socket
 import subprocess
@@ -19,7 +20,11 @@ from stoplab.hosting.images import WORKSPACE
 from bench.throwaway import Throwaway, docker, new_name, solution, throwaway
 
 _ENGINE = "/var/run/docker.sock"
-_ROWS = "import sqlite3; print(*sqlite3.connect('/data/lab.sqlite').execute('{}').fetchone())"
+_RESULTS_BY_ATTEMPT = """
+import json, sqlite3
+query = "select id, (select count(*) from results where attempt_id = attempts.id) from attempts"
+print(json.dumps(dict(sqlite3.connect("/data/lab.sqlite").execute(query))))
+"""
 
 
 class EngineLine:
@@ -114,9 +119,9 @@ def faults(
 class Outcome:
     acknowledged: int
     with_their_quiet_mark: int
-    stored: int
-    """An attempt whose answer was lost is stored too."""
-    left_unmarked: int
+    strays: int
+    """Stored attempts that nobody sent, such as a duplicate."""
+    without_exactly_one_result: int
     sandboxes_left: int
     """Beyond the spare ones that a quiet lab keeps."""
 
@@ -159,14 +164,14 @@ def _rush(lab: Throwaway, all_faults: dict[str, Callable[[], object]], each: int
             send()
             happening.join(3)
     right = sum(lab.marked(token, path) == score for token, path, score in sent)
-    query = _ROWS.format("select count(*), count(*) - (select count(*) from results) from attempts")
+    inside = ("exec", "-u", "node", lab.container("lab"), "python", "-c", _RESULTS_BY_ATTEMPT)
     for _ in range(90):
-        counted = docker("exec", "-u", "node", lab.container("lab"), "python", "-c", query)
-        (stored, unmarked), left = map(int, counted.split()), max(0, len(lab.sandboxes()) - spares)
-        if not unmarked and not left:
+        results, left = json.loads(docker(*inside)), max(0, len(lab.sandboxes()) - spares)
+        if all(results.values()) and not left:
             break
         time.sleep(1)
-    return Outcome(len(sent), right, stored - len(quiet), unmarked, left)
+    odd = sum(count != 1 for count in results.values())
+    return Outcome(len(sent), right, len(results.keys() - lab.offered), odd, left)
 
 
 def _is_up(lab: Throwaway) -> bool:

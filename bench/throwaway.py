@@ -9,7 +9,7 @@ import time
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import httpx
@@ -57,6 +57,8 @@ class Throwaway:
     name: str
     environment: Mapping[str, str]
     http: httpx.Client
+    offered: set[str] = field(default_factory=set)
+    """The id of every attempt that was sent, even if the answer was lost."""
 
     def lab(self, *words: str, typed: str = "") -> str:
         command = [str(Path(sys.executable).with_name("lab")), *words]
@@ -81,10 +83,9 @@ class Throwaway:
 
     def send(self, token: str, submission: Submission) -> str | None:
         """As `lab check` does. Gives the attempt's path if it was acknowledged."""
-        path, new = (
-            f"/api/attempts/{uuid.uuid4()}",
-            NewAttempt(module=MODULE, submission=submission),
-        )
+        path = f"/api/attempts/{(attempt_id := uuid.uuid4())}"
+        new = NewAttempt(module=MODULE, submission=submission)
+        self.offered.add(attempt_id.hex)
         with suppress(httpx.TransportError):
             answer = self.http.put(path, content=new.model_dump_json(), headers=_bearer(token))
             if answer.status_code == 202:

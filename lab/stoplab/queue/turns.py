@@ -5,53 +5,51 @@ That workflow puts its job on the `marking` queue, where priorities give the ord
 One queue would not do, because DBOS chooses among partitions at random and ignores priority there.
 """
 
+import itertools
 import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
 
 from stoplab.api.schemas import AttemptStatus
+from stoplab.queue.heartbeats import watch
 from stoplab.queue.jobs import Job, due_attempts, retry_errors
 from stoplab.queue.notifier import Notifier
-from stoplab.queue.workers import HEARTBEAT_SECONDS, MARKING, Workers
+from stoplab.queue.workers import MARKING, Workers
 from stoplab.store.database import Database
 from stoplab_grader.course.loader import Course
 
 TURNS = "turns"
-SILENT_SECONDS = 5 * HEARTBEAT_SECONDS
-_LOOK_SECONDS = 2
 _MAX_TURNS = 500  # Each holds a thread while it waits.
-# A lower number goes first. A learner's is the second at which their turn began, so a job that is
-# handed back or taken back keeps its place. DBOS stores priorities in 32 bits.
-_EPOCH, _REGRADE_PRIORITY = 1_600_000_000, 2**31 - 1
+_REGRADE_PRIORITY = 2**31 - 1  # The last place that DBOS can store.
 _log = logging.getLogger(__name__)
 
 
 class Turns:
-    """Create this before DBOS is launched, and start it afterwards."""
-
     def __init__(
         self, database: Database, course: Callable[[], Course], workers: Workers, results: Notifier
     ) -> None:
-        self._database, self._course, self._results = database, course, results
+        self._database, self._course, self._workers = database, course, workers
         self._versions: dict[str, str] = {}
-        # DBOS would make a workflow wait for what it enqueues, and a request for a busy disk.
+        # A priority is a place in line, which a job keeps if it is queued again. DBOS's own order
+        # is too coarse on SQLite. Starting from the clock keeps the order across a restart.
+        self._places = itertools.count(int(time.time()) - 1_600_000_000)
+        # On this thread, queueing never delays a request, and a turn is no child of a sweep.
         self._background = ThreadPoolExecutor(1, "enqueue")
 
         @DBOS.workflow(name="turn")
         def turn(job: Job, module: str, is_regrade: bool) -> None:
-            priority = _REGRADE_PRIORITY if is_regrade else int(time.time()) - _EPOCH
+            priority = _REGRADE_PRIORITY if is_regrade else next(self._places)
             is_done = False
             while not is_done:
                 version = self._current_versions().get(module)
                 with SetEnqueueOptions(priority=priority):
                     queued = DBOS.enqueue_workflow(MARKING, workers.workflow, job, version)
-                is_done = DBOS.run_step(None, self._wait_for, job, queued.workflow_id)
-            DBOS.wake_queue(TURNS)
+                is_done = DBOS.run_step(None, watch, database, results, job, queued.workflow_id)
 
         @DBOS.workflow(name="sweep")
         def sweep(_time: datetime, _context: None) -> None:
@@ -61,6 +59,7 @@ class Turns:
 
     def start(self) -> None:
         """Queue what is due now, and schedule a sweep for whatever falls due or is missed later."""
+        self._workers.start(TURNS)
         DBOS.register_queue(
             TURNS, partition_concurrency=1, worker_concurrency=_MAX_TURNS, polling_interval_sec=0.25
         )
@@ -95,7 +94,10 @@ class Turns:
                 is_new = attempt.status == AttemptStatus.WAITING
                 partition = attempt.person_id if is_new else attempt.status
                 job, is_regrade = Job(attempt.id, attempt.round), partition == AttemptStatus.GRADED
-                with SetWorkflowID(workflow_id), SetEnqueueOptions(queue_partition_key=partition):
+                place = SetEnqueueOptions(
+                    queue_partition_key=partition, priority=next(self._places)
+                )
+                with SetWorkflowID(workflow_id), place:
                     DBOS.enqueue_workflow(TURNS, self._turn, job, attempt.module, is_regrade)
                 DBOS.wake_queue(TURNS)
         except Exception as error:  # The disk may be full. The next sweep tries again.
@@ -103,7 +105,9 @@ class Turns:
 
     def _tidy(self) -> None:
         """Delete finished workflows, and retry our errors if a start or an edit may have helped."""
-        finished = _workflow_ids(queue_name=TURNS, status=["SUCCESS", "ERROR", "CANCELLED"])
+        # A turn can end a moment before its job does, so the newest are left for the next sweep.
+        before = (datetime.now(UTC) - timedelta(seconds=4)).isoformat()
+        finished = _workflow_ids(queue_name=TURNS, completed_before=before)
         DBOS.delete_workflows(finished, delete_children=True)
         if (versions := self._current_versions()) != self._versions:
             with self._database.begin() as session:
@@ -113,33 +117,7 @@ class Turns:
     def _current_versions(self) -> dict[str, str]:
         return {module.id: module.version for module in self._course().modules}
 
-    def _wait_for(self, job: Job, workflow_id: str) -> bool:
-        """Return True when the job is done, and False when it has to be queued again.
-
-        DBOS gives a dead worker's job to nobody, so we take it back when its heartbeats stop.
-        """
-        DBOS.wake_queue(MARKING)
-        heartbeats, heard_at = None, time.monotonic()
-        while True:
-            marked, status = self._results.listen(job.attempt_id), _status_of(workflow_id)
-            with self._database.read() as session:
-                attempt = job.attempt(session)
-            if not attempt or status == "SUCCESS":  # If it has no result, it was handed back.
-                return not attempt
-            if status == "ENQUEUED" or attempt.heartbeats != heartbeats:
-                heartbeats, heard_at = attempt.heartbeats, time.monotonic()
-            elif time.monotonic() - heard_at > SILENT_SECONDS:
-                _log.warning("The worker of attempt %s is silent. It is queued again.", attempt.id)
-                DBOS.cancel_workflow(workflow_id)
-                return False
-            marked.wait(_LOOK_SECONDS)
-
 
 def _workflow_ids(**filters: Any) -> list[str]:
     found = DBOS.list_workflows(load_input=False, load_output=False, **filters)
     return [workflow.workflow_id for workflow in found]
-
-
-def _status_of(workflow_id: str) -> str | None:
-    workflow = DBOS.get_workflow_status(workflow_id)
-    return workflow.status if workflow else None

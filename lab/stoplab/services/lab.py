@@ -6,7 +6,6 @@ import secrets
 import socket
 import threading
 
-from dbos import DBOS
 from flask import Flask
 
 from stoplab.accounts.sign_ins import new_link
@@ -15,8 +14,8 @@ from stoplab.bundle import course_folder
 from stoplab.messages import _
 from stoplab.queue.graders import Graders
 from stoplab.queue.notifier import Notifier
-from stoplab.queue.turns import TURNS, Turns
-from stoplab.queue.workers import MARKING, Workers, configure_dbos
+from stoplab.queue.turns import Turns
+from stoplab.queue.workers import Workers, configure_dbos
 from stoplab.settings import Settings
 from stoplab.store.database import Database, open_database
 from stoplab.store.tables import OWNER, Person
@@ -45,11 +44,7 @@ def lab_app(settings: Settings) -> Flask:
     write_secret(settings.key_file, key, 0o644)
     workspaces = _workspaces(settings, database, secret)
     results = Notifier()
-    workers = _workers(settings, "lab", database, results)
-    turns = Turns(database, course, workers, results)
-    DBOS.listen_queues([TURNS, MARKING] if workers.count else [TURNS])
-    DBOS.launch()
-    workers.start()
+    turns = Turns(database, course, _workers(settings, "lab", database, results), results)
     turns.start()
     terminals = Terminals(workspaces)
     lab = Lab(
@@ -68,10 +63,7 @@ def worker_app(settings: Settings) -> Flask:
     if not settings.database_url:
         raise InputError(_("A worker needs LAB_DATABASE_URL, the same as its lab's."))
     executor = f"{socket.gethostname()}-{secrets.token_hex(4)}"
-    workers = _workers(settings, executor, open_database(settings.database_url), Notifier())
-    DBOS.listen_queues([MARKING] if workers.count else [])
-    DBOS.launch()
-    workers.start()
+    _workers(settings, executor, open_database(settings.database_url), Notifier()).start()
     app = Flask(__name__, static_folder=None)
     app.add_url_rule("/health", "health", lambda: {"status": "ok"})
     return app

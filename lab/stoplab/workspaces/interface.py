@@ -37,3 +37,22 @@ class Workspace(Protocol):
 
     def open_shell(self, language: Language, size: Size) -> Shell:
         """Raises `LabError`."""
+
+
+class LearnerWorkspaces(Protocol):
+    """Starts and stops the workspaces of everyone but the owner."""
+
+    def of(self, person: str, *, briefly: bool = False) -> Workspace:
+        """Return a person's workspace, and start it if need be. `briefly` skips the limit."""
+
+    def runs(self, person: str) -> bool: ...
+
+    def note_use(self, person: str) -> None: ...
+
+    def stop(self, person: str) -> None:
+        """End everything that runs in a workspace, and keep its files."""
+
+    def delete(self, person: str) -> None: ...
+
+    def with_files(self) -> set[str]:
+        """Return everyone who has files, whether or not their workspace is running."""

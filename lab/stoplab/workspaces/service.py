@@ -14,8 +14,7 @@ from typing import IO, Any
 from stoplab.messages import _
 from stoplab.settings import NO_DOCKER
 from stoplab.store.tables import OWNER
-from stoplab.workspaces.docker.containers import LearnerContainers
-from stoplab.workspaces.interface import Workspace
+from stoplab.workspaces.interface import LearnerWorkspaces, Workspace
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 from stoplab_grader.limits import MIB
@@ -28,7 +27,7 @@ FULL = _(
 
 
 class Workspaces:
-    def __init__(self, owner: Workspace, learners: LearnerContainers | None, scratch: Path) -> None:
+    def __init__(self, owner: Workspace, learners: LearnerWorkspaces | None, scratch: Path) -> None:
         self._owner, self._learners, self._scratch = owner, learners, scratch
         self._turns: dict[str, threading.Lock] = defaultdict(threading.Lock)
 

@@ -49,6 +49,7 @@ def tiny(tmp_path):
     lab.shell.lab("down")
 
 
+@pytest.mark.slow
 def test_an_attempt_that_is_being_graded_when_the_lab_dies_is_graded_after(tiny, tmp_path):
     started, go_on = tmp_path / "started", tmp_path / "go-on"
     wait = f"import os\nopen({str(started)!r}, 'w')\nwhile not os.path.exists({str(go_on)!r}): pass"
@@ -61,6 +62,7 @@ def test_an_attempt_that_is_being_graded_when_the_lab_dies_is_graded_after(tiny,
     assert eventually(lambda: tiny.attempt().report).score == 3
 
 
+@pytest.mark.slow
 def test_without_a_grader_there_is_no_score_until_the_lab_is_started_again(tiny):
     tiny.kill("grader")
     tiny.attempt(tiny.solution)
@@ -76,5 +78,7 @@ def test_without_a_grader_there_is_no_score_until_the_lab_is_started_again(tiny)
 def test_a_rush_outlives_the_lab_the_grader_its_sandboxes_the_engine_and_a_full_disk():
     outcome = rush_with_faults(each=2, seconds=3)
     count = outcome.acknowledged
-    assert outcome == Outcome(count, count, outcome.stored, left_unmarked=0, sandboxes_left=0)
-    assert outcome.stored >= count >= 10
+    assert count >= 10
+    assert outcome == Outcome(
+        count, count, strays=0, without_exactly_one_result=0, sandboxes_left=0
+    )

@@ -13,6 +13,7 @@ from sqlalchemy import select
 
 from stoplab.accounts.tokens import workspace_token
 from stoplab.api.schemas import NewAttempt
+from stoplab.hosting.local import log_of
 from stoplab.hosting.ports import free_ports
 from stoplab.queue.graders import Graders
 from stoplab.settings import read_settings
@@ -97,7 +98,7 @@ def test_a_worker_and_a_grader_die_for_good_in_mid_rush_and_nothing_is_lost(tmp_
             os.killpg(process.pid, signal.SIGKILL)
         eventually(lambda: all(one.status == "graded" for one in rows(Attempt)))
         assert [one.score for one in rows(Result)] == [3] * 16
-        assert any(one.round > 1 for one in rows(Attempt)), "No job had to be taken back."
+        assert "is silent" in log_of("lab", read_settings(shell.environment).data).read_text()
         marks = shell.lab("class", "export", "4B").stdout
         shell.lab("backup", "moved.zip")
 

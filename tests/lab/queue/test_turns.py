@@ -1,133 +1,135 @@
-"""The order of marking, with a queue that only remembers what it is given."""
+"""The order of marking, on the real DBOS, with a grader that answers when a test lets it."""
 
-from datetime import timedelta
+import threading
+from functools import partial
 
 import pytest
-from stoplab.queue.dispatcher import SILENT_SECONDS, Dispatcher
+from dbos import DBOS
 
-from stoplab.queue.graders import Graders
-from stoplab.queue.jobs import Job, begin_anew, mark_once, store_report
-from stoplab.queue.workers import Lane
-from stoplab.store.base import now
+from stoplab.queue import turns, workers
+from stoplab.queue.notifier import Notifier
 from stoplab.store.tables import Attempt
 
+from tests import labs
 from tests.school import report_of
 from tests.tiny import TYPO
 
+pytestmark = pytest.mark.slow
+eventually = partial(labs.eventually, seconds=60)
 
-class Line:
-    def __init__(self, school):
-        self.school, self.jobs, self.taken, self.time = school, [], set(), 0
-        self.dispatcher = Dispatcher(school.database, self, school.course, lambda: self.time)
 
-    def put(self, job, lane, version):
-        self.version = version
-        self.jobs.append((job, lane))
+class HeldGraders:
+    are_confined = True
 
-    def still_queued(self, jobs):
-        return set(jobs) - self.taken
+    def __init__(self):
+        self.requests, self.permits = [], threading.Semaphore(0)
 
-    def cancel(self, job):
-        self.jobs = [one for one in self.jobs if one[0] != job]
+    def grade(self, request, progress, failed):
+        self.requests.append(request)
+        self.permits.acquire()
+        return report_of(3)
 
-    def ids(self, after=0):
-        self.time += after
-        self.dispatcher.dispatch()
-        return [job.attempt_id for job, _lane in self.jobs]
 
-    def finish(self, score=3):
-        self.school.mark(self.jobs.pop(0)[0].attempt_id, score)
+class Queue:
+    def __init__(self, school, place):
+        self.school, self.place, self.graders = school, place, HeldGraders()
+
+    def start(self, count=1):
+        database, results = self.school.database, Notifier()
+        workers.configure_dbos(self.place, "lab")
+        own = workers.Workers(count, database, self.graders, results)
+        self.turns = turns.Turns(database, self.school.course, own, results)
+        self.turns.start()
+
+    def attempt(self, attempt_id):
+        with self.school.database.read() as session:
+            return session.get(Attempt, attempt_id)
+
+    def send(self, who, in_line):
+        """Store and queue an attempt, and wait until so many jobs are with the workers."""
+        attempt = self.school.attempt(who)
+        self.turns.enqueue(self.school.id_of(who))
+        self.wait_until_in_line(in_line)
+        return attempt
+
+    def wait_until_in_line(self, count):
+        eventually(lambda: len(DBOS.list_queued_workflows(queue_name=workers.MARKING)) == count)
+
+    def begun(self, count):
+        """The ids of the attempts that have reached the grader, once there are so many."""
+        eventually(lambda: len(self.graders.requests) >= count)
+        with self.school.database.read() as session:
+            by_seed = {attempt.seed: attempt.id for attempt in session.query(Attempt)}
+        return [by_seed[request.seed] for request in self.graders.requests]
 
 
 @pytest.fixture
-def line(school):
-    school.class_ = group = school.group()
-    group.join("ana"), group.join("ben")
-    return Line(school)
+def school_class(school):
+    school_class = school.group()
+    for name in ("ana", "ben", "cai", "dan"):
+        school_class.join(name)
+    return school_class
 
 
-def attempt_of(school, attempt_id):
-    with school.database.read() as session:
-        return session.get(Attempt, attempt_id)
+@pytest.fixture
+def queue(school, school_class, tmp_path):
+    queue = Queue(school, tmp_path / "queue.sqlite")
+    yield queue
+    queue.graders.permits.release(100)
+    eventually(lambda: not DBOS.list_queued_workflows(name=["turn", "grade"]))
+    queue.turns._background.shutdown()
+    DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=5)
 
 
-def test_one_learners_many_attempts_do_not_keep_another_waiting(school, line):
-    anas = [school.attempt("ana") for _ in range(5)]
-    assert line.ids() == anas[:1]
-    bens = school.attempt("ben")
-    assert line.ids() == [anas[0], bens]
-    line.finish()
-    assert line.ids() == [bens, anas[1]]
+def test_learners_are_served_in_order_and_one_learners_many_attempts_wait_their_turn(queue):
+    queue.start()
+    anas = [queue.send("ana", in_line=1) for _ in range(3)]
+    others = [queue.send(who, in_line) for in_line, who in enumerate(("dan", "ben", "cai"), 2)]
+    queue.graders.permits.release(6)
+    assert queue.begun(6) == [anas[0], *others, *anas[1:]]
 
 
-def test_a_regrade_goes_one_at_a_time_in_its_own_lane_and_only_while_nobody_waits(school, line):
-    group, old = school.class_, {school.attempt("ana", 1) for _ in range(3)}
-    group.browser.post(f"{group.path}/assignments/{group.assign()}/regrade")
-    assert (len(line.ids()), len(line.ids()), line.jobs[0][1]) == (1, 1, Lane.AGAIN)
-    bens = school.attempt("ben")
-    assert (line.ids()[1], line.jobs[1][1]) == (bens, Lane.LEARNERS)
-    line.finish()
-    assert line.ids() == [bens]
-    line.finish()
-    assert set(line.ids()) < old
+def test_a_regrade_holds_one_worker_at_most_and_goes_after_every_learner(
+    school, school_class, queue
+):
+    old = {school.attempt(who, 1) for who in ("ana", "ben", "cai")}
+    school_class.browser.post(f"{school_class.path}/assignments/{school_class.assign()}/regrade")
+    queue.start(count=2)
+    queue.begun(1)
+    first = [queue.send("ana", in_line=2), queue.send("ben", in_line=3)]
+    assert queue.begun(2)[1:] == first[:1]
+    queue.graders.permits.release()  # The regrade ends, and the next one joins the line.
+    queue.begun(3), queue.wait_until_in_line(3)
+    late = queue.send("dan", in_line=4)
+    queue.graders.permits.release()
+    assert queue.begun(4)[1:] == [*first, late]
+    queue.graders.permits.release(4)
+    assert set(queue.begun(6)) == {*old, *first, late}
 
 
-def test_a_job_is_taken_back_only_from_a_worker_that_has_gone_quiet(school, line):
+def test_a_machine_keeps_its_own_number_of_workers_whatever_another_registers(queue):
+    queue.start(count=2)
+    DBOS.register_queue(workers.MARKING, worker_concurrency=1, polling_interval_sec=0.1)
+    for who in ("ana", "ben", "cai"):
+        queue.school.attempt(who)
+    queue.turns.enqueue(None)
+    queue.begun(2)
+    DBOS.register_queue(workers.MARKING, worker_concurrency=8, polling_interval_sec=0.1)
+    handed_back = eventually(lambda: DBOS.list_workflows(name="grade", status="SUCCESS"))
+    assert len(queue.graders.requests) == 2
+    queue.graders.permits.release()
+    assert queue.begun(3)[2] == handed_back[0].input["args"][0].attempt_id
+
+
+def test_the_sweep_marks_what_a_broken_module_held_up_and_deletes_finished_jobs(school, queue):
+    school.edit(TYPO)
     attempt = school.attempt("ana")
-    line.ids(), line.ids(after=10 * SILENT_SECONDS), line.ids(after=10 * SILENT_SECONDS)
-    line.taken.add(first := Job(attempt, 0))
-    with school.database.begin() as session:
-        session.get(Attempt, attempt).beats += 1
-    line.ids(after=SILENT_SECONDS + 1)
-    assert line.jobs == [(first, Lane.LEARNERS)]
-    line.ids(after=SILENT_SECONDS + 1)
-    assert line.jobs == [(Job(attempt, 1), Lane.LEARNERS)]
-    with school.database.begin() as session:
-        store_report(session, first, report_of(0), is_last=True)
-    assert attempt_of(school, attempt).status == "waiting"
-
-
-def test_an_attempt_that_we_gave_up_is_tried_again_after_a_rest_that_grows(school, line):
-    line.ids()
-    attempt, rests = school.attempt("ana"), []
-    for _ in range(3):
-        with school.database.begin() as session:
-            job = Job(attempt, session.get(Attempt, attempt).round)
-            for is_last in (False, False, True):
-                store_report(session, job, report_of(None), is_last=is_last)
-        rests.append(attempt_of(school, attempt).retry_at - now())
-    assert (timedelta(0) < rests[0] < rests[1] < rests[2], line.ids()) == (True, [])
-    with school.database.begin() as session:
-        session.get(Attempt, attempt).retry_at = now()
-    bens = school.attempt("ben")
-    assert line.ids() == [bens, attempt]
-    line.finish(), line.finish()
-    assert (attempt_of(school, attempt).status, line.ids()) == ("graded", [])
-
-
-def test_without_docker_no_learners_code_is_run_not_even_as_the_owners_trial(school, line):
-    attempt, _assignment = school.attempt("ana"), school.class_.assign()
-    school.owner.post(f"{school.class_.learner('ana')}/attempts/{attempt}/try")
-    for waiting in school.waiting():
-        mark_once(school.database, Graders([], None, are_confined=False), Job(waiting, 0), "v", 3)
-        assert "only its owner can run code" in attempt_of(school, waiting).error
-
-
-def test_a_job_names_the_labs_own_version_and_a_broken_module_is_our_error(school, line):
-    school.attempt("ana"), line.ids()
-    assert line.version == school.course().module("echo").version
-    bens = school.attempt("ben")
-    school.edit(TYPO), line.ids()
-    graders = Graders([], None, are_confined=True)
-    assert mark_once(school.database, graders, Job(bens, 0), line.version, 1)
-    assert "echo is broken or missing" in attempt_of(school, bens).error
-    school.edit(), line.ids()
-    assert line.jobs[-1] == (Job(bens, 1), Lane.AGAIN)
-
-
-def test_after_a_start_no_job_from_before_it_is_waited_for(school, line):
-    waiting, marked = school.attempt("ana"), school.attempt("ben", 3)
-    with school.database.begin() as session:
-        begin_anew(session)
-    line.ids()
-    assert (line.jobs, attempt_of(school, marked).round) == ([(Job(waiting, 1), Lane.LEARNERS)], 1)
+    queue.start()
+    assert "echo is broken or missing" in eventually(lambda: queue.attempt(attempt).error)
+    school.edit()
+    queue.graders.permits.release()
+    eventually(lambda: queue.attempt(attempt).status == "graded")
+    assert [one.version for one in queue.graders.requests] == [
+        school.course().module("echo").version
+    ]
+    eventually(lambda: not DBOS.list_workflows(name=["turn", "grade"]))

@@ -1,0 +1,53 @@
+from datetime import timedelta
+
+import pytest
+
+from stoplab.queue.graders import Graders
+from stoplab.queue.jobs import Job, due_attempts, mark_once, store_report
+from stoplab.store.base import now
+from stoplab.store.tables import Attempt, Result
+
+from tests.school import report_of
+
+
+@pytest.fixture
+def school_class(school):
+    school_class = school.group()
+    school_class.join("ana")
+    return school_class
+
+
+def attempt_of(school, attempt_id):
+    with school.database.read() as session:
+        return session.get(Attempt, attempt_id)
+
+
+def test_a_job_that_runs_twice_stores_one_result(school, school_class):
+    attempt = school.attempt("ana")
+    with school.database.begin() as session:
+        for score in (3, 0):
+            store_report(session, Job(attempt, 0), report_of(score), is_last=True)
+        assert [result.score for result in session.query(Result)] == [3]
+
+
+def test_after_our_error_an_attempt_is_due_again_after_a_wait_that_grows(school, school_class):
+    attempt, waits = school.attempt("ana"), []
+    for round_number in range(3):
+        with school.database.begin() as session:
+            for is_last in (False, False, True):
+                store_report(session, Job(attempt, round_number), report_of(None), is_last=is_last)
+        waits.append(attempt_of(school, attempt).retry_at - now())
+    assert timedelta(0) < waits[0] < waits[1] / 1.5 < waits[2] / 1.5**2
+    with school.database.begin() as session:
+        assert due_attempts(session, None) == []
+        session.get(Attempt, attempt).retry_at = now()
+        assert [due.id for due in due_attempts(session, None)] == [attempt]
+
+
+def test_without_docker_no_learners_code_is_run_not_even_as_the_owners_trial(school, school_class):
+    attempt, _assignment = school.attempt("ana"), school_class.assign()
+    school.owner.post(f"{school_class.learner('ana')}/attempts/{attempt}/try")
+    assert len(school.waiting()) == 2
+    for one in school.waiting():
+        mark_once(school.database, Graders([], None, are_confined=False), Job(one, 0), "v", 3)
+        assert "only its owner can run code" in attempt_of(school, one).error
