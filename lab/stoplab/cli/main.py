@@ -42,7 +42,7 @@ _ON_THE_HOST = {
     "doctor": ("host.up", _("Find out what is wrong, and how to mend it.")),
     "backup": ("host.backup", _("Save the database and everyone's files in one zip.")),
     "restore": ("host.backup", _("Put a backup into an empty lab.")),
-    "class": ("host.classes.commands", _("Run a class: roster, assignments and marks.")),
+    "class": ("host.classes.administration", _("Run a class: roster, assignments and marks.")),
     "ai": ("host.ai", _("Serve the mock AI alone.")),
     "grade": ("host.grade", _("Mark a submission, with no running lab.")),
     "new": ("host.new", _("Make a small working module of your own.")),
