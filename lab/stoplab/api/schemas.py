@@ -1,4 +1,4 @@
-"""What the lab's API and its clients say to each other."""
+"""The API's requests and replies about modules, lessons and attempts."""
 
 from enum import StrEnum
 
@@ -14,7 +14,7 @@ class Heading(ExtensibleModel):
 
 
 class AssignmentView(ExtensibleModel):
-    """A module as one class has assigned it to a learner, in sentences."""
+    """One assignment of a learner, with its terms and its mark as sentences to show."""
 
     id: str
     what: str
@@ -31,6 +31,10 @@ class AssignmentView(ExtensibleModel):
     def is_full(self) -> bool:
         return self.points == self.out_of
 
+    @property
+    def summary(self) -> str:
+        return " ".join(filter(None, (self.what, self.due, self.mark)))
+
 
 class ModuleView(ExtensibleModel):
     id: str
@@ -46,15 +50,15 @@ class ModuleView(ExtensibleModel):
     best_out_of: int
     """The maximum of the version that marked the best attempt."""
     steps_passed: int
-    """In the latest attempt that passed any, which says where the learner is now."""
+    """The steps passed in the latest attempt that passed any. The learner is at the next one."""
     unmarked: int
-    """Attempts that the lab has failed to mark."""
+    """The number of attempts that the lab has failed to mark."""
     runtime: Runtime | None
-    """What the learner last worked in. None until they begin."""
+    """The language that the learner last worked in, or None until they begin."""
     closed: str | None = None
     """Why this person may not work on it now."""
     solution_steps: int
-    """As far as which step they may see the solution."""
+    """The last step whose solution they may see."""
     tasks: tuple[AssignmentView, ...] = ()
 
     @property
@@ -63,12 +67,12 @@ class ModuleView(ExtensibleModel):
 
     @property
     def is_to_do(self) -> bool:
-        """A class still asks for it, even if earlier practice has passed it."""
+        """Say whether a class still asks for it, even if earlier practice has passed it."""
         return any(not (task.is_complete or task.has_closed) for task in self.tasks)
 
     @property
     def has_lower_mark(self) -> bool:
-        """A class's mark, which is what counts, is less than the best attempt would suggest."""
+        """Say whether a class's mark, which is what counts, is below the best attempt's share."""
         share = (self.best_score or 0) / max(1, self.best_out_of)
         return any((task.points or 0) + 0.01 < share * task.out_of for task in self.tasks)
 
@@ -77,13 +81,13 @@ class CourseView(ExtensibleModel):
     modules: tuple[ModuleView, ...]
     current: str | None
     pages: dict[str, str]
-    """Unmarked pages, as Markdown that starts with its title."""
+    """The pages that carry no mark. Each is Markdown that starts with its title."""
     broken: dict[str, str]
-    """Why each module that could not be loaded could not."""
+    """The modules that could not be loaded, each with the reason."""
 
     @property
     def to_continue(self) -> ModuleView | None:
-        """What is assigned comes first, and then the module that was last worked on."""
+        """Return the module to work on. Assigned ones come first, and the current one leads."""
         is_open = [module for module in self.modules if not module.closed]
         left = [m for m in is_open if m.is_to_do] or [m for m in is_open if not m.has_passed]
         return next((m for m in left if m.id == self.current), left[0] if left else None)
@@ -100,7 +104,7 @@ class Hints(ExtensibleModel):
     opened: tuple[str, ...]
     total: int
     crash: str | None
-    """The traceback, if the last check failed by a crash, about which hints know nothing."""
+    """The traceback, if the last check crashed. Hints do not help with a crash."""
 
 
 class AttemptStatus(StrEnum):
@@ -112,7 +116,7 @@ class AttemptStatus(StrEnum):
 class NewWork(Frozen):
     runtime: Runtime
     afresh: bool = False
-    """The starter has just been written."""
+    """It is true when the starter has just been written."""
 
 
 class NewAttempt(Frozen):
@@ -127,5 +131,5 @@ class AttemptView(ExtensibleModel):
     total: int
     failed_tries: int
     first_failure: CheckResult | None = None
-    """Known before the report is."""
+    """The first check to fail, which is known before the report is."""
     report: Report | None

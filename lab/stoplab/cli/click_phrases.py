@@ -1,4 +1,4 @@
-"""Never imported. It puts those of click's own sentences that people meet into our catalogue."""
+"""Lists the sentences of click that people meet, for our catalogue. Nothing imports this."""
 
 from gettext import gettext, ngettext
 

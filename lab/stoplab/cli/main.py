@@ -21,32 +21,34 @@ from stoplab_ai.text import Language, Text
 from stoplab_grader import __version__
 from stoplab_grader.errors import InputError, LabError
 
-# Commands are imported on demand: a workspace lacks the libraries of most, and help stays quick.
+# To add a command, give it a line here, and write `NAME_command` in `learner/NAME.py` (first table)
+# or `host/NAME.py` (second table). A file is imported only when its command is used, because a
+# workspace lacks the libraries that the host's commands need, and so that help stays quick.
 _IN_A_WORKSPACE = {
-    "list": ("learner.read", _("Show the modules and your marks.")),
-    "start": ("learner.start", _("Begin a module: write its starter file.")),
-    "read": ("learner.read", _("Read your current step of the lesson, or another part.")),
-    "run": ("learner.run", _("Run your program, or replay one case.")),
-    "check": ("learner.check", _("Have your program marked.")),
-    "watch": ("learner.check", _("Have your program marked each time you save it.")),
-    "hint": ("learner.read", _("Get the next hint for your current step.")),
-    "trace": ("learner.run", _("Show your last run, step by step.")),
-    "reset": ("learner.start", _("Go back to the starter. Your file is kept as a backup.")),
-    "solution": ("learner.read", _("Show the solution.")),
+    "list": _("Show the modules and your marks."),
+    "start": _("Begin a module: write its starter file."),
+    "read": _("Read your current step of the lesson, or another part."),
+    "run": _("Run your program, or replay one case."),
+    "check": _("Have your program marked."),
+    "watch": _("Have your program marked each time you save it."),
+    "hint": _("Get the next hint for your current step."),
+    "trace": _("Show your last run, step by step."),
+    "reset": _("Go back to the starter. Your file is kept as a backup."),
+    "solution": _("Show the solution."),
 }
 _ON_THE_HOST = {
-    "up": ("host.up", _("Start the lab.")),
-    "link": ("host.up", _("Print a link that signs you in as the owner.")),
-    "shell": ("host.up", _("Enter the lab.")),
-    "down": ("host.up", _("Stop the lab. Files and marks are kept.")),
-    "doctor": ("host.up", _("Find out what is wrong, and how to mend it.")),
-    "backup": ("host.backup", _("Save the database and everyone's files in one zip.")),
-    "restore": ("host.backup", _("Put a backup into an empty lab.")),
-    "class": ("host.classes.administration", _("Run a class: roster, assignments and marks.")),
-    "ai": ("host.ai", _("Serve the mock AI alone.")),
-    "grade": ("host.grade", _("Mark a submission, with no running lab.")),
-    "new": ("host.new", _("Make a small working module of your own.")),
-    "verify": ("host.verify", _("Prove that a course's modules are sound.")),
+    "up": _("Start the lab."),
+    "link": _("Print a link that signs you in as the owner."),
+    "shell": _("Enter the lab."),
+    "down": _("Stop the lab. Files and marks are kept."),
+    "doctor": _("Find out what is wrong, and how to mend it."),
+    "backup": _("Save the database and everyone's files in one zip."),
+    "restore": _("Put a backup into an empty lab."),
+    "class": _("Run a class: roster, assignments and marks."),
+    "ai": _("Serve the mock AI alone."),
+    "grade": _("Mark a submission, with no running lab."),
+    "new": _("Make a small working module of your own."),
+    "verify": _("Prove that a course's modules are sound."),
 }
 
 
@@ -70,11 +72,10 @@ class _Lab(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         if name not in self._commands:
             raise InputError(self._no_such(name))
-        module, summary = self._commands[name]
-        command: click.Command = getattr(
-            importlib.import_module(f"stoplab.cli.{module}"), f"{name}_command"
-        )
-        command.help = summary.say(self._settings.language)
+        package = "learner" if name in _IN_A_WORKSPACE else "host"
+        module = importlib.import_module(f"stoplab.cli.{package}.{name}")
+        command: click.Command = getattr(module, f"{name}_command")
+        command.help = self._commands[name].say(self._settings.language)
         for each in (command, *getattr(command, "commands", {}).values()):
             each.params.append(_language_option())
         return command
@@ -84,7 +85,7 @@ class _Lab(click.Group):
             (gettext("In the lab"), _IN_A_WORKSPACE),
             (gettext("On the machine that runs it"), _ON_THE_HOST),
         ):
-            rows = [(name, row[1].say(self._settings.language)) for name, row in table.items()]
+            rows = [(name, text.say(self._settings.language)) for name, text in table.items()]
             if table.keys() <= self._commands.keys():
                 with formatter.section(title):
                     formatter.write_dl(rows)
@@ -94,11 +95,8 @@ class _Lab(click.Group):
 
         if name in _ON_THE_HOST:
             return _("`lab {name}` works outside the lab. Type `exit` to leave it.", name=name)
-        return _(
-            "There is no command called {name}. Did you mean {names}?",
-            name=name,
-            names=", ".join(get_close_matches(name, self._commands) or self._commands),
-        )
+        names = ", ".join(get_close_matches(name, self._commands) or self._commands)
+        return _("There is no command called {name}. Did you mean {names}?", name=name, names=names)
 
 
 def _language_option() -> click.Option:
@@ -111,23 +109,23 @@ def _language_option() -> click.Option:
 
 
 def _language_in(arguments: Sequence[str]) -> Language | None:
-    """`--lang` is read before click parses anything, because click's own texts depend on it."""
+    """Read `--lang` before click parses anything, because click's own texts depend on it."""
     words = [word.lower() for argument in arguments for word in argument.split("=", 1)]
     chosen = [value for flag, value in pairwise(words) if flag == "--lang"]
     return Language(chosen[-1]) if chosen and chosen[-1] in set(Language) else None
 
 
 def _prepare_process(language: Language) -> None:
-    os.environ["LANGUAGE"] = language  # The one way to give click a language.
+    os.environ["LANGUAGE"] = language  # This is the only way to give click a language.
     bindtextdomain("messages", LOCALE)
-    # Most of a short command is loading libraries and leaving, in which there is little to collect.
+    # A short command mostly loads libraries and exits, so collecting garbage would waste time.
     gc.freeze()
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    for name in ("SIGTERM", "SIGHUP"):  # So that sandboxes and programs are cleaned up.
+    for name in ("SIGTERM", "SIGHUP"):  # Exit normally, to clean up sandboxes and programs.
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), lambda number, _frame: sys.exit(128 + number))
 

@@ -33,7 +33,7 @@ def show_report(
     everything: bool,
     news: News | None = None,
 ) -> None:
-    """`replay` gives the command for a case. Without `everything`, one failing check is shown."""
+    """Show the first failing check, or `everything`. `replay` returns a case's command."""
     if report.status == "error":
         out.say(_("This could not be marked. It is our failure, and no mark has changed."), "red")
         out.say(report.error or "")

@@ -1,4 +1,4 @@
-"""Writes to a terminal in colour, and to a pipe as plain lines. What it is given stays text."""
+"""Writes to a terminal in colour, and to a pipe as plain lines. No text is read as markup."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -20,24 +20,25 @@ class Terminal:
         self.console.width = min(self.console.width, _WIDEST)
 
     def words(self, text: Text | str) -> str:
+        """Return the text in the user's language, with no control characters."""
         return printable(text.say(self.language) if isinstance(text, Text) else text)
 
     def say(self, text: Text | str = "", style: str = "", indent: int = 0) -> None:
         self._line(" " * indent, "", self.words(text), style, wrap=True)
 
     def verbatim(self, text: str, indent: int = 0) -> None:
-        """Code, which is never wrapped."""
+        """Show code, which must never be wrapped."""
         self._line(" " * indent, "", printable(text), "", wrap=False)
 
     def rows(self, rows: Sequence[tuple[Text | str, Text | str, str]], indent: int = 2) -> None:
-        """Rows of a label, a text and its style, with the texts lined up."""
+        """Show rows of (label, text, style), with the texts lined up."""
         labels = [self.words(label) for label, _text, _style in rows]
         width = max(map(len, labels), default=0) + 2
         for label, (_label, text, style) in zip(labels, rows, strict=True):
             self._line(" " * indent + label.ljust(width), "dim", self.words(text), style, wrap=True)
 
     def commands(self, *rows: tuple[Text, str]) -> None:
-        """What to do next, and the command that does it. A command stays on one line."""
+        """Show rows of (what to do next, its command). A command stays on one line."""
         labels = [self.words(label) for label, _command in rows]
         for label, (_label, command) in zip(labels, rows, strict=True):
             prefix = f"{label}:".ljust(max(map(len, labels)) + 3)
@@ -47,13 +48,13 @@ class Terminal:
         if not self.console.is_terminal:
             self.verbatim(text)
             return
-        from stoplab.cli.learner.lesson_view import Lesson
+        from stoplab.cli.learner.lesson_view import LessonMarkdown
 
-        self.console.print(Lesson(printable(text)))
+        self.console.print(LessonMarkdown(printable(text)))
 
     @contextmanager
     def progress(self, title: Text) -> Iterator[Callable[[Text, int, int], None]]:
-        """A bar on standard error while something is counted, and nothing when that is a pipe."""
+        """Show a progress bar on standard error, unless that is a pipe. Yield its updater."""
         console = Console(stderr=True)
         columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn(20))
         with Progress(
@@ -66,7 +67,7 @@ class Terminal:
 
     @contextmanager
     def working(self) -> Iterator[Callable[[Text], None]]:
-        """One line on standard error for each stage of long work, and a clock under the last."""
+        """Show a clock on standard error, and yield a function that announces each stage."""
         errors = Terminal(self.language, errors=True)
         columns = (SpinnerColumn(), TimeElapsedColumn())
         with Progress(

@@ -1,4 +1,4 @@
-"""`lab ai`."""
+"""`lab ai` serves the mock AI alone, with no lab around it."""
 
 import re
 from collections.abc import Sequence
@@ -53,7 +53,7 @@ def ai_command(settings: Settings, port: int, files: Sequence[Path]) -> None:
 
 
 def _read(files: Sequence[Path]) -> dict[str, Scenario]:
-    """Each under its file's name, made fit for a URL."""
+    """Read the scenarios, and name each after its file in a form that fits in a URL."""
     scenarios = {}
     for file in files:
         name = re.sub("[^a-z0-9_]+", "-", fold(file.stem)).strip("-") or "scenario"

@@ -1,4 +1,4 @@
-"""`lab new`."""
+"""`lab new` copies the template module into the owner's course folder."""
 
 import re
 import shlex
@@ -36,7 +36,7 @@ def new_command(settings: Settings, name: str) -> None:
         if "__pycache__" not in file.parts:
             copy = folder / file.relative_to(template)
             copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, copy)  # Not its mode: an installed file may be read-only.
+            shutil.copyfile(file, copy)  # The mode is not copied: it may be read-only.
     out = Terminal(settings.language)
     out.say(_("Your module is in {path}", path=folder))
     out.say(_("It works as it is. Begin with module.toml."))

@@ -1,4 +1,4 @@
-"""Writes a file whole or not at all, and over no other."""
+"""Writes a command's output to a file, whole or not at all, and never over another file."""
 
 import os
 import tempfile
@@ -13,7 +13,7 @@ from stoplab_grader.errors import InputError
 
 @contextmanager
 def new_file(path: Path) -> Iterator[IO[bytes]]:
-    """Only its owner may read it, since it holds people's data."""
+    """Open a new file that only its owner may read, since it will hold people's data."""
     if os.path.lexists(path):
         raise InputError(
             _("{path} is already there. Choose another name, or delete it.", path=path)

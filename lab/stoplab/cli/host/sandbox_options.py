@@ -1,4 +1,4 @@
-"""The choice of sandbox and seed that `lab grade` and `lab verify` share."""
+"""The --sandbox and --seed options, which `lab grade` and `lab verify` share."""
 
 import secrets
 from gettext import gettext

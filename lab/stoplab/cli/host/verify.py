@@ -1,4 +1,4 @@
-"""`lab verify`."""
+"""`lab verify` runs every proof of a course's modules, and shows the faults."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -53,6 +53,7 @@ def verify_command(
 
 
 def _verify(out: Terminal, harness: Harness) -> bool:
+    """Run one module's proofs, skipping the stages after a fault. Return whether all hold."""
     all_stages, name = stages(harness.module, LESSON_COMMANDS), harness.module.id
     count = sum(map(len, all_stages))
     faults: list[Fault] = []

@@ -1,4 +1,4 @@
-"""What a learner's commands start from: the lab, the module that they mean, and its program."""
+"""Gives a learner's command its lab, and works out which module and program are meant."""
 
 from __future__ import annotations
 
@@ -6,21 +6,21 @@ import json
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
 from gettext import gettext
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from stoplab.guest.client import Client, WorkspaceConfig
-from stoplab.guest.project import main_file
+from stoplab.guest.project import as_sent, main_file
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.submission.files import entry_at
+from stoplab_grader.submission.files import entry_at, read_files
 
 if TYPE_CHECKING:
     from stoplab.api.schemas import CourseView, ModuleView
@@ -28,14 +28,17 @@ if TYPE_CHECKING:
 
 module_argument = click.argument("module", required=False, metavar=gettext("[MODULE]"))
 file_argument = click.argument("file", required=False, metavar=gettext("[FILE]"))
+js_option = click.option("--js", is_flag=True, help=gettext("In JavaScript."))
 
 
 @dataclass(frozen=True)
 class Target:
+    """The program that a command works on."""
+
     module: str
     entry: Path
     replay: Callable[[str], str]
-    """Gives the command that replays a case with this same program."""
+    """Returns the command that replays a case with this same program."""
 
 
 class LearnerContext:
@@ -46,7 +49,7 @@ class LearnerContext:
         self._listed = json.loads(self.client.ask("GET", "/modules"))
         self.ids: list[str] = [module["id"] for module in self._listed["modules"]]
 
-    # These two load their libraries late, so that a check is being marked meanwhile.
+    # These two import their libraries late, so that `lab check` can send its attempt first.
     @cached_property
     def course(self) -> CourseView:
         from stoplab.api.schemas import CourseView
@@ -65,33 +68,25 @@ class LearnerContext:
         return self.course.modules[self.ids.index(name)]
 
     def _id_of(self, name: str | None) -> str:
-        """The named one, or the one whose folder we are in, or the one last worked on."""
+        """Return the named module's id, or else the current folder's, or else the latest one's."""
         known = [*self.ids, *self._listed["broken"]]
         if name is None:
-            here = [one for one in known if self._is_in(self.project / one)]
+            here = [one for one in known if is_inside(self.project / one)]
             name = here[0] if here else self._listed["current"]
         if name is None:
-            raise InputError(
-                _(
-                    "You have not begun a module. Run: lab start {name}",
-                    name=next(iter(known), "plan-and-stop"),
-                )
-            )
-        name = name.rstrip("/")  # As the shell completes a folder's name.
+            first = next(iter(known), "plan-and-stop")
+            raise InputError(_("You have not begun a module. Run: lab start {name}", name=first))
+        name = name.rstrip("/")  # The shell adds a slash when it completes a folder's name.
         if name not in known:
             from difflib import get_close_matches
 
-            raise InputError(
-                _(
-                    "There is no module called {name}. Did you mean {names}?",
-                    name=name,
-                    names=", ".join(get_close_matches(name, self.ids) or self.ids),
-                )
-            )
+            text = _("There is no module called {name}. Did you mean {names}?")
+            names = ", ".join(get_close_matches(name, self.ids) or self.ids)
+            raise InputError(text.format(name=name, names=names))
         return name
 
     def target(self, name: str | None, file: str | None) -> Target:
-        """The program meant by `[MODULE] [FILE]`. A file may also be given alone."""
+        """Return the program that `[MODULE] [FILE]` means. A file may also be given alone."""
         if name and file is None and (Runtime.of(name) or Path(name).is_file() or name == "."):
             name, file = None, name
         module = self._id_of(name)
@@ -103,26 +98,36 @@ class LearnerContext:
         words = ["lab", "run", module, *([as_argument(file)] if file else []), "--case"]
         return Target(module, entry, lambda case: shlex.join([*words, case]))
 
-    def go_to(self, folder: Path) -> str | None:
-        """The command that enters a folder, unless we are in it."""
-        if self._is_in(folder):
-            return None
-        if folder.is_relative_to(Path.home()):
-            return f"cd ~/{shlex.quote(str(folder.relative_to(Path.home())))}"
-        return f"cd {shlex.quote(str(folder))}"
+    def submission(self, target: Target) -> dict[str, Any]:
+        """Read the program's files as they are sent, without other modules' folders."""
+        return as_sent(*read_files(target.entry, leave_out=set(self.ids) - {target.module}))
 
-    @staticmethod
-    def _is_in(folder: Path) -> bool:
-        return Path.cwd().is_relative_to(folder.resolve())
+
+def with_context(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Decorate a command so that it gets a `LearnerContext` as its first argument."""
+
+    @wraps(command)
+    def run(settings: Settings, /, **arguments: object) -> Any:
+        return command(LearnerContext(settings), **arguments)
+
+    return click.pass_obj(run)
+
+
+def start_command_for(module: str, runtime: Runtime | None) -> str:
+    return f"lab start {module} --js" if runtime is Runtime.JAVASCRIPT else f"lab start {module}"
+
+
+def is_inside(folder: Path) -> bool:
+    return Path.cwd().is_relative_to(folder.resolve())
 
 
 def as_argument(path: str) -> str:
-    """A path that no command takes for an option."""
+    """Return the path in a form that no command can mistake for an option."""
     return f"./{path}" if path.startswith("-") else path
 
 
 def find_workspace(settings: Settings) -> WorkspaceConfig:
-    """The one that this command runs in, or that of the lab that is running without Docker."""
+    """Return the workspace that this command runs in, or that of a lab without Docker."""
     if settings.url:
         return WorkspaceConfig(
             settings.url,

@@ -1,4 +1,4 @@
-"""Markdown for a terminal, with code that can be copied out exactly as it is."""
+"""Renders Markdown for a terminal, so that its code can be copied exactly as it is."""
 
 from typing import ClassVar
 
@@ -10,7 +10,7 @@ from rich.theme import Theme
 
 
 class _Code(CodeBlock):
-    """No margin and no wrapping: one added space would break the Python that a learner pastes."""
+    """Code gets no margin and no wrapping, since an added space would break pasted Python."""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         code = Syntax("", self.lexer_name, theme="ansi_dark").highlight(str(self.text).rstrip())
@@ -21,7 +21,7 @@ class _Code(CodeBlock):
         yield Segment.line()
 
 
-class Lesson(Markdown):
+class LessonMarkdown(Markdown):
     elements: ClassVar[dict[str, type[MarkdownElement]]] = {**Markdown.elements, "fence": _Code}
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:

@@ -1,1 +1,1 @@
-"""`lab class` and its subcommands."""
+"""The subcommands of `lab class`, grouped by subject."""

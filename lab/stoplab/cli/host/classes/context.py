@@ -1,7 +1,8 @@
-"""What `lab class` commands start from: the lab, and the class, learner or module that is meant."""
+"""Gives a `lab class` command its lab, and finds the class, learner or assignment meant."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
 from gettext import gettext
 from pathlib import Path
 from typing import Any
@@ -17,12 +18,12 @@ from stoplab.settings import Settings
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 
-Facts = dict[str, Any]
+JsonObject = dict[str, Any]
 SHORT_ID = 6
 TIME = gettext("TIME")
-class_argument = click.argument("group", metavar=gettext("CLASS"))
+class_argument = click.argument("class_name", metavar=gettext("CLASS"))
 learner_argument = click.argument("learner", metavar=gettext("LEARNER"))
-any_learner_argument = click.argument("learner", required=False, metavar=gettext("[LEARNER]"))
+optional_learner_argument = click.argument("learner", required=False, metavar=gettext("[LEARNER]"))
 module_argument = click.argument("module", metavar=gettext("MODULE"))
 json_option = click.option("--json", "as_json", is_flag=True, help=gettext("Print only JSON."))
 step_option = click.option(
@@ -34,29 +35,32 @@ dry_run_option = click.option(
 
 
 class ClassContext:
-    def __init__(self, settings: Settings, name: str) -> None:
-        self.out, self.line = Terminal(settings.language), AdminClient(settings)
-        self.facts = self.class_called(name)
-        self.path = f"/classes/{self.facts['id']}"
+    """Calls the lab about one class. Every `path` is relative to that class's own."""
 
-    def get(self, path: str, **query: str) -> Facts:
-        return self.line.ask("GET", self.path + path, params=query)
+    def __init__(self, settings: Settings, class_name: str) -> None:
+        self.out, self.client = Terminal(settings.language), AdminClient(settings)
+        self.school_class = self.find_class(class_name)
+        self.path = f"/classes/{self.school_class['id']}"
 
-    def post(self, path: str, **fields: object) -> Facts:
-        """Sends a form, in which a box that is not ticked is left out."""
+    def get(self, path: str, **query: str) -> JsonObject:
+        return self.client.ask("GET", self.path + path, params=query)
+
+    def post(self, path: str, **fields: object) -> JsonObject:
+        """Send a form. None and False are left out, as a browser leaves out an empty box."""
         form = {k: str(v) for k, v in fields.items() if v is not None and v is not False}
-        return self.line.ask("POST", self.path + path, data=form)
+        return self.client.ask("POST", self.path + path, data=form)
 
-    def decide(self, path: str, **fields: object) -> None:
-        """Sends a form, and says what it did."""
-        self.tell(self.post(path, **fields))
+    def submit(self, path: str, **fields: object) -> None:
+        """Send a form, and show what it did."""
+        self.show_answer(self.post(path, **fields))
 
-    def tell(self, answer: Facts) -> None:
+    def show_answer(self, answer: JsonObject) -> None:
         self.out.say(answer["message"])
         self.out.rows([(learner, move, "") for learner, move in answer.get("moves", ())])
 
-    def fetch(self, path: str, file: str | None, **query: str) -> None:
-        with self.line.stream("GET", self.path + path, params=query) as response:
+    def download(self, path: str, file: str | None, **query: str) -> None:
+        """Save a reply in a new file. With no file, or with `-`, print it."""
+        with self.client.stream("GET", self.path + path, params=query) as response:
             if not file or file == "-":
                 click.echo(response.read(), nl=False)
                 return
@@ -64,24 +68,24 @@ class ClassContext:
                 opened.writelines(response.iter_bytes())
         self.out.say(_("Written to {path}", path=file))
 
-    def class_called(self, name: str) -> Facts:
-        classes = self.line.ask("GET", "/classes")["classes"]
+    def find_class(self, name: str) -> JsonObject:
+        classes = self.client.ask("GET", "/classes")["classes"]
         listed = [one | {"label": class_label(one)} for one in classes]
-        return _one([listed], name, ("name", "code"), _("`lab class list` shows them."))
+        return _find([listed], name, ("name", "code"), _("`lab class list` shows them."))
 
-    def learner(self, name: str) -> Facts:
-        """A leaver is meant only where nobody in the class answers to that name."""
+    def find_learner(self, name: str) -> JsonObject:
+        """Find a learner. One who has left is found only if nobody in the class matches."""
         keys, listed = ("name", "email", "username", "login", "id_number"), self.get("/learners")
-        where = _("`lab class show` lists a class's learners.")
-        return _one([listed["learners"], listed["leavers"]], name, (*keys, "label"), where)
+        advice = _("`lab class show` lists a class's learners.")
+        return _find([listed["learners"], listed["leavers"]], name, (*keys, "label"), advice)
 
-    def learners_path(self, name: str) -> str:
-        return f"/learners/{self.learner(name)['id']}"
+    def learner_path(self, name: str) -> str:
+        return f"/learners/{self.find_learner(name)['id']}"
 
-    def marks_path(self, learner: str, module: str, to_step: int | None) -> str:
-        return f"{self.learners_path(learner)}/marks/{self.assignment(module, to_step)}"
+    def mark_path(self, learner: str, module: str, to_step: int | None) -> str:
+        return f"{self.learner_path(learner)}/marks/{self.assignment_id(module, to_step)}"
 
-    def assignment(self, module: str, to_step: int | None) -> str:
+    def assignment_id(self, module: str, to_step: int | None) -> str:
         listed = [a for a in self.get("/assignments")["assignments"] if a["module"] == module]
         found = [a for a in listed if to_step in (None, a["steps"])]
         if not found:
@@ -91,28 +95,46 @@ class ClassContext:
         return str(found[0]["id"])
 
 
+def with_class(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the CLASS argument to a command, which gets a `ClassContext` in its place."""
+
+    @wraps(command)
+    def run(settings: Settings, /, class_name: str, **arguments: object) -> None:
+        command(ClassContext(settings, class_name), **arguments)
+
+    return class_argument(click.pass_obj(run))
+
+
 def print_json(data: object) -> None:
     click.echo(json.dumps(data))
 
 
-def class_label(facts: Facts) -> str:
-    return f"{facts['name']} ({', '.join(facts['teachers'])})"
+def class_label(school_class: JsonObject) -> str:
+    return f"{school_class['name']} ({', '.join(school_class['teachers'])})"
 
 
-def _one(groups: Sequence[Sequence[Facts]], name: str, keys: Sequence[str], where: Text) -> Facts:
-    """From the first of `groups` that has any. The start of an id will do."""
+def id_and_label(one: JsonObject) -> str:
+    return f"{one['id'][:SHORT_ID]}  {one['label']}"
+
+
+def _find(
+    lists: Sequence[Sequence[JsonObject]], name: str, keys: Sequence[str], advice: Text
+) -> JsonObject:
+    """Return the only match in the first list that has any. The start of an id also matches."""
     wanted = folded(name)
 
-    def answers(one: Facts) -> bool:
+    def matches(one: JsonObject) -> bool:
         by_id = len(wanted) >= SHORT_ID and one["id"].startswith(wanted)
         return by_id or wanted in (folded(one[key]) for key in keys if one[key])
 
-    found = next(filter(None, (list(filter(answers, group)) for group in groups)), [])
-    if len(found) == 1:
-        return found[0]
-    if found:
-        ids = "".join(f"\n  {one['id'][:SHORT_ID]}  {one['label']}" for one in found)
-        raise InputError(_("Several are called {name}. Give one's id: {ids}", name=name, ids=ids))
-    if near := [one["name"] for group in groups for one in group if wanted in folded(one["name"])]:
-        where = _("Did you mean {names}?", names=", ".join(near[:5]))
-    raise InputError(Text.join(_("None is called {name}.", name=name), where))
+    for listed in lists:
+        found = list(filter(matches, listed))
+        if len(found) == 1:
+            return found[0]
+        if found:
+            text = _("Several are called {name}. Give one's id: {ids}")
+            ids = "".join(f"\n  {id_and_label(one)}" for one in found)
+            raise InputError(text.format(name=name, ids=ids))
+    if near := [one["name"] for listed in lists for one in listed if wanted in folded(one["name"])]:
+        advice = _("Did you mean {names}?", names=", ".join(near[:5]))
+    raise InputError(Text.join(_("None is called {name}.", name=name), advice))

@@ -1,4 +1,4 @@
-"""`lab class preview`."""
+"""`lab class preview` shows how a roster would be read. It needs no running lab."""
 
 import json
 import sys
@@ -8,7 +8,6 @@ from pathlib import Path
 import click
 from rich.cells import cell_len
 
-from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
 from stoplab.messages import _
 from stoplab.roster.model import MAX_ROSTER_BYTES, Roster
@@ -30,7 +29,7 @@ _WIDEST_COLUMN = 40
 @click.argument("file", metavar=gettext("FILE"))
 @click.option("--json", "as_json", is_flag=True, help=gettext("Print only the people, as JSON."))
 @click.pass_obj
-def preview_command(settings: Settings, file: str, as_json: bool) -> ExitStatus:
+def preview_command(settings: Settings, file: str, as_json: bool) -> None:
     errors = Terminal(settings.language, errors=True)
     if file == "-" and sys.stdin.isatty():
         errors.say(_("Paste the list. Then press Enter and Ctrl+D (on Windows, Ctrl+Z and Enter)."))
@@ -39,12 +38,11 @@ def preview_command(settings: Settings, file: str, as_json: bool) -> ExitStatus:
         click.echo(json.dumps([person.model_dump() for person in roster.people]))
         _show_notes(errors, roster)
     else:
-        show_roster(Terminal(settings.language), roster)
-    return ExitStatus.ALL_WELL
+        _show_roster(Terminal(settings.language), roster)
 
 
 def read_file(path: str) -> bytes:
-    """A file, or standard input for `-`, up to one byte past what `read_roster` accepts.
+    """Read a file, or standard input for `-`, up to one byte past what `read_roster` accepts.
 
     Raises `InputError` when it cannot be read.
     """
@@ -56,17 +54,12 @@ def read_file(path: str) -> bytes:
         with Path(path).open("rb") as file:
             return file.read(MAX_ROSTER_BYTES + 1)
     except OSError as error:
-        raise InputError(
-            _(
-                "{path} cannot be read ({reason}). Check its name and its permissions.",
-                path=path,
-                reason=error.strerror,
-            )
-        ) from error
+        text = _("{path} cannot be read ({reason}). Check its name and its permissions.")
+        raise InputError(text.format(path=path, reason=error.strerror)) from error
 
 
-def show_roster(out: Terminal, roster: Roster) -> None:
-    """Everyone, in the columns that anyone has, and then the notes."""
+def _show_roster(out: Terminal, roster: Roster) -> None:
+    """Show the people as a table without its empty columns, and then the notes."""
     people = roster.people
     cells = {
         _("Row"): [str(person.row) for person in people],

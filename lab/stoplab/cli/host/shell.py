@@ -1,0 +1,40 @@
+"""`lab shell` opens a shell in the owner's workspace."""
+
+import os
+import subprocess
+import sys
+
+import click
+
+from stoplab.cli.terminal import Terminal
+from stoplab.guest.environment import shell_environment
+from stoplab.hosting import local, stack
+from stoplab.hosting.engine import Engine, engine_state, engine_trouble
+from stoplab.messages import _
+from stoplab.settings import Settings
+from stoplab_grader.errors import InputError, LabError
+
+
+@click.command()
+@click.pass_obj
+def shell_command(settings: Settings) -> int:
+    if lab := local.running(settings):
+        Terminal(settings.language).say(_("You are in your lab. `lab list` shows the modules."))
+        environment = shell_environment(settings, lab.ai_url)
+        os.chdir(lab.project)
+        return _replace_process([os.environ.get("SHELL") or "sh"], environment)
+    state = engine_state()
+    if state is Engine.FORBIDDEN:
+        raise LabError(engine_trouble(state))
+    agent = stack.containers(settings).get("agent") if state is Engine.READY else None
+    if agent is None or agent.state not in ("healthy", "starting", "unhealthy"):
+        raise InputError(_("The lab is not running. Start it with `lab up`."))
+    flags = "-it" if sys.stdin.isatty() else "-i"
+    command = ["docker", "exec", flags, "-e", f"LAB_LANG={settings.language}", agent.name, "bash"]
+    return _replace_process(command, dict(os.environ))
+
+
+def _replace_process(command: list[str], environment: dict[str, str]) -> int:
+    if os.name == "posix":
+        os.execvpe(command[0], command, environment)
+    return subprocess.call(command, env=environment)

@@ -1,0 +1,22 @@
+"""`lab trace` shows what the learner's program did in its last run."""
+
+import click
+
+from stoplab.api.runs import RunView
+from stoplab.cli.learner.context import LearnerContext, module_argument, with_context
+from stoplab.cli.learner.run import show_verdict
+from stoplab.cli.report_view import show_events
+from stoplab.messages import _
+
+
+@click.command()
+@module_argument
+@with_context
+def trace_command(context: LearnerContext, module: str | None) -> None:
+    view = context.client.call(RunView, "GET", f"/modules/{context.module(module).id}/run")
+    events = view.example.trace if view.example else view.trace
+    show_events(context.out, events)
+    if view.case:
+        show_verdict(context.out, view, with_traceback=True)
+    elif not events:
+        context.out.say(_("In its last run your program called no model and printed nothing."))
