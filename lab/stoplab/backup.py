@@ -1,13 +1,11 @@
-"""A backup: one zip with the database, as SQLite whatever the lab uses, and everyone's files."""
+"""Writes and restores a backup: one zip with the database, always as SQLite, and all files."""
 
 import json
 import re
-import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing
 from pathlib import Path
 from typing import IO
 
@@ -37,47 +35,46 @@ def back_up(file: IO[bytes], database: Database, workspaces: Workspaces, scratch
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive,
         tempfile.TemporaryDirectory(dir=scratch) as folder,
     ):
-        with _opened(Path(folder, _DATABASE)) as copy, copy.begin() as to, database.read() as live:
-            if database.engine.name != "sqlite":  # Which reads from one moment by itself.
+        path = Path(folder, _DATABASE)
+        with closing(open_database(path)) as copy, copy.begin() as to, database.read() as live:
+            if database.engine.name != "sqlite":  # SQLite reads from one snapshot anyway.
                 live.connection(execution_options={"isolation_level": "REPEATABLE READ"})
             _copy(live, to)
             people = {person.id: shown_name(person) for person in live.scalars(select(Person))}
-        archive.write(Path(folder, _DATABASE), _DATABASE)
+        archive.write(path, _DATABASE)
         for person in sorted(people.keys() & workspaces.with_files()):
             with archive.open(f"workspaces/{person}.tar", "w", force_zip64=True) as packed:
                 try:
                     workspaces.pack(person, packed)
                 except LabError as error:
                     text = _("No backup was made, as the files of {name} could not be read.")
-                    raise LabError(
-                        Text.join(text.format(name=people[person]), error.text)
-                    ) from error
+                    text = text.format(name=people[person])
+                    raise LabError(Text.join(text, error.text)) from error
         archive.writestr(_MANIFEST, json.dumps({"format": FORMAT, "made": f"{now():%FT%TZ}"}))
 
 
 def restore(file: IO[bytes], database: Database, workspaces: Workspaces, scratch: Path) -> None:
-    """Files first, and the database in one go, so that a restore which breaks off can be redone."""
+    """Restore the files and then, in one transaction, the database, so a failure can be retried."""
     with database.read() as session:
         _require_empty(session)
-    with _checked(file) as archive, tempfile.TemporaryDirectory(dir=scratch) as folder:
-        with archive.open(_DATABASE) as packed, Path(folder, _DATABASE).open("wb") as unpacked:
-            shutil.copyfileobj(packed, unpacked)
+    with _open_checked(file) as archive, tempfile.TemporaryDirectory(dir=scratch) as folder:
+        path = Path(archive.extract(_DATABASE, folder))
         people = [found[1] for found in map(_WORKSPACE.fullmatch, archive.namelist()) if found]
         if not all(map(workspaces.has, people)):
             raise InputError(_("This backup holds learners' labs. Restore it in a lab on Docker."))
-        with _opened(Path(folder, _DATABASE)) as copy, copy.read() as source:
+        with closing(open_database(path)) as copy, copy.read() as source:
             for person in people:
                 with archive.open(f"workspaces/{person}.tar") as packed:
                     workspaces.unpack(person, packed)
             with database.begin() as session:
                 _require_empty(session)
-                ways_in = {
+                sign_ins_and_links = {
                     table: [row._asdict() for row in session.execute(table.select())]
                     for table in Base.metadata.sorted_tables
                     if table in (SignIn.__table__, Link.__table__)
                 }
                 _copy(source, session)
-                for table, rows in ways_in.items():  # The owner stays signed in.
+                for table, rows in sign_ins_and_links.items():  # The owner stays signed in.
                     for row in rows:
                         session.execute(table.delete().filter_by(token_hash=row["token_hash"]))
                         session.execute(table.insert().values(row))
@@ -109,7 +106,7 @@ def _require_empty(session: Session) -> None:
         )
 
 
-def _checked(file: IO[bytes]) -> zipfile.ZipFile:
+def _open_checked(file: IO[bytes]) -> zipfile.ZipFile:
     damaged = _("That is not a whole backup of Stoplab. Give a file that `lab backup` wrote.")
     try:
         archive = zipfile.ZipFile(file)
@@ -121,12 +118,3 @@ def _checked(file: IO[bytes]) -> zipfile.ZipFile:
     if is_newer:
         raise InputError(NEWER)
     return archive
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[Database]:
-    database = open_database(path)
-    try:
-        yield database
-    finally:
-        database.engine.dispose()

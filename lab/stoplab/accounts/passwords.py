@@ -1,4 +1,4 @@
-"""Hashing is slow on purpose, so do it outside a transaction."""
+"""Hashes and checks passwords. Both are slow on purpose, so do them outside a transaction."""
 
 import threading
 import unicodedata
@@ -11,31 +11,26 @@ from stoplab_grader.errors import InputError
 
 SHORTEST, LONGEST = 8, 200
 _METHOD = "scrypt:32768:8:1"
-_TURNS = threading.Semaphore(2)
-"""Each hash takes 32 MiB, and a whole class signs in at once."""
+_AT_ONCE = threading.Semaphore(2)
+"""Only two hashes run at once, since each takes 32 MiB and a whole class signs in together."""
 
 
 def hash_password(password: str) -> str:
     if not SHORTEST <= len(password) <= LONGEST:
-        raise InputError(
-            _(
-                "A password needs from {shortest} to {longest} characters. A few words will do.",
-                shortest=SHORTEST,
-                longest=LONGEST,
-            )
-        )
-    with _TURNS:
+        text = _("A password needs from {shortest} to {longest} characters. A few words will do.")
+        raise InputError(text.format(shortest=SHORTEST, longest=LONGEST))
+    with _AT_ONCE:
         return generate_password_hash(unicodedata.normalize("NFKC", password), _METHOD)
 
 
 def is_password(password: str, hashed: str | None) -> bool:
-    """Takes as long for a person who does not exist."""
-    against = hashed or _nobodys()
-    with _TURNS:
+    """Check a password. With no hash it takes just as long, so the time gives no account away."""
+    against = hashed or _dummy_hash()
+    with _AT_ONCE:
         matches = check_password_hash(against, unicodedata.normalize("NFKC", password[:LONGEST]))
     return matches and hashed is not None
 
 
 @cache
-def _nobodys() -> str:
+def _dummy_hash() -> str:
     return hash_password("of nobody at all")

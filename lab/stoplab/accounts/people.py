@@ -1,4 +1,4 @@
-"""Accounts: their names, usernames and passwords."""
+"""Makes and finds accounts, and sets their usernames and passwords."""
 
 from dataclasses import dataclass
 
@@ -6,9 +6,10 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from stoplab.accounts.passwords import hash_password
+from stoplab.accounts.sign_ins import sign_out_everywhere
 from stoplab.formats import validation
 from stoplab.messages import _
-from stoplab.store.tables import Link, Person, Role, SignIn, Switch
+from stoplab.store.tables import Person, Role, Switch
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 
@@ -49,17 +50,12 @@ def add(session: Session, name: str, role: Role) -> Person:
 
 
 def set_credentials(session: Session, person: Person, credentials: Credentials) -> None:
-    """Also signs them out everywhere, and ends every link that was made for them."""
+    """Set a username and a password, and end all of the person's sign-ins and links."""
     if find_by_username(session, credentials.login) not in (None, person):
-        raise InputError(
-            _(
-                "The username {name} is taken. If it is yours, sign in. If not, choose another.",
-                name=credentials.username,
-            )
-        )
+        text = _("The username {name} is taken. If it is yours, sign in. If not, choose another.")
+        raise InputError(text.format(name=credentials.username))
     person.login, person.password_hash = credentials.login, credentials.password_hash
-    for table in (SignIn, Link):
-        session.execute(delete(table).filter_by(person_id=person.id))
+    sign_out_everywhere(session, person)
 
 
 def anyone_may_sign_up(session: Session) -> bool:

@@ -1,4 +1,4 @@
-"""Signed-in browsers and personal links. Only their tokens' hashes are stored."""
+"""Keeps browsers' sign-ins and personal links. Only the hashes of their tokens are stored."""
 
 import secrets
 from datetime import timedelta
@@ -15,6 +15,7 @@ LINK_DAYS = 30
 
 
 def sign_in(session: Session, person: str, lasts: timedelta) -> str:
+    """Return the token of a new sign-in."""
     session.execute(delete(SignIn).where(SignIn.expires_at < now()))
     token = secrets.token_urlsafe(32)
     session.add(SignIn(token_hash=hash_of(token), person_id=person, expires_at=now() + lasts))
@@ -31,7 +32,7 @@ def signed_in(session: Session, token: str) -> Person | None:
 
 
 def new_link(session: Session, person: str, token: str | None = None) -> str:
-    """Its path. It replaces their earlier links, but the owner's, which each start prints."""
+    """Return a new link's path. Earlier links end, except the owner's: each start prints one."""
     if person == OWNER:
         session.execute(delete(Link).where(Link.expires_at < now()))
     else:
@@ -54,8 +55,13 @@ def delete_link(session: Session, token: str) -> None:
     session.execute(delete(Link).filter_by(token_hash=hash_of(normalized_code(token))))
 
 
-def lock_out(session: Session, person: Person) -> None:
-    """Their password, sign-ins, links and workspace's token stop working."""
-    person.password_hash, person.resets = None, person.resets + 1
+def sign_out_everywhere(session: Session, person: Person) -> None:
+    """End all of a person's sign-ins and unused links."""
     for table in (SignIn, Link):
         session.execute(delete(table).filter_by(person_id=person.id))
+
+
+def lock_out(session: Session, person: Person) -> None:
+    """Make a person's password, sign-ins, links and workspace token stop working."""
+    person.password_hash, person.resets = None, person.resets + 1
+    sign_out_everywhere(session, person)

@@ -1,4 +1,4 @@
-"""Secrets that stand for a person."""
+"""Makes and compares the codes, tokens and secrets that let someone in."""
 
 import hashlib
 import hmac
@@ -7,7 +7,7 @@ import secrets
 from pathlib import Path
 
 _LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
-"""None that looks like another on paper."""
+"""Characters that look alike on paper, such as 1 and l, are left out."""
 
 
 def random_code(groups: int) -> str:
@@ -15,16 +15,14 @@ def random_code(groups: int) -> str:
 
 
 def derived_code(secret: str, subject: str, groups: int) -> str:
-    """The same for the same subject. Without the secret, it is as random as `random_code`."""
-    number = int.from_bytes(
-        hmac.digest(secret.encode(), subject.encode(errors="replace"), "sha256")
-    )
-    base = len(_LETTERS)
+    """Return a code that is always the same for a subject, and needs the secret to be guessed."""
+    digest = hmac.digest(secret.encode(), subject.encode(errors="replace"), "sha256")
+    number, base = int.from_bytes(digest), len(_LETTERS)
     return normalized_code("".join(_LETTERS[number // base**n % base] for n in range(4 * groups)))
 
 
 def normalized_code(code: str) -> str:
-    """A code in its stored form, whatever the letter case, spaces and dashes."""
+    """Return a code in its stored form, whatever the letter case, spaces and dashes."""
     letters = "".join(filter(str.isalnum, code.lower()))
     return "-".join(letters[start : start + 4] for start in range(0, len(letters), 4))
 
@@ -38,14 +36,14 @@ def are_equal(shown: str, known: str) -> bool:
 
 
 def workspace_token(secret: str, person: str, resets: int = 0) -> str:
-    """It begins with the person's id and a dot. Each reset of their password gives another."""
+    """Return the person's id, a dot and a signature. It changes when their password is reset."""
     subject = f"workspace {person}" + (f" {resets}" if resets else "")
     signature = hmac.new(secret.encode(), subject.encode(errors="replace"), "sha256")
     return f"{person}.{signature.hexdigest()[:32]}"
 
 
 def read_or_create_secret(file: Path) -> str:
-    """Made at the first start. It signs cookies and workspaces' tokens."""
+    """Return the secret that signs cookies and workspace tokens. The first start creates it."""
     if not file.exists() or not file.read_text():
         write_secret(file, secrets.token_urlsafe(32))
     return file.read_text()

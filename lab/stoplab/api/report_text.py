@@ -1,4 +1,4 @@
-"""How a report is told to a learner, alike in the terminal and in the browser."""
+"""The words about a report that the terminal and the browser both show to a learner."""
 
 from dataclasses import dataclass
 
@@ -25,7 +25,7 @@ STEP_WORDS = {"passed": _("passed"), "failed": _("to do now"), "not-yet": _("not
 
 @dataclass(frozen=True)
 class News:
-    """What has changed since the check before."""
+    """What has changed since the learner's previous check."""
 
     text: Text
     has_advanced: bool
@@ -41,7 +41,7 @@ def state_of(attempt: AttemptView) -> Text:
 
 
 def early_failure(module: ModuleView, attempt: AttemptView) -> CheckResult | None:
-    """The first failing check, before the report. Not one of a step that they have yet to reach."""
+    """Return the first check to fail during marking, if the learner has reached its step."""
     check, reached = attempt.first_failure, module.steps[: module.steps_passed + 1]
     return check if check and any(check.step == step.id for step in reached) else None
 

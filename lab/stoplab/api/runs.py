@@ -1,4 +1,4 @@
-"""What the lab's API and its clients say to each other about runs in a workspace."""
+"""The API's requests and replies about runs of a program in a workspace."""
 
 from pydantic import Field
 
@@ -20,7 +20,7 @@ class NewRun(Frozen):
     case: str | None = None
     seed: int = 0
     limits: dict[str, str] = Field(default_factory=dict)
-    """The variables that set the scales of a run that is no case."""
+    """The variables, such as MAX_STEPS, that set the scales of a run with no case."""
 
 
 class RunView(ExtensibleModel):
@@ -30,4 +30,4 @@ class RunView(ExtensibleModel):
     check: str | None = None
     """The title of the check by which a case's run was judged."""
     example: Example | None = None
-    """Set when that check failed."""
+    """It is set when that check failed."""

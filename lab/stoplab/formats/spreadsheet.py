@@ -11,9 +11,9 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
 def csv_of(rows: Iterable[Row]) -> bytes:
-    """UTF-8 with the mark by which Excel knows it. An apostrophe stands before a formula."""
+    """Return UTF-8 with the byte order mark that Excel needs. Formulas get an apostrophe first."""
     text = io.StringIO()
-    csv.writer(text).writerows([_guarded(value) for value in row] for row in rows)
+    csv.writer(text).writerows([_escaped(value) for value in row] for row in rows)
     return text.getvalue().encode("utf-8-sig")
 
 
@@ -39,7 +39,7 @@ def xlsx_of(rows: Iterable[Row]) -> bytes:
     return file.getvalue()
 
 
-def _guarded(value: str | int | float | None) -> object:
+def _escaped(value: str | int | float | None) -> object:
     if not isinstance(value, str):
         return f"{value:.10g}" if isinstance(value, float) else value
     text = _UNWRITABLE.sub("\ufffd", value)

@@ -1,4 +1,4 @@
-"""Reads what people type into a form or give to a command."""
+"""Reads what people type into a form or a command. Bad input raises `InputError`."""
 
 import re
 import unicodedata
@@ -10,16 +10,17 @@ from stoplab_ai.words import fold
 from stoplab_grader.errors import InputError
 
 _UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
+_NUMBER = re.compile(r"[0-9]{1,6}(\.[0-9]{1,2})?")
 _MOMENT = re.compile(r"(20\d\d-\d\d-\d\d)(?:[T ](\d\d?):(\d\d)(?::\d\d)?)?", re.ASCII)
 
 
 def tidy(text: str) -> str:
-    """One line, with composed accents and single spaces."""
+    """Return the text as one line, with composed accents and single spaces."""
     return " ".join(_UNSEEN.sub(" ", unicodedata.normalize("NFC", text)).split())
 
 
 def folded(text: str) -> str:
-    """The form in which usernames and addresses are compared."""
+    """Return the form in which usernames and addresses are compared."""
     return unicodedata.normalize("NFKC", tidy(text)).casefold()
 
 
@@ -30,26 +31,17 @@ def unaccented(text: str) -> str:
 
 def line(text: str, field: Text, longest: int = 100) -> str:
     if not 1 <= len(tidied := tidy(text)) <= longest:
-        raise InputError(
-            _("{field}: write from 1 to {longest} characters.", field=field, longest=longest)
-        )
+        wanted = _("{field}: write from 1 to {longest} characters.")
+        raise InputError(wanted.format(field=field, longest=longest))
     return tidied
 
 
 def number(text: str, field: Text, least: float, most: float) -> float:
-    """With a decimal point or a decimal comma."""
+    """Read a number that has a decimal point, a decimal comma or neither."""
     written = text.strip().replace(",", ".")
-    if not re.fullmatch(r"[0-9]{1,6}(\.[0-9]{1,2})?", written) or not (
-        least <= float(written) <= most
-    ):
-        raise InputError(
-            _(
-                "{field}: write a number from {least:g} to {most:g}, with two decimals at most.",
-                field=field,
-                least=least,
-                most=most,
-            )
-        )
+    if not _NUMBER.fullmatch(written) or not least <= float(written) <= most:
+        wanted = _("{field}: write a number from {least:g} to {most:g}, with two decimals at most.")
+        raise InputError(wanted.format(field=field, least=least, most=most))
     return float(written)
 
 
@@ -61,7 +53,7 @@ def whole_number(text: str, field: Text, least: int, most: int) -> int:
 
 
 def moment(text: str, field: Text, *, usual: tuple[int, int]) -> datetime | None:
-    """None for no text. A date alone gets the `usual` hour and minute."""
+    """Read a date and time, or None from no text. A date alone gets the `usual` (hour, minute)."""
     if not text.strip():
         return None
     try:

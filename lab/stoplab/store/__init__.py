@@ -1,1 +1,1 @@
-"""What the lab keeps: people, their attempts and their progress."""
+"""The database: its tables, its migrations, and the queries about attempts."""

@@ -1,4 +1,4 @@
-"""Attempts: stored first, graded later."""
+"""Stores attempts before they are graded, adds their results, and finds them again."""
 
 import secrets
 from datetime import datetime, timedelta
@@ -29,7 +29,7 @@ def store(
     language: Language,
     arrived: datetime | None = None,
 ) -> Attempt:
-    """Raises `InputError` when they have too many waiting, or have sent too much today."""
+    """Store an attempt. Raises `InputError` if too many are waiting or too much was sent today."""
     if person != OWNER:
         _require_room(session, person, new.submission)
     attempt = Attempt(
@@ -54,13 +54,11 @@ def _require_room(session: Session, person: str, submission: Submission) -> None
         person_id=person, status=AttemptStatus.WAITING
     )
     if (session.scalar(waiting) or 0) >= MAX_WAITING:
-        raise InputError(
-            _(
-                "You already have {count} attempts waiting, so this one was not stored. "
-                "Check again when they have been marked.",
-                count=MAX_WAITING,
-            )
+        text = _(
+            "You already have {count} attempts waiting, so this one was not stored. "
+            "Check again when they have been marked."
         )
+        raise InputError(text.format(count=MAX_WAITING))
     today = (Attempt.person_id == person, Attempt.created_at > now() - timedelta(days=1))
     sent = select(func.sum(func.length(AttemptFile.content))).join(Attempt).where(*today)
     is_large = sum(map(len, submission.files.values())) > _ALWAYS_TAKEN_BYTES
@@ -78,7 +76,7 @@ def submission_of(attempt: Attempt) -> Submission:
 
 
 def view_of(attempt: Attempt, result: Result | None = None) -> AttemptView:
-    """With the result that its learner is shown, unless another is given."""
+    """Describe an attempt with `result`, or by default with the one that its learner is shown."""
     failure, result = attempt.first_failure, result or attempt.result
     report = result.report if result else attempt.error
     return AttemptView(
@@ -116,7 +114,7 @@ def add_result(session: Session, attempt: Attempt, report: Report) -> None:
 
 
 def since_last_reset(person: str, module: str, runtime: Runtime) -> Select[Attempt]:
-    """Newest first, those that say where a person is in one programming language."""
+    """Select, newest first, the attempts that show a person's progress in one language."""
     query = select(Attempt).filter_by(person_id=person, module=module, runtime=runtime)
     query = query.filter_by(trial_of=None, before_reset=False).outerjoin(Attempt.result)
     return query.order_by(Attempt.created_at.desc())
@@ -128,7 +126,7 @@ def note_reset(session: Session, person: str, module: str, runtime: Runtime) -> 
 
 
 def best_score(session: Session, person: str, module: str) -> tuple[int, int] | None:
-    """The points of the best attempt, and the maximum of the version that marked it."""
+    """Return the points of the best attempt, and the maximum of the version that marked it."""
     own = (Attempt.person_id == person, Attempt.module == module, Attempt.trial_of.is_(None))
     query = select(Result.score, Result.max_score).select_from(Attempt).join(Attempt.result)
     scores = [(score, most) for score, most in session.execute(query.where(*own).distinct())]

@@ -1,7 +1,8 @@
-"""What all tables share. Each change to a table needs a migration beside it."""
+"""What all tables share. Each change to a table needs a new file in `migrations/versions`."""
 
 import uuid
 from datetime import UTC, datetime
+from typing import Any
 
 from sqlalchemy import ForeignKey, MetaData
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
@@ -20,7 +21,7 @@ class Base(DeclarativeBase):
 
 
 def now() -> datetime:
-    """Moments are stored in UTC, without a zone, which every database gives back unchanged."""
+    """Return the time in UTC with no zone, the form that every database gives back unchanged."""
     return datetime.now(UTC).replace(tzinfo=None)
 
 
@@ -28,7 +29,7 @@ def new_id() -> str:
     return uuid.uuid4().hex
 
 
-def belongs_to(table: str, *, key: bool = False) -> Mapped[str]:
-    """The row is deleted with the one that it belongs to."""
+def belongs_to(table: str, *, key: bool = False) -> Mapped[Any]:
+    """Declare a foreign key whose row is deleted with the row that it refers to."""
     parent = ForeignKey(f"{table}.id", ondelete="CASCADE")
     return mapped_column(parent, primary_key=key, index=not key)

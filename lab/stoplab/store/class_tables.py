@@ -16,11 +16,11 @@ class Class(Base):
     id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
     name: Mapped[str]
     zone: Mapped[str]
-    """In which its times are typed and shown."""
+    """The time zone in which its times are typed and shown."""
     language: Mapped[str]
-    """Of the titles by which Canvas knows its assignments."""
+    """The language of the titles by which Canvas knows its assignments."""
     code: Mapped[str | None] = mapped_column(unique=True)
-    """None while nobody may join by a code."""
+    """The code that learners join with, or None while nobody may join by a code."""
     only_assigned: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[datetime] = mapped_column(default=now)
 
@@ -54,7 +54,7 @@ class Member(Base):
     id_number: Mapped[str | None]
     canvas: Mapped[dict[str, str] | None] = mapped_column(JSON(none_as_null=True))
     is_listed: Mapped[bool]
-    """A list or a teacher has said who this is, which joining by the code does not."""
+    """A roster or a teacher has confirmed who this is. Joining by the code does not do that."""
     left_at: Mapped[datetime | None]
     moved_from: Mapped[str | None]
     """The id of their place in the class from which they were moved, which may be gone."""
@@ -70,18 +70,18 @@ class Assignment(Base):
     class_id: Mapped[str] = belongs_to("classes")
     module: Mapped[str]
     last_step: Mapped[str | None]
-    """None for the whole module."""
+    """The last step that is assigned, or None for the whole module."""
     scope: Mapped[dict[str, Any]] = mapped_column(JSON)
-    """Its titles and points under `version`. Only an applied regrade changes the two."""
+    """The steps' titles and points under `version`. Only an applied regrade changes either."""
     version: Mapped[str | None]
-    """None in assignments from release 0.1, which recorded none."""
+    """It is None in assignments from release 0.1, which recorded none."""
     opens: Mapped[datetime | None]
     due: Mapped[datetime | None]
     closes: Mapped[datetime | None]
     zone: Mapped[str]
-    """The class's when the due time was set. Days of lateness go by its calendar."""
+    """The class's time zone when the due time was set. Late days follow its calendar."""
     penalty: Mapped[int]
-    """Per cent of the mark, for each late day that has begun."""
+    """The per cent of the mark that is lost for each late day that has begun."""
     counts_practice: Mapped[bool]
     shows_solution: Mapped[bool]
     created_at: Mapped[datetime] = mapped_column(default=now)
@@ -106,9 +106,9 @@ class AssignmentAttempt(Base):
         ForeignKey("attempts.id", ondelete="CASCADE"), primary_key=True, index=True
     )
     is_made_for_it: Mapped[bool]
-    """Otherwise it is practice, or was made for another assignment of the same class."""
+    """If false, it is practice, or was made for another assignment of the same class."""
     carried_at: Mapped[datetime | None]
-    """When a move brought it from an assignment in which it counted."""
+    """When a move between classes brought it from an assignment in which it counted."""
     result_number: Mapped[int]
     """The result that counts here. Only this assignment's own regrade changes it."""
 
@@ -141,7 +141,7 @@ class Comment(Base):
     assignment_id: Mapped[str] = belongs_to("assignments", key=True)
     member_id: Mapped[str] = belongs_to("members", key=True)
     by: Mapped[str] = mapped_column(primary_key=True)
-    """A person's id, and no foreign key: the comment outlives their account."""
+    """The author's id. It is not a foreign key, because the comment outlives their account."""
     by_name: Mapped[str]
     text: Mapped[str] = mapped_column(Text)
 
@@ -158,9 +158,9 @@ class Regrade(Base):
     is_pending: Mapped[bool] = mapped_column(default=True)
     total: Mapped[int]
     changed: Mapped[int] = mapped_column(default=0)
-    """The marks that applying it moved. In rows from release 0.1, the attempts that changed."""
+    """How many marks changed when it was applied. Rows from release 0.1 count attempts."""
     failed: Mapped[int] = mapped_column(default=0)
-    """Above 0 only in rows from release 0.1, which applied a regrade that had partly failed."""
+    """It is above 0 only in rows from release 0.1, which applied partly failed regrades."""
 
 
 class Change(Base):
@@ -170,20 +170,18 @@ class Change(Base):
 
     id: Mapped[str] = mapped_column(primary_key=True, default=new_id)
     class_id: Mapped[str] = belongs_to("classes")
-    member_id: Mapped[str | None] = mapped_column(
-        ForeignKey("members.id", ondelete="CASCADE"), index=True
-    )
+    member_id: Mapped[str | None] = belongs_to("members")
     assignment_id: Mapped[str | None] = mapped_column(
         ForeignKey("assignments.id", ondelete="SET NULL"), index=True
     )
     created_at: Mapped[datetime] = mapped_column(default=now)
     by: Mapped[str | None] = mapped_column(ForeignKey("people.id", ondelete="SET NULL"), index=True)
     by_name: Mapped[str | None]
-    """As it was then. Empty for an owner with no name, and None for a learner or an upgrade."""
+    """The author's name then. It is empty for a nameless owner, None for a learner or upgrade."""
     english: Mapped[str] = mapped_column(Text)
     spanish: Mapped[str] = mapped_column(Text)
     private: Mapped[str | None] = mapped_column(Text)
     """Names and comments, which are shown only where names are."""
     before: Mapped[float | None]
     after: Mapped[float | None]
-    """The mark, on a line that moved one."""
+    """`before` and `after` hold the mark, on a line that changed one."""

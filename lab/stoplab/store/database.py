@@ -10,7 +10,7 @@ from pathlib import Path
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.orm import Session
 
-from stoplab.store import class_tables  # noqa: F401  So that the metadata has every table.
+from stoplab.store import class_tables  # noqa: F401  This adds its tables to the metadata.
 from stoplab.store.tables import OWNER, Person, Role
 from stoplab.store.upgrade import upgrade
 
@@ -22,24 +22,25 @@ class Database:
         self.engine = engine
         self._turn = threading.Lock()
 
-    @contextmanager
-    def read(self) -> Iterator[Session]:
-        """Waits for no writer."""
-        with Session(self.engine, expire_on_commit=False) as session:
-            yield session
+    def read(self) -> Session:
+        """Open a session for reading, to use in a `with`. It waits for no writer."""
+        return Session(self.engine, expire_on_commit=False)
 
     @contextmanager
     def begin(self) -> Iterator[Session]:
-        """Writers take turns, so what one has read still holds when it writes. Keep it short."""
+        """Begin a write. Keep it short: writers take turns, so that what one reads stays true."""
         writing = self.engine.execution_options(writes=True)
         with self._turn, Session(writing, expire_on_commit=False) as session, session.begin():
             yield session
 
+    def close(self) -> None:
+        self.engine.dispose()
+
     def truncate_log(self) -> None:
-        """After a deletion, SQLite's log would still hold the rows."""
+        """Empty SQLite's write-ahead log, which would otherwise still hold erased rows."""
         if self.engine.name != "sqlite":
             return
-        # While it waits for a reader, a checkpoint holds up every writer. So it does not wait.
+        # A checkpoint that waits for a reader holds up every writer, so we retry and never wait.
         with closing(sqlite3.connect(str(self.engine.url.database), timeout=0)) as connection:
             for _try in range(20):
                 with suppress(sqlite3.OperationalError):
@@ -49,7 +50,7 @@ class Database:
 
 
 def open_database(place: Path | str) -> Database:
-    """A SQLite file, or the URL of a PostgreSQL database.
+    """Open a SQLite file, or the PostgreSQL database at a URL.
 
     Raises `LabError`, with the database unchanged, where it cannot be brought up to date.
     """
@@ -74,14 +75,11 @@ def _sqlite(path: Path) -> Engine:
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _record: object) -> None:
         connection.isolation_level = None
-        # FULL: an attempt that was acknowledged must also survive a power cut.
-        for pragma in (
-            "journal_mode=WAL",
-            "synchronous=FULL",
-            "foreign_keys=ON",
-            "secure_delete=ON",
-        ):
-            connection.execute(f"PRAGMA {pragma}")
+        connection.execute("PRAGMA journal_mode=WAL")
+        # An attempt that was acknowledged must also survive a power cut.
+        connection.execute("PRAGMA synchronous=FULL")
+        connection.execute("PRAGMA foreign_keys=ON")
+        connection.execute("PRAGMA secure_delete=ON")
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:

@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, ForeignKey, Index, Text
+from sqlalchemy import JSON, BigInteger, Index, Text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from stoplab.store.base import Base, belongs_to, new_id, now
@@ -26,15 +26,15 @@ class Person(Base):
     role: Mapped[str]
     name: Mapped[str]
     login: Mapped[str | None] = mapped_column(unique=True)
-    """Folded to small letters. None until they have chosen one, with a password."""
+    """The username in small letters. It is None until they have chosen one, with a password."""
     password_hash: Mapped[str | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
     signed_up_alone: Mapped[bool] = mapped_column(default=False)
     """The account was not made for a class, so it outlives every class."""
     is_retired: Mapped[bool] = mapped_column(default=False)
-    """It was merged into another. Nobody can use it unless that is undone."""
+    """The account was merged into another. Nobody can use it unless that is undone."""
     resets: Mapped[int] = mapped_column(default=0)
-    """Part of their workspace's token, so that a password reset also ends a copy of that."""
+    """This count is part of their workspace's token, so a password reset ends the old token."""
 
     @property
     def teaches(self) -> bool:
@@ -105,26 +105,24 @@ class Attempt(Base):
     seed: Mapped[int] = mapped_column(BigInteger)
     created_at: Mapped[datetime] = mapped_column(default=now)
     before_reset: Mapped[bool] = mapped_column(default=False)
-    """The starter has been written since. It keeps its mark, but no longer says where they are."""
-    trial_of: Mapped[str | None] = mapped_column(
-        ForeignKey("attempts.id", ondelete="CASCADE"), index=True
-    )
-    """On an instructor's run of a learner's attempt, which counts for nobody."""
+    """The learner has started afresh since. It keeps its mark, but no longer sets their step."""
+    trial_of: Mapped[str | None] = belongs_to("attempts")
+    """If this is an instructor's trial, which counts for nobody, the attempt that it copies."""
     is_practice: Mapped[bool] = mapped_column(default=True)
     """No assignment of the module was open for them when it arrived."""
 
     status: Mapped[str] = mapped_column(index=True)
     round: Mapped[int] = mapped_column(default=0)
-    """Part of its job's id. A job of an earlier round can no longer write."""
+    """The round is part of its job's id. A job of an earlier round can no longer write."""
     heartbeats: Mapped[int] = mapped_column("beats", default=0)
-    """Counted up by the worker that has it, as a sign of life."""
+    """The worker that is marking it raises this count to show that it is alive."""
     failed_tries: Mapped[int] = mapped_column(default=0)
     retry_at: Mapped[datetime | None] = mapped_column("again_at", index=True)
     """When to mark it again, after our error or for a regrade."""
     settled: Mapped[int] = mapped_column(default=0)
     total: Mapped[int] = mapped_column(default=0)
     first_failure: Mapped[str | None] = mapped_column(Text)
-    """A check's result, from when it is known until the report is."""
+    """The result of the first check to fail, which is kept until the report is ready."""
     error: Mapped[str | None] = mapped_column(Text)
     """The report of our error, for as long as it has no result."""
 
@@ -147,7 +145,7 @@ class Result(Base):
     number: Mapped[int] = mapped_column(primary_key=True)
     created_at: Mapped[datetime] = mapped_column(default=now)
     version: Mapped[str | None]
-    """None in results from release 0.1, which recorded none."""
+    """It is None in results from release 0.1, which recorded none."""
 
     # These repeat what a gradebook needs from the report, so that it reads none.
     score: Mapped[int]

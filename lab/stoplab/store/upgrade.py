@@ -19,7 +19,7 @@ NEWER = _("This data was written by a newer Stoplab. Upgrade Stoplab to open it.
 
 
 def upgrade(engine: Engine, target: str = "head") -> None:
-    """Raises `LabError` for a newer release's database, and where rows would lose their parent."""
+    """Run the migrations. Raises `LabError` for a newer release's data, or for orphaned rows."""
     config = Config()
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
@@ -51,7 +51,7 @@ def upgrade(engine: Engine, target: str = "head") -> None:
 
 
 def _copy_file(connection: Connection, revision: str) -> None:
-    """The caller holds the write lock, so a second connection reads just what is migrated."""
+    """Copy the SQLite file. The caller holds the write lock, so nothing changes meanwhile."""
     path = Path(str(connection.engine.url.database))
     draft = path.with_name("before-upgrade.part")
     draft.unlink(missing_ok=True)
