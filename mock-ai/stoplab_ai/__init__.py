@@ -1,1 +1,1 @@
-"""The mock AI: a scenario in, HTTP replies and a journal out. It knows nothing of marks."""
+"""The mock AI answers as a scenario says, and keeps a journal. It knows nothing of marks."""

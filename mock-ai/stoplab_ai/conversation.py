@@ -1,6 +1,8 @@
-"""A conversation and a reply, free of any endpoint's spelling."""
+"""A conversation and a reply, in one form for both endpoints."""
 
 import hashlib
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -13,6 +15,7 @@ Finish = Literal["stop", "tool_calls", "length", "content_filter"]
 CUT_OFF: tuple[Finish, ...] = ("length", "content_filter")
 Choice = Literal["auto", "none", "required"]
 Schema = dict[str, Any]
+Arguments = dict[str, Any] | str
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,7 @@ class ToolCall:
     id: str
     name: str
     arguments: str
-    """JSON as text, which a model may get wrong."""
+    """The arguments are JSON text, which a model may get wrong."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ class Message:
     text: str
     calls: tuple[ToolCall, ...] = ()
     call_id: str | None = None
-    """The call that a tool's message answers."""
+    """In a tool's message, this is the id of the call that it answers."""
 
     @property
     def length(self) -> int:
@@ -61,16 +64,16 @@ class Conversation:
     tools: tuple[Tool, ...] = ()
     tool_choice: Choice = "auto"
     allowed: tuple[str, ...] | None = None
-    """The tools to which `tool_choice` narrows the choice."""
+    """If `tool_choice` names tools, only these may be called."""
     parallel: bool = True
     output: Schema | None = None
-    """The schema that the text must follow. In JSON mode it is empty."""
+    """The reply's text must follow this schema. In JSON mode the schema is empty."""
     stop: tuple[str, ...] = ()
     max_tokens: int | None = None
 
     @cached_property
     def prompt(self) -> str:
-        """All that the program itself wrote: its instructions and its questions."""
+        """Return all that the program itself wrote: its instructions and its questions."""
         return "\n".join(m.text for m in self.messages if m.role in ("system", "user"))
 
     @cached_property
@@ -83,21 +86,21 @@ class Conversation:
 
     @cached_property
     def turn(self) -> int:
-        """Which of the model's replies is being asked for. The first is 1."""
+        """Return the number of the reply that is being asked for. The first is 1."""
         return 1 + sum(message.role == "assistant" for message in self.messages)
 
     @cached_property
     def news(self) -> tuple[Message, ...]:
-        """What has been added since the model last spoke."""
+        """Return the messages that were added since the model last spoke."""
         spoke = (n for n, message in enumerate(self.messages, 1) if message.role == "assistant")
         return self.messages[max(spoke, default=0) :]
 
-    def calling(self, calls: list[tuple[str, str]], text: str = "") -> Reply:
-        """A reply with calls, each a name and arguments. The same request gets the same ids."""
+    def reply_with(self, calls: Sequence[tuple[str, Arguments]], text: str = "") -> Reply:
+        """Make a reply from each call's name and arguments. The same request gets the same ids."""
         made = []
         for index, (name, arguments) in enumerate(calls):
-            source = f"{len(self.messages)} {index} {name} {arguments}".encode()
-            made.append(
-                ToolCall(f"call_{hashlib.sha256(source).hexdigest()[:24]}", name, arguments)
-            )
+            if not isinstance(arguments, str):
+                arguments = json.dumps(arguments, ensure_ascii=False)
+            digest = hashlib.sha256(f"{len(self.messages)} {index} {name} {arguments}".encode())
+            made.append(ToolCall(f"call_{digest.hexdigest()[:24]}", name, arguments))
         return Reply(text, tuple(made), "tool_calls" if made else "stop")

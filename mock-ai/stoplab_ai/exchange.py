@@ -1,18 +1,17 @@
 """An HTTP request and its response as plain data.
 
-The `ai` service and the grader both speak to the mock in these terms, so they serve the same code.
+The `ai` service and the grader both pass these to the mock, so they run the same code.
 """
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from http import HTTPStatus
+from dataclasses import dataclass, field, replace
+from http.client import responses
 
 from stoplab_ai.text import Language, Text
 
 MAX_BODY_BYTES = 1024 * 1024
 EVENT_STREAM = "text/event-stream"
-_REASONS = {status.value: status.phrase for status in HTTPStatus}
 
 
 @dataclass(frozen=True)
@@ -29,13 +28,13 @@ class Request:
 class Response:
     status: int
     body: bytes | Iterable[bytes]
-    """Bytes for a plain reply, pieces for a stream."""
+    """A plain reply has bytes, and a stream has pieces."""
     content_type: str = "application/json"
     headers: Mapping[str, str] = field(default_factory=dict)
     delay: float = 0
-    """Seconds for which whoever sends this holds it back."""
+    """The server waits this many seconds before it sends the response."""
     cut: bool = False
-    """The body is only the start: whoever sends it promises more, and then hangs up."""
+    """The body is incomplete: the server announces a longer one, and then disconnects."""
 
     @classmethod
     def json(cls, data: object, status: int = 200) -> "Response":
@@ -43,7 +42,7 @@ class Response:
 
     @property
     def reason(self) -> str:
-        return _REASONS.get(self.status, "Error")
+        return responses.get(self.status, "Error")
 
     @property
     def all_headers(self) -> list[tuple[str, str]]:
@@ -53,17 +52,17 @@ class Response:
         return headers
 
     def first_half(self) -> "Response":
-        """This response as it arrives when the connection drops. A stream keeps whole events."""
+        """Return what arrives if the connection drops halfway. A stream keeps whole events."""
         if isinstance(self.body, bytes):
             start = self.body[: len(self.body) // 2]
         else:
             pieces = list(self.body)
             start = b"".join(pieces[: len(pieces) // 2])
-        return Response(self.status, start, self.content_type, self.headers, self.delay, cut=True)
+        return replace(self, body=start, cut=True)
 
 
 class ApiError(Exception):
-    """A request that is answered with an error in OpenAI's format."""
+    """Raised to answer a request with an error in OpenAI's format."""
 
     def __init__(
         self,
@@ -90,6 +89,6 @@ class ApiError(Exception):
 
 
 def event(data: object, name: str | None = None) -> bytes:
-    """One server-sent event."""
+    """Encode one server-sent event."""
     head = f"event: {name}\n" if name else ""
     return f"{head}data: {json.dumps(data)}\n\n".encode()

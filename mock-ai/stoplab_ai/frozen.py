@@ -1,9 +1,9 @@
-"""The base of every model that crosses a boundary."""
+"""The base class of the pydantic models that the three packages exchange and store."""
 
 from pydantic import BaseModel, ConfigDict
 
 
 class Frozen(BaseModel):
-    """Immutable, and strict about unknown fields so that a typing slip is never ignored."""
+    """An immutable model that refuses unknown fields, so that a misspelt one is never ignored."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")

@@ -1,4 +1,4 @@
-"""What the mock saw: one entry for each call, the same whichever endpoint was used."""
+"""The journal records each request to the model or a tool, in one form for both endpoints."""
 
 import threading
 import time
@@ -19,10 +19,10 @@ MAX_BYTES = 512 * 1024
 
 class Call(Frozen):
     at: float = Field(default_factory=time.time)
-    """When it arrived, in seconds since 1970."""
+    """The request arrived at this time, in seconds since 1970."""
     status: int
     messages: tuple[Message, ...] = ()
-    """Empty when the request was refused."""
+    """There are no messages if the request was refused."""
     tools: tuple[Tool, ...] = ()
     reply: Reply | None = None
     usage: Usage = Usage()
@@ -41,7 +41,7 @@ class Stored(NamedTuple):
 
 
 class Journal:
-    """Keeps the latest calls. The very last is kept whatever its size."""
+    """Keeps the latest entries that fit its limits, and the very last whatever its size."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -67,5 +67,5 @@ class Journal:
 
     def history_of(self, response: str) -> tuple[Message, ...] | None:
         with self._lock:
-            stored = (s for _call, _size, s in self._entries if s and s.id == response)
-            return next((found.history for found in stored), None)
+            histories = (s.history for _call, _size, s in self._entries if s and s.id == response)
+            return next(histories, None)

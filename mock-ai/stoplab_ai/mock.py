@@ -1,4 +1,4 @@
-"""The mock: plays one scenario and keeps its journal."""
+"""The mock, which answers requests as one scenario says and keeps their journal."""
 
 import re
 import threading
@@ -27,7 +27,7 @@ from stoplab_ai.unscripted.model import reply_to
 from stoplab_ai.upstream import Upstream
 from stoplab_ai.words import language_of
 
-_PROSE = re.compile(rb'"(?:content|input|text)":\s*"([^"]{1,400})')
+_PROMPT_TEXT = re.compile(rb'"(?:content|input|text)":\s*"([^"]{1,400})')
 _NO_RULE = Rule()
 
 
@@ -35,21 +35,21 @@ class Mock:
     def __init__(
         self, scenario: Scenario, listener: Callable[[Call | ToolUse], None] | None = None
     ) -> None:
-        """A `listener` hears of every call, also of those that the journal has no room for."""
+        """The `listener` gets every entry, including those that the journal later drops."""
         self.scenario, self._listener = scenario, listener
         self.journal, self.toolbox = Journal(), Toolbox(scenario.world)
         self._uses: Counter[int] = Counter()
         self._lock = threading.Lock()
 
     def answer(self, request: Request, upstream: Upstream | None = None) -> Response:
-        """With an `upstream`, what no rule answers goes to that real model."""
+        """Answer a request. If no rule fits it and there is an `upstream`, that model answers."""
         if not is_for_a_tool(request):
             return self._answer_as_model(request, upstream)
         response, use = self.toolbox.answer(request)
-        self._note(use, len(request.body) + len(request.query) + len(str(use.answer)))
+        self._record(use, len(request.body) + len(request.query) + len(str(use.answer)))
         return response
 
-    def _note(self, entry: Call | ToolUse, size: int, stored: Stored | None = None) -> None:
+    def _record(self, entry: Call | ToolUse, size: int, stored: Stored | None = None) -> None:
         self.journal.add(entry, size, stored)
         if self._listener:
             self._listener(entry)
@@ -57,41 +57,41 @@ class Mock:
     def _answer_as_model(self, request: Request, upstream: Upstream | None) -> Response:
         arrived, conversation, rule = time.time(), Conversation(), _NO_RULE
 
-        def note(status: int, stored: Stored | None = None, **outcome: Any) -> None:
+        def record(status: int, stored: Stored | None = None, **outcome: Any) -> None:
             messages, tools = conversation.messages, conversation.tools
             call = Call(at=arrived, status=status, messages=messages, tools=tools, **outcome)
             # A continued conversation is larger than the request that continued it.
             size = sum(m.length for m in (*messages, (call.reply or Reply()).message))
-            self._note(call, max(size, len(request.body)), stored)
+            self._record(call, max(size, len(request.body)), stored)
 
-        def parse_upstream(parts: list[Any]) -> None:
+        def record_upstream(parts: list[Any]) -> None:
             reply, usage, stored = Reply(), Usage(), None
-            with suppress(AttributeError, LookupError, TypeError):  # A cut or an odd reply.
-                reply, usage, stored = order.parse_upstream(parts)
-            note(200, stored, reply=reply, usage=usage)
+            with suppress(AttributeError, LookupError, TypeError):  # It may be cut or malformed.
+                reply, usage, stored = parsed.parse_upstream(parts)
+            record(200, stored, reply=reply, usage=usage)
 
         try:
             endpoint = routing.endpoint_of(request)
             if endpoint == routing.MODELS:
                 return _models(request.path)
             data = parse_json(request.body)
-            order: ModelRequest = (
+            parsed: ModelRequest = (
                 ChatModelRequest(data)
                 if endpoint == routing.CHAT
                 else ResponsesModelRequest(data, self.journal)
             )
-            read = _tokens_within_limit(order.conversation, endpoint)
-            conversation = order.conversation
+            read = _tokens_within_limit(parsed.conversation, endpoint)
+            conversation = parsed.conversation
             rule = self._rule_for(conversation)
             if rule.error:
                 raise rule.error.as_api_error()
             if upstream and rule is _NO_RULE:
-                return upstream.forward(endpoint, data, parse_upstream)
-            reply, usage = _play(rule, conversation, read)
-            response, stored = order.write(reply, usage)
-            note(200, stored, reply=reply, usage=usage, cut=rule.cut)
+                return upstream.forward(endpoint, data, record_upstream)
+            reply, usage = _reply_and_usage(rule, conversation, read)
+            response, stored = parsed.write(reply, usage)
+            record(200, stored, reply=reply, usage=usage, cut=rule.cut)
         except ApiError as error:
-            note(error.status, error=error.text, param=error.param, code=error.code)
+            record(error.status, error=error.text, param=error.param, code=error.code)
             response = error.response(_language_of(request.body))
         response = replace(response, delay=rule.delay) if rule.delay else response
         return response.first_half() if rule.cut else response
@@ -106,7 +106,7 @@ class Mock:
         return _NO_RULE
 
 
-def _play(rule: Rule, conversation: Conversation, read: int) -> tuple[Reply, Usage]:
+def _reply_and_usage(rule: Rule, conversation: Conversation, read: int) -> tuple[Reply, Usage]:
     reply = rule.reply(conversation) or reply_to(conversation)
     reply = cut_short(replace(reply, finish=rule.finish) if rule.finish else reply, conversation)
     if rule.tokens is None:
@@ -128,13 +128,13 @@ def _tokens_within_limit(conversation: Conversation, endpoint: str) -> int:
 
 
 def _models(path: str) -> Response:
-    """The mock answers to any name, and lists one."""
+    """Answer `/v1/models`. The mock accepts any model name, but lists only one."""
     name = path.removeprefix(routing.MODELS).lstrip("/")
     model = {"id": name or "lab", "object": "model", "created": 0, "owned_by": "stoplab"}
     return Response.json(model if name else {"object": "list", "data": [model]})
 
 
 def _language_of(body: bytes) -> Language:
-    """That of the prompt, which must be found in a body that may not even be JSON."""
-    prose = b" ".join(_PROSE.findall(body[:20_000])[:2]).decode(errors="replace")
-    return language_of(re.sub(r"\\u([0-9a-f]{4})", lambda code: chr(int(code[1], 16)), prose))
+    """Guess the prompt's language. A refused body may not be valid JSON, so it is not parsed."""
+    prompt = b" ".join(_PROMPT_TEXT.findall(body[:20_000])[:2]).decode(errors="replace")
+    return language_of(re.sub(r"\\u([0-9a-f]{4})", lambda code: chr(int(code[1], 16)), prompt))

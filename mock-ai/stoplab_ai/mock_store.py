@@ -1,11 +1,11 @@
-"""The service's mocks: one for each scenario, and one for each caller's plain calls."""
+"""Holds one mock for each scenario, and one for each caller's plain calls, which name none."""
 
 import secrets
 import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from stoplab_ai.exchange import ApiError
 from stoplab_ai.messages import _
@@ -16,30 +16,30 @@ MAX_MOCKS = 256
 CAPTURE_SECONDS = 30
 
 
-@dataclass(frozen=True)
+@dataclass
 class ActiveMock:
     mock: Mock
     offline: bool = False
-    """Never passes a request on to a real model."""
+    """An offline mock never passes a request on to a real model."""
 
 
 class MockStore:
     """Keeps the most recently used mocks and forgets the others, except those it started with."""
 
     def __init__(
-        self, lasting: Mapping[str, Scenario], clock: Callable[[], float] = time.monotonic
+        self, permanent: Mapping[str, Scenario], clock: Callable[[], float] = time.monotonic
     ) -> None:
         self._clock = clock
         self._lock = threading.Lock()
-        self._lasting = {name: ActiveMock(Mock(scenario)) for name, scenario in lasting.items()}
+        self._permanent = {name: ActiveMock(Mock(scenario)) for name, scenario in permanent.items()}
         self._posted: OrderedDict[str, ActiveMock] = OrderedDict()
         self._plain: OrderedDict[str, ActiveMock] = OrderedDict()
         self._captures: dict[str, tuple[str, float]] = {}
 
     def add(self, scenario: Scenario, *, offline: bool = False, capture: str | None = None) -> str:
-        """Start a scenario. For a short while it also takes the plain calls of caller `capture`.
+        """Start a scenario and return its id. It briefly takes the plain calls of `capture` too.
 
-        That lets a program with the mock's address written into it replay a case too.
+        That lets this caller replay a case even if its program hard-codes the mock's address.
         """
         name, now = secrets.token_hex(8), self._clock()
         with self._lock:
@@ -51,17 +51,22 @@ class MockStore:
 
     def get(self, name: str) -> ActiveMock:
         with self._lock:
-            return self._holder_of(name)[name]
+            if name in self._permanent:
+                return self._permanent[name]
+            if name in self._posted:
+                self._posted.move_to_end(name)
+                return self._posted[name]
+        text = _("That scenario does not exist, or was dropped. POST it to /scenarios again.")
+        raise ApiError(text, status=404, code="unknown_scenario")
 
     def restart(self, name: str) -> None:
-        with self._lock:
-            holder = self._holder_of(name)
-            holder[name] = replace(holder[name], mock=Mock(holder[name].mock.scenario))
+        active = self.get(name)
+        active.mock = Mock(active.mock.scenario)
 
     def remove(self, name: str) -> None:
         with self._lock:
             self._posted.pop(name, None)
-            self._lasting.pop(name, None)
+            self._permanent.pop(name, None)
 
     def plain_for(self, caller: str) -> ActiveMock:
         with self._lock:
@@ -75,18 +80,9 @@ class MockStore:
         with self._lock:
             self._plain.pop(caller, None)
 
-    def _holder_of(self, name: str) -> dict[str, ActiveMock]:
-        if name in self._lasting:
-            return self._lasting
-        if name not in self._posted:
-            text = _("That scenario does not exist, or was dropped. POST it to /scenarios again.")
-            raise ApiError(text, status=404, code="unknown_scenario")
-        self._posted.move_to_end(name)
-        return self._posted
 
-
-def _keep(recent: OrderedDict[str, ActiveMock], name: str, playing: ActiveMock) -> None:
-    recent[name] = playing
+def _keep(recent: OrderedDict[str, ActiveMock], name: str, active: ActiveMock) -> None:
+    recent[name] = active
     recent.move_to_end(name)
     if len(recent) > MAX_MOCKS:
         recent.popitem(last=False)

@@ -1,4 +1,4 @@
-"""A scenario: data that says how the mock model and the tools behave during one run."""
+"""A scenario is data that says how the mock model and the tools behave during one run."""
 
 import json
 from typing import Literal, Self
@@ -18,7 +18,7 @@ _MAX_QUOTED_CHARACTERS = 2000
 
 
 class When(Frozen):
-    """What a conversation must be like for a rule to apply. Every given part must hold."""
+    """The conditions under which a rule applies. All that are given must hold."""
 
     mentions: tuple[str, ...] = ()
     """The prompt has at least one of these words or phrases."""
@@ -28,9 +28,9 @@ class When(Frozen):
     turn: int | None = Field(None, ge=1)
     """The model's reply of this number is being asked for."""
     after: Literal["user", "tool"] | None = None
-    """Who spoke last. Instructions count as the user's."""
+    """The last message is from this sender. Instructions count as the user's."""
     result: tuple[str, ...] = ()
-    """A tool's result since the model last spoke has one of these."""
+    """A tool result that came after the model's last reply has one of these words or phrases."""
     offers: str | None = None
     """The request offers the tool of this name."""
 
@@ -48,7 +48,7 @@ class When(Frozen):
 
 
 class Ask(Frozen):
-    """A tool call that the model asks for. Any name goes, and arguments as text go as they are."""
+    """A tool call for the model to make. It may name any tool. Text arguments are sent as given."""
 
     name: str
     arguments: dict[str, JsonValue] | str = {}  # noqa: RUF012 (pydantic copies it)
@@ -62,35 +62,29 @@ class Error(Frozen):
     retry_after: float | None = Field(None, ge=0, le=86_400)
     should_retry: bool | None = None
 
-    @property
-    def headers(self) -> dict[str, str]:
-        headers = {}
-        if self.retry_after is not None:
-            headers["retry-after"] = f"{self.retry_after:g}"
+    def as_api_error(self) -> ApiError:
+        headers = {} if self.retry_after is None else {"retry-after": f"{self.retry_after:g}"}
         if self.should_retry is not None:
             headers["x-should-retry"] = json.dumps(self.should_retry)
-        return headers
-
-    def as_api_error(self) -> ApiError:
         if self.status == 429:
             text, code = _("Too many requests. Wait, and then try again."), "rate_limit_exceeded"
         else:
             text, code = _("The model is not available."), None
         text = text if self.message is None else Text(self.message, self.message)
-        return ApiError(text, status=self.status, code=code, headers=self.headers)
+        return ApiError(text, status=self.status, code=code, headers=headers)
 
 
 class Rule(Frozen):
-    """With no `text`, `calls` or `error`, the reply is the unscripted model's."""
+    """One scripted reply. With no `text`, `calls` or `error`, the unscripted model writes it."""
 
     when: When = Field(default_factory=When)
     times: int | None = Field(None, ge=1)
-    """How many requests it answers before it is passed over. By default, all."""
+    """The rule answers this many requests and is then skipped. By default it answers all."""
     text: str | None = None
     calls: tuple[Ask, ...] = ()
     finish: Literal["length", "content_filter"] | None = None
     tokens: int | None = Field(None, ge=0, le=10**9)
-    """The total to report as usage, in place of the counted one."""
+    """The reply reports this total as its usage, in place of the counted one."""
     error: Error | None = None
     delay: float = Field(0, ge=0, le=MAX_DELAY_SECONDS)
     cut: bool = False
@@ -104,20 +98,15 @@ class Rule(Frozen):
     def reply(self, conversation: Conversation) -> Reply | None:
         if self.text is None and not self.calls:
             return None
-        calls = [
-            (c.name, c.arguments)
-            if isinstance(c.arguments, str)
-            else (c.name, json.dumps(c.arguments, ensure_ascii=False))
-            for c in self.calls
-        ]
+        calls = [(call.name, call.arguments) for call in self.calls]
         quoted = _results(conversation)[:_MAX_QUOTED_CHARACTERS]
-        return conversation.calling(calls, (self.text or "").replace("{result}", quoted, 1))
+        return conversation.reply_with(calls, (self.text or "").replace("{result}", quoted, 1))
 
 
 class Scenario(Frozen):
     """The first rule that fits a request answers it. Where none fits, the unscripted model does.
 
-    Rules look at the conversation and form no queue, because clients retry and send side requests.
+    Rules are matched, not taken in turn, because clients retry and send side requests.
     """
 
     rules: tuple[Rule, ...] = Field((), max_length=500)
@@ -129,7 +118,7 @@ def _results(conversation: Conversation) -> str:
 
 
 def read_scenario(data: bytes) -> Scenario:
-    """Takes UTF-8 and UTF-16, with or without a BOM. Raises `ApiError` with the fault's place."""
+    """Read JSON in UTF-8 or UTF-16, with or without a BOM. Raise `ApiError` if it is faulty."""
     if len(data) > MAX_SCENARIO_BYTES:
         text = _("A scenario may have at most {most} bytes. Split it.", most=MAX_SCENARIO_BYTES)
         raise ApiError(text, status=413, code="request_too_large")

@@ -18,32 +18,33 @@ from stoplab_ai.scenario import Scenario, read_scenario
 from stoplab_ai.upstream import Upstream
 
 UpstreamFor = Callable[[str], Upstream | None]
-"""Which real model, if any, the caller at an address may use."""
+"""Returns the real model that the caller at an address may use, or None."""
 
-_IN_A_SCENARIO = re.compile(r"/scenarios/([^/]+)(/.*)", re.DOTALL)
+_SCENARIO_PATH = re.compile(r"/scenarios/([^/]+)(/.*)", re.DOTALL)
 _MAX_DRAINED_BYTES = 64 * MAX_BODY_BYTES
 _PIECE_BYTES = 64 * 1024
-_MANAGING = re.compile(r"/health|/scenarios(/[\w-]+)?|(/scenarios/[\w-]+)?/(journal|reset)", re.A)
+_MANAGEMENT = re.compile(r"/health|/scenarios(/[\w-]+)?|(/scenarios/[\w-]+)?/(journal|reset)", re.A)
 
 
 def create_app(
     scenarios: Mapping[str, Scenario] | None = None,
     upstream_for: UpstreamFor = lambda caller: None,
 ) -> WSGIApplication:
-    stage = MockStore(scenarios or {})
-    manage = _managing_app(stage)
+    store = MockStore(scenarios or {})
+    manage = _management_app(store)
 
     def app(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        if workspace := environ.get("HTTP_X_STOPLAB_WORKSPACE"):  # Many come by one relay.
+        # Many workspaces come through one relay, so an address alone does not tell them apart.
+        if workspace := environ.get("HTTP_X_STOPLAB_WORKSPACE"):
             environ["REMOTE_ADDR"] += f"/{workspace[:100]}"
-        if _MANAGING.fullmatch(environ["PATH_INFO"]):
+        if _MANAGEMENT.fullmatch(environ["PATH_INFO"]):
             return manage(environ, start_response)
-        return send(answer(stage, upstream_for, environ), start_response)
+        return _send(_answer(store, upstream_for, environ), start_response)
 
     return app
 
 
-def _managing_app(stage: MockStore) -> flask.Flask:
+def _management_app(store: MockStore) -> flask.Flask:
     app = flask.Flask(__name__, static_folder=None)
 
     @app.get("/health")
@@ -52,8 +53,8 @@ def _managing_app(stage: MockStore) -> flask.Flask:
 
     @app.post("/scenarios")
     def add_scenario() -> tuple[dict[str, str], int]:
-        name = stage.add(
-            read_scenario(body_of(request.environ)),
+        name = store.add(
+            read_scenario(_body_of(request.environ)),
             offline="offline" in request.args,
             capture=request.remote_addr if "capture" in request.args else None,
         )
@@ -62,26 +63,26 @@ def _managing_app(stage: MockStore) -> flask.Flask:
 
     @app.delete("/scenarios/<name>")
     def remove_scenario(name: str) -> tuple[str, int]:
-        stage.remove(name)
+        store.remove(name)
         return "", 204
 
     @app.get("/journal")
     @app.get("/scenarios/<name>/journal")
     def journal(name: str | None = None) -> dict[str, Any]:
-        playing = stage.get(name) if name else stage.plain_for(request.remote_addr or "")
+        mock = (store.get(name) if name else store.plain_for(request.remote_addr or "")).mock
         return {
-            "calls": [call.model_dump() for call in playing.mock.journal.calls],
-            "uses": [use.model_dump() for use in playing.mock.journal.uses],
-            "state": playing.mock.toolbox.state().model_dump(),
+            "calls": [call.model_dump() for call in mock.journal.calls],
+            "uses": [use.model_dump() for use in mock.journal.uses],
+            "state": mock.toolbox.state().model_dump(),
         }
 
     @app.post("/reset")
     @app.post("/scenarios/<name>/reset")
     def reset(name: str | None = None) -> tuple[str, int]:
         if name:
-            stage.restart(name)
+            store.restart(name)
         else:
-            stage.restart_plain(request.remote_addr or "")
+            store.restart_plain(request.remote_addr or "")
         return "", 204
 
     @app.errorhandler(ApiError)
@@ -97,14 +98,15 @@ def _managing_app(stage: MockStore) -> flask.Flask:
     return app
 
 
-def answer(stage: MockStore, upstream_for: UpstreamFor, environ: WSGIEnvironment) -> Response:
-    path, caller, body = environ["PATH_INFO"], environ["REMOTE_ADDR"], body_of(environ)
-    scenario = _IN_A_SCENARIO.fullmatch(path)
+def _answer(store: MockStore, upstream_for: UpstreamFor, environ: WSGIEnvironment) -> Response:
+    """Pass a request to the right mock. This is plain WSGI, because Flask would halve the rate."""
+    path, caller, body = environ["PATH_INFO"], environ["REMOTE_ADDR"], _body_of(environ)
+    scenario = _SCENARIO_PATH.fullmatch(path)
     try:
-        playing = stage.get(scenario[1]) if scenario else stage.plain_for(caller)
+        active = store.get(scenario[1]) if scenario else store.plain_for(caller)
     except ApiError as error:
         return error.response()
-    request = Request(
+    received = Request(
         environ["REQUEST_METHOD"],
         scenario[2] if scenario else path,
         environ.get("HTTP_AUTHORIZATION", ""),
@@ -113,12 +115,12 @@ def answer(stage: MockStore, upstream_for: UpstreamFor, environ: WSGIEnvironment
         environ.get("HTTP_IDEMPOTENCY_KEY", ""),
     )
     # A browser sends Origin. No web page may spend the owner's key.
-    may_pass = not playing.offline and "HTTP_ORIGIN" not in environ
-    return playing.mock.answer(request, upstream_for(caller) if may_pass else None)
+    may_pass = not active.offline and "HTTP_ORIGIN" not in environ
+    return active.mock.answer(received, upstream_for(caller) if may_pass else None)
 
 
-def body_of(environ: WSGIEnvironment) -> bytes:
-    """The body, or a little more than the limit of it."""
+def _body_of(environ: WSGIEnvironment) -> bytes:
+    """Return the body. One that is too large is cut just over the limit, so that it is refused."""
     stream, pieces, size = get_input_stream(environ), [], 0
     # The rest is read too. A client that is still sending would otherwise never see the refusal.
     while size < _MAX_DRAINED_BYTES and (piece := stream.read(_PIECE_BYTES)):
@@ -128,15 +130,15 @@ def body_of(environ: WSGIEnvironment) -> bytes:
     return b"".join(pieces)
 
 
-def send(response: Response, start_response: StartResponse) -> Iterable[bytes]:
+def _send(response: Response, start_response: StartResponse) -> Iterable[bytes]:
     if response.delay:
         time.sleep(response.delay)
     start_response(f"{response.status} {response.reason}", response.all_headers)
     if not isinstance(response.body, bytes):
         return response.body
-    return _and_no_more(response.body) if response.cut else [response.body]
+    return _cut_body(response.body) if response.cut else [response.body]
 
 
-def _and_no_more(start: bytes) -> Iterator[bytes]:
+def _cut_body(start: bytes) -> Iterator[bytes]:
     yield start
     time.sleep(0.25)  # A server that sees the body fall short drops what it has not yet sent.

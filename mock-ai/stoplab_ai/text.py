@@ -1,4 +1,4 @@
-"""Sentences that exist in both languages, and are put into one only when they are shown."""
+"""Holds a sentence in both languages, so that the language is chosen only when it is shown."""
 
 import gettext
 from collections.abc import Callable

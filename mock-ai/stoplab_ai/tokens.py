@@ -1,4 +1,4 @@
-"""The mock's tokens, of four characters each: counting them, and cutting a reply short."""
+"""Counts the mock's tokens, which have four characters each, and cuts a reply at its limits."""
 
 import json
 from dataclasses import dataclass, replace
@@ -6,9 +6,9 @@ from math import ceil
 
 from stoplab_ai.conversation import Conversation, Reply
 
-CHARACTERS = 4
+_CHARACTERS_PER_TOKEN = 4
 MAX_CONTEXT = 256_000
-_PER_MESSAGE = 3
+_MESSAGE_TOKENS = 3
 _MAX_PIECES = 200
 
 
@@ -19,7 +19,7 @@ class Usage:
 
 
 def tokens_in(conversation: Conversation) -> int:
-    messages = sum(_PER_MESSAGE + _count(message.length) for message in conversation.messages)
+    messages = sum(_MESSAGE_TOKENS + _count(message.length) for message in conversation.messages)
     tools = (t.name + t.description + json.dumps(t.parameters) for t in conversation.tools)
     return messages + sum(_count(len(tool)) for tool in tools)
 
@@ -29,12 +29,12 @@ def tokens_of(reply: Reply) -> int:
 
 
 def cut_short(reply: Reply, conversation: Conversation) -> Reply:
-    """The reply as far as its first stop sequence, and as far as the token limit."""
+    """Cut the reply at its first stop sequence and at the token limit."""
     if stops := [at for stop in conversation.stop if stop and (at := reply.text.find(stop)) >= 0]:
         reply = Reply(reply.text[: min(stops)])
     if conversation.max_tokens is None or tokens_of(reply) <= conversation.max_tokens:
         return reply
-    room = conversation.max_tokens * CHARACTERS
+    room = conversation.max_tokens * _CHARACTERS_PER_TOKEN
     text, calls = reply.text[:room], []
     room -= len(text)
     for call in reply.calls:
@@ -45,10 +45,10 @@ def cut_short(reply: Reply, conversation: Conversation) -> Reply:
 
 
 def pieces(text: str) -> list[str]:
-    """A text as it is streamed: token by token, unless it is very long."""
-    size = max(CHARACTERS, ceil(len(text) / _MAX_PIECES))
+    """Split a text for streaming: into tokens, or into larger pieces if it is very long."""
+    size = max(_CHARACTERS_PER_TOKEN, ceil(len(text) / _MAX_PIECES))
     return [text[start : start + size] for start in range(0, len(text), size)]
 
 
 def _count(characters: int) -> int:
-    return ceil(characters / CHARACTERS)
+    return ceil(characters / _CHARACTERS_PER_TOKEN)

@@ -1,4 +1,4 @@
-"""Passes a request on to a real model, whose key stays here."""
+"""Passes a request on to a real model, and hides that model's key from the caller."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -17,7 +17,7 @@ _MAX_BYTES = 8 * 1024 * 1024
 _SHORTEST_SECRET = 8
 """Servers that need no key are given a word such as `ollama`, which a reply may well hold."""
 
-Overhear = Callable[[list[Any]], None]
+ReplyListener = Callable[[list[Any]], None]
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,8 @@ class Upstream:
     model: str
     key: str = field(default="", repr=False)
 
-    def forward(self, endpoint: str, data: dict[str, Any], parse_upstream: Overhear) -> Response:
-        """`parse_upstream` gets the reply's JSON: its one body, or the events of its stream."""
+    def forward(self, endpoint: str, data: dict[str, Any], on_reply: ReplyListener) -> Response:
+        """Return the model's response, and give `on_reply` its JSON body or its stream's events."""
         request = self._client.build_request(
             "POST",
             self.url.rstrip("/") + endpoint.removeprefix("/v1"),
@@ -38,23 +38,23 @@ class Upstream:
         try:
             answer = self._client.send(request, stream=True)
             if answer.is_success and EVENT_STREAM in answer.headers.get("content-type", ""):
-                return Response(200, self._stream(answer, parse_upstream), EVENT_STREAM)
+                return Response(200, self._stream(answer, on_reply), EVENT_STREAM)
             with closing(answer):
                 body = self._without_key(b"".join(_limited(answer)))
         except httpx.HTTPError as error:
-            raise _lost(error) from error
+            raise _unreachable(error) from error
         parsed = _json_in(body)
         if not answer.is_success or not isinstance(parsed, dict):
             raise _refusal(answer, parsed)
-        parse_upstream([parsed])
+        on_reply([parsed])
         return Response(200, body)
 
     @cached_property
     def _client(self) -> httpx.Client:
         return httpx.Client(timeout=_TIMEOUT)
 
-    def _stream(self, answer: httpx.Response, parse_upstream: Overhear) -> Iterator[bytes]:
-        """Whole lines go on as they come, so that no key can slip through in two halves."""
+    def _stream(self, answer: httpx.Response, on_reply: ReplyListener) -> Iterator[bytes]:
+        """Pass the stream on in whole lines, so that a key split across pieces is hidden too."""
         parts, rest = [], b""
         try:
             for piece in _limited(answer):
@@ -66,11 +66,11 @@ class Upstream:
             if rest:
                 yield self._without_key(rest)
         except httpx.HTTPError as error:
-            # The status has gone out already. Clients raise an error for an event like this one.
-            yield b"\n" + event({"type": "error", "error": {"message": str(_lost(error))}})
+            # The status has been sent already. Clients raise an error for an event like this one.
+            yield b"\n" + event({"type": "error", "error": {"message": str(_unreachable(error))}})
         finally:
             answer.close()
-            parse_upstream([part for part in parts if part])
+            on_reply([part for part in parts if part])
 
     def _without_key(self, data: bytes) -> bytes:
         if len(self.key) >= _SHORTEST_SECRET:
@@ -94,7 +94,7 @@ def _json_in(body: bytes) -> Any:
     return None
 
 
-def _lost(error: httpx.HTTPError) -> ApiError:
+def _unreachable(error: httpx.HTTPError) -> ApiError:
     text = _(
         "The real model gave no whole answer ({reason}). Whoever runs the lab should check that "
         "it is running, and LAB_UPSTREAM_URL.",
@@ -106,12 +106,12 @@ def _lost(error: httpx.HTTPError) -> ApiError:
 def _refusal(answer: httpx.Response, parsed: Any) -> ApiError:
     status, error = answer.status_code, parsed.get("error") if isinstance(parsed, dict) else None
     error = {"message": error} if isinstance(error, str) else error
-    for_good = {"x-should-retry": "false"}
-    if status in (401, 403):  # Its own words may quote a part of the key.
+    no_retry = {"x-should-retry": "false"}
+    if status in (401, 403):  # The provider's message may quote a part of the key.
         text = _(
             "The real model refused the key. Whoever runs the lab should check LAB_UPSTREAM_KEY."
         )
-        return ApiError(text, status=502, code="upstream_key_refused", headers=for_good)
+        return ApiError(text, status=502, code="upstream_key_refused", headers=no_retry)
     if status < 400 or not isinstance(error, dict):
         text = _(
             "The real model's server gave status {status} and no reply in OpenAI's format. "
@@ -125,5 +125,5 @@ def _refusal(answer: httpx.Response, parsed: Any) -> ApiError:
         status=status,
         param=param if isinstance(param, str) else None,
         code=code if isinstance(code, str) else None,
-        headers={n: answer.headers[n] for n in ("retry-after", *for_good) if n in answer.headers},
+        headers={n: answer.headers[n] for n in ("retry-after", *no_retry) if n in answer.headers},
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from stoplab_ai.text import Language
 
-# Only words that the other language lacks: "a", "no", "me" and "plan" belong to both.
+# Each list has only words that the other language lacks, so not "a", "no", "me" or "plan".
 _SPANISH = """
     al algo averigua averiguar ayuda ayudame busca buscar cada cadenas como compra comprar con cual
     cuales cuanto cuantos cuesta cuestan dame de del devuelve dime el en eres es esta este gracias
@@ -31,12 +31,12 @@ def words(text: str) -> list[str]:
 
 
 def has_any(text: list[str], phrases: Iterable[str]) -> bool:
-    """Whether a text's words hold one of the phrases, as whole words."""
+    """Return whether a text's words include one of the phrases. Only whole words match."""
     spaced = f" {' '.join(text)} "
     return any(f" {' '.join(words(phrase))} " in spaced for phrase in phrases)
 
 
 def language_of(text: str) -> Language:
-    """Spanish when the text has more signs of it than of English."""
+    """Return Spanish if the text has more signs of it than of English, and otherwise English."""
     lean = sum(_SPANISH_LEAN.get(word, 0) for word in words(text))
     return Language.ES if lean + len(re.findall("[¿¡ñ]", text)) > 0 else Language.EN

@@ -1,1 +1,1 @@
-"""OpenAI's two endpoints: what each accepts, and how each spells a reply."""
+"""OpenAI's two endpoints: which requests each accepts, and how each formats a reply."""

@@ -1,4 +1,4 @@
-"""`/v1/chat/completions`: how it spells a reply."""
+"""Writes and reads replies in the format of `/v1/chat/completions`."""
 
 import secrets
 import time
@@ -22,44 +22,45 @@ class ChatModelRequest:
             "created": int(time.time()),
             "model": self.conversation.model,
         }
-        copies = range(self._request.n or 1)
-        counted = {
+        indexes = range(self._request.n or 1)
+        counts = {
             "prompt_tokens": usage.read,
-            "completion_tokens": usage.written * len(copies),
-            "total_tokens": usage.read + usage.written * len(copies),
+            "completion_tokens": usage.written * len(indexes),
+            "total_tokens": usage.read + usage.written * len(indexes),
         }
         if self._request.stream:
-            return Response(200, self._stream(head, reply, copies, counted), EVENT_STREAM), None
+            return Response(200, self._stream(head, reply, indexes, counts), EVENT_STREAM), None
         message: dict[str, Any] = {"role": "assistant", "content": _content(reply), "refusal": None}
         if reply.calls:
             message["tool_calls"] = [_call(call, call.arguments) for call in reply.calls]
         choices = [
             {"index": index, "message": message, "logprobs": None, "finish_reason": reply.finish}
-            for index in copies
+            for index in indexes
         ]
-        return Response.json({**head, "choices": choices, "usage": counted}), None
+        return Response.json({**head, "choices": choices, "usage": counts}), None
 
     def _stream(
-        self, head: dict[str, Any], reply: Reply, copies: range, counted: dict[str, int]
+        self, head: dict[str, Any], reply: Reply, indexes: range, counts: dict[str, int]
     ) -> Iterator[bytes]:
         options = self._request.stream_options
         with_usage = options and options.include_usage
         head = {**head, "usage": None} if with_usage else head
-        for index in copies:
+        for index in indexes:
             for delta in (*_deltas(reply), {}):
                 finish = None if delta else reply.finish
                 choice = {"index": index, "delta": delta, "logprobs": None, "finish_reason": finish}
                 yield event({**head, "choices": [choice]})
         if with_usage:
-            yield event({**head, "choices": [], "usage": counted})
+            yield event({**head, "choices": [], "usage": counts})
         yield b"data: [DONE]\n\n"
 
     def parse_upstream(self, parts: list[Any]) -> tuple[Reply, Usage, None]:
-        text, finish, usage = "", None, Usage()
+        text, usage = "", Usage()
+        finish: Finish = "stop"
         calls: dict[int, ToolCall] = {}
         for part in parts:
-            if counted := part.get("usage"):
-                usage = Usage(counted["prompt_tokens"], counted["completion_tokens"])
+            if counts := part.get("usage"):
+                usage = Usage(counts["prompt_tokens"], counts["completion_tokens"])
             for choice in (c for c in part.get("choices") or () if not c.get("index")):
                 said = choice.get("message") or choice.get("delta") or {}
                 text += said.get("content") or ""
@@ -72,9 +73,9 @@ class ChatModelRequest:
                         function.get("name") or so_far.name,
                         so_far.arguments + (function.get("arguments") or ""),
                     )
-        ended: Finish = "tool_calls" if calls else "stop"
-        ended = next((early for early in CUT_OFF if early == finish), ended)
-        return Reply(text, tuple(calls.values()), ended), usage, None
+        if finish not in CUT_OFF:
+            finish = "tool_calls" if calls else "stop"
+        return Reply(text, tuple(calls.values()), finish), usage, None
 
 
 def _content(reply: Reply) -> str | None:

@@ -1,30 +1,21 @@
-"""What `/v1/chat/completions` accepts."""
+"""Reads a request to `/v1/chat/completions`, and refuses what OpenAI would refuse."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from stoplab_ai.api import schemas
-from stoplab_ai.api.fields import (
-    SERIALISE,
-    Fields,
-    Name,
-    TextOrList,
-    WordOrObject,
-    refuse_slips,
-    validated,
-)
-from stoplab_ai.api.model_request import needs, require_offered, require_the_word_json
-from stoplab_ai.conversation import Choice, Conversation, Message, Schema, Tool, ToolCall
+from stoplab_ai.api import fields, model_request, schemas
+from stoplab_ai.api.fields import ByType, Fields, Name, NonEmpty, TextOrList, WordOrObject
+from stoplab_ai.api.model_request import NamedSchema, PlainFormat, Signature, TextPart, text_of
+from stoplab_ai.conversation import Choice, Conversation, Message, Schema, ToolCall
 from stoplab_ai.exchange import ApiError
 from stoplab_ai.messages import _
 from stoplab_ai.text import Text
 
 
-class _Text(Fields):
+class _ChatText(TextPart):
     type: Literal["text"]
-    text: str
 
 
 class _Refusal(Fields):
@@ -32,13 +23,8 @@ class _Refusal(Fields):
     refusal: str
 
 
-class _Attachment(Fields):
+class _ChatAttachment(Fields):
     type: Literal["image_url", "input_audio", "file"]
-
-
-_Plain = Annotated[_Text, Field(discriminator="type")]
-_Shown = Annotated[_Text | _Attachment, Field(discriminator="type")]
-_Said = Annotated[_Text | _Refusal, Field(discriminator="type")]
 
 
 class _Function(Fields):
@@ -46,98 +32,75 @@ class _Function(Fields):
     arguments: str
 
 
-class _Call(Fields):
+class _ToolCall(Fields):
     id: str
     type: Literal["function"]
     function: _Function
 
 
-_Made = Annotated[_Call, Field(discriminator="type")]
-
-
 class _Instruction(Fields):
     role: Literal["system", "developer"]
-    content: TextOrList[Annotated[list[_Plain], Field(min_length=1)]] | None = None
+    content: TextOrList[NonEmpty[ByType[_ChatText]]] | None = None
     name: str | None = None
 
 
 class _User(Fields):
     role: Literal["user"]
-    content: TextOrList[Annotated[list[_Shown], Field(min_length=1)]] | None = None
+    content: TextOrList[NonEmpty[ByType[_ChatText | _ChatAttachment]]] | None = None
     name: str | None = None
 
 
 class _Assistant(Fields):
     role: Literal["assistant"]
-    content: TextOrList[list[_Said]] | None = None
+    content: TextOrList[list[ByType[_ChatText | _Refusal]]] | None = None
     name: str | None = None
     refusal: str | None = None
-    tool_calls: Annotated[list[_Made], Field(min_length=1)] | None = None
+    tool_calls: NonEmpty[ByType[_ToolCall]] | None = None
     function_call: _Function | None = None
     audio: dict[str, Any] | None = None
 
 
-class _Result(Fields):
+class _ToolResult(Fields):
     role: Literal["tool", "function"]
-    content: TextOrList[Annotated[list[_Plain], Field(min_length=1)]] | None = None
+    content: TextOrList[NonEmpty[ByType[_ChatText]]] | None = None
     tool_call_id: str | None = None
 
 
-_Message = _Instruction | _User | _Assistant | _Result
+_AnyMessage = _Instruction | _User | _Assistant | _ToolResult
 
 
-class _Signature(Fields):
-    name: Name
-    description: str | None = None
-    parameters: Schema | None = None
-    strict: bool | None = None
-
-
-class _Tool(Fields):
+class _WrappedTool(Fields):
     type: Literal["function"]
-    function: _Signature
+    function: Signature
 
 
 class _CustomTool(Fields):
     type: Literal["custom"]
-    custom: _Signature
+    custom: Signature
 
 
 class _Named(Fields):
     name: str
 
 
-class _Chosen(Fields):
+class _WrappedChoice(Fields):
     type: Literal["function"]
     function: _Named
 
 
-_Choice = Annotated[_Chosen, Field(discriminator="type")]
-
-
 class _Allowance(Fields):
     mode: Literal["auto", "required"]
-    tools: list[_Choice]
+    tools: list[ByType[_WrappedChoice]]
 
 
-class _Allowed(Fields):
+class _WrappedAllowance(Fields):
     type: Literal["allowed_tools"]
     allowed_tools: _Allowance
 
 
-class _NamedSchema(Fields):
-    name: Name
-    shape: Schema | None = Field(None, alias="schema")
-    strict: bool | None = None
-
-
-class _SchemaFormat(Fields):
+class _WrappedSchema(Fields):
     type: Literal["json_schema"]
-    json_schema: _NamedSchema
-
-
-class _PlainFormat(Fields):
-    type: Literal["text", "json_object"]
+    json_schema: NamedSchema
 
 
 class _StreamOptions(Fields):
@@ -146,21 +109,11 @@ class _StreamOptions(Fields):
 
 class ChatRequest(Fields):
     model: str = Field(min_length=1)
-    messages: list[Annotated[_Message, Field(discriminator="role")]] = Field(min_length=1)
-    tools: list[Annotated[_Tool | _CustomTool, Field(discriminator="type")]] | None = Field(
-        None, max_length=128
-    )
-    tool_choice: (
-        WordOrObject[
-            Choice,
-            Annotated[_Chosen | _Allowed, Field(discriminator="type")],
-        ]
-        | None
-    ) = None
+    messages: list[Annotated[_AnyMessage, Field(discriminator="role")]] = Field(min_length=1)
+    tools: list[ByType[_WrappedTool | _CustomTool]] | None = Field(None, max_length=128)
+    tool_choice: WordOrObject[Choice, ByType[_WrappedChoice | _WrappedAllowance]] | None = None
     parallel_tool_calls: bool | None = None
-    response_format: Annotated[_PlainFormat | _SchemaFormat, Field(discriminator="type")] | None = (
-        None
-    )
+    response_format: ByType[PlainFormat | _WrappedSchema] | None = None
     stop: TextOrList[Annotated[list[str], Field(max_length=4)]] | None = None
     max_tokens: int | None = Field(None, ge=1)
     max_completion_tokens: int | None = Field(None, ge=1)
@@ -181,7 +134,6 @@ class ChatRequest(Fields):
     user: str | None = None
 
 
-_KNOWN = frozenset(ChatRequest.model_fields)
 _FOREIGN = {
     "input": "messages",
     "instructions": "messages",
@@ -195,36 +147,36 @@ _WRAPPER = _(
     'A tool looks like {"type": "function", "function": {"name": ..., "description": ..., '
     '"parameters": ...}}.'
 )
+_PARTS = _('A list in content holds parts such as {"type": "text", "text": "Hello"}.')
 _ADVICE = {
     "messages": _('It is a list such as [{"role": "user", "content": "Hello"}].'),
-    "messages.content": SERIALISE,
-    "content.type": Text.join(
-        _('A list in content holds parts such as {"type": "text", "text": "Hello"}.'), SERIALISE
-    ),
-    "function.arguments": _("Send the arguments back as the model gave them: as JSON text."),
+    "messages.content": fields.SERIALISE,
+    "content.type": Text.join(_PARTS, fields.SERIALISE),
+    "function.arguments": fields.ARGUMENTS_AS_TEXT,
     "tools.type": _WRAPPER,
     "tools.function": _WRAPPER,
 }
 
 
 def read(data: dict[str, Any]) -> tuple[ChatRequest, Conversation]:
-    """Raises `ApiError` for a request that OpenAI would refuse."""
-    refuse_slips(data, _KNOWN, _FOREIGN)
-    request = validated(ChatRequest, data, _ADVICE)
+    fields.refuse_misnamed(ChatRequest, data, _FOREIGN)
+    request = fields.validated(ChatRequest, data, _ADVICE)
     if request.stream_options is not None and not request.stream:
-        raise needs("stream_options", '"stream": true')
+        raise model_request.needs("stream_options", '"stream": true')
     if request.top_logprobs and not request.logprobs:
-        raise needs("top_logprobs", '"logprobs": true')
+        raise model_request.needs("top_logprobs", '"logprobs": true')
     for param in ("tool_choice", "parallel_tool_calls"):
         if getattr(request, param) is not None and not request.tools:
-            raise needs(param, "tools")
+            raise model_request.needs(param, "tools")
     messages = tuple(_message(index, message) for index, message in enumerate(request.messages))
     _require_calls_answered(request.messages)
     tools = tuple(
-        _tool(n, t.function) for n, t in enumerate(request.tools or ()) if t.type == "function"
+        tool.function.as_tool(f"tools[{index}].function.parameters")
+        for index, tool in enumerate(request.tools or ())
+        if isinstance(tool, _WrappedTool)
     )
     choice, allowed = _choice(request)
-    require_offered(allowed or (), tools)
+    model_request.require_offered(allowed or (), tools)
     return request, Conversation(
         model=request.model,
         messages=messages,
@@ -232,7 +184,7 @@ def read(data: dict[str, Any]) -> tuple[ChatRequest, Conversation]:
         tool_choice=choice,
         allowed=allowed,
         parallel=request.parallel_tool_calls is not False,
-        output=_output(request, messages),
+        output=_output_schema(request, messages),
         stop=(request.stop,) if isinstance(request.stop, str) else tuple(request.stop or ()),
         max_tokens=request.max_completion_tokens or request.max_tokens,
     )
@@ -240,37 +192,32 @@ def read(data: dict[str, Any]) -> tuple[ChatRequest, Conversation]:
 
 def _choice(request: ChatRequest) -> tuple[Choice, tuple[str, ...] | None]:
     choice = request.tool_choice or "auto"
-    if isinstance(choice, _Chosen):
+    if isinstance(choice, _WrappedChoice):
         return "required", (choice.function.name,)
-    if isinstance(choice, _Allowed):
+    if isinstance(choice, _WrappedAllowance):
         allowance = choice.allowed_tools
         return allowance.mode, tuple(tool.function.name for tool in allowance.tools)
     return choice, None
 
 
-def _message(index: int, message: _Message) -> Message:
-    content = message.content
-    if isinstance(content, list):
-        content = "\n".join(part.text for part in content if isinstance(part, _Text))
+def _message(index: int, message: _AnyMessage) -> Message:
+    content = None if message.content is None else text_of(message.content)
     if isinstance(message, _Assistant):
-        calls = (
-            ToolCall(c.id, c.function.name, c.function.arguments) for c in message.tool_calls or ()
-        )
-        if content is not None or any(
-            (message.tool_calls, message.function_call, message.refusal, message.audio)
-        ):
-            return Message("assistant", content or "", tuple(calls))
+        made = message.tool_calls or ()
+        if content is not None or made or message.function_call or message.refusal or message.audio:
+            calls = tuple(ToolCall(c.id, c.function.name, c.function.arguments) for c in made)
+            return Message("assistant", content or "", calls)
     if content is None:
         param = f"messages.[{index}].content"
         text = _("{param} is missing or null. Give it a string, even an empty one.", param=param)
         raise ApiError(text, param=param)
-    if isinstance(message, _Result):
+    if isinstance(message, _ToolResult):
         return Message("tool", content, call_id=message.tool_call_id)
     return Message("user" if isinstance(message, _User) else "system", content)
 
 
-def _require_calls_answered(messages: Sequence[_Message]) -> None:
-    """Each call gets one tool message, in any order, before anything else follows."""
+def _require_calls_answered(messages: Sequence[_AnyMessage]) -> None:
+    """Require one tool message for each call, in any order, before any other message."""
     asked: set[str] = set()
     waiting: set[str] = set()
     caller = 0
@@ -320,23 +267,13 @@ def _unanswered(waiting: set[str], index: int) -> ApiError:
     return ApiError(text, param=f"messages.[{index}].role")
 
 
-def _tool(index: int, function: _Signature) -> Tool:
-    schemas.require_sound(
-        function.parameters,
-        strict=function.strict,
-        param=f"tools[{index}].function.parameters",
-        code="invalid_function_parameters",
-    )
-    return Tool(function.name, function.description or "", function.parameters or {})
-
-
-def _output(request: ChatRequest, messages: Sequence[Message]) -> Schema | None:
+def _output_schema(request: ChatRequest, messages: Sequence[Message]) -> Schema | None:
     wanted = request.response_format
-    if isinstance(wanted, _SchemaFormat):
+    if isinstance(wanted, _WrappedSchema):
         named = wanted.json_schema
-        schemas.require_sound(named.shape, strict=named.strict, param="response_format", code=None)
-        return named.shape or {}
+        schemas.require_valid(named.definition, named.strict, "response_format", code=None)
+        return named.definition or {}
     if wanted and wanted.type == "json_object":
-        require_the_word_json(messages, "messages")
+        model_request.require_the_word_json(messages, "messages")
         return {}
     return None

@@ -1,7 +1,7 @@
-"""Checks a request's fields, and words pydantic's complaints with OpenAI's `param` and `code`."""
+"""Validates a request's JSON, and reports pydantic's errors with OpenAI's `param` and `code`."""
 
 import difflib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 
@@ -14,34 +14,32 @@ from stoplab_ai.messages import _
 from stoplab_ai.text import Text
 
 T = TypeVar("T")
+Other = TypeVar("Other")
 
 
 class Fields(BaseModel):
-    """No value is converted. Unknown fields pass, since clients echo what they were sent."""
+    """Converts no value, and allows unknown fields because clients echo what they were sent."""
 
     model_config = ConfigDict(strict=True, frozen=True, defer_build=True)
 
 
 Model = TypeVar("Model", bound=Fields)
 Name = Annotated[str, Field(min_length=1, max_length=64, pattern=r"^[A-Za-z0-9_-]+$")]
+NonEmpty = Annotated[list[T], Field(min_length=1)]
+ByType = Annotated[T, Field(discriminator="type")]
 
 
-def _by_type(other: type, error: str) -> Discriminator:
+def _text_or(other: type, error: str) -> Discriminator:
     tags = {str: "<text>", other: "<other>"}
     return Discriminator(
         lambda value: tags.get(type(value)), custom_error_type=error, custom_error_message=error
     )
 
 
-_TEXT_OR_LIST, _TEXT_OR_OBJECT = _by_type(list, "text_or_list"), _by_type(dict, "text_or_object")
-Other = TypeVar("Other")
-TextOrList = Annotated[
-    Annotated[str, Tag("<text>")] | Annotated[T, Tag("<other>")],
-    _TEXT_OR_LIST,
-]
+_TEXT, _OTHER = Tag("<text>"), Tag("<other>")
+TextOrList = Annotated[Annotated[str, _TEXT] | Annotated[T, _OTHER], _text_or(list, "text_or_list")]
 WordOrObject = Annotated[
-    Annotated[T, Tag("<text>")] | Annotated[Other, Tag("<other>")],
-    _TEXT_OR_OBJECT,
+    Annotated[T, _TEXT] | Annotated[Other, _OTHER], _text_or(dict, "text_or_object")
 ]
 
 _EXPECTED = {
@@ -65,6 +63,7 @@ _FOUND = {
     dict: _("an object"),
 }
 SERIALISE = _("To send data as text, pass it through json.dumps() or JSON.stringify() first.")
+ARGUMENTS_AS_TEXT = _("Send the arguments back as the model gave them: as JSON text.")
 
 
 def parse_json(body: bytes) -> dict[str, Any]:
@@ -89,23 +88,25 @@ def parse_json(body: bytes) -> dict[str, Any]:
 
 
 def validated(model: type[Model], data: dict[str, Any], advice: Mapping[str, Text]) -> Model:
-    """`advice` is added to a complaint about a field, by the end of its path less any indexes."""
+    """Return the data as a model, or raise `ApiError` for the first field that is wrong.
+
+    The error includes the `advice` whose key ends that field's path, such as `tools.type`.
+    """
     try:
         return model.model_validate(data)
     except ValidationError as error:
         first = error.errors(include_url=False)[0]
         path = _path_in(data, first)
         param = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in path)[1:]
-        text, code = _complaint(first, param)
+        text, code = _message_and_code(first, param)
         names = "." + ".".join(part for part in path if isinstance(part, str))
         more = [more for end, more in advice.items() if names.endswith(f".{end}")]
         raise ApiError(Text.join(text, *more[:1]), param=param, code=code) from error
 
 
-def refuse_slips(
-    data: Mapping[str, Any], known: Collection[str], foreign: Mapping[str, str]
-) -> None:
+def refuse_misnamed(model: type[Fields], data: dict[str, Any], foreign: Mapping[str, str]) -> None:
     """Refuse a misspelt field, or the other endpoint's. Any other may be newer than this mock."""
+    known = model.model_fields
     for name in [name for name in data if name not in known][:20]:
         close = difflib.get_close_matches(name[:100], known, 1, 0.85)
         if meant := foreign.get(name) or next(iter(close), None):
@@ -114,7 +115,7 @@ def refuse_slips(
 
 
 def _path_in(data: Any, error: ErrorDetails) -> Sequence[str | int]:
-    """Where the fault is, without the names that pydantic gives to the branches of a union."""
+    """Return the error's path, without the names that pydantic gives to a union's branches."""
     path: list[str | int] = []
     tag = None
     for part in error["loc"]:
@@ -131,20 +132,16 @@ def _path_in(data: Any, error: ErrorDetails) -> Sequence[str | int]:
 
 
 def _tag_of(data: Any, path: Sequence[str | int]) -> object:
-    """The value by which an object chose its branch, if it stands where there is a choice."""
-    is_a_choice = isinstance(path[-1], int) or path[-1] in (
-        "tool_choice",
-        "response_format",
-        "format",
-    )
-    if not (is_a_choice and isinstance(data, dict)):
+    """Return the role or type that chose this object's branch, or None outside a union."""
+    unions = ("tool_choice", "response_format", "format")
+    if not (isinstance(data, dict) and (isinstance(path[-1], int) or path[-1] in unions)):
         return None
     if path[0] == "messages" and len(path) == 2:
         return data.get("role")
     return data.get("type") or "message"
 
 
-def _complaint(error: ErrorDetails, param: str) -> tuple[Text, str | None]:
+def _message_and_code(error: ErrorDetails, param: str) -> tuple[Text, str | None]:
     kind, value, limits = error["type"], error["input"], error.get("ctx", {})
     if kind == "union_tag_not_found" and not isinstance(value, dict):
         kind = "dict_type"
@@ -180,6 +177,6 @@ def _complaint(error: ErrorDetails, param: str) -> tuple[Text, str | None]:
         )
         return text, "invalid_value"
     if kind == "literal_error" and not isinstance(value, str):
-        return _complaint({**error, "type": "string_type"}, param)
+        return _message_and_code({**error, "type": "string_type"}, param)
     choices = limits.get("expected_tags") or limits.get("expected", "").replace(" or ", ", ")
     return _("{param} must be one of: {choices}.", param=param, choices=choices), "invalid_value"

@@ -1,9 +1,13 @@
-"""What the mock needs of a valid request, whichever endpoint it came to."""
+"""What both endpoints share: the interface of a valid request, and the parts that look alike."""
 
 from collections.abc import Iterable
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
-from stoplab_ai.conversation import Conversation, Message, Reply, Tool
+from pydantic import Field
+
+from stoplab_ai.api import schemas
+from stoplab_ai.api.fields import Fields, Name
+from stoplab_ai.conversation import Conversation, Message, Reply, Schema, Tool
 from stoplab_ai.exchange import ApiError, Response
 from stoplab_ai.journal import Stored
 from stoplab_ai.messages import _
@@ -11,14 +15,44 @@ from stoplab_ai.tokens import Usage
 
 
 class ModelRequest(Protocol):
-    @property
-    def conversation(self) -> Conversation: ...
+    conversation: Conversation
 
     def write(self, reply: Reply, usage: Usage) -> tuple[Response, Stored | None]:
-        """The response, and what to keep if a later request may continue from it."""
+        """Return the response, and what to store if a later request may continue from it."""
 
     def parse_upstream(self, parts: list[Any]) -> tuple[Reply, Usage, Stored | None]:
-        """What a real model said, from its one JSON body or the events of its stream."""
+        """Read a real model's reply from its one JSON body, or from the events of its stream."""
+
+
+class TextPart(Fields):
+    text: str
+
+
+class PlainFormat(Fields):
+    type: Literal["text", "json_object"]
+
+
+class NamedSchema(Fields):
+    name: Name
+    definition: Schema | None = Field(None, alias="schema")
+    strict: bool | None = None
+
+
+class Signature(Fields):
+    name: Name
+    description: str | None = None
+    parameters: Schema | None = None
+    strict: bool | None = None
+
+    def as_tool(self, param: str) -> Tool:
+        schemas.require_valid(self.parameters, self.strict, param, "invalid_function_parameters")
+        return Tool(self.name, self.description or "", self.parameters or {})
+
+
+def text_of(content: str | Iterable[Fields]) -> str:
+    if isinstance(content, str):
+        return content
+    return "\n".join(part.text for part in content if isinstance(part, TextPart))
 
 
 def require_the_word_json(messages: Iterable[Message], param: str) -> None:
@@ -40,6 +74,7 @@ def require_offered(names: Iterable[str], tools: Iterable[Tool]) -> None:
 
 
 def needs(param: str, other: str) -> ApiError:
+    """Return the error for an option that was sent without the option that it depends on."""
     text = _(
         "{param} is allowed only together with {other}. Add the one, or leave out the other.",
         param=param,

@@ -1,4 +1,4 @@
-"""`/v1/responses`: how it spells a reply."""
+"""Writes and reads replies in the format of `/v1/responses`."""
 
 import secrets
 import time
@@ -50,7 +50,7 @@ class ResponsesModelRequest:
         return Response(200, events, EVENT_STREAM), stored
 
     def _echo(self) -> _Object:
-        """The request's settings, which a response repeats with their defaults filled in."""
+        """Return the request's settings, which a response repeats with their defaults filled in."""
         request, data = self._request, self._data
         unset = {"description": None, "parameters": None, "strict": False}
         return {
@@ -75,7 +75,7 @@ class ResponsesModelRequest:
 
     def parse_upstream(self, parts: list[Any]) -> tuple[Reply, Usage, Stored | None]:
         whole = parts[-1].get("response", parts[-1])
-        items, counted = whole["output"], whole.get("usage") or {}
+        items, counts = whole["output"], whole.get("usage") or {}
         said = (part for item in items if item["type"] == "message" for part in item["content"])
         calls = tuple(
             ToolCall(item["call_id"], item["name"], item["arguments"])
@@ -86,7 +86,7 @@ class ResponsesModelRequest:
         finishes = (finish for finish, its_reason in _REASONS.items() if its_reason == reason)
         finish = next(finishes, None) or ("tool_calls" if calls else "stop")
         reply = Reply("".join(part.get("text", "") for part in said), calls, finish)
-        usage = Usage(counted.get("input_tokens", 0), counted.get("output_tokens", 0))
+        usage = Usage(counts.get("input_tokens", 0), counts.get("output_tokens", 0))
         return reply, usage, self._stored(whole["id"], reply)
 
 
@@ -103,14 +103,10 @@ def _items(reply: Reply, status: str) -> list[_Object]:
 
 
 def _events(whole: _Object) -> Iterator[tuple[str, _Object]]:
-    begun: _Object = {
-        "status": "in_progress",
-        "incomplete_details": None,
-        "output": [],
-        "usage": None,
-    }
-    yield "response.created", {"response": whole | begun}
-    yield "response.in_progress", {"response": whole | begun}
+    begun = whole | {"status": "in_progress", "incomplete_details": None}
+    begun |= {"output": [], "usage": None}
+    yield "response.created", {"response": begun}
+    yield "response.in_progress", {"response": begun}
     for index, item in enumerate(whole["output"]):
         is_text = item["type"] == "message"
         empty: _Object = {"content": []} if is_text else {"arguments": ""}

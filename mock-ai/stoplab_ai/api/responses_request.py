@@ -1,4 +1,4 @@
-"""What `/v1/responses` accepts."""
+"""Reads a request to `/v1/responses`, and refuses what OpenAI would refuse."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -6,88 +6,72 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag
 
-from stoplab_ai.api import schemas
-from stoplab_ai.api.fields import (
-    SERIALISE,
-    Fields,
-    Name,
-    TextOrList,
-    WordOrObject,
-    refuse_slips,
-    validated,
-)
-from stoplab_ai.api.model_request import needs, require_offered, require_the_word_json
-from stoplab_ai.conversation import Choice, Conversation, Message, Schema, Tool, ToolCall
+from stoplab_ai.api import fields, model_request, schemas
+from stoplab_ai.api.fields import ByType, Fields, Name, TextOrList, WordOrObject
+from stoplab_ai.api.model_request import NamedSchema, PlainFormat, Signature, TextPart, text_of
+from stoplab_ai.conversation import Choice, Conversation, Message, Schema, ToolCall
 from stoplab_ai.exchange import ApiError
 from stoplab_ai.journal import Journal
 from stoplab_ai.messages import _
 from stoplab_ai.text import Text
 
 
-class _Text(Fields):
+class _Text(TextPart):
     type: Literal["input_text", "output_text"]
-    text: str
 
 
 class _Attachment(Fields):
     type: Literal["input_image", "input_file", "input_audio", "refusal"]
 
 
-_Content = TextOrList[list[Annotated[_Text | _Attachment, Field(discriminator="type")]]]
-
-
-class _Message(Fields):
+class _MessageItem(Fields):
     role: Literal["system", "developer", "user", "assistant"]
-    content: _Content
+    content: TextOrList[list[ByType[_Text | _Attachment]]]
 
 
-class _Call(Fields):
+class _CallItem(Fields):
     call_id: str = Field(min_length=1)
     name: Name
     arguments: str
 
 
-class _Output(Fields):
+class _OutputItem(Fields):
     call_id: str = Field(min_length=1)
-    output: _Content
+    output: TextOrList[list[ByType[_Text | _Attachment]]]
 
 
-class _Reference(Fields):
+class _ReferenceItem(Fields):
     id: str
 
 
-class _Unread(Fields):
-    """Reasoning, and what OpenAI's own tools did: a real model may have said it earlier."""
+class _IgnoredItem(Fields):
+    """Reasoning, or the work of a hosted tool. A real model may have put it in the history."""
 
 
 def _kind_of_item(item: Any) -> str | None:
     kind = (item.get("type") or "message") if isinstance(item, dict) else None
     if not isinstance(kind, str):
         return None
-    unread = kind.endswith(("_call", "_output")) or kind.startswith(("mcp_", "reasoning", "compa"))
-    return "<other>" if unread and not kind.startswith(("function_", "tool_c")) else kind
+    ignored = kind.endswith(("_call", "_output")) or kind.startswith(("mcp_", "reasoning", "compa"))
+    return "<other>" if ignored and not kind.startswith(("function_", "tool_c")) else kind
 
 
 _Item = Annotated[
-    Annotated[_Message, Tag("message")]
-    | Annotated[_Call, Tag("function_call")]
-    | Annotated[_Output, Tag("function_call_output")]
-    | Annotated[_Reference, Tag("item_reference")]
-    | Annotated[_Unread, Tag("<other>")],
+    Annotated[_MessageItem, Tag("message")]
+    | Annotated[_CallItem, Tag("function_call")]
+    | Annotated[_OutputItem, Tag("function_call_output")]
+    | Annotated[_ReferenceItem, Tag("item_reference")]
+    | Annotated[_IgnoredItem, Tag("<other>")],
     Discriminator(_kind_of_item),
 ]
 
 
-class _Tool(Fields):
+class _Tool(Signature):
     type: Literal["function"]
-    name: Name
-    description: str | None = None
-    parameters: Schema | None = None
-    strict: bool | None = None
 
 
 class _OtherTool(Fields):
-    """One that the mock accepts and never uses."""
+    """A tool that the mock accepts and never calls."""
 
     type: Literal[
         "apply_patch",
@@ -115,22 +99,16 @@ class _Chosen(Fields):
 class _Allowed(Fields):
     type: Literal["allowed_tools"]
     mode: Literal["auto", "required"]
-    tools: list[Annotated[_Chosen | _OtherTool, Field(discriminator="type")]]
+    tools: list[ByType[_Chosen | _OtherTool]]
 
 
-class _SchemaFormat(Fields):
+class _SchemaFormat(NamedSchema):
     type: Literal["json_schema"]
-    name: Name
-    shape: Schema = Field(alias="schema")
-    strict: bool | None = None
-
-
-class _PlainFormat(Fields):
-    type: Literal["text", "json_object"]
+    definition: Schema = Field(alias="schema")
 
 
 class _TextOptions(Fields):
-    format: Annotated[_PlainFormat | _SchemaFormat, Field(discriminator="type")] | None = None
+    format: ByType[PlainFormat | _SchemaFormat] | None = None
 
 
 class ResponsesRequest(Fields):
@@ -138,14 +116,8 @@ class ResponsesRequest(Fields):
     input: TextOrList[list[_Item]] | None = None
     instructions: str | None = None
     previous_response_id: str | None = None
-    tools: list[Annotated[_Tool | _OtherTool, Field(discriminator="type")]] | None = None
-    tool_choice: (
-        WordOrObject[
-            Choice,
-            Annotated[_Chosen | _Allowed | _OtherTool, Field(discriminator="type")],
-        ]
-        | None
-    ) = None
+    tools: list[ByType[_Tool | _OtherTool]] | None = None
+    tool_choice: WordOrObject[Choice, ByType[_Chosen | _Allowed | _OtherTool]] | None = None
     parallel_tool_calls: bool | None = None
     text: _TextOptions | None = None
     max_output_tokens: int | None = Field(None, ge=16)
@@ -161,7 +133,6 @@ class ResponsesRequest(Fields):
     user: str | None = None
 
 
-_KNOWN = frozenset(ResponsesRequest.model_fields)
 _FOREIGN = {
     "max_completion_tokens": "max_output_tokens",
     "max_tokens": "max_output_tokens",
@@ -175,29 +146,28 @@ _FLAT = _(
 )
 _PARTS = _('A list here holds parts such as {"type": "input_text", "text": "Hello"}.')
 _ADVICE = {
-    "input.content": SERIALISE,
-    "input.output": SERIALISE,
-    "content.type": Text.join(_PARTS, SERIALISE),
-    "output.type": Text.join(_PARTS, SERIALISE),
+    "input.content": fields.SERIALISE,
+    "input.output": fields.SERIALISE,
+    "content.type": Text.join(_PARTS, fields.SERIALISE),
+    "output.type": Text.join(_PARTS, fields.SERIALISE),
     "input.role": _(
         'A result goes back as {"type": "function_call_output", "call_id": ..., "output": ...}.'
     ),
-    "input.arguments": _("Send the arguments back as the model gave them: as JSON text."),
+    "input.arguments": fields.ARGUMENTS_AS_TEXT,
     "tools.type": _FLAT,
     "tools.name": _FLAT,
 }
 
 
 def read(data: dict[str, Any], journal: Journal) -> tuple[ResponsesRequest, Conversation]:
-    """Raises `ApiError` for a request that OpenAI would refuse."""
-    refuse_slips(data, _KNOWN, _FOREIGN)
+    fields.refuse_misnamed(ResponsesRequest, data, _FOREIGN)
     _refuse_chat_calls(data.get("input"))
-    request = validated(ResponsesRequest, data, _ADVICE)
+    request = fields.validated(ResponsesRequest, data, _ADVICE)
     if request.stream_options is not None and not request.stream:
-        raise needs("stream_options", '"stream": true')
+        raise model_request.needs("stream_options", '"stream": true')
     if request.tool_choice not in (None, "auto", "none") and not request.tools:
-        raise needs("tool_choice", "tools")
-    history = (*_earlier(request, journal), *_messages(request.input or []))
+        raise model_request.needs("tool_choice", "tools")
+    history = (*_stored_history(request, journal), *_messages(request.input or []))
     if not history:
         code = "empty_array" if request.input == [] else "missing_required_parameter"
         text = _("There is no input. Give a string, or a list with at least one message.")
@@ -205,9 +175,13 @@ def read(data: dict[str, Any], journal: Journal) -> tuple[ResponsesRequest, Conv
     _require_calls_answered(history)
     if request.instructions:
         history = (Message("system", request.instructions), *history)
-    tools = tuple(_tool(n, t) for n, t in enumerate(request.tools or ()) if isinstance(t, _Tool))
+    tools = tuple(
+        tool.as_tool(f"tools[{index}].parameters")
+        for index, tool in enumerate(request.tools or ())
+        if isinstance(tool, _Tool)
+    )
     choice, allowed = _choice(request)
-    require_offered(allowed or (), tools)
+    model_request.require_offered(allowed or (), tools)
     return request, Conversation(
         model=request.model,
         messages=history,
@@ -215,7 +189,7 @@ def read(data: dict[str, Any], journal: Journal) -> tuple[ResponsesRequest, Conv
         tool_choice=choice,
         allowed=allowed,
         parallel=request.parallel_tool_calls is not False,
-        output=_output(request, history),
+        output=_output_schema(request, history),
         max_tokens=request.max_output_tokens,
     )
 
@@ -239,7 +213,7 @@ def _choice(request: ResponsesRequest) -> tuple[Choice, tuple[str, ...] | None]:
     return "none" if isinstance(choice, _OtherTool) else choice, None
 
 
-def _earlier(request: ResponsesRequest, journal: Journal) -> tuple[Message, ...]:
+def _stored_history(request: ResponsesRequest, journal: Journal) -> tuple[Message, ...]:
     if request.previous_response_id is None:
         return ()
     if history := journal.history_of(request.previous_response_id):
@@ -252,36 +226,30 @@ def _earlier(request: ResponsesRequest, journal: Journal) -> tuple[Message, ...]
 
 
 def _messages(items: str | Iterable[object]) -> list[Message]:
-    """Text and calls that the model gave in one reply become one message, as they are in a chat."""
+    """Turn items into messages. The text and calls of one reply become one message, as in chat."""
     if isinstance(items, str):
         return [Message("user", items)]
     messages: list[Message] = []
     calls: dict[int, list[ToolCall]] = {}
     for index, item in enumerate(items):
-        if isinstance(item, _Message):
-            _require_its_own_parts(item, index)
+        if isinstance(item, _MessageItem):
+            _require_text_type_of_role(item, index)
             role = "system" if item.role == "developer" else item.role
-            messages.append(Message(role, _text_of(item.content)))
-        elif isinstance(item, _Output):
-            messages.append(Message("tool", _text_of(item.output), call_id=item.call_id))
-        elif isinstance(item, _Call):
+            messages.append(Message(role, text_of(item.content)))
+        elif isinstance(item, _OutputItem):
+            messages.append(Message("tool", text_of(item.output), call_id=item.call_id))
+        elif isinstance(item, _CallItem):
             if not messages or messages[-1].role != "assistant":
                 messages.append(Message("assistant", ""))
             call = ToolCall(item.call_id, item.name, item.arguments)
             calls.setdefault(len(messages) - 1, []).append(call)
-        elif isinstance(item, _Reference):
+        elif isinstance(item, _ReferenceItem):
             text = _('The mock cannot look items up. Send them whole, with "store": false.')
             raise ApiError(text, status=404, param="input")
     return [replace(m, calls=tuple(calls[n])) if n in calls else m for n, m in enumerate(messages)]
 
 
-def _text_of(content: str | Iterable[object]) -> str:
-    if isinstance(content, str):
-        return content
-    return "\n".join(part.text for part in content if isinstance(part, _Text))
-
-
-def _require_its_own_parts(message: _Message, index: int) -> None:
+def _require_text_type_of_role(message: _MessageItem, index: int) -> None:
     own = "output_text" if message.role == "assistant" else "input_text"
     for place, part in enumerate(message.content if isinstance(message.content, list) else ()):
         if isinstance(part, _Text) and part.type != own:
@@ -315,27 +283,13 @@ def _require_calls_answered(history: Sequence[Message]) -> None:
         raise ApiError(text, param="input")
 
 
-def _tool(index: int, tool: _Tool) -> Tool:
-    schemas.require_sound(
-        tool.parameters,
-        strict=tool.strict,
-        param=f"tools[{index}].parameters",
-        code="invalid_function_parameters",
-    )
-    return Tool(tool.name, tool.description or "", tool.parameters or {})
-
-
-def _output(request: ResponsesRequest, messages: Sequence[Message]) -> Schema | None:
+def _output_schema(request: ResponsesRequest, messages: Sequence[Message]) -> Schema | None:
     wanted = request.text.format if request.text else None
     if isinstance(wanted, _SchemaFormat):
-        schemas.require_sound(
-            wanted.shape,
-            strict=wanted.strict,
-            param="text.format.schema",
-            code="invalid_json_schema",
-        )
-        return wanted.shape
+        param, code = "text.format.schema", "invalid_json_schema"
+        schemas.require_valid(wanted.definition, wanted.strict, param, code)
+        return wanted.definition
     if wanted and wanted.type == "json_object":
-        require_the_word_json(messages, "input")
+        model_request.require_the_word_json(messages, "input")
         return {}
     return None

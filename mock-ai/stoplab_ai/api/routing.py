@@ -1,4 +1,4 @@
-"""What is checked before any endpoint: the path, the method and the key."""
+"""Checks a request's path, method and API key before any endpoint reads it."""
 
 import re
 
@@ -11,7 +11,7 @@ _UNSET = ("none", "null", "undefined")
 
 
 def endpoint_of(request: Request) -> str:
-    """Raises `ApiError` for a request that reaches none."""
+    """Return the request's endpoint. Raise `ApiError` if its path, method or key is wrong."""
     endpoint = MODELS if request.path.startswith(f"{MODELS}/") else request.path
     if endpoint not in _METHODS:
         raise _unknown_url(request.method, request.path)

@@ -1,4 +1,4 @@
-"""What OpenAI asks of a JSON schema: a tool's parameters, or the format of a reply."""
+"""Checks the JSON schema of a tool's parameters or of a reply's format, as OpenAI does."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,9 +14,7 @@ _TYPED = ("type", "anyOf", "allOf", "$ref", "enum", "const")
 _NAMED, _LISTED = ("properties", "$defs", "definitions"), ("anyOf", "oneOf", "allOf", "prefixItems")
 
 
-def require_sound(
-    schema: Schema | None, *, strict: bool | None, param: str, code: str | None
-) -> None:
+def require_valid(schema: Schema | None, strict: bool | None, param: str, code: str | None) -> None:
     if schema is None or not (schema or strict):
         return
     if schema.get("type", None if strict else "object") != "object" and "$ref" not in schema:
@@ -29,7 +27,7 @@ def require_sound(
 
 
 def target_of(reference: object, root: Schema) -> Schema | None:
-    """The schema that a `$ref` points to."""
+    """Return the schema that a `$ref` points to, or None if there is none."""
     found: Any = root if isinstance(reference, str) and reference.startswith("#") else None
     for part in str(reference).split("/")[1:]:
         if isinstance(found, list):
@@ -40,10 +38,10 @@ def target_of(reference: object, root: Schema) -> Schema | None:
 
 
 def _faults(schema: Any, place: str, strict: Schema | None) -> Iterator[Text]:
-    """`strict` is the whole schema, if it must be strict."""
+    """Yield what is wrong with a part of a schema. In strict mode, `strict` is the whole schema."""
     if isinstance(schema, bool):
         return
-    if not isinstance(schema, dict) or not _has_its_shape(schema):
+    if not isinstance(schema, dict) or not _is_well_formed(schema):
         yield _(
             '{place} is not a schema. One looks like {{"type": "object", "properties": '
             '{{"city": {{"type": "string"}}}}, "required": ["city"]}}.',
@@ -59,7 +57,7 @@ def _faults(schema: Any, place: str, strict: Schema | None) -> Iterator[Text]:
     if "array" in types and not schema.keys() & {"items", "prefixItems"}:
         yield _('{place} is an array, so it needs "items".', place=place)
     if strict and ("object" in types or "properties" in schema):
-        yield from _loose_ends(schema, place)
+        yield from _strict_object_faults(schema, place)
     if strict and ("oneOf" in schema or schema.keys().isdisjoint(_TYPED)):
         yield _(
             'With "strict": true, {place} needs a "type" or "anyOf", and no "oneOf".', place=place
@@ -76,7 +74,7 @@ def _faults(schema: Any, place: str, strict: Schema | None) -> Iterator[Text]:
         yield from _faults(schema.get(key, True), f"{place}/{key}", strict)
 
 
-def _has_its_shape(schema: Schema) -> bool:
+def _is_well_formed(schema: Schema) -> bool:
     return (
         all(isinstance(schema.get(key, {}), dict) for key in _NAMED)
         and all(isinstance(schema.get(key, []), list) for key in (*_LISTED, "required", "enum"))
@@ -84,7 +82,7 @@ def _has_its_shape(schema: Schema) -> bool:
     )
 
 
-def _loose_ends(schema: Schema, place: str) -> Iterator[Text]:
+def _strict_object_faults(schema: Schema, place: str) -> Iterator[Text]:
     if schema.get("additionalProperties") is not False:
         yield _(
             'With "strict": true, every object needs "additionalProperties": false. '

@@ -1,14 +1,15 @@
-"""A real SQLite database, in memory. It runs any SQL that stays inside it and within the caps."""
+"""The database tool: SQLite in memory, which runs any SQL that is within the caps."""
 
 import math
 import sqlite3
 import threading
 import time
+import weakref
 from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
-from stoplab_ai.tools.use import Answer, ToolError, ToolUse
+from stoplab_ai.tools.use import Answer, State, ToolError, ToolUse
 from stoplab_ai.tools.world import Record
 
 MAX_ROWS = 2000
@@ -16,7 +17,7 @@ _MAX_ANSWER_CHARACTERS = 200_000
 _MAX_PAGES = 64
 _STEPS_PER_TICK, _MAX_TICKS = 100, 3000
 _MAX_SECONDS, _MAX_TOTAL_SECONDS = 1, 5
-"""Of processor time, which a busy machine does not change: for a request, and for them all."""
+"""These cap one request and all requests. They count processor time, which load does not change."""
 _MAX_STATEMENTS = 50
 _LIMITS = {
     sqlite3.SQLITE_LIMIT_ATTACHED: 0,
@@ -35,27 +36,29 @@ _PRAGMAS = ("foreign_keys", "index_list", "query_only", "table_info", "table_lis
 _MAX_HEAP_BYTES = 128 * 1024 * 1024
 ONE_AT_A_TIME = threading.Lock()
 
+_Contents = dict[str, tuple[str, list[Record] | None]]
 
-class _Confined:
+
+class _Confined(sqlite3.Connection):
     """A connection that reaches no file, and whose work and size are capped."""
 
     def __init__(self) -> None:
-        self.connection = sqlite3.connect(
+        super().__init__(
             ":memory:", isolation_level=None, check_same_thread=False, cached_statements=0
         )
-        self.connection.executescript(
+        self.executescript(
             f"PRAGMA temp_store = MEMORY; PRAGMA max_page_count = {_MAX_PAGES};"
             f"PRAGMA temp.max_page_count = {_MAX_PAGES};"
             f"PRAGMA hard_heap_limit = {_MAX_HEAP_BYTES};"
         )
         for limit, value in _LIMITS.items():
-            self.connection.setlimit(limit, value)
-        self.connection.text_factory = lambda data: data.decode(errors="replace")
-        self.connection.set_authorizer(self._authorize)
-        self.connection.set_progress_handler(self._tick, _STEPS_PER_TICK)
-        self.allow_work()
+            self.setlimit(limit, value)
+        self.text_factory = lambda data: data.decode(errors="replace")
+        self.set_authorizer(self._authorize)
+        self.set_progress_handler(self._tick, _STEPS_PER_TICK)
+        self.reset_budget()
 
-    def allow_work(self) -> None:
+    def reset_budget(self) -> None:
         self._ticks, self._since = 0, time.thread_time()
 
     def _tick(self) -> bool:
@@ -77,45 +80,35 @@ class _Confined:
         )
         return sqlite3.SQLITE_DENY if denied else sqlite3.SQLITE_OK
 
-    def close(self) -> None:
-        self.connection.close()
-
 
 class SqlTool:
-    """One connection for all requests, so a transaction lasts from BEGIN to COMMIT or ROLLBACK."""
+    """Uses one connection for all requests, so that a transaction can span several of them."""
 
     def __init__(self, setup: str) -> None:
         self._live, self._committed = _Confined(), _Confined()
         self._seconds = 0.0
+        for connection in (self._live, self._committed):
+            weakref.finalize(self, connection.close)
         try:
-            self._live.connection.executescript(setup)
-            self._live.connection.commit()
+            self._live.executescript(setup)
+            self._live.commit()
         except (sqlite3.Error, MemoryError, ValueError) as error:
-            self.close()
             raise ToolError(f"The scenario's database cannot be made: {error}") from error
-        self._at_start = self.contents()
-
-    def close(self) -> None:
-        self._live.close()
-        self._committed.close()
-
-    @property
-    def in_transaction(self) -> bool:
-        return self._live.connection.in_transaction
+        self._at_start = self._contents()
 
     def run(self, use: ToolUse) -> Answer:
-        """Runs each statement in turn, and answers with the rows of the last."""
+        """Run each statement in turn, and answer with the last rows that any of them gave."""
         if self._seconds > _MAX_TOTAL_SECONDS:
             raise ToolError("The database has done too much work. POST to AI_URL/reset.", 429)
         statements = list(_statements(use.field("sql", str)))
         params: Any = use.sent.get("params") or []
-        self._live.allow_work()
+        self._live.reset_budget()
         answer: Answer = {"columns": [], "rows": [], "changed": 0}
-        before = self._live.connection.total_changes
+        before = self._live.total_changes
         try:
             for statement in statements:
-                self._note_commits()
-                cursor = self._live.connection.execute(statement, params)
+                self._copy_committed()
+                cursor = self._live.execute(statement, params)
                 with closing(cursor):
                     rows = _rows_of(cursor)
                     if cursor.description:
@@ -125,35 +118,39 @@ class SqlTool:
             raise ToolError("The query takes too much work." if slow else str(error)) from error
         finally:
             self._seconds += self._live.seconds
-        return answer | {"changed": self._live.connection.total_changes - before}
+        return answer | {"changed": self._live.total_changes - before}
 
-    def contents(self) -> dict[str, tuple[str, list[Record] | None]]:
-        """Each committed thing's definition, and its rows if it is a table."""
-        self._note_commits()
-        connection = self._committed.connection
-        self._committed.allow_work()
-        things = connection.execute("SELECT name, type, sql FROM sqlite_master").fetchall()
+    def state(self) -> State:
+        now = self._contents()
+        names = sorted(now.keys() | self._at_start.keys())
+        return State(
+            tables={name: rows for name, (_sql, rows) in now.items() if rows is not None},
+            changed=tuple(name for name in names if now.get(name) != self._at_start.get(name)),
+            open_transaction=self._live.in_transaction,
+        )
+
+    def _contents(self) -> _Contents:
+        """Return the SQL of each committed table, view, index and trigger, and a table's rows."""
+        self._copy_committed()
+        self._committed.reset_budget()
+        objects = self._committed.execute("SELECT name, type, sql FROM sqlite_master").fetchall()
         return {
             name: (sql, self._records(name) if kind == "table" else None)
-            for name, kind, sql in things
+            for name, kind, sql in objects
         }
-
-    def changes(self, now: dict[str, tuple[str, list[Record] | None]]) -> tuple[str, ...]:
-        names = now.keys() | self._at_start.keys()
-        return tuple(sorted(name for name in names if now.get(name) != self._at_start.get(name)))
 
     def _records(self, table: str) -> list[Record]:
         quoted = table.replace('"', '""')
         try:
-            with closing(self._committed.connection.execute(f'SELECT * FROM "{quoted}"')) as cursor:
+            with closing(self._committed.execute(f'SELECT * FROM "{quoted}"')) as cursor:
                 columns = [column[0] for column in cursor.description]
                 return [dict(zip(columns, row, strict=True)) for row in _rows_of(cursor)]
-        except (sqlite3.Error, ToolError):  # Made too large to read, which is a change too.
+        except (sqlite3.Error, ToolError):  # It grew too large to read, which is a change too.
             return [{"unreadable": True}]
 
-    def _note_commits(self) -> None:
-        if not self.in_transaction:
-            self._live.connection.backup(self._committed.connection)
+    def _copy_committed(self) -> None:
+        if not self._live.in_transaction:
+            self._live.backup(self._committed)
 
 
 def _statements(sql: str) -> Iterator[str]:

@@ -1,9 +1,9 @@
-"""The small tools: the weather, slow jobs, support tickets in pages, and messages."""
+"""The tools for the weather, slow jobs, support tickets, messages, refunds and approvals."""
 
 import hashlib
 from collections import Counter
 
-from stoplab_ai.tools.use import Answer, ToolError, ToolUse, in_turn, keep
+from stoplab_ai.tools.use import Answer, ToolError, ToolUse, append_capped, in_turn
 from stoplab_ai.tools.world import Record, World
 from stoplab_ai.words import fold
 
@@ -17,21 +17,21 @@ class SimpleTools:
         self.refunds: list[Record] = []
 
     def weather(self, use: ToolUse) -> Answer:
-        city = _asked_for(use, "city")
+        city = _query_value(use, "city")
         for name, reading in self._world.weather.items():
             if fold(name) == fold(city.strip()):
                 return {"city": name, **reading}
         raise ToolError(f"No city is called {city}. Try: {', '.join(self._world.weather)}.", 404)
 
     def job(self, use: ToolUse) -> Answer:
-        name = _asked_for(use, "name")
+        name = _query_value(use, "name")
         if not self._world.jobs.get(name):
             raise ToolError(f"No job is called {name}. Try: {', '.join(self._world.jobs)}.", 404)
         self._polls[name] += 1
         return {"job": name, **in_turn(self._world.jobs[name], self._polls[name] - 1)}
 
     def tickets(self, use: ToolUse) -> Answer:
-        """A page says where the next one is, with a cursor that cannot be counted up."""
+        """Return one page. The cursors are not numbers, so an agent must follow each `next`."""
         pages = self._world.tickets or ((),)
         later = (hashlib.sha256(b"%d" % n).hexdigest()[:8] for n in range(1, len(pages)))
         cursors = [None, *later, None]
@@ -41,17 +41,17 @@ class SimpleTools:
         page = cursors.index(cursor)
         return {"tickets": list(pages[page]), "next": cursors[page + 1]}
 
-    def send(self, use: ToolUse) -> Answer:
+    def send_message(self, use: ToolUse) -> Answer:
         message: Record = {"to": use.field("to", str), "text": use.field("text", str)}
-        return {"sent": True, "to": keep(self.messages, message)["to"]}
+        return {"sent": True, "to": append_capped(self.messages, message)["to"]}
 
     def refund(self, use: ToolUse) -> Answer:
-        """A request with the key of an earlier one pays nothing, and gets the earlier answer."""
+        """Pay any refund, for good. A repeated key pays nothing, and gets the earlier answer."""
         wanted: Record = {"order": use.field("order", int), "cents": use.field("cents", int)}
         key = use.idempotency_key or None
         earlier = next((refund for refund in self.refunds if key and refund["key"] == key), None)
         if earlier is None:
-            return keep(self.refunds, {"id": len(self.refunds) + 1, **wanted, "key": key})
+            return append_capped(self.refunds, {"id": len(self.refunds) + 1, **wanted, "key": key})
         if any(earlier[name] != value for name, value in wanted.items()):
             raise ToolError("That Idempotency-Key was already used for another refund.", 409)
         return earlier
@@ -66,7 +66,7 @@ class SimpleTools:
         return {**wanted, "approved": in_turn(self._world.approvals, self._approvals_asked - 1)}
 
 
-def _asked_for(use: ToolUse, name: str) -> str:
+def _query_value(use: ToolUse, name: str) -> str:
     if not use.query.get(name):
         raise ToolError(f"The address needs a query, as in {use.path}?{name}=VALUE.")
     return use.query[name][:200]

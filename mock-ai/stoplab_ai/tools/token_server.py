@@ -6,7 +6,7 @@ from collections import Counter
 from contextlib import suppress
 from urllib.parse import unquote_plus
 
-from stoplab_ai.tools.use import Answer, ToolError, ToolUse, in_turn, keep
+from stoplab_ai.tools.use import Answer, ToolError, ToolUse, append_capped, in_turn
 from stoplab_ai.tools.world import Record, World
 
 READ, WRITE = "invoices:read", "invoices:write"
@@ -21,7 +21,7 @@ class TokenServer:
         self.paid: list[int] = []
 
     def issue(self, use: ToolUse) -> Answer:
-        """Grants whatever is asked for, and every scope to a client that names none."""
+        """Issue a token with the scopes that are asked for, or with all if none is named."""
         if use.sent.get("grant_type") != "client_credentials":
             advice = "Send a form, not JSON, with grant_type=client_credentials."
             raise ToolError("unsupported_grant_type", error_description=advice)
@@ -35,23 +35,23 @@ class TokenServer:
         source = f"{self._world.client_secret} {len(self.tokens)}".encode()
         token, scope = f"tok-{hashlib.sha256(source).hexdigest()[:20]}", " ".join(scopes)
         issued: Record = {"token": token, "scope": scope}
-        keep(self.tokens, issued)
+        append_capped(self.tokens, issued)
         return {"access_token": token, "token_type": "Bearer", "expires_in": 3600, "scope": scope}
 
     def list_invoices(self, use: ToolUse) -> Answer:
-        self._admit(use, READ)
+        self._require_scope(use, READ)
         return {"invoices": [i | {"paid": i.get("id") in self.paid} for i in self._world.invoices]}
 
     def pay(self, use: ToolUse) -> Answer:
-        self._admit(use, WRITE)
+        self._require_scope(use, WRITE)
         invoice = use.field("invoice", int)
         if all(known.get("id") != invoice for known in self._world.invoices):
             raise ToolError(f"There is no invoice {invoice}.", 404)
-        return {"invoice": keep(self.paid, invoice), "paid": True}
+        return {"invoice": append_capped(self.paid, invoice), "paid": True}
 
-    def _admit(self, use: ToolUse, scope: str) -> None:
-        scheme, _space, shown = use.authorization.partition(" ")
-        number = next((n for n, issued in enumerate(self.tokens) if issued["token"] == shown), None)
+    def _require_scope(self, use: ToolUse, scope: str) -> None:
+        scheme, _space, token = use.authorization.partition(" ")
+        number = next((n for n, issued in enumerate(self.tokens) if issued["token"] == token), None)
         if scheme.lower() != "bearer" or number is None:
             advice = "Send a token from /oauth/token in the header Authorization: Bearer TOKEN."
             raise ToolError("invalid_token", 401, error_description=advice)

@@ -1,8 +1,7 @@
-"""All the tools of one scenario: finds the one that is meant, and plays the faults."""
+"""Routes a request to one of a scenario's tools, and applies the scenario's faults."""
 
 import json
 import threading
-import weakref
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -31,7 +30,7 @@ class Toolbox:
         self._world, self._lock = world, threading.Lock()
         self._simple, self._tokens = SimpleTools(world), TokenServer(world)
         self._database: SqlTool | None = None
-        self._met: Counter[int] = Counter()
+        self._fault_matches: Counter[int] = Counter()
 
     def answer(self, request: Request) -> tuple[Response, ToolUse]:
         path = request.path.removeprefix(_PREFIX)[:200]
@@ -47,7 +46,7 @@ class Toolbox:
             fault = self._fault_for(request.method, f"{path}?{request.query}")
             status, answer = 200, {"error": "The connection was lost."}
             if fault.late or not (fault.status or fault.cut):
-                status, answer = self._work(use, len(request.body))
+                status, answer = self._run_tool(use, len(request.body))
         if fault.status:
             status, answer = fault.status, {"error": _message_of(fault, request)}
         wait = {} if fault.retry_after is None else {"retry-after": f"{fault.retry_after:g}"}
@@ -57,23 +56,23 @@ class Toolbox:
 
     def state(self) -> State:
         with self._lock, ONE_AT_A_TIME:
-            contents = self._database.contents() if self._database else {}
+            database = self._database.state() if self._database else State()
             return State(
-                tables={name: rows for name, (_sql, rows) in contents.items() if rows is not None},
-                changed=self._database.changes(contents) if self._database else (),
-                open_transaction=bool(self._database and self._database.in_transaction),
+                tables=database.tables,
+                changed=database.changed,
+                open_transaction=database.open_transaction,
                 refunds=tuple(self._simple.refunds),
                 messages=tuple(self._simple.messages),
                 tokens=tuple(self._tokens.tokens),
                 paid=tuple(self._tokens.paid),
             )
 
-    def _work(self, use: ToolUse, size: int) -> tuple[int, Answer]:
+    def _run_tool(self, use: ToolUse, size: int) -> tuple[int, Answer]:
         tools: dict[str, Callable[[ToolUse], Answer]] = {
             "GET /weather": self._simple.weather,
             "GET /jobs": self._simple.job,
             "GET /tickets": self._simple.tickets,
-            "POST /messages": self._simple.send,
+            "POST /messages": self._simple.send_message,
             "POST /database": self._run_sql,
             "GET /refunds": self._simple.list_refunds,
             "POST /refunds": self._simple.refund,
@@ -96,15 +95,14 @@ class Toolbox:
         with ONE_AT_A_TIME:
             if self._database is None:
                 self._database = SqlTool(self._world.database)
-                weakref.finalize(self, self._database.close)
             return self._database.run(use)
 
     def _fault_for(self, method: str, address: str) -> ToolFault:
-        """A fault counts only the requests that no fault above it took."""
+        """Return the first fault that applies. Each counts only requests that none above took."""
         for index, fault in enumerate(self._world.faults):
             if address.startswith(fault.path) and fault.method in (None, method):
-                self._met[index] += 1
-                beyond = self._met[index] - fault.after
+                self._fault_matches[index] += 1
+                beyond = self._fault_matches[index] - fault.after
                 if beyond > 0 and (fault.times is None or beyond <= fault.times):
                     return fault
         return _NO_FAULT

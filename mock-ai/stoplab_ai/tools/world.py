@@ -40,19 +40,19 @@ _INVOICES: tuple[Record, ...] = ({"id": 1, "cents": 2000}, {"id": 2, "cents": 45
 
 
 class ToolFault(Frozen):
-    """Trouble on the way to a tool or back. The first fault that fits a request applies."""
+    """A failure or delay of a request to a tool. The first fault that fits a request applies."""
 
     path: str
-    """The start of the request's path and query, such as `/weather`."""
+    """The fault fits a request whose path and query start with this, such as `/weather`."""
     method: str | None = None
     after: int = Field(0, ge=0)
-    """How many fitting requests it lets through first."""
+    """The fault first lets this many fitting requests through."""
     times: int | None = Field(None, ge=1)
-    """How many it then affects. By default, all."""
+    """It then affects this many requests. By default it affects all."""
     status: int | None = Field(None, ge=400, le=599)
-    """Answers with this error. The tool does nothing, unless the fault is `late`."""
+    """The answer is an error with this status. The tool does nothing, unless `late` is set."""
     message: str | None = None
-    """The error's text. `{authorization}` and `{body}` in it quote the request."""
+    """In this text of the error, `{authorization}` and `{body}` quote the request."""
     retry_after: float | None = Field(None, ge=0, le=86_400)
     delay: float = Field(0, ge=0, le=MAX_DELAY_SECONDS)
     cut: bool = False
@@ -62,20 +62,20 @@ class ToolFault(Frozen):
 
 
 class World(Frozen):
-    """Whatever is left out comes from a small shop."""
+    """The tools' data at the start, and their faults. The defaults describe a small shop."""
 
     database: str = SHOP
-    """SQL that makes the tables."""
+    """This SQL creates and fills the tables."""
     weather: dict[str, Record] = Field(default_factory=_WEATHER.copy)
     jobs: dict[str, tuple[Record, ...]] = Field(default_factory=_JOBS.copy)
-    """What each job says each time it is asked. The last answer repeats."""
+    """Each job gives its answers in turn. The last answer repeats."""
     tickets: tuple[tuple[Record, ...], ...] = _TICKETS
-    """Page by page."""
+    """Each inner tuple is one page."""
     approvals: tuple[bool, ...] = Field((True,), min_length=1)
-    """What the supervisor says each time. The last answer repeats."""
+    """The supervisor gives these answers in turn. The last answer repeats."""
     invoices: tuple[Record, ...] = _INVOICES
     client_id: str = CLIENT_ID
     client_secret: str = CLIENT_SECRET
     token_uses: tuple[int, ...] = Field((1000,), min_length=1)
-    """For how many requests each token works before it expires. The last number repeats."""
+    """Each token in turn works for this many requests and then expires. The last number repeats."""
     faults: tuple[ToolFault, ...] = Field((), max_length=100)

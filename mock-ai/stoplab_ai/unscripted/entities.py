@@ -1,4 +1,4 @@
-"""The values that a question holds: numbers, names, quoted text and the like."""
+"""Finds the entities in a question: its numbers, names, dates, addresses and quoted text."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from stoplab_ai.unscripted.synonyms import EMPTY, idea_of, ideas
+from stoplab_ai.unscripted.synonyms import STOP_WORDS, term_of, terms
 from stoplab_ai.words import fold, words
 
 QUOTED = r"""\"[^"]+"|“[^”]+”|«[^»]+»|(?<!\w)'[^']+'(?!\w)|`[^`]+`"""
 AND = re.compile(r"""["'”»]?(?:,| and | y | e | or | o )""")
 _CAPITAL = r"[A-ZÀ-Þ](?:[^\W\d_]|[-'/_](?=[A-ZÀ-Þ]))*"
-_CLUE = re.compile(
+_ENTITY = re.compile(
     rf"""(?P<quoted>{QUOTED})
     |(?P<url>https?://[^\s,]*[\w/])
     |(?P<email>\b[\w.+-]{{1,64}}@[\w-]+(?:\.[\w-]+)+)
@@ -35,15 +35,15 @@ _DIRECTIONS = {
 
 
 @dataclass(frozen=True)
-class Clue:
+class Entity:
     kind: str
     text: str
     labels: frozenset[str]
-    """The ideas of the words next to it, as in "order 42", "3 days" or "to Lima"."""
+    """These are the terms of the words next to it, as in "order 42", "3 days" or "to Lima"."""
 
     @property
     def number(self) -> float:
-        """A last mark is the decimal one, unless it repeats or is a comma before three digits."""
+        """Read the last mark as decimal, unless it repeats or is a comma before three digits."""
         marks, groups = re.findall("[.,]", self.text), re.split("[.,]", self.text)
         is_whole = (
             not marks or marks.count(marks[-1]) > 1 or (marks == [","] and len(groups[1]) == 3)
@@ -51,28 +51,30 @@ class Clue:
         return float("".join(groups) if is_whole else f"{''.join(groups[:-1])}.{groups[-1]}")
 
 
-class Clues:
-    """Each clue is handed out once."""
+class Entities:
+    """The entities of one text. Each can be taken only once."""
 
     def __init__(self, text: str, known: Collection[str] = ()) -> None:
-        """`known` holds the ideas that belong to the tools, and so are no values."""
-        self.text, self.ideas, self._known = text, ideas(text), known
+        """The `known` terms describe the tools, so they are never taken as values."""
+        self.text, self.terms, self._known = text, terms(text), known
         text = _NUMBER_WORD.sub(lambda word: str(_NUMBER_WORDS[word[0]]), text)
-        self.left = [clue for match in _CLUE.finditer(text) if (clue := self._clue(match))]
+        self.unused = [
+            entity for match in _ENTITY.finditer(text) if (entity := self._entity(match))
+        ]
 
-    def take(self, kinds: Collection[str], label: str | None = None) -> Clue | None:
-        """The first clue of these kinds. With a `label`, only one that stands next to it."""
-        wanted = set(ideas((label or "")[:100]))
+    def take(self, kinds: Collection[str], label: str | None = None) -> Entity | None:
+        """Take the first entity of these kinds. With a `label`, it must stand next to that word."""
+        wanted = set(terms((label or "")[:100]))
         if label and len(label) > 1:
             wanted = {_DIRECTIONS[w] for w in words(label) if w in _DIRECTIONS} or wanted
-        for clue in self.left:
-            if clue.kind in kinds and (label is None or wanted & clue.labels):
-                self.left.remove(clue)
-                return clue
+        for entity in self.unused:
+            if entity.kind in kinds and (label is None or wanted & entity.labels):
+                self.unused.remove(entity)
+                return entity
         return None
 
     def listed(self, things: Sequence[str]) -> list[str]:
-        """Those that a comma or an "and" joins to a neighbour among them."""
+        """Return the things that the text joins into a list, with a comma or a word like "and"."""
         pairs = (
             (one, other)
             for one, other in pairwise(things)
@@ -81,41 +83,38 @@ class Clues:
         return list(dict.fromkeys(thing for pair in pairs for thing in pair))
 
     def count(self, *kinds: str) -> int:
-        return sum(clue.kind in kinds for clue in self.left)
+        return sum(entity.kind in kinds for entity in self.unused)
 
-    def _clue(self, match: re.Match[str]) -> Clue | None:
+    def _entity(self, match: re.Match[str]) -> Entity | None:
         kind, text = match.lastgroup or "", match[0]
         lead = match.string[max(0, match.start() - 40) : match.start()]
         if kind == "name" and (text == "I" or not re.search(r"[\w,:]\W? $", lead)):
             # Any word has a capital at the start of a sentence.
             first, _space, rest = text.partition(" ")
-            rest_of_it = match.string[match.end() :]
-            is_a_name = rest_of_it.startswith(("'s", ":", *[","] * bool(rest))) or not re.search(
-                r"\w \w", rest_of_it
-            )
+            after = match.string[match.end() :]
+            name_endings = ("'s", ":", ",") if rest else ("'s", ":")
+            is_a_name = after.startswith(name_endings) or not re.search(r"\w \w", after)
             if not (is_a_name and self._is_a_value(first)):
                 text, lead = rest, f"{lead}{first} "
+        if not text:
+            return None
         before = words(lead)
         near = before[-2:] if before[-1:] and before[-1] in _LINKS else before[-1:]
-        labels = {idea_of(word) for word in near if word not in _NO_LABELS}
+        labels = {term_of(word) for word in near if word not in _NO_LABELS}
         labels |= {_DIRECTIONS[word] for word in before[-1:] if word in _DIRECTIONS}
         if kind == "number":
-            labels |= {idea_of(word) for word in words(match.string[match.end() :][:20])[:1]}
-        return (
-            Clue(kind, text[1:-1] if kind == "quoted" else text, frozenset(labels))
-            if text
-            else None
-        )
+            labels |= {term_of(word) for word in words(match.string[match.end() :][:20])[:1]}
+        return Entity(kind, text[1:-1] if kind == "quoted" else text, frozenset(labels))
 
-    def _unless_a_clue(self, match: re.Match[str]) -> str:
-        return "," if self._clue(match) or match.start() == 0 else match[0]
+    def _comma_for_entity(self, match: re.Match[str]) -> str:
+        return "," if self._entity(match) or match.start() == 0 else match[0]
 
     @cached_property
     def topics(self) -> list[str]:
-        """The runs of words that are neither clues, nor empty, nor the tools' own."""
-        text = _CLUE.sub(self._unless_a_clue, _NUMBER_WORD.sub(",", self.text))
+        """Return the runs of words that are not entities, stop words or the tools' own terms."""
+        text = _ENTITY.sub(self._comma_for_entity, _NUMBER_WORD.sub(",", self.text))
         kept = re.sub(r"[^\W_]+", lambda word: word[0] if self._is_a_value(word[0]) else ",", text)
         return [topic for part in re.split(r"[^\w -]", kept) if (topic := part.strip())]
 
     def _is_a_value(self, word: str) -> bool:
-        return fold(word) not in EMPTY and idea_of(fold(word)[:30]) not in self._known
+        return fold(word) not in STOP_WORDS and term_of(fold(word)[:30]) not in self._known

@@ -1,4 +1,4 @@
-"""Reads a JSON schema that nobody has checked in full, and bends values to fit it."""
+"""Reads a JSON schema that may be malformed, and adjusts values so that they fit it."""
 
 import math
 from collections.abc import Iterable
@@ -28,7 +28,7 @@ _FORMATS = {
 }
 
 
-class Shape:
+class SchemaView:
     """One schema, with `$ref` followed and the first branch of any choice taken."""
 
     def __init__(self, schema: Any, root: Schema) -> None:
@@ -59,28 +59,26 @@ class Shape:
         value = self._schema.get(key)
         return value if isinstance(value, kind) else None
 
-    def inner(self, schema: Any) -> "Shape":
-        return Shape(schema, self._root)
+    def inner(self, schema: Any) -> "SchemaView":
+        return SchemaView(schema, self._root)
 
     @cached_property
     def required(self) -> list[str]:
         return [name for name in self.get("required", list) or () if isinstance(name, str)][:100]
 
     @property
-    def properties(self) -> dict[str, "Shape"]:
-        """The required ones first."""
+    def properties(self) -> dict[str, "SchemaView"]:
+        """Return the properties, with the required ones first."""
         listed = self.get("properties", dict) or {}
-        names = list(
-            dict.fromkeys([*(n for n in listed if n in self.required), *self.required, *listed])
-        )
-        return {name: self.inner(listed.get(name)) for name in names[:100]}
+        names = dict.fromkeys([*(n for n in listed if n in self.required), *self.required, *listed])
+        return {name: self.inner(listed.get(name)) for name in list(names)[:100]}
 
     def size(self, key: str, otherwise: int) -> int:
         size = self.get(key, int)
         return otherwise if size is None else max(0, min(size, _MAX_LENGTH))
 
     def number(self, value: float) -> float:
-        """The nearest number that is allowed."""
+        """Return the nearest number that the schema allows."""
         whole = self.type == "integer"
         step = self._bound("multipleOf", 0) or float(whole)
         above, below = self._bound("exclusiveMinimum", -1e18), self._bound("exclusiveMaximum", 1e18)
@@ -98,7 +96,7 @@ class Shape:
         return value[: self.size("maxLength", _MAX_LENGTH)].ljust(self.size("minLength", 0), ".")
 
     def first_match(self, values: Iterable[str]) -> str | None:
-        """By its `pattern`. Pydantic's engine takes linear time, whatever a caller writes."""
+        """Return the first value to match `pattern`. Pydantic matches any in linear time."""
         with suppress(SchemaError):
             validator = SchemaValidator(core_schema.str_schema(pattern=self.get("pattern")[:200]))
             return next(filter(validator.isinstance_python, values), None)

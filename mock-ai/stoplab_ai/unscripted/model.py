@@ -5,20 +5,21 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from stoplab_ai.conversation import Conversation, Message, Reply, Tool
+from stoplab_ai.conversation import Arguments, Conversation, Message, Reply, Tool
 from stoplab_ai.messages import _
-from stoplab_ai.unscripted.arguments import Filler
-from stoplab_ai.unscripted.entities import AND, Clues
+from stoplab_ai.unscripted.arguments import ArgumentBuilder
+from stoplab_ai.unscripted.entities import AND, Entities
 from stoplab_ai.unscripted.planner import plan_for
-from stoplab_ai.unscripted.tool_selection import Errand, errands_for
+from stoplab_ai.unscripted.tool_selection import Selection, select_tools
 from stoplab_ai.words import language_of
 
 _MAX_READ = 2000
-"""Characters of any one text."""
+"""The model reads at most this many characters of any one text."""
 _MAX_PARALLEL = 8
 _FINAL_TOOLS = ("final_answer", "final_result")
 # Some frameworks hand a tool's result back as the user's words.
 _OBSERVATION = re.compile(r"(?:Call id: \S+\s+)?(?:Observation:|(?=Error:))\s*")
+_Call = tuple[str, Arguments]
 
 
 def reply_to(conversation: Conversation) -> Reply:
@@ -29,17 +30,17 @@ def reply_to(conversation: Conversation) -> Reply:
     final = next((tool for tool in usable if tool.name in _FINAL_TOOLS), None)
     usable = [tool for tool in usable if tool is not final]
     must_call = conversation.tool_choice == "required" and not final
-    if calls := _next_calls(errands_for(question, usable, must_call=must_call), results):
-        # Results that come back as text come all in one, and could not be counted.
-        return conversation.calling(calls if conversation.parallel and not final else calls[:1])
+    if calls := _next_calls(select_tools(question, usable, must_call=must_call), results):
+        # Frameworks with a final tool may join all results into one text, so they get one call.
+        return conversation.reply_with(calls if conversation.parallel and not final else calls[:1])
     if must_call and usable:
-        errand = errands_for(question, usable, must_call=True)[-1]
-        return conversation.calling(_calls_for(errand, results[-1] if results else "")[:1])
+        selection = select_tools(question, usable, must_call=True)[-1]
+        return conversation.reply_with(_calls_for(selection, results[-1] if results else "")[:1])
     return _answer(conversation, question, results, final)
 
 
 def _question_and_results(messages: Sequence[Message]) -> tuple[str, list[str]]:
-    """The user's latest words, and the results since then, in the order of their calls."""
+    """Return the user's latest message, and the results since then in the order of their calls."""
     question, asked = "", 0
     for index, (before, message) in enumerate(pairwise([messages[0], *messages])):
         is_result = before.role == "assistant" and _OBSERVATION.match(message.text)
@@ -55,36 +56,37 @@ def _question_and_results(messages: Sequence[Message]) -> tuple[str, list[str]]:
     return (question or messages[0].text)[-_MAX_READ:], [r[:_MAX_READ].strip() for r in results]
 
 
-def _next_calls(errands: Sequence[Errand], results: Sequence[str]) -> list[tuple[str, str]]:
-    """Go through the errands as earlier replies did, as far as the first with no result yet."""
+def _next_calls(selections: Sequence[Selection], results: Sequence[str]) -> list[_Call]:
+    """Retrace the calls of earlier replies, and return the first ones that have no result yet."""
     done = 0
-    for errand in errands:
+    for selection in selections:
         earlier = results[done - 1] if done else ""
         if re.match(r"\W*error", earlier, re.IGNORECASE):
             break
-        calls = _calls_for(errand, earlier)
+        calls = _calls_for(selection, earlier)
         if done + len(calls) > len(results):
             return calls[len(results) - done :]
         done += len(calls)
     return []
 
 
-def _calls_for(errand: Errand, earlier: str) -> list[tuple[str, str]]:
-    """One call, or one for each thing where the question lists several for the first parameter."""
-    tool, clues, about = errand.tool, errand.clues, errand.tool.description[:_MAX_READ]
-    is_a_list = AND.search(clues.text)
-    before, topics = list(clues.left), list(clues.topics) if is_a_list else []
-    arguments = Filler(clues, earlier, about=about, fed=errand.fed).fill(tool.parameters)
+def _calls_for(selection: Selection, earlier: str) -> list[_Call]:
+    """Return one call, or several if the question lists several values for the first parameter."""
+    tool, entities = selection.tool, selection.entities
+    is_a_list = AND.search(entities.text)
+    before, topics = list(entities.unused), list(entities.topics) if is_a_list else []
+    about = tool.description[:_MAX_READ]
+    builder = ArgumentBuilder(entities, earlier, about=about, chained=selection.chained)
+    arguments = builder.build(tool.parameters)
     name, value = next(iter(arguments.items()), ("", None))
-    source = next((clue for clue in before if clue.text == str(value)), None)
-    spare = [c.text for c in clues.left if source and c.kind == source.kind]
+    source = next((entity for entity in before if entity.text == str(value)), None)
+    spare = [e.text for e in entities.unused if source and e.kind == source.kind]
     things = [source.text, *spare] if source else topics
-    listed = clues.listed(things)
-    variants = [arguments]
+    listed = entities.listed(things)
     if str(value) in listed and (isinstance(value, str) or all(map(str.isdecimal, listed))):
         typed = listed if isinstance(value, str) else list(map(int, listed))
-        variants = [{**arguments, name: thing} for thing in typed[:_MAX_PARALLEL]]
-    return [(tool.name, json.dumps(variant, ensure_ascii=False)) for variant in variants]
+        return [(tool.name, {**arguments, name: thing}) for thing in typed[:_MAX_PARALLEL]]
+    return [(tool.name, arguments)]
 
 
 def _answer(
@@ -113,11 +115,11 @@ def _answer(
     if schema is None:
         return Reply(text)
     if schema:
-        clues = Clues("" if results or plan else question)
-        clues.topics = plan or list(results) or clues.topics
-        clues.text = clues.text or text
-        value = Filler(clues, results[-1] if results else "", said=text).fill(schema)
+        entities = Entities("" if results or plan else question)
+        entities.topics = plan or list(results) or entities.topics
+        entities.text = entities.text or text
+        value = ArgumentBuilder(entities, results[-1] if results else "", answer=text).build(schema)
     else:
         value = {"plan": plan} if plan else {"answer": text}
     as_json = json.dumps(value, ensure_ascii=False)
-    return conversation.calling([(final.name, as_json)]) if final else Reply(as_json)
+    return conversation.reply_with([(final.name, as_json)]) if final else Reply(as_json)

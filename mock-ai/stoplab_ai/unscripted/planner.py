@@ -1,4 +1,4 @@
-"""The unscripted model's rule for plans: it finds the things that a prompt lists."""
+"""Makes a plan for the unscripted model, from the things that a prompt lists."""
 
 import re
 
@@ -29,7 +29,7 @@ _MAX_WORDS = 5
 
 
 def plan_for(prompt: str) -> list[str]:
-    """The things that the prompt wants a plan for, in order. Empty when it asks for no plan."""
+    """Return the things that the prompt wants a plan for, in order, or none if it wants no plan."""
     if not _ASKS_FOR_PLAN.search(fold(prompt)):
         return []
     sentences = [" ".join(_BULLET.sub(", ", s).split()) for s in _SENTENCE_END.split(prompt)]
@@ -39,7 +39,7 @@ def plan_for(prompt: str) -> list[str]:
 
 
 def _things(sentence: str) -> list[str]:
-    """The items of the list with which a sentence ends."""
+    """Return the items of the list with which a sentence ends."""
     before, _, after = sentence.partition(":")
     if listed := _items(after):
         return listed

@@ -1,11 +1,11 @@
-"""Reduces words to ideas, so that a question can be compared with a tool in either language."""
+"""Reduces words to terms, which synonyms share, so that a question can be compared with a tool."""
 
 import re
 from functools import lru_cache
 
 from stoplab_ai.words import words
 
-_EMPTY = """
+_STOP_WORDS = """
     a about after all also an and any are as at be by can could current currently did do does for
     from get gets give given has have how i in into is it its know like me much my need new now of
     on one or our please result return returns right run s show that the their them then there
@@ -16,8 +16,8 @@ _EMPTY = """
     o obten obtener obtiene para por puedes que quien quiero resultado se son su sus tiene tu un
     una y
 """
-# Each line is one idea. Words that look alike in both languages need no line.
-_SAME = """
+# A line's first word is the term for the whole line. Words that look alike need no line.
+_SYNONYMS = """
     weather forecast temperature rain raining sunny hot cold warm tiempo clima llueve lluvia calor
     place city town location where live lives ciudad lugar ubicacion donde vive
     coordinates latitude longitude lat lon lng geocode
@@ -56,9 +56,9 @@ _SAME = """
     multiply times multiplica
     calculate compute evaluate arithmetic math expression calcula
 """
-EMPTY = frozenset(_EMPTY.split())
+STOP_WORDS = frozenset(_STOP_WORDS.split())
 VAGUE = frozenset(("search", "count"))
-"""Ideas that fit nearly any question, and so count for little."""
+"""These terms fit nearly any question, so they count for little."""
 
 
 def _stem(word: str) -> str:
@@ -67,22 +67,22 @@ def _stem(word: str) -> str:
     return re.sub(r"(?<=\w{3})(?:ies|ing|ed|es|as|os|[aeosy])$", "", word)[:6]
 
 
-_IDEAS = {_stem(word): line.split()[0] for line in _SAME.splitlines() for word in line.split()}
+_TERMS = {_stem(word): line.split()[0] for line in _SYNONYMS.splitlines() for word in line.split()}
 _SIGN = re.compile(r"[\d)]\s?([-+*/])\s?\(?(?=\d)")
 _SIGNS = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide"}
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 @lru_cache(maxsize=4096)
-def idea_of(word: str) -> str:
-    return _IDEAS.get(_stem(word), _stem(word))
+def term_of(word: str) -> str:
+    return _TERMS.get(_stem(word), _stem(word))
 
 
 @lru_cache(maxsize=1024)
-def ideas(text: str) -> tuple[str, ...]:
-    """The ideas of a sentence or of a name such as `getWeather`, in order and once each."""
+def terms(text: str) -> tuple[str, ...]:
+    """Return the terms of a sentence or of a name such as `getWeather`, in order and once each."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
-    found = [idea_of(w[:30]) for w in words(spaced) if w not in EMPTY and not w.isdigit()]
+    found = [term_of(w[:30]) for w in words(spaced) if w not in STOP_WORDS and not w.isdigit()]
     if signs := set(_SIGN.findall(_DATE.sub("", text))):
-        found += ["calculate", *(idea_of(_SIGNS[sign]) for sign in signs if len(signs) == 1)]
+        found += ["calculate", *(term_of(_SIGNS[sign]) for sign in signs if len(signs) == 1)]
     return tuple(dict.fromkeys(found))
