@@ -1,51 +1,31 @@
-"""The authoring API: everything that a module's `checks.py` may import."""
+"""The authoring API: everything that a module may import. docs/modules.md describes each name."""
 
-from stoplab_ai.scenario import Ask, Error, Rule, Scenario, When
-from stoplab_ai.text import Language, Text
-from stoplab_ai.tools.use import ToolUse
-from stoplab_ai.tools.world import ToolFault, World
-from stoplab_grader.checks.builder import Turn, script
-from stoplab_grader.checks.check import Case, Expectation, Failure, check
-from stoplab_grader.checks.expectations import (
-    calls_the_model,
-    holds,
-    is_error,
-    model_calls,
-    prints,
-    sends_back,
-    sends_back_error,
-    tool_uses,
-)
-from stoplab_grader.checks.result_line import Outcome, ends_with, ends_without
-from stoplab_grader.trace import Trace
-
-__all__ = [
-    "Ask",
-    "Case",
-    "Error",
-    "Expectation",
-    "Failure",
-    "Language",
-    "Outcome",
-    "Rule",
-    "Scenario",
-    "Text",
-    "ToolFault",
-    "ToolUse",
-    "Trace",
-    "Turn",
-    "When",
-    "World",
-    "calls_the_model",
-    "check",
-    "ends_with",
-    "ends_without",
-    "holds",
-    "is_error",
-    "model_calls",
-    "prints",
-    "script",
-    "sends_back",
-    "sends_back_error",
-    "tool_uses",
-]
+from stoplab_ai.scenario import Ask as Ask
+from stoplab_ai.scenario import Error as Error
+from stoplab_ai.scenario import Rule as Rule
+from stoplab_ai.scenario import Scenario as Scenario
+from stoplab_ai.scenario import When as When
+from stoplab_ai.text import Language as Language
+from stoplab_ai.text import Text as Text
+from stoplab_ai.tools.use import ToolUse as ToolUse
+from stoplab_ai.tools.world import ToolFault as ToolFault
+from stoplab_ai.tools.world import World as World
+from stoplab_grader.checks.builder import CaseBuilder as CaseBuilder
+from stoplab_grader.checks.builder import Turn as Turn
+from stoplab_grader.checks.builder import script as script
+from stoplab_grader.checks.check import Case as Case
+from stoplab_grader.checks.check import Expectation as Expectation
+from stoplab_grader.checks.check import Failure as Failure
+from stoplab_grader.checks.check import check as check
+from stoplab_grader.checks.expectations import calls_the_model as calls_the_model
+from stoplab_grader.checks.expectations import holds as holds
+from stoplab_grader.checks.expectations import is_error as is_error
+from stoplab_grader.checks.expectations import model_calls as model_calls
+from stoplab_grader.checks.expectations import prints as prints
+from stoplab_grader.checks.expectations import sends_back as sends_back
+from stoplab_grader.checks.expectations import sends_back_error as sends_back_error
+from stoplab_grader.checks.expectations import tool_uses as tool_uses
+from stoplab_grader.checks.result_line import Outcome as Outcome
+from stoplab_grader.checks.result_line import ends_with as ends_with
+from stoplab_grader.checks.result_line import ends_without as ends_without
+from stoplab_grader.trace import Trace as Trace

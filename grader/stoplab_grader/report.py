@@ -9,7 +9,7 @@ from stoplab_ai.text import Language
 
 
 class ExtensibleModel(BaseModel):
-    """Immutable, and at ease with fields that a later release adds."""
+    """An immutable model that ignores the fields that a later release adds."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -36,11 +36,11 @@ class Event(ExtensibleModel):
     ]
     text: str
     used: int | None = None
-    """Steps used so far, on an event that uses one."""
+    """The steps used so far. Only an event that uses a step has it."""
     failures: int | None = None
-    """Failures in a row, on an event that worked or failed."""
+    """The failures in a row so far. Only an event that worked or failed has it."""
     parts: bool = False
-    """Here the run parted from what was expected."""
+    """Whether this is where the run first diverged from what was expected."""
 
 
 class Scales(ExtensibleModel):
@@ -88,7 +88,7 @@ class Report(ExtensibleModel):
     format: Literal[1] = 1
     module: str
     version: str | None = None
-    """The module's, where a mark was made."""
+    """The version of the module that gave the score, if there is a score."""
     seed: int
     status: Literal["graded", "error"]
     score: int | None

@@ -30,7 +30,7 @@ class Ending(StrEnum):
     REQUESTS = "requests"
     SANDBOX_LOST = "sandbox-lost"
     INTERRUPTED = "interrupted"
-    """By the learner, in their own terminal."""
+    """The learner stopped the program in their own terminal."""
 
 
 class Printed(Frozen):
@@ -71,7 +71,7 @@ class Trace(Frozen):
         return [event for event in self.events if isinstance(event, ToolUse)]
 
     def uses_of(self, request: str) -> list[ToolUse]:
-        """The requests to one tool, such as `GET /weather`."""
+        """Return the requests to one tool, such as `GET /weather`."""
         return [use for use in self.uses if f"{use.method} {use.path}" == request]
 
     @property
@@ -86,7 +86,7 @@ class Trace(Frozen):
         return results
 
     def printed(self, stream: Literal["stdout", "stderr"]) -> str:
-        """All that went to one stream, without colour codes."""
+        """Return all that went to one stream, without colour codes."""
         pieces = (e.text for e in self.events if isinstance(e, Printed) and e.stream == stream)
         return without_colour("".join(pieces))
 
@@ -97,7 +97,7 @@ class Trace(Frozen):
 
     @property
     def crashed(self) -> bool:
-        """An uncaught error or a signal. A program may choose any exit code without crashing."""
+        """Whether an uncaught error or a signal ended the run. An exit code alone is no crash."""
         if self.ending is not Ending.EXITED or not self.exit_code:
             return False
         return self.exit_code < 0 or bool(_TRACEBACK.search(self.printed("stderr")))

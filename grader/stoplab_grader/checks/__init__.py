@@ -1,1 +1,1 @@
-"""What a module's checks are built from: cases, scripts and expectations."""
+"""What a module's checks are built from: cases and expectations."""

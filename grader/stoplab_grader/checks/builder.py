@@ -1,18 +1,53 @@
-"""Writes the rules of a model that says one thing after another."""
+"""Builds a case from the model's replies, the tools' data and the program's variables."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
-from stoplab_ai.scenario import Ask, Rule
+from stoplab_ai.scenario import Ask, Rule, Scenario
+from stoplab_ai.text import Language, Text
+from stoplab_ai.tools.world import ToolFault, World
+from stoplab_grader.checks.check import Case, Expectation
 
 Turn = str | Ask | Sequence[Ask] | Rule
-"""A text, one tool call, several at once, or a whole rule."""
+"""One reply of the model: a text, a tool call, several calls at once, or a whole rule."""
+
+
+@dataclass(frozen=True)
+class CaseBuilder:
+    """Holds what a module's cases share. Every `Text` given to it is put into `language`."""
+
+    language: Language
+    world: World = field(default_factory=World)
+    variables: Mapping[str, object] = field(default_factory=dict)
+
+    def case(
+        self,
+        id: str,
+        *expect: Expectation,
+        task: Text | str | None = None,
+        replies: Sequence[Turn | Text] = (),
+        rules: Sequence[Rule] = (),
+        world: World | None = None,
+        faults: Sequence[ToolFault] = (),
+        variables: Mapping[str, object] | None = None,
+    ) -> Case:
+        """Return a case in which the model gives `replies` in turn, unless one of `rules` fits."""
+        turns = (r.say(self.language) if isinstance(r, Text) else r for r in replies)
+        world = world or self.world
+        world = World.model_validate({**dict(world), "faults": (*world.faults, *faults)})
+        scenario = Scenario(rules=(*rules, *script(*turns)), world=world)
+        values = {**({} if task is None else {"TASK": task}), **self.variables, **(variables or {})}
+        return Case(id, scenario, expect, {name: self._say(v) for name, v in values.items()})
+
+    def _say(self, value: object) -> str:
+        return value.say(self.language) if isinstance(value, Text) else str(value)
 
 
 def script(*turns: Turn) -> tuple[Rule, ...]:
-    """The model's first reply, its second, and so on. The last one is repeated for ever.
+    """Return rules for the model's first reply, its second, and so on. The last one repeats.
 
-    It goes by the replies in the history that it is sent, as a real model does. So a program that
-    drops them hears the first one again.
+    The rules count the replies in the history that the program sends, as a real model would. So a
+    program that drops the history gets the first reply again.
     """
     rules = [_rule(turn) for turn in turns]
     numbered = (

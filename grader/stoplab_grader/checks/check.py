@@ -17,10 +17,10 @@ class Failure:
 
     actual: Text
     sign: str
-    """The same in a few characters that no seed or language changes. Mistakes are told by it."""
+    """A short code for what happened, the same for every seed and language. It names mistakes."""
     advice: Text | None = None
     line: str | None = None
-    """The printed line that is at fault, where a later one could be taken for it."""
+    """The printed line to mark in the picture of the run, if the grader would mark a later one."""
 
     def __post_init__(self) -> None:
         texts = (self.actual, self.advice or self.actual)
@@ -52,7 +52,7 @@ class Case:
     scenario: Scenario
     expect: tuple[Expectation, ...]
     variables: Mapping[str, str] = field(default_factory=dict)
-    """More of the program's environment, such as `TASK` and its limits."""
+    """Environment variables for the program, such as `TASK` and `MAX_STEPS`."""
 
     def __post_init__(self) -> None:
         listed = self.expect if isinstance(self.expect, tuple | list) else [None]
@@ -68,20 +68,17 @@ class Case:
         return Text.join(*(e.expected for e in self.expect), separator="\n")
 
 
-Cases = Callable[..., Iterable[Case]]
-"""Takes a seed and, if it has a second parameter, the learner's language."""
-
-
 @dataclass(frozen=True)
 class Check:
     id: str
     step: str
     points: int
     title: Text
-    function: Cases
+    function: Callable[..., Iterable[Case]]
+    """It takes a seed and, if it has a second parameter, the learner's language."""
 
     def cases(self, seed: int, language: Language) -> list[Case]:
-        """Smallest first. The seed and the language change their words, and never a mark."""
+        """Return the cases, smallest first. Seed and language change their words, never a mark."""
         made = self.function(seed, language) if self.is_bilingual else self.function(seed)
         cases: list[Any] = list(made) if isinstance(made, Iterable) else [made]
         if not all(isinstance(case, Case) for case in cases):
@@ -95,6 +92,6 @@ class Check:
         return len(inspect.signature(self.function).parameters) > 1
 
 
-def check(*, step: str, points: int, en: str, es: str) -> Callable[[Cases], Check]:
+def check(*, step: str, points: int, en: str, es: str) -> Callable[[Callable[..., Any]], Check]:
     """Turn a function that yields cases into a check. Its name, with hyphens, is the check's id."""
     return lambda cases: Check(cases.__name__.replace("_", "-"), step, points, Text(en, es), cases)

@@ -19,6 +19,7 @@ _LIBRARY_FRAME = re.compile(
 
 
 def bad_ending(trace: Trace) -> Failure | None:
+    """Return a failure if the program crashed or was stopped at a limit."""
     if trace.crashed:
         killed = trace.exit_code is not None and trace.exit_code < 0
         return Failure(
@@ -33,11 +34,11 @@ def bad_ending(trace: Trace) -> Failure | None:
 
 
 def refusal(trace: Trace) -> Failure | None:
-    """A request that the model refused is the cause of whatever went wrong after it."""
+    """Return a failure if the model refused a call, which explains whatever went wrong later."""
     for call in trace.calls:
         if call.error and not call.messages:
             field = re.sub(r"\.?\[\d+\]", "", call.param or "")
-            # Faults of order have no code, and only their words tell them apart.
+            # An error about the order of messages has no code, so its first words stand in.
             kind = call.code or " ".join(call.error.en.split()[:4])
             return Failure(
                 _("The model refused your call, with status {status}.", status=call.status),
@@ -48,7 +49,7 @@ def refusal(trace: Trace) -> Failure | None:
 
 
 def own_traceback(trace: Trace) -> str:
-    """The end of standard error, less the sandbox's paths and the frames inside libraries."""
+    """Return the end of standard error, without the sandbox's paths or the libraries' frames."""
     text = _SANDBOX_FOLDER.sub("", _LIBRARY_FRAME.sub("", trace.printed("stderr")))
     return "\n".join(line[:300] for line in text.strip("\n").splitlines()[-_TRACEBACK_LINES:])
 

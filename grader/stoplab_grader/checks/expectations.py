@@ -1,7 +1,8 @@
-"""Ready expectations about an agent that uses tools."""
+"""The ready-made expectations. A new one goes here, and gets a line in `authoring.py`."""
 
 import json
 import re
+from collections.abc import Sequence
 
 from stoplab_ai.text import Text
 from stoplab_grader.checks.check import Expectation, Failure
@@ -13,7 +14,7 @@ _ESCAPE = re.compile(r"\\+u([0-9a-fA-F]{4})|\\+(?=['\"])")
 
 
 def holds(text: str, value: object) -> bool:
-    """Whether a value stands whole in a text, in any letter case and however JSON escaped it."""
+    """Return whether a text has a value as a whole word, ignoring letter case and JSON escapes."""
     plain = _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else "", text)
     wanted = str(value) if isinstance(value, str) else json.dumps(value)
     before = r"(?<!\w)" if re.match(r"\w", wanted) else ""
@@ -22,8 +23,24 @@ def holds(text: str, value: object) -> bool:
 
 
 def is_error(result: str) -> bool:
-    """Whether a tool's result reports a failure: it has the word error, the same in Spanish."""
+    """Return whether a tool's result has the word "error", which is the same in Spanish."""
     return "error" in re.sub(r"""(?i)error["']?\s*:\s*(?:null|none|false)\b""", "", result).lower()
+
+
+def calls_the_model() -> Expectation:
+    """Expect one call that the model accepts, whatever follows. This is every module's gate."""
+
+    def judge(trace: Trace) -> Failure | None:
+        if any(call.messages for call in trace.calls):
+            return None
+        actual = _("Your program ended without calling the model.")
+        advice = _(
+            "Make sure that the call is reached, that the file is saved, "
+            "and that the address comes from OPENAI_BASE_URL."
+        )
+        return refusal(trace) or bad_ending(trace) or Failure(actual, "no call", advice)
+
+    return Expectation(_("At least one call to the model."), judge)
 
 
 def model_calls(times: int) -> Expectation:
@@ -36,7 +53,7 @@ def model_calls(times: int) -> Expectation:
 
 
 def tool_uses(request: str, times: int) -> Expectation:
-    """So many requests such as `GET /weather`, whatever came of them."""
+    """Expect this many requests such as `GET /weather`, whether or not they worked."""
 
     def counted(count: int) -> Text:
         return _("Requests to {request}: {count}.", request=request, count=count)
@@ -49,51 +66,46 @@ def tool_uses(request: str, times: int) -> Expectation:
 
 
 def sends_back(number: int, *values: object) -> Expectation:
-    """The model's tool call of this number, from 1, got a result with these values and no error."""
-    listed = ", ".join(map(str, values))
-
-    def judge(trace: Trace) -> Failure | None:
-        result = _result(trace, number)
-        if isinstance(result, Failure):
-            return result
-        if is_error(result):
-            return _other_result(number, result, "an error")
-        whole = all(holds(result, value) for value in values)
-        return None if whole else _other_result(number, result, "other values")
-
+    """Expect the model's nth tool call, from 1, to get a result with these values and no error."""
     if values:
-        expected = _(
-            "Tool call {number} gets a result with: {values}", number=number, values=listed
-        )
+        expected = _("Tool call {number} gets a result with: {values}")
     else:
-        expected = _("Tool call {number} gets a result that is no error.", number=number)
-    return Expectation(expected, judge)
+        expected = _("Tool call {number} gets a result that is no error.")
+    return _tool_result(expected, number, values, error=False)
 
 
 def sends_back_error(number: int, *values: object) -> Expectation:
-    """The model's tool call of this number, from 1, got an error, with these values in it."""
-    listed = ", ".join(map(str, values))
-
-    def judge(trace: Trace) -> Failure | None:
-        result = _result(trace, number)
-        if isinstance(result, Failure):
-            return result
-        if not is_error(result):
-            return _other_result(number, result, "no error")
-        whole = all(holds(result, value) for value in values)
-        return None if whole else _other_result(number, result, "another error")
-
+    """Expect the model's nth tool call, from 1, to get an error with these values in it."""
     if values:
-        expected = _(
-            "Tool call {number} gets an error with: {values}", number=number, values=listed
-        )
+        expected = _("Tool call {number} gets an error with: {values}")
     else:
-        expected = _("Tool call {number} gets an error.", number=number)
-    return Expectation(expected, judge)
+        expected = _("Tool call {number} gets an error.")
+    return _tool_result(expected, number, values, error=True)
+
+
+def _tool_result(expected: Text, number: int, values: Sequence[object], error: bool) -> Expectation:
+    def judge(trace: Trace) -> Failure | None:
+        results = trace.sent_back
+        if len(results) < number:
+            actual = _("The run ended before the model made tool call {number}.", number=number)
+            return Failure(actual, f"call {number} not reached")
+        if (result := results[number - 1]) is None:
+            actual = _("The model never got a result for tool call {number}.", number=number)
+            return Failure(actual, f"call {number} unanswered")
+        if is_error(result) != error:
+            sign = "no error" if error else "an error"
+        elif not all(holds(result, value) for value in values):
+            sign = "another error" if error else "other values"
+        else:
+            return None
+        actual = _("Tool call {number} got: {result}", number=number, result=result[:200])
+        return Failure(actual, f"call {number} got {sign}")
+
+    return Expectation(expected.format(number=number, values=", ".join(map(str, values))), judge)
 
 
 def prints(text: str) -> Expectation:
-    """This text stands somewhere in standard output."""
+    """Expect this text somewhere in standard output."""
 
     def judge(trace: Trace) -> Failure | None:
         if holds(" ".join(trace.printed("stdout").split()), " ".join(text.split())):
@@ -101,41 +113,3 @@ def prints(text: str) -> Expectation:
         return Failure(_("That text was not printed."), "not printed")
 
     return Expectation(_("The output has: {text}", text=text), judge)
-
-
-def _result(trace: Trace, number: int) -> str | Failure:
-    results = trace.sent_back
-    if len(results) < number:
-        text = _("The run ended before the model made tool call {number}.", number=number)
-        return Failure(text, f"call {number} not reached")
-    if (result := results[number - 1]) is None:
-        text = _("The model never got a result for tool call {number}.", number=number)
-        return Failure(text, f"call {number} unanswered")
-    return result
-
-
-def _other_result(number: int, result: str, sign: str) -> Failure:
-    text = _("Tool call {number} got: {result}", number=number, result=result[:200])
-    return Failure(text, f"call {number} got {sign}")
-
-
-def calls_the_model() -> Expectation:
-    """One call that the model accepted. How the run went on afterwards does not matter."""
-    return Expectation(_("At least one call to the model."), _judge)
-
-
-def _judge(trace: Trace) -> Failure | None:
-    if any(call.messages for call in trace.calls):
-        return None
-    return (
-        refusal(trace)
-        or bad_ending(trace)
-        or Failure(
-            _("Your program ended without calling the model."),
-            "no call",
-            _(
-                "Make sure that the call is reached, that the file is saved, "
-                "and that the address comes from OPENAI_BASE_URL."
-            ),
-        )
-    )

@@ -14,13 +14,13 @@ class Gauges(Frozen):
     """The table `gauges` of `module.toml`."""
 
     budget: int | None = None
-    """Unless the run has MAX_STEPS."""
+    """The limit on steps, for a run that has no MAX_STEPS."""
     failures: int | None = None
-    """How many in a row mean stuck, unless the run has MAX_FAILURES."""
+    """The limit on failures in a row, for a run that has no MAX_FAILURES."""
     step_line: re.Pattern[str] | None = None
-    """Where a step is a printed line, and not a call to the model."""
+    """Matches the start of a step's line, if a step is a printed line and not a model call."""
     works: re.Pattern[str] | None = None
-    """What the rest of such a line holds when the step worked."""
+    """Is found in the rest of that line when the step worked."""
 
     def scales(self, variables: Mapping[str, str]) -> Scales:
         def limit(name: str, default: int | None) -> int | None:
@@ -33,8 +33,8 @@ class Gauges(Frozen):
 
 
 @dataclass
-class Tally:
-    """Follows a run, and writes on each event the gauges that it moves."""
+class GaugeTracker:
+    """Follows a run, and records the new value of a gauge on each event that changes it."""
 
     gauges: Gauges
     used: int = 0
@@ -50,7 +50,7 @@ class Tally:
         return self._counted(self._stepped(line), failed=not works)
 
     def sent(self, event: Event) -> Event:
-        """A result counts only for a call that the agent did not run. Others have counted."""
+        """Count a tool call's result only if no request was made for it, and counted already."""
         if event.kind != "result" or self._request:
             return event
         return self._counted(event, failed=is_error(event.text))
@@ -60,7 +60,7 @@ class Tally:
         return reply if self.gauges.step_line else self._stepped(reply)
 
     def answered(self, answer: Event, use: ToolUse) -> Event:
-        """The tries and the pages of one tool call count as one."""
+        """Count a tool's answer. The retries and the pages of one tool call count once."""
         query = {name: value for name, value in use.query.items() if name != "cursor"}
         if (request := (use.path, query, use.sent)) != self._request:
             self._request, self._failures_before_it = request, self.failures

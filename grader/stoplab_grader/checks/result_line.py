@@ -1,6 +1,7 @@
 """The one line with which every program says how it ended."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -24,12 +25,12 @@ _LINE = re.compile(
 
 
 @dataclass(frozen=True)
-class Result:
+class ResultLine:
     outcome: Outcome
     steps: int
 
     @property
-    def line(self) -> Text:
+    def text(self) -> Text:
         s = "" if self.steps == 1 else "s"
         return Text(
             f"Result: {self.outcome} after {self.steps} step{s}",
@@ -37,49 +38,40 @@ class Result:
         )
 
 
-def results_in(lines: list[str]) -> list[Result]:
-    """Letter case, spacing, the singular and a final full stop make no difference."""
-    matches = (_LINE.fullmatch("".join(line.lower().split())) for line in lines)
-    return [Result(_OUTCOMES[match[1]], int(match[2])) for match in matches if match]
-
-
 def ends_with(outcome: Outcome, steps: int) -> Expectation:
-    """Exactly one result line, with this outcome and this number of steps."""
-    wanted = Result(outcome, steps)
-
-    def judge(trace: Trace) -> Failure | None:
-        results = results_in(trace.lines)
-        if len(results) != 1:
-            return _not_one_result(trace)
-        return None if results[0] == wanted else _other_result(results[0])
-
-    return Expectation(wanted.line, judge)
+    """Expect exactly one result line, with this outcome and this number of steps."""
+    wanted = ResultLine(outcome, steps)
+    return _one_result_line(wanted.text, lambda found: found == wanted)
 
 
 def ends_without(*unwanted: Outcome, expected: Text | None = None) -> Expectation:
-    """Exactly one result line, with any outcome but these."""
+    """Expect exactly one result line, with any outcome but these."""
+    expected = expected or _("One result line, with any outcome.")
+    return _one_result_line(expected, lambda found: found.outcome not in unwanted)
 
+
+def _one_result_line(expected: Text, accepts: Callable[[ResultLine], bool]) -> Expectation:
     def judge(trace: Trace) -> Failure | None:
-        results = results_in(trace.lines)
-        if len(results) != 1:
-            return _not_one_result(trace)
-        return _other_result(results[0]) if results[0].outcome in unwanted else None
+        found = _result_lines(trace.lines)
+        if not found:
+            return _no_result_line(trace)
+        if len(found) > 1:
+            advice = _("A run has one result. Print it once, when the loop is over.")
+            return Failure(_("{count} result lines.", count=len(found)), "many results", advice)
+        (line,) = found
+        return None if accepts(line) else Failure(line.text, f"{line.outcome} {line.steps}")
 
-    return Expectation(expected or _("One result line, with any outcome."), judge)
+    return Expectation(expected, judge)
 
 
-def _other_result(result: Result) -> Failure:
-    return Failure(result.line, f"{result.outcome} {result.steps}")
+def _result_lines(lines: list[str]) -> list[ResultLine]:
+    """Find the result lines, ignoring letter case, spacing, plurals and a final full stop."""
+    matches = (_LINE.fullmatch("".join(line.lower().split())) for line in lines)
+    return [ResultLine(_OUTCOMES[match[1]], int(match[2])) for match in matches if match]
 
 
-def _not_one_result(trace: Trace) -> Failure:
-    if count := len(results_in(trace.lines)):
-        return Failure(
-            _("{count} result lines.", count=count),
-            "many results",
-            _("A run has one result. Print it once, when the loop is over."),
-        )
-    if results_in(trace.printed("stderr").splitlines()):
+def _no_result_line(trace: Trace) -> Failure:
+    if _result_lines(trace.printed("stderr").splitlines()):
         return Failure(
             _("The result line went to standard error."),
             "result on stderr",

@@ -24,33 +24,33 @@ class Cell:
     source: str
     choices: tuple[str, ...] = ()
     right: tuple[str, ...] = ()
-    """Empty where no answer is right or wrong."""
+    """The right answers. A free cell has none."""
     sample: str = ""
 
     @property
     def shown(self) -> str:
-        """What stands in its place where nothing can be filled in."""
+        """The answer to show where the cell cannot be filled in."""
         return self.right[0] if self.right else self.sample
 
     @property
     def shape(self) -> object:
-        """What must agree between languages, for an answer to hold in both."""
+        """What must be the same in both languages, so that a stored answer suits either."""
         marked = [choice in self.right for choice in self.choices]
         return self.id, marked, bool(self.right)
 
 
 def is_right(answer: str, versions: Iterable[Cell]) -> bool | None:
-    """By any language's version of one cell. The answer to a choice is its number, from 0."""
+    """Judge an answer by a cell in any language. A choice is answered by its index, from 0."""
     accepted = {
-        str(cell.choices.index(right)) if cell.choices else _plain(right)
+        str(cell.choices.index(right)) if cell.choices else _normalised(right)
         for cell in versions
         for right in cell.right
     }
-    return _plain(answer) in accepted if accepted else None
+    return _normalised(answer) in accepted if accepted else None
 
 
 def cell_rule(state: StateInline, silent: bool) -> bool:
-    """markdown-it's rule for a cell. Raises `ValueError` for one that is written wrongly."""
+    """Parse a cell for markdown-it. Raises `ValueError` if the cell is written wrongly."""
     if not state.src.startswith("{{", state.pos):
         return False
     found = _CELL.match(state.src, state.pos, state.posMax)
@@ -78,7 +78,7 @@ def _cell(found: re.Match[str]) -> Cell:
     return Cell(name, found[0], sample=rest)
 
 
-def _plain(text: str) -> str:
-    """Letter case, accents, spacing, quotes and a final full stop make no difference."""
-    text = re.sub(r"(?<=\d),(?=\d)", ".", fold(text))  # A decimal comma.
+def _normalised(text: str) -> str:
+    """Return an answer without letter case, accents, spacing, quotes or a final full stop."""
+    text = re.sub(r"(?<=\d),(?=\d)", ".", fold(text))  # A decimal comma becomes a point.
     return re.sub(r"[\s`'\"“”«»]|\.\s*$", "", text)

@@ -10,15 +10,15 @@ from pydantic import ValidationError
 from stoplab_grader.errors import MisuseError
 
 
-def place_of(error: BaseException, file: Path, folder: Path) -> tuple[Path, int]:
-    """The last line of the module's own code that ran, or else the line of `file` at fault."""
+def locate_error(error: BaseException, file: Path, folder: Path) -> tuple[Path, int]:
+    """Return the last line of the module's code that ran, or else the line of `file` at fault."""
     if isinstance(error, SyntaxError | MisuseError) and error.filename:
         return Path(error.filename), error.lineno or 1
     frames = traceback.extract_tb(error.__traceback__)
     if own := [frame for frame in frames if Path(frame.filename).is_relative_to(folder)]:
         return Path(own[-1].filename), own[-1].lineno or 1
     if isinstance(error, ValidationError):
-        # A misspelt field is also a missing one, but only the first has a line.
+        # A misspelt field is reported as unknown and as missing. Only the unknown one has a line.
         first = min(error.errors(), key=lambda found: found["type"] == "missing")
         return file, _line_of_field(file, first["loc"])
     if isinstance(error, UnicodeDecodeError):
@@ -27,7 +27,7 @@ def place_of(error: BaseException, file: Path, folder: Path) -> tuple[Path, int]
     return file, int(stated[1]) if stated else 1
 
 
-def reason_of(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     if isinstance(error, ValidationError):
         return "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
     if isinstance(error, UnicodeDecodeError):
@@ -40,7 +40,7 @@ def reason_of(error: BaseException) -> str:
 
 
 def _line_of_field(file: Path, path: tuple[int | str, ...]) -> int:
-    """Follows a field's path through a TOML file as far as it can be found."""
+    """Follow a field's path through a TOML file as far as it goes, and return that line."""
     lines, at = file.read_text(encoding="utf-8-sig").splitlines(), 0
     for depth, part in enumerate(path):
         if isinstance(part, int):

@@ -17,13 +17,13 @@ _NAME = re.compile(r"\s*<!--\s*([\w-]+)\s*-->")
 
 @dataclass(frozen=True)
 class Block:
-    """A fenced block, and the line of the file on which it starts."""
+    """A fenced block of code, and the line of the file on which it starts."""
 
     language: str
     code: str
     line: int
     target: str = ""
-    """Where it goes in the learner's file, if it is for that: `gap` or `cursor`."""
+    """Where its button puts it in the learner's file: `gap` or `cursor`. Most have no button."""
 
     @classmethod
     def of(cls, fence: Token, first_line: int = 0) -> "Block":
@@ -49,7 +49,7 @@ class Section:
         return [cell for token in _parse(self.body) for cell in _cells_in(token)]
 
     def for_runtime(self, runtime: Runtime) -> str:
-        """The body, less the code blocks of the other programming languages."""
+        """Return the body without the code blocks of the other programming languages."""
         lines, others = self.body.splitlines(keepends=True), set(Runtime) - {runtime}
         for token in reversed(_parse(self.body)):
             if token.type == "fence" and Block.of(token).language in others and token.map:
@@ -57,7 +57,7 @@ class Section:
         return "".join(lines).strip()
 
     def to_read(self, runtime: Runtime) -> str:
-        """For a terminal. A cell in a table shows its answer, and any other is left out."""
+        """Return the body for a terminal, which shows the answers in tables and no other cell."""
         text = self.for_runtime(runtime)
         for before, token in pairwise(_parse(text)):
             for cell in _cells_in(token):
@@ -69,13 +69,13 @@ class Section:
         return re.sub(r"(?m)^(\s*```\w+) (?:gap|cursor)$", r"\1", text)
 
     def hints(self, runtime: Runtime) -> list[str]:
-        """The pieces between horizontal rules. In a page of hints, each is one rung."""
+        """Return the hints of a section, which horizontal rules separate."""
         text = self.for_runtime(runtime)
         lines = text.splitlines()
         rules = [token.map[0] for token in _parse(text) if token.type == "hr" and token.map]
         bounds = zip([-1, *rules], [*rules, len(lines)], strict=True)
-        parts = ("\n".join(lines[start + 1 : end]).strip() for start, end in bounds)
-        return [part for part in parts if part]
+        hints = ("\n".join(lines[start + 1 : end]).strip() for start, end in bounds)
+        return [hint for hint in hints if hint]
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Document:
 
     @classmethod
     def parse(cls, text: str) -> "Document":
-        """A section starts at `## Title <!-- id -->`. What comes before the first is the intro."""
+        """Split a page at each `## Title <!-- id -->`. The text before the first is the intro."""
         lines, tokens = text.splitlines(), _parse(text)
         starts = [
             (name[1], _NAME.sub("", tokens[index + 1].content), token.map[0], token.map[1])
@@ -114,7 +114,7 @@ class Document:
 
 
 def lesson_parser() -> MarkdownIt:
-    """HTML in a lesson is text."""
+    """Return a Markdown parser that knows tables and cells, and treats HTML as text."""
     parser = MarkdownIt("commonmark", {"html": False}).enable("table")
     parser.inline.ruler.push("cell", cell_rule)
     return parser

@@ -10,6 +10,7 @@ import tomllib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import TypeVar
@@ -18,7 +19,7 @@ from pydantic import TypeAdapter
 
 from stoplab_ai.text import Language, Text
 from stoplab_grader.checks.check import Check
-from stoplab_grader.course.error_location import place_of, reason_of
+from stoplab_grader.course.error_location import describe_error, locate_error
 from stoplab_grader.course.lesson import Document
 from stoplab_grader.course.module import Manifest, Mistake, Module
 from stoplab_grader.course.solution import parse_solution
@@ -36,15 +37,14 @@ T = TypeVar("T")
 class Course:
     modules: tuple[Module, ...]
     broken: Mapping[str, Text]
-    """Why each module that could not be loaded could not. It takes no other module down."""
+    """The error of each module that could not be loaded. The other modules still work."""
     pages: Mapping[str, Text]
     """Unmarked pages of Markdown, which come after the modules."""
-
     own: frozenset[str] = frozenset()
     """The instructor's modules whose lessons are not the built-in, public ones."""
 
-    def beside(self, own: "Course") -> "Course":
-        """With an instructor's modules. One named as one of ours takes its place, even broken."""
+    def with_own(self, own: "Course") -> "Course":
+        """Add an instructor's modules. Each replaces ours of the same name, even if broken."""
         ours = {module.id: module for module in self.modules}
         kept = [module for name, module in ours.items() if name not in {*own.ids, *own.broken}]
         new = {m.id for m in own.modules if m.id not in ours or m.lessons != ours[m.id].lessons}
@@ -60,7 +60,7 @@ class Course:
         return [module.id for module in self.modules]
 
     def module(self, name: str) -> Module:
-        """Raises `InputError` for an unknown name, and `LabError` for a broken module."""
+        """Return a module. Raises `InputError` if it is unknown, and `LabError` if broken."""
         if name in self.ids:
             return self.modules[self.ids.index(name)]
         if name in self.broken:
@@ -74,8 +74,35 @@ class Course:
         )
 
 
+class Library:
+    """The built-in course together with an instructor's own, which is reloaded when it changes."""
+
+    def __init__(self, built_in: Path, own: Path) -> None:
+        self._built_in, self._own = read_course(built_in), own
+        self._lock = threading.Lock()
+        self._stamp: list[tuple[Path, int, int]] = []
+        self._course = self._built_in
+
+    def course(self) -> Course:
+        with self._lock:
+            if (stamp := _stamp_of(self._own)) != self._stamp:
+                self._course, self._stamp = self._built_in.with_own(read_course(self._own)), stamp
+            return self._course
+
+
+def _stamp_of(folder: Path) -> list[tuple[Path, int, int]]:
+    """Return a value that changes whenever a file of the course does."""
+    stamp = []
+    with suppress(OSError):  # A file can vanish while an editor saves it.
+        for entry in sorted(folder.glob("[!.]*")):
+            for path in (entry, *files_in(entry)):
+                with suppress(OSError):
+                    stamp.append((path, (status := path.stat()).st_ctime_ns, status.st_size))
+    return stamp
+
+
 def load_course(folder: Path) -> Course:
-    """Raises `InputError` where there is no module at all."""
+    """Read a course. Raises `InputError` if the folder holds no module at all."""
     course = read_course(folder)
     if not course.modules and not course.broken:
         raise InputError(
@@ -85,25 +112,20 @@ def load_course(folder: Path) -> Course:
 
 
 def read_course(folder: Path) -> Course:
-    """Every module under a folder, or the one that it is. A name with _ in front is a draft."""
+    """Read a course's folder, or a single module's. A name that starts with _ is a draft."""
     folder = folder.resolve()
-    whole = os.path.exists(folder / MANIFEST)
+    is_module = os.path.exists(folder / MANIFEST)
     modules, broken, pages = [], {}, {}
-    for place in [folder] if whole else sorted(folder.glob("[!_.]*")):
+    for path in [folder] if is_module else sorted(folder.glob("[!_.]*")):
         try:
-            if os.path.exists(place / "page.en.md"):
-                english, spanish = (
-                    _read(place, name, str) for name in ("page.en.md", "page.es.md")
-                )
-                pages[place.name] = Text(english, spanish)
-            elif any(os.path.exists(place / name) for name in (MANIFEST, "checks.py")):
-                modules.append(_load_module(place))
-            elif place.is_dir() and not os.access(place, os.R_OK | os.X_OK):
-                broken[place.name] = _(
-                    "The lab may not read {path}. Use chmod -R a+rX.", path=place
-                )
+            if os.path.exists(path / "page.en.md"):
+                pages[path.name] = Text(*(_read(path, f"page.{each}.md", str) for each in Language))
+            elif any(os.path.exists(path / name) for name in (MANIFEST, "checks.py")):
+                modules.append(_load_module(path))
+            elif path.is_dir() and not os.access(path, os.R_OK | os.X_OK):
+                broken[path.name] = _("The lab may not read {path}. Use chmod -R a+rX.", path=path)
         except InputError as error:
-            broken[place.name] = error.text
+            broken[path.name] = error.text
     return Course(_in_order(modules), broken, pages)
 
 
@@ -112,21 +134,21 @@ def _in_order(modules: Iterable[Module]) -> tuple[Module, ...]:
 
 
 def _read(folder: Path, name: str, parse: Callable[[str], T], default: T | None = None) -> T:
+    """Parse one file of a module. Raises `InputError` with the file and line of any fault."""
     path = folder / name
     if default is not None and not path.exists():
         return default
     try:
         return parse(path.read_text(encoding="utf-8-sig"))
     except (Exception, SystemExit) as error:  # An author's `checks.py` can raise anything.
-        file, line = place_of(error, path, folder)
-        place = f"{file}:{line}"
-        text = _("{place} cannot be used: {reason}", place=place, reason=reason_of(error))
+        file, line = locate_error(error, path, folder)
+        reason = describe_error(error)
+        text = _("{place} cannot be used: {reason}", place=f"{file}:{line}", reason=reason)
         raise InputError(text) from error
 
 
 def _load_module(folder: Path) -> Module:
-    def read(name: str, parse: Callable[[str], T], default: T | None = None) -> T:
-        return _read(folder, name, parse, default)
+    read = partial(_read, folder)
 
     def document(text: str) -> Document:
         parsed = Document.parse(text)
@@ -162,7 +184,7 @@ def _load_module(folder: Path) -> Module:
 
 
 def _import_checks(folder: Path, steps: Sequence[str]) -> tuple[Check, ...]:
-    """Import `checks.py` as a script would be, beside its helpers, and then forget their names."""
+    """Import `checks.py` as a script would be, then forget it and the files beside it."""
     sys.path.insert(0, str(folder))
     importlib.invalidate_caches()
     # Cached bytecode would hide an edit that keeps the file's size and is made within a second.
@@ -184,27 +206,3 @@ def _import_checks(folder: Path, steps: Sequence[str]) -> tuple[Check, ...]:
     if [step for step, _checks in groupby(check.step for check in checks)] != list(steps):
         raise ValueError(f"every step needs checks, written in this order: {', '.join(steps)}")
     return checks
-
-
-class Library:
-    def __init__(self, built_in: Path, own: Path) -> None:
-        self._built_in, self._own = read_course(built_in), own
-        self._lock = threading.Lock()
-        self._stamp: list[tuple[Path, int, int]] = []
-        self._course = self._built_in
-
-    def course(self) -> Course:
-        with self._lock:
-            if (stamp := _stamp_of(self._own)) != self._stamp:
-                self._course, self._stamp = self._built_in.beside(read_course(self._own)), stamp
-            return self._course
-
-
-def _stamp_of(folder: Path) -> list[tuple[Path, int, int]]:
-    stamp = []
-    with suppress(OSError):  # A file can go while it is being saved.
-        for place in sorted(folder.glob("[!.]*")):
-            for path in (place, *files_in(place)):
-                with suppress(OSError):
-                    stamp.append((path, (status := path.stat()).st_ctime_ns, status.st_size))
-    return stamp

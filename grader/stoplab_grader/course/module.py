@@ -82,7 +82,7 @@ class Module:
         return sum(check.points for check in self.checks)
 
     def program(self, runtime: Runtime, language: Language, steps: int | None = None) -> str:
-        """The solution as far as so many steps: 0 is the starter, and None the whole of it."""
+        """Return the solution as far as this many steps: 0 gives the starter, and None all."""
         if runtime not in self.solutions:
             raise InputError(
                 _(
@@ -96,7 +96,7 @@ class Module:
         return translate(source, self.spanish_phrases if language is Language.ES else {})
 
     def gap(self, runtime: Runtime, step: str) -> list[list[str]]:
-        """The lines that hold a step's last place in the file until it is written, by language."""
+        """Return the `BEFORE` lines of a step's last gap, in English and in Spanish."""
         regions = self.solutions[runtime].regions()
         gaps = ["\n".join(r.before) for r in regions if r.step == step and r.before]
         return [
@@ -106,7 +106,7 @@ class Module:
         ]
 
     def cases_named(self, name: str, seed: int, language: Language) -> list[tuple[Check, Case]]:
-        """A case as each check that uses it has it. They all share one scenario."""
+        """Return each check that has a case of this name, with that case. Raises `InputError`."""
         found = [(check, case) for check in self.checks for case in check.cases(seed, language)]
         named = [(check, case) for check, case in found if case.id == name]
         if not named:

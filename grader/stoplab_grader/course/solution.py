@@ -34,7 +34,7 @@ class Region:
                 yield from line.regions()
 
     def source(self, done: Collection[str], pasted: Mapping["Region", str] | None = None) -> str:
-        """The program once these steps are done, with other code pasted over some regions."""
+        """Return the program once these steps are done, with `pasted` replacing some regions."""
         return "".join(f"{line}\n" for line in self._lines(done, pasted or {}))
 
     def _lines(self, done: Collection[str], pasted: Mapping["Region", str]) -> Iterator[str]:
@@ -50,7 +50,7 @@ class Region:
 
 
 def parse_solution(text: str, steps: Sequence[str]) -> Region:
-    """Raises `ValueError`, with the line, for a marker that is out of place."""
+    """Return the solution as one region. Raises `ValueError` for a misplaced marker."""
     stack = [Region("")]
     for number, line in enumerate(text.splitlines(), 1):
         marker = _MARKER.fullmatch(line)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from stoplab_grader import __version__
 
-_NEVER_MARKS = (
+_AFFECT_NO_MARK = (
     *("lesson.*.md", "hints.*.md", "teacher.*.md", "solution/*"),
     *("mistakes.toml", "signatures.json", "module.toml"),
 )
@@ -16,17 +16,17 @@ _LEFT_BY_TOOLS = (".*", "__pycache__", "*~", "#*#", "*.bak", "Thumbs.db", "deskt
 
 
 def version_of(folder: Path, steps: Sequence[str]) -> str:
-    """Covers the release that marks, the steps, and every file that the checks might read."""
+    """Return a digest of the release, the steps, and every file that the checks might read."""
     digest = hashlib.sha256(repr((__version__, list(steps))).encode())
     for name in sorted(path.relative_to(folder).as_posix() for path in files_in(folder)):
-        if not any(fnmatch(name, pattern) for pattern in _NEVER_MARKS):
+        if not any(fnmatch(name, pattern) for pattern in _AFFECT_NO_MARK):
             content = (folder / name).read_bytes().replace(b"\r\n", b"\n")
             digest.update(os.fsencode(name) + b"\0" + hashlib.sha256(content).digest())
     return digest.hexdigest()[:12]
 
 
 def files_in(folder: Path) -> Iterator[Path]:
-    """An author's files, without those that editors and Python leave beside them."""
+    """Yield an author's files, without those that editors and Python leave beside them."""
 
     def kept(names: list[str]) -> list[str]:
         return sorted(n for n in names if not any(fnmatch(n, p) for p in _LEFT_BY_TOOLS))

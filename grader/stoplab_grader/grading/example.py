@@ -11,7 +11,7 @@ from stoplab_ai.text import Language
 from stoplab_ai.tools.use import ToolUse
 from stoplab_grader.checks.check import Case, Expectation, Failure
 from stoplab_grader.checks.endings import bad_ending, own_traceback
-from stoplab_grader.checks.gauges import Gauges, Tally
+from stoplab_grader.checks.gauges import Gauges, GaugeTracker
 from stoplab_grader.messages import _
 from stoplab_grader.report import Event, Example
 from stoplab_grader.trace import Ending, Moment, Printed, Trace, without_colour
@@ -20,39 +20,38 @@ _LOST = _("The connection dropped, and the answer was lost.")
 _SENT = ("request", "result")
 _FIRST_EVENTS, _LAST_EVENTS = 22, 10
 _LINE_CHARACTERS, _MESSAGE_CHARACTERS = 200, 600
-_FLOOD_MOMENTS = 1000  # A flood was cut anyway, and all its lines would take seconds to go through.
+_FLOOD_MOMENTS = 1000  # Endless output was cut anyway, and reading all of it would take seconds.
+_MAX_MOMENTS = 300  # A longer run is not searched for its divergence.
 
 
 def example_of(
     case: Case, trace: Trace, failure: Failure, language: Language, gauges: Gauges
 ) -> Example:
-    # The task shows as the first request.
+    # TASK is left out, because the first request shows it.
     limits = " ".join(f"{name}={value}" for name, value in case.variables.items() if name != "TASK")
     given = [Event(kind="given", text=_shorten(limits, _MESSAGE_CHARACTERS))] if limits else []
-    # A crash or a limit is what the learner is told of, and that comes at the end.
-    parting = None if bad_ending(trace) else first_divergence(case, trace)
-    events = _events(trace, language, gauges, parting)
+    # After a crash or a limit, the learner should look at the end of the run.
+    divergence = None if bad_ending(trace) else _first_divergence(case, trace)
+    events = _events(trace, language, gauges, divergence)
+    shown = [event for event in events if event.kind != "stderr" or not trace.crashed]
     return Example(
         case=case.id,
         expected=case.expected.say(language),
         actual=failure.actual.say(language),
         advice=failure.advice.say(language) if failure.advice else None,
         traceback=own_traceback(trace) if trace.crashed else None,
-        trace=(
-            *given,
-            *_abridged([e for e in events if e.kind != "stderr" or not trace.crashed], language),
-        ),
+        trace=(*given, *_abridged(shown, language)),
         scales=gauges.scales(case.variables),
     )
 
 
 def events_of(trace: Trace, language: Language, gauges: Gauges) -> tuple[Event, ...]:
-    """The run step by step."""
+    """Return a run as events, with nothing marked as its divergence."""
     return tuple(_abridged(list(_events(trace, language, gauges, None)), language))
 
 
 def _abridged(events: list[Event], language: Language) -> Iterator[Event]:
-    """A long run keeps its start, its end, and the place where it parted."""
+    """Shorten a long run to its start, its end, and the events around its divergence."""
     kept = {*range(_FIRST_EVENTS), *range(len(events) - _LAST_EVENTS, len(events))}
     kept |= {near for at, event in enumerate(events) if event.parts for near in (at - 1, at)}
     for is_kept, indices in groupby(range(len(events)), kept.__contains__):
@@ -61,34 +60,34 @@ def _abridged(events: list[Event], language: Language) -> Iterator[Event]:
             yield from run
         else:
             note = _("{count} lines are left out", count=len(run)).say(language)
-            # It carries the gauges on, for a run whose last steps are all left out.
+            # The note keeps the gauges' last values, in case no later event has them.
             used = next((e.used for e in reversed(run) if e.used is not None), None)
             failures = next((e.failures for e in reversed(run) if e.failures is not None), None)
             yield Event(kind="cut", text=note, used=used, failures=failures)
 
 
 def _events(
-    trace: Trace, language: Language, gauges: Gauges, parting: int | None
+    trace: Trace, language: Language, gauges: Gauges, divergence: int | None
 ) -> Iterator[Event]:
-    heard: tuple[Message, ...] = ()
-    tally = Tally(gauges)
+    earlier: tuple[Message, ...] = ()
+    tracker = GaugeTracker(gauges)
     most = _FLOOD_MOMENTS if trace.ending is Ending.OUTPUT else None
     for index, moment in enumerate(islice(trace.each_moment(), most)):
         if isinstance(moment, Printed):
             line = _shorten(without_colour(moment.text).rstrip("\r\n"), _LINE_CHARACTERS)
-            events = [tally.printed(Event(kind=moment.stream, text=line))] if line.strip() else []
+            events = [tracker.printed(Event(kind=moment.stream, text=line))] if line.strip() else []
         elif isinstance(moment, Call):
-            told = list(_model_events(moment, heard, language))
-            events = [tally.sent(event) for event in told if event.kind in _SENT]
-            replies = told[len(events) :]
-            events += [*map(tally.replied, replies[:1]), *replies[1:]]
-            heard = moment.messages
+            model_events = list(_model_events(moment, earlier, language))
+            events = [tracker.sent(event) for event in model_events if event.kind in _SENT]
+            replies = model_events[len(events) :]
+            events += [*map(tracker.replied, replies[:1]), *replies[1:]]
+            earlier = moment.messages
         else:
             request, answer = _tool_events(moment, language)
-            events = [request, tally.answered(answer, moment)]
+            events = [request, tracker.answered(answer, moment)]
         for number, event in enumerate(events):
-            parts = index == parting and (number == 0 or event.kind in _SENT)
-            yield event.model_copy(update={"parts": True}) if parts else event
+            diverges = index == divergence and (number == 0 or event.kind in _SENT)
+            yield event.model_copy(update={"parts": True}) if diverges else event
 
 
 def _tool_events(use: ToolUse, language: Language) -> Iterator[Event]:
@@ -105,10 +104,10 @@ def _tool_events(use: ToolUse, language: Language) -> Iterator[Event]:
     yield Event(kind="answer", text=_shorten(answer, _LINE_CHARACTERS))
 
 
-def _model_events(call: Call, heard: tuple[Message, ...], language: Language) -> Iterator[Event]:
-    """`heard` is what the call before it held."""
+def _model_events(call: Call, earlier: tuple[Message, ...], language: Language) -> Iterator[Event]:
+    """Yield what is new in a call, given the `earlier` messages of the call before it."""
     for message in Conversation(messages=call.messages).news:
-        if message.role == "tool" and message not in heard:
+        if message.role == "tool" and message not in earlier:
             yield Event(kind="result", text=_shorten(message.text, _LINE_CHARACTERS))
         elif message.role != "tool" and message is call.messages[-1]:
             yield Event(kind="request", text=_shorten(message.text, _LINE_CHARACTERS))
@@ -132,19 +131,21 @@ def _shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[:limit] + "…"
 
 
-_MAX_MOMENTS = 300
-
-
-def first_divergence(case: Case, trace: Trace) -> int | None:
-    """An index into `trace.moments`, or None where only the end of the run shows the difference."""
+def _first_divergence(case: Case, trace: Trace) -> int | None:
+    """Return the index of the moment that went wrong, or None if only the run's end shows it."""
     moments = trace.moments
     if len(moments) > _MAX_MOMENTS:
         return None
-    found = (_parting(expectation, trace, moments) for expectation in case.expect)
+    found = (_divergence(expectation, trace, moments) for expectation in case.expect)
     return min((index for index in found if index is not None), default=None)
 
 
-def _parting(expectation: Expectation, trace: Trace, moments: Sequence[Moment]) -> int | None:
+def _divergence(expectation: Expectation, trace: Trace, moments: Sequence[Moment]) -> int | None:
+    """Find where one expectation failed, by asking it about each beginning of the trace.
+
+    The run diverged right after the last beginning that satisfied it. If none did, the run diverged
+    when its failure became the one that it ended with.
+    """
     if (failure := expectation.failure_in(trace)) is None:
         return None
     for index, moment in enumerate(moments):
@@ -163,6 +164,6 @@ def _parting(expectation: Expectation, trace: Trace, moments: Sequence[Moment]) 
 def _sign(expectation: Expectation, beginning: Trace) -> str | None:
     try:
         failure = expectation.failure_in(beginning)
-    except Exception:  # A judge may count on what only a whole run has.
+    except Exception:  # A judge may rely on something that only a whole run has.
         return ""
     return failure.sign if failure else None

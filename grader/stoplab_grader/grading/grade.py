@@ -1,4 +1,4 @@
-"""A module, a submission and a seed in, a report out."""
+"""Grades a submission against a module with one seed, and writes the report."""
 
 import logging
 import re
@@ -31,9 +31,9 @@ def grade(
     progress: Progress = lambda settled, total: None,
     failed: Callable[[CheckResult], None] = lambda check: None,
 ) -> Report:
-    """Never raises for a failure of ours: the report then says `error` and has no score.
+    """Return the report. If the grader or a check fails, it says `error` and has no score.
 
-    `failed` is told of the first failing check as soon as it is known.
+    `failed` is called with the first failing check as soon as that is known.
     """
     submission, notes = as_utf8(submission)
 
@@ -51,7 +51,7 @@ def grade(
         with Program(submission, sandbox, Limits()) as program:
             try:
                 found = judge_all(program)
-            except DisagreementError:
+            except DisagreementError:  # The fast path misled us, so start again without it.
                 found = judge_all(program)
     except LabError as error:
         return error_report(module, seed, language, error.text)
@@ -59,23 +59,7 @@ def grade(
         _log.exception("Grading %s failed", module.id)
         reason = _("A check or the grader has a fault: {reason}", reason=repr(error))
         return error_report(module, seed, language, reason)
-    if found[0].status is Status.PASSED and found[-1].status is Status.SKIPPED:
-        notes.append(
-            _(
-                "Your program had to be stopped {count} times, so the remaining checks were "
-                "skipped.",
-                count=MAX_TIMEOUTS,
-            )
-        )
-    if any(_UNAWAITED.search(judged.trace.printed("stdout")) for judged in found[0].judged):
-        notes.append(_("Your program printed a value that was not ready yet. Is an await missing?"))
-    # Python crashes there, and is told so. Node ends without a word.
-    if _NODE_INPUT.search(submission.files[submission.entry]) and any(
-        verdict.smallest_failure for verdict in found
-    ):
-        notes.append(_("Nobody can type while a program is being marked. Take out process.stdin."))
-    if sandbox.kind is SandboxKind.PROCESS:
-        notes.append(_("This ran without Docker, so it was not confined: for your own code only."))
+    notes += _notes(found, submission, sandbox.kind)
     checks = tuple(_check_result(module, verdict, language) for verdict in found)
     return Report(
         module=module.id,
@@ -84,7 +68,7 @@ def grade(
         status="graded",
         score=sum(check.score for check in checks),
         max_score=module.max_score,
-        cases=len({judged.case.id for verdict in found for judged in verdict.judged}),
+        cases=len({result.case.id for verdict in found for result in verdict.results}),
         checks=checks,
         mistakes=_named_mistakes(module, found, language),
         steps=tuple(_step_results(module, checks, language)),
@@ -105,8 +89,27 @@ def error_report(module: Module, seed: int, language: Language, reason: Text) ->
     )
 
 
+def _notes(found: Sequence[Verdict], submission: Submission, kind: SandboxKind) -> Iterator[Text]:
+    if found[0].status is Status.PASSED and found[-1].status is Status.SKIPPED:
+        yield _(
+            "Your program had to be stopped {count} times, so the remaining checks were skipped.",
+            count=MAX_TIMEOUTS,
+        )
+    if any(_UNAWAITED.search(result.trace.printed("stdout")) for result in found[0].results):
+        yield _("Your program printed a value that was not ready yet. Is an await missing?")
+    # Python crashes when it waits for typing, which the report explains. Node just ends.
+    has_failure = any(verdict.smallest_failure for verdict in found)
+    if has_failure and _NODE_INPUT.search(submission.files[submission.entry]):
+        yield _("Nobody can type while a program is being marked. Take out process.stdin.")
+    if kind is SandboxKind.PROCESS:
+        yield _("This ran without Docker, so it was not confined: for your own code only.")
+
+
 def _check_result(module: Module, verdict: Verdict, language: Language) -> CheckResult:
     check, failed = verdict.check, verdict.smallest_failure
+    example, gauges = None, module.manifest.gauges
+    if failed and failed.failure:
+        example = example_of(failed.case, failed.trace, failed.failure, language, gauges)
     return CheckResult(
         id=check.id,
         step=check.step,
@@ -114,18 +117,14 @@ def _check_result(module: Module, verdict: Verdict, language: Language) -> Check
         status=verdict.status,
         score=check.points if verdict.status is Status.PASSED else 0,
         max_score=check.points,
-        example=example_of(
-            failed.case, failed.trace, failed.failure, language, module.manifest.gauges
-        )
-        if failed and failed.failure
-        else None,
+        example=example,
     )
 
 
 def _named_mistakes(
     module: Module, found: Sequence[Verdict], language: Language
 ) -> tuple[NamedMistake, ...]:
-    """Only a program that fails its first failing check exactly as a mistake does gets its name."""
+    """Name a mistake only if the first failing check went exactly as it does for that mistake."""
     signature = next((v.signature for v in found if v.status is Status.FAILED), None)
     matches = [m for m in module.mistakes if signature in module.signatures.get(m.id, ())]
     if len(matches) != 1:

@@ -12,39 +12,9 @@ from stoplab_grader.report import Status
 from stoplab_grader.trace import Ending, Trace
 
 Progress = Callable[[int, int], None]
-"""Told how many cases are settled, and how many there are."""
+"""A callback that is told how many cases are settled, and how many there are."""
 
-_GIVEN_UP = (Ending.TIME, Ending.SANDBOX_LOST)
-
-
-@dataclass(frozen=True)
-class Judged:
-    case: Case
-    trace: Trace
-    failure: Failure | None
-
-
-@dataclass(frozen=True)
-class Verdict:
-    check: Check
-    judged: tuple[Judged, ...] = ()
-    """The cases that were run. None were, if the check was skipped."""
-
-    @property
-    def smallest_failure(self) -> Judged | None:
-        return next((judged for judged in self.judged if judged.failure), None)
-
-    @property
-    def status(self) -> Status:
-        if not self.judged:
-            return Status.SKIPPED
-        return Status.FAILED if self.smallest_failure else Status.PASSED
-
-    @property
-    def signature(self) -> str:
-        """How the program behaved on each of the check's cases."""
-        signs = (judged.failure.sign if judged.failure else "ok" for judged in self.judged)
-        return f"{self.check.id}: {' | '.join(signs)}"
+_TIMEOUTS = (Ending.TIME, Ending.SANDBOX_LOST)
 
 
 def verdicts(
@@ -55,41 +25,41 @@ def verdicts(
     progress: Progress = lambda settled, total: None,
     *,
     gated: bool = True,
-) -> Iterator[Verdict]:
-    """Judge the checks in order. The first is the gate, unless `gated` is false."""
+) -> Iterator["Verdict"]:
+    """Judge the checks in order. If `gated`, failing the first one skips all the others."""
     cases = {check.id: check.cases(seed, language) for check in checks}
     settled, total = 0, sum(map(len, cases.values()))
-    traces: dict[str, Trace] = {}
-    all_passed, gate_failed = True, False
+    traces: dict[str, Trace] = {}  # Cases with the same id share one run.
+    failed_before = gate_failed = False
     for check in checks:
-        is_gate = gated and check is checks[0]
-        if gate_failed or sum(t.ending in _GIVEN_UP for t in traces.values()) >= MAX_TIMEOUTS:
+        timeouts = sum(trace.ending in _TIMEOUTS for trace in traces.values())
+        if gate_failed or timeouts >= MAX_TIMEOUTS:
             yield Verdict(check)
             continue
-        judged: list[Judged] = []
+        is_gate = gated and check is checks[0]
+        results: list[CaseResult] = []
         for case in cases[check.id]:
             if case.id not in traces:
                 traces[case.id] = run(case.scenario, case.variables)
             trace = traces[case.id]
-            judged.append(Judged(case, trace, judge(case, trace, is_gate=is_gate)))
-            progress(settled + len(judged), total)
-            # The first failing check goes on to its last case, since mistakes are told by them all.
-            if judged[-1].failure and (not all_passed or trace.ending is not Ending.EXITED):
+            failure = judge(case, trace, is_gate=is_gate)
+            results.append(CaseResult(case, trace, failure))
+            progress(settled + len(results), total)
+            # The first check to fail runs all its cases, because together they name a mistake.
+            if failure and (failed_before or trace.ending is not Ending.EXITED):
                 break
         settled += len(cases[check.id])
-        verdict = Verdict(check, tuple(judged))
-        all_passed &= verdict.status is Status.PASSED
-        gate_failed = is_gate and not all_passed
+        verdict = Verdict(check, tuple(results))
+        failed_before |= verdict.status is not Status.PASSED
+        gate_failed = is_gate and failed_before
         yield verdict
 
 
 def judge(case: Case, trace: Trace, *, is_gate: bool = False) -> Failure | None:
-    """Every case but the gate's also needs the program to stop by itself without crashing."""
+    """Return how a run fails a case, if it does. A crash or a limit fails any but the gate's."""
     if not is_gate and (ending := bad_ending(trace)):
         return refusal(trace) or ending
-    failures = [
-        failure for expectation in case.expect if (failure := expectation.failure_in(trace))
-    ]
+    failures = [failure for each in case.expect if (failure := each.failure_in(trace))]
     if not failures:
         return None
     return refusal(trace) or Failure(
@@ -97,3 +67,33 @@ def judge(case: Case, trace: Trace, *, is_gate: bool = False) -> Failure | None:
         ", ".join(failure.sign for failure in failures),
         next((failure.advice for failure in failures if failure.advice), None),
     )
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    case: Case
+    trace: Trace
+    failure: Failure | None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    check: Check
+    results: tuple[CaseResult, ...] = ()
+    """The cases that were run. A skipped check has none."""
+
+    @property
+    def smallest_failure(self) -> CaseResult | None:
+        return next((result for result in self.results if result.failure), None)
+
+    @property
+    def status(self) -> Status:
+        if not self.results:
+            return Status.SKIPPED
+        return Status.FAILED if self.smallest_failure else Status.PASSED
+
+    @property
+    def signature(self) -> str:
+        """How the program behaved on each of the check's cases."""
+        signs = (result.failure.sign if result.failure else "ok" for result in self.results)
+        return f"{self.check.id}: {' | '.join(signs)}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stoplab_ai.text import Language, Text
-from stoplab_grader.course.error_location import place_of, reason_of
+from stoplab_grader.course.error_location import describe_error, locate_error
 from stoplab_grader.course.module import Module
 from stoplab_grader.errors import LabError
 from stoplab_grader.grading.verdict import Verdict, verdicts
@@ -64,5 +64,5 @@ class Proof:
         except LabError:
             raise
         except Exception as error:
-            text = _("A check has a fault: {reason}", reason=reason_of(error))
-            return [Fault(*place_of(error, folder / "checks.py", folder), text)]
+            text = _("A check has a fault: {reason}", reason=describe_error(error))
+            return [Fault(*locate_error(error, folder / "checks.py", folder), text)]
