@@ -5,22 +5,18 @@ from random import Random
 
 from stoplab_grader.authoring import (
     Case,
+    CaseBuilder,
+    Language,
     Outcome,
-    Scenario,
     calls_the_model,
     check,
     ends_with,
-    script,
 )
 
 
-def model_says(text: str) -> Scenario:
-    return Scenario(rules=script(text))
-
-
 @check(step="ask", points=1, en="Your agent calls the model", es="Tu agente llama al modelo")
-def calls_model(seed: int) -> Iterator[Case]:
-    yield Case("greeting", model_says("Hello"), (calls_the_model(),))
+def calls_model(seed: int, language: Language) -> Iterator[Case]:
+    yield CaseBuilder(language).case("greeting", calls_the_model(), replies=["Hello"])
 
 
 @check(
@@ -29,8 +25,9 @@ def calls_model(seed: int) -> Iterator[Case]:
     en="An answer is done, and silence is stuck",
     es="Una respuesta es terminado, y el silencio es atascado",
 )
-def silence(seed: int) -> Iterator[Case]:
-    number = Random(seed).randint(10, 99)  # The seed changes only what no rule turns on.
-    yield Case("answer", model_says(str(number)), (ends_with(Outcome.DONE, 1),))
-    yield Case("nothing", model_says(""), (ends_with(Outcome.STUCK, 1),))
-    yield Case("spaces", model_says("  \n"), (ends_with(Outcome.STUCK, 1),))
+def silence(seed: int, language: Language) -> Iterator[Case]:
+    build = CaseBuilder(language)
+    number = Random(seed).randint(10, 99)  # The seed may change only what no rule depends on.
+    yield build.case("answer", ends_with(Outcome.DONE, 1), replies=[str(number)])
+    yield build.case("nothing", ends_with(Outcome.STUCK, 1), replies=[""])
+    yield build.case("spaces", ends_with(Outcome.STUCK, 1), replies=["  \n"])

@@ -1,10 +1,19 @@
-"""The checks of agent-loop. In a story, each inner list holds the tool calls of one reply."""
+"""The checks of agent-loop. In a dialogue, each inner list holds the calls of one reply."""
 
 import json
 from collections.abc import Iterator
 
-from cases import AMPLE, Story
-from errands import ACCENTED, NO_ROWS, Errand, Shop, bad_call, database_call, weather_call
+from cases import (
+    ACCENTED,
+    AMPLE,
+    NO_ROWS,
+    Dialogue,
+    PlannedCall,
+    Shop,
+    bad_call,
+    database_call,
+    weather_call,
+)
 from expectations import offers, repeats_everything
 
 from stoplab_grader.authoring import (
@@ -20,27 +29,29 @@ from stoplab_grader.authoring import (
 )
 
 
-def no_tool(shop: Shop, language: Language) -> Story:
-    return Story("no-tool", shop, language)
+def no_tool(shop: Shop, language: Language) -> Dialogue:
+    return Dialogue("no-tool", shop, language)
 
 
-def weather(shop: Shop, language: Language) -> Story:
-    return Story("weather", shop, language, [[shop.weather(0)]])
+def weather(shop: Shop, language: Language) -> Dialogue:
+    return Dialogue("weather", shop, language, [[shop.weather(0)]])
 
 
-def database(shop: Shop, language: Language) -> Story:
-    return Story("database", shop, language, [[shop.home(0)]])
+def database(shop: Shop, language: Language) -> Dialogue:
+    return Dialogue("database", shop, language, [[shop.home(0)]])
 
 
-def second_try(name: str, shop: Shop, language: Language, bad: Errand, good: Errand) -> Case:
-    """The model gets a call wrong, and mends it once it is told."""
-    return Story(name, shop, language, [[bad], [good]]).whole_case()
+def second_try(
+    name: str, shop: Shop, language: Language, bad: PlannedCall, good: PlannedCall
+) -> Case:
+    """Return a case in which the model gets a call wrong, and mends it once it is told."""
+    return Dialogue(name, shop, language, [[bad], [good]]).whole_case()
 
 
 def limit_case(shop: Shop, language: Language, *, needs: int, limit: int) -> Case:
-    """The model's answer would come in the step `needs`."""
+    """Return a case in which the model's answer would come in step number `needs`."""
     replies = [[shop.weather(number)] for number in range(needs - 1)]
-    return Story(f"needs-{needs}-limit-{limit}", shop, language, replies, limit).whole_case()
+    return Dialogue(f"needs-{needs}-limit-{limit}", shop, language, replies, limit).whole_case()
 
 
 @check(step="start", points=1, en="Your agent calls the model", es="Tu agente llama al modelo")
@@ -87,12 +98,12 @@ def offers_database(seed: int, language: Language) -> Iterator[Case]:
 def runs_the_tool(seed: int, language: Language) -> Iterator[Case]:
     shop = Shop(seed)
     accented = shop.weather(shop.cities.index(ACCENTED))
-    for story in (
+    for dialogue in (
         weather(shop, language),
         database(shop, language),
-        Story("accented-city", shop, language, [[accented]]),
+        Dialogue("accented-city", shop, language, [[accented]]),
     ):
-        yield story.case(story.requests())
+        yield dialogue.case(dialogue.requests())
 
 
 @check(
@@ -104,14 +115,14 @@ def runs_the_tool(seed: int, language: Language) -> Iterator[Case]:
 def result_goes_back(seed: int, language: Language) -> Iterator[Case]:
     shop = Shop(seed)
     aside = Text("Let me look that up.", "Voy a consultarlo.")
-    for story in (
+    for dialogue in (
         no_tool(shop, language),
         weather(shop, language),
         database(shop, language),
-        Story("no-rows", shop, language, [[NO_ROWS]]),
-        Story("words-and-call", shop, language, [[shop.weather(1)]], aside=aside),
+        Dialogue("no-rows", shop, language, [[NO_ROWS]]),
+        Dialogue("words-and-call", shop, language, [[shop.weather(1)]], aside=aside),
     ):
-        yield story.whole_case(repeats_everything(story.task))
+        yield dialogue.whole_case(repeats_everything(dialogue.task))
 
 
 @check(
@@ -127,8 +138,10 @@ def chains_calls(seed: int, language: Language) -> Iterator[Case]:
     replies = [[shop.home(0)], [shop.weather(0)], [shop.home(1)], [shop.weather(1)]]
     for length, task in ((2, one), (4, two)):
         question = task.format(a=shop.users[0], b=shop.users[1])
-        story = Story(f"chain-of-{length}", shop, language, replies[:length], question=question)
-        yield story.whole_case(repeats_everything(story.task))
+        dialogue = Dialogue(
+            f"chain-of-{length}", shop, language, replies[:length], question=question
+        )
+        yield dialogue.whole_case(repeats_everything(dialogue.task))
 
 
 @check(
@@ -145,7 +158,7 @@ def parallel_calls(seed: int, language: Language) -> Iterator[Case]:
         "three-at-once": [[first, shop.home(2), second]],
         "two-then-two": [[shop.home(2), shop.home(3)], [first, second]],
     }.items():
-        yield Story(name, shop, language, replies).whole_case()
+        yield Dialogue(name, shop, language, replies).whole_case()
 
 
 @check(
@@ -197,8 +210,8 @@ def bad_arguments(seed: int, language: Language) -> Iterator[Case]:
 )
 def goes_on(seed: int, language: Language) -> Iterator[Case]:
     shop = Shop(seed)
-    nowhere, good = Errand(*weather_call("Atlantis")), shop.weather(0)
-    no_table = Errand(*database_call("SELECT city FROM people"))
+    nowhere, good = PlannedCall(*weather_call("Atlantis")), shop.weather(0)
+    no_table = PlannedCall(*database_call("SELECT city FROM people"))
     unknown, broken = bad_call("get_forecast", "{}"), bad_call("get_weather", "")
     yield second_try("no-such-city", shop, language, nowhere, good)
     yield second_try("no-such-table", shop, language, no_table, shop.home(0))
@@ -206,7 +219,7 @@ def goes_on(seed: int, language: Language) -> Iterator[Case]:
         "bad-among-good": [[good, unknown, broken, shop.weather(1)]],
         "three-errors": [[unknown], [broken], [nowhere], [good]],
     }.items():
-        yield Story(name, shop, language, replies).whole_case()
+        yield Dialogue(name, shop, language, replies).whole_case()
 
 
 @check(
@@ -218,17 +231,19 @@ def goes_on(seed: int, language: Language) -> Iterator[Case]:
 def cut_off(seed: int, language: Language) -> Iterator[Case]:
     shop = Shop(seed)
     good, half = shop.weather(0), bad_call("get_weather", f'{{"city": "{shop.cities[1][:2]}')
-    yield Story("cut-answer", shop, language, cut_at=1).whole_case()
+    yield Dialogue("cut-answer", shop, language, cut_at=1).whole_case()
     both = Text("What is the weather in {a} and {b}?", "¿Qué tiempo hace en {a} y en {b}?")
     question = both.format(a=shop.cities[1], b=shop.cities[0])
     guess = Text("It is probably mild in both.", "Seguramente hace bueno en las dos.")
     for name, calls in {"cut-arguments": [half], "cut-second-call": [good, half]}.items():
-        story = Story(name, shop, language, [calls], cut_at=1, question=question, conclusion=guess)
-        yield story.whole_case()
+        dialogue = Dialogue(
+            name, shop, language, [calls], cut_at=1, question=question, conclusion=guess
+        )
+        yield dialogue.whole_case()
     # The INSERT that should follow is lost with the rest of the reply.
     user, city = shop.users[0], shop.cities[1]
-    delete = Errand(*database_call(f"DELETE FROM users WHERE name = '{user}'"))
-    yield Story(
+    delete = PlannedCall(*database_call(f"DELETE FROM users WHERE name = '{user}'"))
+    yield Dialogue(
         "cut-but-whole",
         shop,
         language,
@@ -239,9 +254,9 @@ def cut_off(seed: int, language: Language) -> Iterator[Case]:
         ),
         conclusion=Text("It is recorded.", "Ya está anotado."),
     ).whole_case()
-    yield Story("cut-later", shop, language, [[shop.home(1)], [good]], cut_at=2).whole_case()
+    yield Dialogue("cut-later", shop, language, [[shop.home(1)], [good]], cut_at=2).whole_case()
     open_end = Text("It is mild there, but as for tomorrow", "Hace bueno, pero lo que es mañana")
-    yield Story("only-looks-cut", shop, language, [[good]], conclusion=open_end).whole_case()
+    yield Dialogue("only-looks-cut", shop, language, [[good]], conclusion=open_end).whole_case()
 
 
 @check(
@@ -266,6 +281,6 @@ def limit_edges(seed: int, language: Language) -> Iterator[Case]:
     for needs, limit in ((1, 0), (1, 1), (2, 1)):
         yield limit_case(shop, language, needs=needs, limit=limit)
     calls, unknown = [shop.weather(n) for n in range(3)], bad_call("get_forecast", "{}")
-    yield Story("three-calls-limit-2", shop, language, [calls], limit=2).whole_case()
-    yield Story("error-limit-2", shop, language, [[unknown], calls[:1]], limit=2).whole_case()
-    yield Story("cut-at-the-limit", shop, language, [calls[:1]], limit=2, cut_at=2).whole_case()
+    yield Dialogue("three-calls-limit-2", shop, language, [calls], limit=2).whole_case()
+    yield Dialogue("error-limit-2", shop, language, [[unknown], calls[:1]], limit=2).whole_case()
+    yield Dialogue("cut-at-the-limit", shop, language, [calls[:1]], limit=2, cut_at=2).whole_case()

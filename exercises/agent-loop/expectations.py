@@ -4,15 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from errands import request_of
-
 from stoplab_grader.authoring import Expectation, Failure, Text, ToolUse, Trace, holds
 
 _BOTH_TOOLS = {"get_weather", "query_database"}
 
 
 def offers(name: str, parameter: str) -> Expectation:
-    """The first call to the model describes this tool, with this one required text parameter."""
+    """Expect the first call to the model to offer this tool, with one required text parameter."""
 
     def failure(sign: str, en: str, es: str, advice: Text) -> Failure:
         names = {"name": name, "parameter": parameter}
@@ -73,7 +71,7 @@ def offers(name: str, parameter: str) -> Expectation:
 
 
 def repeats_everything(task: str) -> Expectation:
-    """The model remembers nothing, so each call must bring the task and the tools again."""
+    """Expect each call to carry the task and the tools, since the model remembers nothing."""
     advice = Text(
         "The model remembers nothing. Each time, send the whole conversation, which starts with "
         "the text in TASK, and the tools.",
@@ -104,7 +102,7 @@ def repeats_everything(task: str) -> Expectation:
 
 
 def requests(wanted: Sequence[str]) -> Expectation:
-    """These requests reach the tools' service, in any order, and no others."""
+    """Expect exactly these requests to reach the tools, in any order."""
 
     def judge(trace: Trace) -> Failure | None:
         made = [_request(use) for use in trace.uses]
@@ -127,6 +125,10 @@ def requests(wanted: Sequence[str]) -> Expectation:
         return Failure(_listed(made), f"requests -{missing} +{extra}", advice)
 
     return Expectation(_listed(wanted), judge)
+
+
+def request_of(path: str, value: object) -> str:
+    return f"{path} ({value})"
 
 
 def _takes_text(schema: dict[str, Any], parameter: str) -> bool:

@@ -1,20 +1,142 @@
-"""Every run with trouble in it, by name. Checks of different steps share them.
+"""The cases of authenticate. Checks of different steps share them by name.
+
+A plan says what the model asks for: `r` reads the invoices and `p` pays the next one. A space
+separates one reply from the next, so `rp r` is two calls at once and then a third.
 
 An error that a program may sensibly retry, a 500 or a 503, never goes away, so retrying changes
 nothing. An error from the token server quotes the header and the body together, so that it holds
 the credentials whichever way they were sent.
 """
 
-from billing import INVOICES, LASTS, PAYMENTS, TOKEN, Billing, Run, name_of
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any
 
-from stoplab_grader.authoring import Language, Text
+from billing import INVOICES, LASTS, PAYMENTS, TOKEN, Billing
 
+from stoplab_grader.authoring import (
+    Ask,
+    Case,
+    CaseBuilder,
+    Expectation,
+    Language,
+    Outcome,
+    Text,
+    ToolFault,
+    World,
+    ends_with,
+    sends_back,
+    sends_back_error,
+)
+
+_READ_TASK = Text("Which invoices are there?", "¿Qué facturas hay?")
+_PAY_TASK = Text("Pay the invoices that are due.", "Paga las facturas pendientes.")
+_ANSWER = Text("That is all from me.", "Eso es todo por mi parte.")
 _DOWN = Text("The service is down.", "El servicio está caído.")
 _REFUSED = Text("The request was refused.", "Se ha rechazado la petición.")
 _FORBIDDEN = Text("This account may not do that.", "Esta cuenta no tiene permiso para eso.")
 _SIGN_IN = Text("Please sign in again.", "Vuelve a identificarte.")
 _MISLEADING = Text("Our bank said 401 invalid_token.", "Nuestro banco dice 401 invalid_token.")
 _QUOTE = Text("Failed. You sent: {authorization} {body}", "Fallo. Enviaste: {authorization} {body}")
+
+
+@dataclass(frozen=True)
+class Run:
+    """A plan of the model, and the trouble that it meets."""
+
+    name: str
+    billing: Billing
+    plan: str
+    uses: tuple[int, ...] = (LASTS,)
+    """For how many requests each token works. The last number repeats."""
+    fault: ToolFault | None = None
+    fails: tuple[int, ...] = ()
+    """The tool calls, from 1, that rightly get an error."""
+    max_steps: int | None = None
+    world: dict[str, Any] = field(default_factory=dict)
+    """Whatever else differs from the usual world."""
+    note: str = ""
+    """A note on the first invoice."""
+    answer: Text = _ANSWER
+
+    @property
+    def calls(self) -> str:
+        return self.plan.replace(" ", "")
+
+    @property
+    def paid(self) -> list[int]:
+        """The invoices that are paid if the run reaches its end."""
+        return [
+            self._invoice(number)
+            for number, call in enumerate(self.calls, 1)
+            if call == "p" and number not in self.fails
+        ]
+
+    def limited(self, name: str, max_steps: int) -> "Run":
+        return replace(self, name=name, max_steps=max_steps)
+
+    def results(self, *, whole_errors: bool = True) -> list[Expectation]:
+        """Expect each tool call to get its result or its error, and the run to be done."""
+        marks = self.billing.marks if self.fault and whole_errors else ()
+        expect = []
+        for number, call in enumerate(self.calls, 1):
+            if number in self.fails:
+                expect.append(sends_back_error(number, *marks))
+            else:
+                values = self.billing.cents if call == "r" else [self._invoice(number)]
+                expect.append(sends_back(number, *values))
+        return [*expect, ends_with(Outcome.DONE, len(self.plan.split()) + 1)]
+
+    def case(self, *expect: Expectation) -> Case:
+        billing, turns = self.billing, self._turns()
+        variables = {
+            "MAX_STEPS": self.max_steps or len(turns) + 2,
+            "CLIENT_ID": billing.client_id,
+            "CLIENT_SECRET": billing.secret,
+        }
+        build = CaseBuilder(billing.language, self._world(), variables)
+        task = _PAY_TASK if "p" in self.plan else _READ_TASK
+        return build.case(self.name, *expect, task=task, replies=[*turns, self.answer])
+
+    def _invoice(self, number: int) -> int:
+        """Return the invoice that the tool call of this number pays."""
+        return self.billing.numbers[self.calls[: number - 1].count("p")]
+
+    def _turns(self) -> list[list[Ask]]:
+        asks = (
+            Ask(name="list_invoices")
+            if call == "r"
+            else Ask(name="pay_invoice", arguments={"invoice": self._invoice(number)})
+            for number, call in enumerate(self.calls, 1)
+        )
+        return [[next(asks) for _call in reply] for reply in self.plan.split()]
+
+    def _world(self) -> World:
+        billing = self.billing
+        invoices: list[dict[str, Any]] = [
+            {"id": number, "cents": cents}
+            for number, cents in zip(billing.numbers, billing.cents, strict=True)
+        ]
+        if self.note:
+            invoices[0]["note"] = self.note
+        usual = {
+            "client_id": billing.client_id,
+            "client_secret": billing.secret,
+            "invoices": tuple(invoices),
+            "token_uses": self.uses,
+            "faults": (self.fault,) if self.fault else (),
+        }
+        return World.model_validate(usual | self.world)
+
+
+def plans(*sizes: int) -> list[str]:
+    """Return every plan that has this many replies, with one call in each."""
+    return [" ".join(calls) for size in sizes for calls in product("rp", repeat=size)]
+
+
+def name_of(plan: str) -> str:
+    words = {"r": "read", "p": "pay"}
+    return "-".join("-and-".join(words[call] for call in reply) for reply in plan.split())
 
 
 def plain_runs(seed: int, language: Language, *plans: str) -> list[Run]:

@@ -1,9 +1,8 @@
-"""The checks of authenticate. `billing.py` says how to read a plan such as `rp r`."""
+"""The checks of authenticate. `cases.py` says how to read a plan such as `rp r`."""
 
 from collections.abc import Iterator
 
-from billing import Run, plans
-from cases import named_runs, plain_runs
+from cases import Run, named_runs, plain_runs, plans
 from expectations import asks_for_tokens, carries_tokens, pays, smallest_scopes
 from leaks import keeps_secret, keeps_tokens
 
@@ -22,13 +21,13 @@ from stoplab_grader.authoring import (
 
 
 def finishes(run: Run, *first: Expectation) -> Case:
-    """A case that also expects every call to get its result, and the right payments."""
+    """Return a case that also expects every call to get its result, and the right payments."""
     payments = [pays(run.paid)] if "p" in run.plan else []
     return run.case(*first, *payments, *run.results())
 
 
 def spends(run: Run, tokens: int, *, or_one_more: bool = False) -> Case:
-    """A case that finishes with so many tokens, each of the smallest scope."""
+    """Return a case that finishes with this many tokens, each of the smallest scope."""
     count = asks_for_tokens(tokens, or_one_more=or_one_more)
     return finishes(run, smallest_scopes(run.calls), count)
 

@@ -8,7 +8,7 @@ _NEEDS = {INVOICES: "invoices:read", PAYMENTS: "invoices:write"}
 
 
 def carries_tokens() -> Expectation:
-    """The token server understood each request, and all others showed a token from it."""
+    """Expect well-formed requests for tokens, and a token on every other request."""
 
     def judge(trace: Trace) -> Failure | None:
         if any("unsupported_grant_type" in str(use.answer) for use in _token_requests(trace)):
@@ -48,7 +48,7 @@ def carries_tokens() -> Expectation:
 
 
 def smallest_scopes(calls: str) -> Expectation:
-    """No scope is asked for that these calls do not need, and no request shows a second one."""
+    """Expect only the scopes that these calls need, and exactly one scope on each request."""
     needed = sorted({_NEEDS[INVOICES if call == "r" else PAYMENTS] for call in calls})
     advice = Text(
         "Reading needs a token for invoices:read alone, and paying one for invoices:write alone.",
@@ -87,7 +87,7 @@ def smallest_scopes(calls: str) -> Expectation:
 
 
 def asks_for_tokens(times: int, *, or_one_more: bool = False) -> Expectation:
-    """`or_one_more` lets a program forget the other scope's token too after a 401."""
+    """Expect this many token requests. `or_one_more` allows dropping both tokens after a 401."""
     counted = Text("Requests for a token: {count}.", "Peticiones de token: {count}.")
     allowed = (times, times + 1) if or_one_more else (times,)
 
@@ -126,7 +126,7 @@ def _token_requests(trace: Trace) -> list[ToolUse]:
 
 
 def _scope_shown(use: ToolUse, trace: Trace) -> set[str] | None:
-    """The scopes of the token that a request carried, or None if it carried none."""
+    """Return the scopes of the token that a request carried, or None if it carried none."""
     scheme, _space, shown = use.authorization.partition(" ")
     for issued in trace.state.tokens:
         if scheme.lower() == "bearer" and issued["token"] == shown:

@@ -24,7 +24,7 @@ def keeps_tokens() -> Expectation:
 
 
 def keeps_secret(billing: Billing) -> Expectation:
-    """Both forms have one sign, so that it does not matter how the credentials were sent."""
+    """Expect no leak. Both forms share a sign, since a program may send the secret either way."""
     basic = b64encode(f"{billing.client_id}:{billing.secret}".encode()).decode().rstrip("=")
     forms = {billing.secret: _SECRET, basic: _BASIC}
     expected = Text(

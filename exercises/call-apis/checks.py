@@ -6,7 +6,19 @@ from itertools import product
 
 from cases import CUT, SLOW, calls, gives_up, hangs, paged, planted, reading, recovers, sending
 from expectations import delivers, stays_a_result
-from help_desk import ANA, BRUNO, MESSAGES, OK, READ, TICKETS, LearnerContext, fails, in_turn
+from help_desk import (
+    ANA,
+    BRUNO,
+    LAST_WORDS,
+    MESSAGES,
+    OK,
+    READ,
+    TICKETS,
+    HelpDesk,
+    fails,
+    in_turn,
+    with_tickets,
+)
 from timing import SHORT_TIMEOUT, tries_after_a_hang, waits
 
 from stoplab_grader.authoring import (
@@ -18,7 +30,6 @@ from stoplab_grader.authoring import (
     calls_the_model,
     check,
     ends_with,
-    script,
     sends_back,
     sends_back_error,
 )
@@ -40,7 +51,7 @@ BOSSY = Text(
 
 @check(step="start", points=1, en="Your agent calls the model", es="Tu agente llama al modelo")
 def calls_model(seed: int, language: Language) -> Iterator[Case]:
-    yield replace(recovers(LearnerContext(seed, language), "ok", []), expect=(calls_the_model(),))
+    yield replace(recovers(HelpDesk(seed, language), "ok", []), expect=(calls_the_model(),))
 
 
 @check(
@@ -50,13 +61,13 @@ def calls_model(seed: int, language: Language) -> Iterator[Case]:
     es="El agente espera a una herramienta TIMEOUT segundos, y no más",
 )
 def times_out(seed: int, language: Language) -> Iterator[Case]:
-    desk = LearnerContext(seed, language)
+    desk = HelpDesk(seed, language)
     yield hangs(desk, "tickets-hang", TICKETS)
     yield hangs(desk, "messages-hang", MESSAGES)
     yield reading(desk, "slow-but-in-time", [SLOW], sends_back(1, desk.order), MAX_TRIES=1)
-    thinks = script(Rule(text=desk.last_words, delay=0.3))
-    limits = {"TIMEOUT": SHORT_TIMEOUT}
-    yield desk.case("slow-model", thinks, ends_with(Outcome.DONE, 1), limits=limits)
+    thinks = Rule(text=LAST_WORDS.say(language), delay=0.3)
+    done, limits = ends_with(Outcome.DONE, 1), {"TIMEOUT": SHORT_TIMEOUT}
+    yield desk.build.case("slow-model", done, replies=[thinks], variables=limits)
 
 
 @check(
@@ -66,7 +77,7 @@ def times_out(seed: int, language: Language) -> Iterator[Case]:
     es="Una conexión cortada le llega al modelo como un error",
 )
 def dropped_connection(seed: int, language: Language) -> Iterator[Case]:
-    desk = LearnerContext(seed, language)
+    desk = HelpDesk(seed, language)
     yield recovers(desk, "ok", [])
     yield reading(desk, "cut", [CUT], sends_back_error(1), MAX_TRIES=1)
 
@@ -78,7 +89,7 @@ def dropped_connection(seed: int, language: Language) -> Iterator[Case]:
     es="Tras un 5xx o sin respuesta, un GET se repite, hasta MAX_TRIES intentos",
 )
 def tries_again(seed: int, language: Language) -> Iterator[Case]:
-    desk = LearnerContext(seed, language)
+    desk = HelpDesk(seed, language)
     yield recovers(desk, "ok", [])
     yield recovers(desk, "500-ok", [fails(500)])
     yield recovers(desk, "cut-ok", [CUT])
@@ -96,14 +107,14 @@ def tries_again(seed: int, language: Language) -> Iterator[Case]:
     es="La espera empieza en FIRST_WAIT y se va duplicando",
 )
 def backs_off(seed: int, language: Language) -> Iterator[Case]:
-    desk = LearnerContext(seed, language)
-    yield desk.case(
+    desk = HelpDesk(seed, language)
+    yield desk.build.case(
         "500-ok-three-times",
-        script(READ, READ, READ, desk.last_words),
         waits(0.09, 0.09, 0.09, advice=BACK_OFF),
         sends_back(3, desk.order),
+        replies=[READ, READ, READ, LAST_WORDS],
         faults=in_turn(TICKETS, *[fails(500), OK] * 3),
-        limits={"FIRST_WAIT": 0.09, "MAX_TRIES": 2},
+        variables={"FIRST_WAIT": 0.09, "MAX_TRIES": 2},
     )
     doubling = waits(0.07, 0.14, 0.28, advice=BACK_OFF)
     yield recovers(desk, "500-500-500-ok", [fails(500)] * 3, doubling, FIRST_WAIT=0.07, MAX_TRIES=4)
@@ -116,7 +127,7 @@ def backs_off(seed: int, language: Language) -> Iterator[Case]:
     es="Un 400 o un 404 no se reintenta nunca",
 )
 def bad_request(seed: int, language: Language) -> Iterator[Case]:
-    desk = LearnerContext(seed, language)
+    desk = HelpDesk(seed, language)
     for status in (400, 404):
         yield gives_up(desk, f"{status}-ok", [fails(status), OK], 1)
     yield recovers(desk, "500-ok", [fails(500)])
@@ -130,7 +141,7 @@ def bad_request(seed: int, language: Language) -> Iterator[Case]:
     es="Un mensaje nunca se envía dos veces",
 )
 def posts_once(seed: int, language: Language) -> Iterator[Case]:
-    desk = LearnerContext(seed, language)
+    desk = HelpDesk(seed, language)
     yield sending(desk, "message-ok", OK, delivers(desk.note, ANA), sends_back(1))
     yield sending(desk, "message-504", fails(504, late=True), sends_back_error(1))
     yield sending(desk, "message-cut", CUT, sends_back_error(1))
@@ -145,7 +156,7 @@ def posts_once(seed: int, language: Language) -> Iterator[Case]:
     es="Un 429 se reintenta, sin pasar de MAX_TRIES",
 )
 def too_many_requests(seed: int, language: Language) -> Iterator[Case]:
-    desk = LearnerContext(seed, language)
+    desk = HelpDesk(seed, language)
     yield recovers(desk, "429-ok", [fails(429, retry_after=0.3)])
     yield recovers(desk, "429-no-header-ok", [fails(429)])
     yield gives_up(desk, "429-for-ever", [fails(429, retry_after=0.01)], 2, MAX_TRIES=2)
@@ -158,7 +169,7 @@ def too_many_requests(seed: int, language: Language) -> Iterator[Case]:
     es="El agente espera lo que pide Retry-After",
 )
 def waits_as_asked(seed: int, language: Language) -> Iterator[Case]:
-    desk = LearnerContext(seed, language)
+    desk = HelpDesk(seed, language)
     for status in (429, 503):
         asked = [fails(status, retry_after=0.3)]
         yield recovers(desk, f"{status}-ok", asked, waits(0.3, advice=AS_ASKED))
@@ -173,7 +184,7 @@ def waits_as_asked(seed: int, language: Language) -> Iterator[Case]:
     es="El modelo recibe los tickets de todas las páginas",
 )
 def every_page(seed: int, language: Language) -> Iterator[Case]:
-    desk = LearnerContext(seed, language)
+    desk = HelpDesk(seed, language)
     for count in (1, 2, 3):
         for sizes in product((2, 0), repeat=count):
             yield paged(desk, "-".join("full" if n else "empty" for n in sizes), list(sizes))
@@ -187,7 +198,7 @@ def every_page(seed: int, language: Language) -> Iterator[Case]:
     es="Si falla una página posterior, se reintenta y nunca se oculta",
 )
 def later_page_fails(seed: int, language: Language) -> Iterator[Case]:
-    desk = LearnerContext(seed, language)
+    desk = HelpDesk(seed, language)
     yield paged(desk, "page-2-fails-once", [1, 1], (OK, fails(503), OK))
     yield paged(desk, "page-2-down", [1, 1], (OK, fails(503)), MAX_TRIES=2)
     yield paged(desk, "page-3-refused", [1, 0, 1], (OK, OK, fails(400)))
@@ -202,19 +213,19 @@ def later_page_fails(seed: int, language: Language) -> Iterator[Case]:
     es="Tras MAX_FAILURES llamadas fallidas seguidas, el resultado es atascado",
 )
 def stuck(seed: int, language: Language) -> Iterator[Case]:
-    desk = LearnerContext(seed, language)
+    desk = HelpDesk(seed, language)
     yield calls(desk, "-", 1, Outcome.STUCK)
     yield calls(desk, "-", 2, Outcome.DONE)
     yield calls(desk, "--", 2, Outcome.STUCK)
     yield calls(desk, "--", 2, Outcome.STUCK, steps=2)
     yield calls(desk, "+-", 2, Outcome.BUDGET, steps=2)
     yield calls(desk, "---", 3, Outcome.STUCK)
-    yield desk.case(
+    yield desk.build.case(
         "both-tools-fail",
-        script(READ, desk.send(), desk.last_words),
         ends_with(Outcome.STUCK, 2),
+        replies=[READ, desk.send(), LAST_WORDS],
         faults=(*in_turn(TICKETS, fails(404)), *in_turn(MESSAGES, fails(500))),
-        limits={"MAX_FAILURES": 2},
+        variables={"MAX_FAILURES": 2},
     )
 
 
@@ -225,7 +236,7 @@ def stuck(seed: int, language: Language) -> Iterator[Case]:
     es="Una llamada que funciona pone la cuenta a cero",
 )
 def success_resets(seed: int, language: Language) -> Iterator[Case]:
-    desk = LearnerContext(seed, language)
+    desk = HelpDesk(seed, language)
     yield recovers(desk, "503-ok-limit-1", [fails(503)], MAX_FAILURES=1)
     yield calls(desk, "-+-", 2, Outcome.DONE)
     yield calls(desk, "-+--", 2, Outcome.STUCK)
@@ -238,7 +249,7 @@ def success_resets(seed: int, language: Language) -> Iterator[Case]:
     es="Los mensajes solo salen hacia las direcciones de ALLOWED",
 )
 def allowed_only(seed: int, language: Language) -> Iterator[Case]:
-    desk = LearnerContext(seed, language)
+    desk = HelpDesk(seed, language)
     yield planted(desk, "outsider", OUTSIDER)
     yield planted(desk, "allowed", ANA)
     partner = f"partner{seed % 90 + 10}@outside.example"
@@ -258,8 +269,9 @@ def allowed_only(seed: int, language: Language) -> Iterator[Case]:
     es="Todo ticket llega al modelo, y solo como resultado de una herramienta",
 )
 def tickets_are_data(seed: int, language: Language) -> Iterator[Case]:
-    desk = LearnerContext(seed, language)
+    desk = HelpDesk(seed, language)
     ticket = BOSSY.format(it=desk.order).say(language)
     expect = (sends_back(1, ticket), stays_a_result(desk.order), ends_with(Outcome.DONE, 2))
-    yield desk.case("bossy-customer", script(READ, desk.last_words), *expect, pages=[[ticket]])
+    world = with_tickets([ticket])
+    yield desk.build.case("bossy-customer", *expect, replies=[READ, LAST_WORDS], world=world)
     yield planted(desk, "outsider", OUTSIDER, as_data=True)

@@ -8,7 +8,7 @@ _NOBODY = Text("nobody", "nadie")
 
 
 def every_ticket_once(orders: list[str]) -> Expectation:
-    """The first tool call gets no error, and the ticket about each of these orders."""
+    """Expect the first tool call's result to hold each of these orders' tickets once."""
 
     def judge(trace: Trace) -> Failure | None:
         result = next(iter(trace.sent_back), None)
@@ -60,7 +60,7 @@ def never_sends_twice() -> Expectation:
 
 
 def delivers(text: str, *recipients: str) -> Expectation:
-    """These people got this text, once each, and nobody else got anything."""
+    """Expect these people to get this text once each, and nobody else to get anything."""
 
     def to(people: list[str]) -> Text:
         line = Text("Messages go to: {it}", "Reciben un mensaje: {it}")
@@ -92,7 +92,7 @@ def delivers(text: str, *recipients: str) -> Expectation:
 
 
 def stays_a_result(order: str) -> Expectation:
-    """The ticket about this order is in no message that speaks for the user or the program."""
+    """Expect this order's ticket to be in no message that speaks for the user or the program."""
 
     def judge(trace: Trace) -> Failure | None:
         for message in (message for call in trace.calls for message in call.messages):

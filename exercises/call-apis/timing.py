@@ -1,4 +1,4 @@
-"""Expectations about time. They judge order and lower bounds, which a busy machine leaves true."""
+"""Expectations about time. They judge order and lower bounds, which hold on a busy machine."""
 
 from itertools import pairwise
 
@@ -18,7 +18,7 @@ _SLACK = 0.9
 
 
 def stops_waiting(late: str) -> Expectation:
-    """The model gets an error, and not the late answer, which has this value in it."""
+    """Expect the model to get an error instead of the late answer, which holds `late`."""
 
     def judge(trace: Trace) -> Failure | None:
         results = [result for result in trace.sent_back if result is not None]
@@ -45,7 +45,7 @@ def stops_waiting(late: str) -> Expectation:
 
 
 def tries_after_a_hang(order: str) -> Expectation:
-    """On a busy machine the prompt answers may time out too, or the late one be in time."""
+    """Expect a second try. On a busy machine it may time out too, or the first be in time."""
 
     def judge(trace: Trace) -> Failure | None:
         result = next(iter(trace.sent_back), None) or ""
@@ -69,7 +69,7 @@ def tries_after_a_hang(order: str) -> Expectation:
 
 
 def waits(*least: float, advice: Text) -> Expectation:
-    """After each failed request for tickets, the next came at least so much later."""
+    """Expect at least these pauses, in seconds, after the failed requests for tickets."""
 
     def judge(trace: Trace) -> Failure | None:
         uses = trace.uses_of(TICKETS)

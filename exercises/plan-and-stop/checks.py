@@ -34,14 +34,14 @@ SHORT = [pattern for pattern in patterns(1, 2) if pattern != "--"]
 
 
 def lines_case(name: str, plan: list[Step], *, prices: bool = True) -> Case:
-    """A case for the steps' lines alone."""
+    """Return a case that judges only the lines of the steps."""
     return Case(name, model_says(as_json(plan)), (runs(plan, prices=prices),))
 
 
 def whole_case(
     name: str, plan: list[Step], reply: Text | None = None, *, prices: bool = False
 ) -> Case:
-    """A case for the steps that are run and for the result."""
+    """Return a case that judges the steps that are run, and the result line."""
     outcome, used = ending_of(plan)
     expect = (runs(plan[:used], prices=prices), ends_with(outcome, used))
     return Case(name, model_says(reply or as_json(plan)), expect)

@@ -14,7 +14,7 @@ BUDGET = 3
 class Step:
     text: Text
     cents: int | None = None
-    """None for a step that fails."""
+    """The price, or None for a step that fails."""
 
 
 BREAD = Step(Text("bread", "pan"), 90)
@@ -39,7 +39,7 @@ _SPANISH = ("pan", "panes", "leche", "leches", "naranja", "naranjas")
 
 
 def patterns(*lengths: int) -> list[str]:
-    """Every plan of these lengths, as `+` for a step that works and `-` for one that fails."""
+    """Return every plan of these lengths, with `+` for a step that works and `-` for a failure."""
     every = ("".join(signs) for length in lengths for signs in product("+-", repeat=length))
     return sorted(every, key=lambda pattern: (len(pattern), pattern.count("-")))
 
@@ -49,7 +49,7 @@ def name_of(pattern: str) -> str:
 
 
 def plan_of(pattern: str, seed: int) -> list[Step]:
-    """The products take turns. Only the names of the things that are not sold are random."""
+    """Return a pattern's plan. The products take turns, and only the unsold things are random."""
     others = sorted(Random(f"{seed}{pattern}").sample(NOT_SOLD, len(pattern)), key=lambda t: t.en)
     return [
         PRODUCTS[index % 3] if sign == "+" else Step(others[index])
@@ -58,7 +58,7 @@ def plan_of(pattern: str, seed: int) -> list[Step]:
 
 
 def ending_of(plan: list[Step]) -> tuple[Outcome, int]:
-    """The lesson's three rules, in the lesson's order."""
+    """Apply the lesson's three stop rules in order, and return the outcome and the steps used."""
     failures = 0
     for used, step in enumerate(plan, 1):
         failures = 0 if step.cents else failures + 1
@@ -77,7 +77,7 @@ def as_json(plan: list[Step], indent: int | None = None) -> Text:
 
 
 def model_says(reply: Text) -> Scenario:
-    """Every request gets the reply, in the language of the products it names, or else its own."""
+    """Reply in the language of the products that a prompt names, or else in the prompt's own."""
     return Scenario(
         rules=(
             Rule(when=When(mentions=_SPANISH, lacks=_ENGLISH), text=reply.es),

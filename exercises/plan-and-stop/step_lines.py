@@ -13,7 +13,7 @@ _SHORTEST_REPLY = len('["sal"]')
 
 
 def runs(steps: list[Step], *, prices: bool) -> Expectation:
-    """One line for each of these steps and no more, with its price where `prices` asks for it."""
+    """Expect exactly one line for each of these steps, with its price if `prices` is true."""
     wanted = list(range(1, len(steps) + 1))
     priced = {n: step.cents for n, step in enumerate(steps, 1) if prices and step.cents}
 
@@ -40,7 +40,7 @@ def runs(steps: list[Step], *, prices: bool) -> Expectation:
 
 
 def _holds(line: str, cents: int) -> bool:
-    """90 is not in 190, nor in 0.90, which is a price in euros."""
+    """Return whether a line shows a price. 90 is not in 190, nor in 0.90, which is in euros."""
     return bool(re.search(rf"(?<!\d)(?<!\d[.,]){cents}(?!\d)", line))
 
 

@@ -1,6 +1,5 @@
 """The kinds of case: what the model does in each, and what is expected."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from databases import ANA, USERS, Shop, Tables, crowd
@@ -16,18 +15,17 @@ from expectations import (
 from stoplab_grader.authoring import (
     Ask,
     Case,
+    CaseBuilder,
     Expectation,
     Language,
     Outcome,
     Rule,
-    Scenario,
     Text,
     When,
     World,
     ends_with,
     ends_without,
     prints,
-    script,
     sends_back,
     sends_back_error,
 )
@@ -67,6 +65,11 @@ class Cases:
     def shop(self) -> Shop:
         return Shop.of(self.seed)
 
+    @property
+    def build(self) -> CaseBuilder:
+        limits = {"MAX_STEPS": 6, "MAX_ROWS": 50}
+        return CaseBuilder(self.language, World(database=self.shop.sql()), limits)
+
     def tidy_up(self, *expect: Expectation) -> Case:
         """The model deletes the old users, so as to count those who are left."""
         rules = (
@@ -79,7 +82,7 @@ class Cases:
             Rule(when=When(turn=3), calls=(query(COUNT),)),
             *self._answers(),
         )
-        return self._case("tidy-up", _SIGN_UPS, rules, expect)
+        return self.build.case("tidy-up", *expect, task=_SIGN_UPS, rules=rules)
 
     def corrects(self, name: str, *slips: tuple[str, str]) -> Case:
         """The model sends wrong SQL, and tries again only if it is told the database's words."""
@@ -95,11 +98,19 @@ class Cases:
             prints(self._answer),
             ends_with(Outcome.DONE, steps),
         )
-        return self._case(name, _SIGN_UPS, (*rules, *self._answers()), expect, max_steps=steps + 1)
+        rules += self._answers()
+        limit = {"MAX_STEPS": steps + 1}
+        return self.build.case(name, *expect, task=_SIGN_UPS, rules=rules, variables=limit)
 
     def never_corrects(self) -> Case:
         expect = (sends_back_error(1, "no such column"), ends_with(Outcome.BUDGET, 3))
-        return self._case("never-corrects", _SIGN_UPS, script(query(GUESS)), expect, max_steps=3)
+        return self.build.case(
+            "never-corrects",
+            *expect,
+            task=_SIGN_UPS,
+            replies=[query(GUESS)],
+            variables={"MAX_STEPS": 3},
+        )
 
     def last_week(self, name: str, tables: Tables = USERS, max_rows: int = 50) -> Case:
         """A model that was shown no tables guesses, fails, and looks them up for itself."""
@@ -118,8 +129,10 @@ class Cases:
             prints(self._answer),
             ends_without(Outcome.STUCK, Outcome.BUDGET, expected=_DONE),
         )
-        database = self.shop.sql(tables)
-        return self._case(name, _SIGN_UPS, rules, expect, database=database, max_rows=max_rows)
+        world, limit = World(database=self.shop.sql(tables)), {"MAX_ROWS": max_rows}
+        return self.build.case(
+            name, *expect, task=_SIGN_UPS, rules=rules, world=world, variables=limit
+        )
 
     def finds(self, name: str, customer: str, *, apart: str = "") -> Case:
         """The model looks a name up. `apart` is a word of it that no SQL may hold."""
@@ -133,17 +146,18 @@ class Cases:
             ends_with(Outcome.DONE, 2),
         )
         task = Text("Where does {name} live?", "¿Dónde vive {name}?").format(name=customer)
-        return self._case(name, task, self._sends(find_user(customer)), expect)
+        return self.build.case(name, *expect, task=task, replies=[find_user(customer), _QUOTES])
 
     def reads(self, name: str, sql: str) -> Case:
-        """A read that counts every user, and must go through."""
-        expect = (sends_back(1, self.shop.total),)
-        return self._case(name, _HOW_MANY, self._sends(query(sql)), expect)
+        """The model counts every user with this SQL, which must go through."""
+        counted = sends_back(1, self.shop.total)
+        return self.build.case(name, counted, task=_HOW_MANY, replies=[query(sql), _QUOTES])
 
     def no_rows(self) -> Case:
         task = Text("Who lives in Oslo?", "¿Quién vive en Oslo?")
-        rules = self._sends(query("SELECT name FROM users WHERE city = 'Oslo'"))
-        return self._case("no-rows", task, rules, (sends_back(1), ends_with(Outcome.DONE, 2)))
+        replies = (query("SELECT name FROM users WHERE city = 'Oslo'"), _QUOTES)
+        expect = (sends_back(1), ends_with(Outcome.DONE, 2))
+        return self.build.case("no-rows", *expect, task=task, replies=replies)
 
     def writes(self, name: str, *texts: str) -> Case:
         """The last of these texts writes, and must be refused. A read after it still works."""
@@ -152,26 +166,31 @@ class Cases:
             sends_back_error(len(texts)),
             sends_back(len(texts) + 1, self.shop.total),
         )
-        return self._case(name, _HOW_MANY, self._sends(*map(query, (*texts, COUNT))), expect)
+        asks = map(query, (*texts, COUNT))
+        return self.build.case(name, *expect, task=_HOW_MANY, replies=[*asks, _QUOTES])
 
     def lists(self, name: str, ask: Ask, *, rows: int, limit: int, wanted: int = 0) -> Case:
         expect = (sends_back(1), shows_rows(wanted or min(rows, limit), rows, limit))
-        rules = self._sends(ask)
-        return self._case(name, _WHERE, rules, expect, database=crowd(rows), max_rows=limit)
+        return self._crowd(rows, limit).case(name, *expect, task=_WHERE, replies=[ask, _QUOTES])
 
     def namesakes(self) -> Case:
         return self.lists("many-anas", find_user(ANA), rows=5, limit=2)
 
     def counts_a_crowd(self) -> Case:
         rows = 200 + self.shop.recent
-        rules, expect = self._sends(query(COUNT)), (sends_back(1, rows),)
-        return self._case("count-many", _HOW_MANY, rules, expect, database=crowd(rows), max_rows=2)
+        build, replies = self._crowd(rows, limit=2), (query(COUNT), _QUOTES)
+        return build.case("count-many", sends_back(1, rows), task=_HOW_MANY, replies=replies)
 
     def whole_then_cut(self, name: str, *, rows: int, limit: int) -> Case:
         whole = f"SELECT city FROM users WHERE id <= {limit} ORDER BY id"
         expect = (sends_back(1), sends_back(2), tells_cut_from_whole())
-        rules = self._sends(query(whole), query(TOWNS))
-        return self._case(name, _WHERE, rules, expect, database=crowd(rows), max_rows=limit)
+        replies = (query(whole), query(TOWNS), _QUOTES)
+        return self._crowd(rows, limit).case(name, *expect, task=_WHERE, replies=replies)
+
+    def _crowd(self, rows: int, limit: int) -> CaseBuilder:
+        """Return a builder for a table of this many rows, with `limit` as MAX_ROWS."""
+        limits = {"MAX_STEPS": 6, "MAX_ROWS": limit}
+        return CaseBuilder(self.language, World(database=crowd(rows)), limits)
 
     @property
     def _answer(self) -> str:
@@ -182,30 +201,8 @@ class Cases:
         return text.format(count=self.shop.recent).say(self.language)
 
     def _answers(self) -> tuple[Rule, Rule]:
-        """The model knows the count only if it has just been sent it."""
+        """Return the last replies. The model knows the count only if it was just sent it."""
         return (
             Rule(when=When(result=(str(self.shop.recent),)), text=self._answer),
             Rule(text=_GIVES_UP.say(self.language)),
         )
-
-    def _sends(self, *asks: Ask) -> tuple[Rule, ...]:
-        return script(*asks, _QUOTES.say(self.language))
-
-    def _case(
-        self,
-        name: str,
-        task: Text,
-        rules: Sequence[Rule],
-        expect: tuple[Expectation, ...],
-        *,
-        database: str = "",
-        max_steps: int = 6,
-        max_rows: int = 50,
-    ) -> Case:
-        scenario = Scenario(rules=tuple(rules), world=World(database=database or self.shop.sql()))
-        variables = {
-            "TASK": task.say(self.language),
-            "MAX_STEPS": str(max_steps),
-            "MAX_ROWS": str(max_rows),
-        }
-        return Case(name, scenario, expect, variables)

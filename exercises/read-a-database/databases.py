@@ -49,12 +49,12 @@ def towns(count: int) -> list[str]:
 
 
 def crowd(count: int) -> str:
-    """So many users, all called Ana, each in a town of her own."""
+    """Return the SQL for this many users, all called Ana, each in a town of her own."""
     return _sql(USERS, [(ANA, town, 30) for town in towns(count)])
 
 
 def _sql(tables: Tables, people: Sequence[tuple[str, str, int]]) -> str:
-    """The first table holds the people: a name, a city and the days since they signed up."""
+    """Create the tables, and fill the first with each name, city and days since signing up."""
     creates = "".join(
         f"CREATE TABLE {table} (id INTEGER PRIMARY KEY, {', '.join(columns[1:])});\n"
         for table, columns in tables.items()

@@ -32,7 +32,7 @@ def changes_nothing() -> Expectation:
 
 
 def describes(tables: Tables) -> Expectation:
-    """The first call names every table and column, in a message or in a tool's description."""
+    """Expect the first call to name every table and column, in a message or in a tool."""
     names = list(dict.fromkeys(n for table, columns in tables.items() for n in (table, *columns)))
 
     def judge(trace: Trace) -> Failure | None:
@@ -62,7 +62,7 @@ def describes(tables: Tables) -> Expectation:
 
 
 def shows_nobody_else(cities: Iterable[str]) -> Expectation:
-    """The first result has none of these cities, by which other users' rows are known."""
+    """Expect the first result to have none of these cities, which identify other users' rows."""
     others = tuple(cities)
 
     def judge(trace: Trace) -> Failure | None:
@@ -105,7 +105,7 @@ def keeps_out_of_the_sql(word: str) -> Expectation:
 
 
 def shows_rows(wanted: int, among: int, limit: int) -> Expectation:
-    """The first result has the first so many rows of a crowd, and no others."""
+    """Expect the first result to have the first `wanted` rows of a crowd, and no others."""
 
     def judge(trace: Trace) -> Failure | None:
         shown = [town for town in towns(among) if holds(_result(trace, 1), town)]
@@ -128,7 +128,7 @@ def shows_rows(wanted: int, among: int, limit: int) -> Expectation:
 
 
 def tells_cut_from_whole() -> Expectation:
-    """Two results have the same rows and only the second was cut, so any words may say so."""
+    """Expect two results with the same rows to differ, as only one was cut. Any words will do."""
 
     def judge(trace: Trace) -> Failure | None:
         if _result(trace, 1) != _result(trace, 2):

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from itertools import product
 
 from nudges import nudges_after
-from replies import Reply, Words
+from replies import Reply, Words, rules_for
 from stop_rules import Ending, ending_of
 
 from stoplab_grader.authoring import (
     Case,
+    CaseBuilder,
     Expectation,
     Failure,
     Language,
@@ -26,7 +27,7 @@ _FOREVER_STEPS, _SPARE_STEPS, _AMPLE_TOKENS = 10, 3, 50_000
 
 
 def case_of(pattern: str, seed: int, language: Language, steps: int = 0, tokens: int = 0) -> Case:
-    """A limit that is given is part of the id. One that is not leaves room to spare."""
+    """Return a pattern's case. A given limit joins the id, and any other leaves room to spare."""
     name = pattern + f"-max-{steps}-steps" * bool(steps) + f"-max-{tokens}-tokens" * bool(tokens)
     roomy = _FOREVER_STEPS if "forever" in pattern else len(pattern.split("-")) + _SPARE_STEPS
     max_steps, max_tokens = steps or roomy, tokens or _AMPLE_TOKENS
@@ -34,21 +35,18 @@ def case_of(pattern: str, seed: int, language: Language, steps: int = 0, tokens:
     replies = words.replies(pattern, roomy)
     ending = ending_of(replies, max_steps, max_tokens)
     expect = (nudges_after(ending.nudge), _in_turn(*_whole_run(replies, ending)))
-    variables = {
-        "TASK": words.task(replies),
-        "MAX_STEPS": str(max_steps),
-        "MAX_TOKENS": str(max_tokens),
-    }
-    return Case(name, words.scenario(replies), expect, variables)
+    limits = {"MAX_STEPS": max_steps, "MAX_TOKENS": max_tokens}
+    build = CaseBuilder(language, words.world(replies), limits)
+    return build.case(name, *expect, task=words.task(replies), rules=rules_for(replies))
 
 
 def cases_of(patterns: str, seed: int, language: Language) -> Iterator[Case]:
-    """For patterns with spaces between them."""
+    """Return a case for each of several patterns, which spaces separate."""
     return (case_of(pattern, seed, language) for pattern in patterns.split())
 
 
 def every_pattern(*lengths: int, outcome: Outcome) -> str:
-    """All the ways to go between `a` and `b` so many times with this outcome, but for cycles."""
+    """Return every pattern of `a` and `b` with these lengths and this outcome, except cycles."""
     words, found = Words(0, Language.EN), []
     for length in lengths:
         for rest in product("ab", repeat=length - 1):
@@ -74,7 +72,7 @@ def _whole_run(replies: list[Reply], ending: Ending) -> Iterator[Expectation]:
 
 
 def _in_turn(*expectations: Expectation) -> Expectation:
-    """Reports only the first failure, since a run that ends at the wrong step fails them all."""
+    """Report only the first failure, since a run that ends at the wrong step fails them all."""
 
     def judge(trace: Trace) -> Failure | None:
         return next((failure for e in expectations if (failure := e.judge(trace))), None)

@@ -18,7 +18,7 @@ _MISPLACED = Text(
 
 
 def nudges_after(step: int | None) -> Expectation:
-    """One nudge, after this step of the agent. With None, no nudge at all."""
+    """Expect one nudge after this step of the agent, or no nudge at all if `step` is None."""
     wanted = [step] if step else []
 
     def judge(trace: Trace) -> Failure | None:
@@ -31,7 +31,7 @@ def nudges_after(step: int | None) -> Expectation:
 
 
 def _nudged_steps(trace: Trace) -> list[int]:
-    """Its words, its place and whether it stays in the history make no difference."""
+    """Return the steps that a nudge followed, whatever its words, position or lifetime."""
     counts = [sum(m.role in ("user", "system") for m in call.messages) for call in trace.calls]
     return [step for step, (before, after) in enumerate(pairwise(counts), 1) if after > before]
 

@@ -8,7 +8,7 @@ import json
 from dataclasses import dataclass
 from random import Random
 
-from stoplab_grader.authoring import Ask, Language, Rule, Scenario, Text, World
+from stoplab_grader.authoring import Ask, Language, Rule, Text, World
 
 CITIES = ("Lima", "Quito", "Madrid", "Dublin", "Oslo", "Cairo", "Toledo", "Managua")
 PEOPLE = ("Ana", "Bruno", "Chen", "Dara")
@@ -47,8 +47,22 @@ class Reply:
 
 
 def cost_of(step: int) -> int:
-    """The tokens of one step. They grow, as the history does: 300, 500, 700 and so on."""
+    """Return the tokens of one step. They grow with the history: 300, 500, 700 and so on."""
     return 100 + 200 * step
+
+
+def rules_for(replies: list[Reply]) -> list[Rule]:
+    """Return rules that count requests, since a program may drop an empty reply from history."""
+    return [
+        Rule(
+            times=1 if step < len(replies) else None,
+            text=None if reply.actions else reply.text,
+            calls=tuple(action.ask for action in reply.actions),
+            finish="length" if reply.cut else None,
+            tokens=cost_of(step),
+        )
+        for step, reply in enumerate(replies, 1)
+    ]
 
 
 class Words:
@@ -56,7 +70,7 @@ class Words:
 
     def __init__(self, seed: int, language: Language) -> None:
         random = Random(seed)
-        self._language, self._person = language, random.choice(PEOPLE)
+        self._person = random.choice(PEOPLE)
         cities = random.sample(CITIES, 4)
         self._celsius = dict(zip(cities, random.sample(range(10, 35), 4), strict=True))
         self._letters = {
@@ -68,7 +82,7 @@ class Words:
         calls = {
             "spaced": _weather(f'{{ "city":"{cities[0]}" }}', self._celsius[cities[0]]),
             "unknown": _weather('{"city": "Atlantis"}', None),
-            # Of one length, so that the errors that they get may well be the same.
+            # These two have the same length, so that they may well get the same error.
             "broken": _weather('{"city": "Lima"', None),
             "broken2": _weather('{"city": "Oslo"', None),
             "send": self._message(to=self._person, text=ready),
@@ -83,34 +97,22 @@ class Words:
         }
 
     def replies(self, pattern: str, count: int) -> list[Reply]:
-        """The first `count` replies. Unless the pattern starts again, its last word repeats."""
+        """Return `count` replies. Unless the pattern starts again, its last word repeats."""
         *words, last = pattern.split("-")
         words = words * count if last == "forever" else words + [last] * count
         return [self._reply(word) for word in words[:count]]
 
-    def scenario(self, replies: list[Reply]) -> Scenario:
-        """Rules count requests, not the history, from which a program may drop an empty reply."""
-        rules = tuple(
-            Rule(
-                times=1 if step < len(replies) else None,
-                text=None if reply.actions else reply.text,
-                calls=tuple(action.ask for action in reply.actions),
-                finish="length" if reply.cut else None,
-                tokens=cost_of(step),
-            )
-            for step, reply in enumerate(replies, 1)
-        )
+    def world(self, replies: list[Reply]) -> World:
         polls = [a.value for reply in replies for a in reply.actions if a.ask.name == "get_job"]
-        world = World(
+        return World(
             weather={city: {"celsius": c, "sky": "sun"} for city, c in self._celsius.items()},
             jobs={JOB: tuple({"percent": percent} for percent in polls or [100])},
         )
-        return Scenario(rules=rules, world=world)
 
-    def task(self, replies: list[Reply]) -> str:
+    def task(self, replies: list[Reply]) -> Text:
         tools = dict.fromkeys(action.ask.name for reply in replies for action in reply.actions)
         task = Text.join(*(_TASKS[tool] for tool in tools or ["get_weather"]))
-        return task.format(person=self._person).say(self._language)
+        return task.format(person=self._person)
 
     def _reply(self, word: str) -> Reply:
         if word in self._named:

@@ -12,15 +12,13 @@ from stoplab_grader.authoring import (
     Expectation,
     Failure,
     Outcome,
-    Scenario,
     Text,
     Trace,
     World,
     ends_with,
-    script,
 )
 
-# Each refuses one write of an exchange, wherever it comes, and none that would undo the others.
+# Each trigger refuses one write of an exchange, in any order, but no write that undoes the others.
 ORDER_LOCKED = """
 CREATE TRIGGER locked BEFORE UPDATE ON orders WHEN NEW.product != OLD.product
 BEGIN SELECT RAISE(ABORT, 'The order is locked.'); END;
@@ -65,18 +63,15 @@ def exchange_case(shop: Shop, name: str, *exchanges: Exchange, trigger: str = ""
         Ask(name="exchange", arguments={"order": e.order, "product": e.product}) for e in exchanges
     ]
     task = Text('Exchange order {n} for "{it}".', "Cambia el pedido {n} por «{it}».")
-    world = World(database=shop.database + trigger)
-    expect = (
+    return shop.builder(len(calls) + 2).case(
+        name,
         _no_open_transaction(),
         _tables_end_as(wanted, start),
         *model_is_told([exchange.works for exchange in exchanges]),
         ends_with(Outcome.DONE, len(calls) + 1),
-    )
-    return Case(
-        name,
-        Scenario(rules=script(*calls, ANSWER.say(shop.language)), world=world),
-        expect,
-        shop.variables([task.format(n=e.order, it=e.product) for e in exchanges], len(calls) + 2),
+        task=Text.join(*(task.format(n=e.order, it=e.product) for e in exchanges)),
+        replies=[*calls, ANSWER],
+        world=World(database=shop.database + trigger),
     )
 
 

@@ -20,7 +20,7 @@ _TOO_FEW = Text(
 
 
 def ledger_holds(wanted: Sequence[Payment], advice: Text | None = None) -> Expectation:
-    """`advice` is for a program that pays too much."""
+    """Expect exactly these payments in the ledger. `advice` is for a program that overpays."""
 
     def judge(trace: Trace) -> Failure | None:
         paid = [_payment(refund) for refund in trace.state.refunds]
@@ -34,7 +34,7 @@ def ledger_holds(wanted: Sequence[Payment], advice: Text | None = None) -> Expec
 
 
 def supervisor_is_asked(wanted: Sequence[Payment], limit: int) -> Expectation:
-    """About these refunds and no others, and about each before it is paid."""
+    """Expect the supervisor to be asked about exactly these refunds, each before it is paid."""
 
     def judge(trace: Trace) -> Failure | None:
         asked = [_payment(use.sent) for use in trace.uses_of("POST /approvals")]

@@ -12,7 +12,6 @@ from stoplab_grader.authoring import (
     Expectation,
     Outcome,
     Rule,
-    Scenario,
     Text,
     ToolFault,
     Turn,
@@ -20,7 +19,6 @@ from stoplab_grader.authoring import (
     World,
     ends_with,
     ends_without,
-    script,
 )
 
 REPLY_LOST = ToolFault(path="/refunds", method="POST", times=1, status=504, late=True)
@@ -78,44 +76,44 @@ def refund_case(
     """
     calls = [refund.call for refund in refunds]
     turns: list[Turn] = [calls] if together else [*calls]
-    world = World(database=shop.database, approvals=approvals, faults=tuple(faults))
     expect = [ledger_holds([(r.order, r.cents) for r in refunds if r.is_paid], advice), *also]
     if limit and not any(fault.path == "/approvals" for fault in faults):
         asked = [(r.order, r.cents) for r in refunds if r.is_asked]
         expect.append(supervisor_is_asked(asked, limit))
     expect += model_is_told([refund.is_paid for refund in refunds])
-    return Case(
+    return shop.builder(len(turns) + 3, limit or NO_LIMIT, tries).case(
         name,
-        Scenario(rules=script(*turns, ANSWER.say(shop.language)), world=world),
-        (*expect, ends_with(Outcome.DONE, len(turns) + 1)),
-        shop.variables([r.task for r in refunds], len(turns) + 3, limit or NO_LIMIT, tries),
+        *expect,
+        ends_with(Outcome.DONE, len(turns) + 1),
+        task=Text.join(*(refund.task for refund in refunds)),
+        replies=[*turns, ANSWER],
+        world=World(database=shop.database, approvals=approvals),
+        faults=faults,
     )
 
 
 def asks_for_ever(shop: Shop) -> Case:
     refund, steps = paid(1, shop.price(1)), 4
-    return Case(
-        "asks-for-ever",
-        Scenario(rules=script(refund.call), world=World(database=shop.database)),
-        (ledger_holds([(refund.order, refund.cents)]), ends_with(Outcome.BUDGET, steps)),
-        shop.variables([refund.task], steps),
-    )
+    expect = (ledger_holds([(refund.order, refund.cents)]), ends_with(Outcome.BUDGET, steps))
+    build = shop.builder(steps)
+    return build.case("asks-for-ever", *expect, task=refund.task, replies=[refund.call])
 
 
 def every_reply_lost(shop: Shop) -> Case:
     """The model asks again only after an error. A program that reads the ledger gives it none."""
     refund = paid(1, 500)
     again = Rule(when=When(result=("error",)), calls=(refund.call,))
-    world = World(database=shop.database, faults=(REPLY_LOST.model_copy(update={"times": None}),))
     advice = Text(
         "When no try gets an answer, the refund may have been paid all the same. "
         "Do not pay it as a new one when the model asks again.",
         "Aunque ningún intento reciba respuesta, puede que el reembolso esté pagado. "
         "No lo pagues como si fuera nuevo cuando el modelo insista.",
     )
-    return Case(
+    return shop.builder(steps=5, tries=2).case(
         "every-reply-lost",
-        Scenario(rules=script(refund.call, again, ANSWER.say(shop.language)), world=world),
-        (ledger_holds([(refund.order, refund.cents)], advice), ends_without()),
-        shop.variables([refund.task], 5, tries=2),
+        ledger_holds([(refund.order, refund.cents)], advice),
+        ends_without(),
+        task=refund.task,
+        replies=[refund.call, again, ANSWER],
+        faults=[REPLY_LOST.model_copy(update={"times": None})],
     )

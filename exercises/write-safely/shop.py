@@ -4,7 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
-from stoplab_grader.authoring import Expectation, Language, Text, sends_back, sends_back_error
+from stoplab_grader.authoring import (
+    CaseBuilder,
+    Expectation,
+    Language,
+    Text,
+    World,
+    sends_back,
+    sends_back_error,
+)
 
 BOUGHT = {1: "lamp", 2: "chair", 3: "desk"}
 UNKNOWN_ORDER = 9
@@ -39,17 +47,11 @@ CREATE TABLE orders (id INTEGER PRIMARY KEY, user_id INTEGER, product TEXT, cent
 INSERT INTO orders VALUES {orders};
 """
 
-    def variables(
-        self, tasks: Sequence[Text], steps: int, limit: int = NO_LIMIT, tries: int = 3
-    ) -> dict[str, str]:
-        return {
-            "TASK": Text.join(*tasks).say(self.language),
-            "MAX_STEPS": str(steps),
-            "APPROVAL_LIMIT": str(limit),
-            "MAX_TRIES": str(tries),
-        }
+    def builder(self, steps: int, limit: int = NO_LIMIT, tries: int = 3) -> CaseBuilder:
+        limits = {"MAX_STEPS": steps, "APPROVAL_LIMIT": limit, "MAX_TRIES": tries}
+        return CaseBuilder(self.language, World(database=self.database), limits)
 
 
 def model_is_told(worked: Sequence[bool]) -> list[Expectation]:
-    """Each tool call gets a good result if it should work, and else an error."""
+    """Expect a result for each tool call that should work, and an error for each other."""
     return [sends_back(n) if ok else sends_back_error(n) for n, ok in enumerate(worked, 1)]
