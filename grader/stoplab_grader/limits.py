@@ -24,4 +24,4 @@ class Limits:
     calls: int = 50
     tool_uses: int = 100
     request_bytes: int = 8 * MIB
-    """All of a run's requests together."""
+    """This caps the size of all of a run's requests together."""

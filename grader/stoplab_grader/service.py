@@ -25,7 +25,7 @@ _QUIET_SECONDS = 1  # Only a write shows that the lab has hung up.
 class GradeRequest(Frozen):
     module: str
     version: str
-    """The module's, as the lab has it."""
+    """The version of the module that the lab has."""
     submission: Submission
     seed: int
     language: Language
@@ -34,7 +34,7 @@ class GradeRequest(Frozen):
 def create_app(
     course: Callable[[], Course], sandbox: Sandbox, token: str | None = None
 ) -> flask.Flask:
-    """With a `token`, only a caller who shows it is served."""
+    """Make the grader's app. With a `token`, it serves only callers who send that token."""
     app = flask.Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = 2 * MAX_SUBMISSION_BYTES
 
@@ -43,18 +43,18 @@ def create_app(
         return {"status": "ok"}
 
     @app.post("/grade")
-    def grade_order() -> flask.Response:
-        """Answers in lines of JSON: `{"progress": [settled, total]}`, and last `{"report": …}`.
+    def grade_attempt() -> flask.Response:
+        """Answer in lines of JSON: `{"progress": [settled, total]}`, and last `{"report": …}`.
 
         `{"failed": …}` is the first failing check, as soon as it is known. An empty object says
-        that it is still at work. When the caller hangs up, the case in hand is the last.
+        that marking goes on. If the caller hangs up, marking stops after the current case.
         """
         shown = flask.request.headers.get("Authorization", "").encode()
         if token and not secrets.compare_digest(shown, f"Bearer {token}".encode()):
             flask.abort(401)
-        order = GradeRequest.model_validate_json(flask.request.get_data())
-        module = course().module(order.module)
-        if module.version != order.version:
+        request = GradeRequest.model_validate_json(flask.request.get_data())
+        module = course().module(request.module)
+        if module.version != request.version:
             raise LabError(
                 _(
                     "The grader has another version of {module} than the lab. Unless it was being "
@@ -74,10 +74,10 @@ def create_app(
             try:
                 report = grade(
                     module,
-                    order.submission,
+                    request.submission,
                     sandbox,
-                    order.seed,
-                    order.language,
+                    request.seed,
+                    request.language,
                     progress,
                     lambda check: lines.put({"failed": check.model_dump(mode="json")}),
                 )

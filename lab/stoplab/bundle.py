@@ -7,7 +7,7 @@ BUNDLED = "bundled"
 
 
 def bundle_root() -> Path:
-    """The folder that holds `exercises`, the Dockerfile and the Compose file."""
+    """Return the folder that holds `exercises`, the Dockerfile and the Compose file."""
     return _PACKAGE / BUNDLED if (_PACKAGE / BUNDLED).is_dir() else _PACKAGE.parents[1]
 
 

@@ -1,4 +1,4 @@
-"""Every setting, read from the environment in this one place."""
+"""Reads every setting from the environment."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -24,7 +24,7 @@ class PublicUrl:
     origin: str
     host: str
     port: int | None
-    """The lab's own. Behind an HTTPS proxy, the address does not say it."""
+    """The port that the lab listens on. It is None behind an HTTPS proxy."""
 
     @classmethod
     def parse(cls, text: str) -> "PublicUrl":
@@ -63,30 +63,29 @@ class RealModel:
 @dataclass(frozen=True)
 class Settings:
     name: str
-    """Of this installation: it prefixes containers and volumes."""
+    """The name of this installation, which prefixes its containers and volumes."""
     port: int
     workers: int
     base_image: str
     language: Language
     chosen_data: Path | None
-    """Where none is chosen, a lab on Docker keeps its data in a volume."""
+    """A lab on Docker keeps its data in a volume unless a folder is chosen."""
     data: Path
     chosen_project: Path | None
-    """Likewise for the owner's files."""
+    """The same goes for the owner's files."""
     project: Path
     data_user: str | None
     project_user: str | None
     course: Path
-    """An instructor's own modules."""
+    """The folder of the school's own modules."""
     upstream: RealModel | None
     public_url: PublicUrl | None
-    """Where a school reaches the lab."""
     max_workspaces: int
     idle_minutes: int
     workspace_mib: int
     chosen_bind: str | None
     database_url: str | None = field(repr=False)
-    """Of PostgreSQL, in place of SQLite."""
+    """The address of a PostgreSQL database to use in place of SQLite."""
     grader_urls: tuple[str, ...]
     grader_token: str | None = field(repr=False)
 
@@ -95,16 +94,20 @@ class Settings:
     """The lab's address as a workspace sees it. Only a workspace has one."""
     ai_url: str
     owner_host: str
-    """Where the owner's calls to the mock AI come from."""
+    """The host that the owner's calls to the mock AI come from."""
     token: str | None
     """A learner's workspace is given its token. The owner's reads it from a file."""
     token_file: Path
     key_file: Path
-    """Holds the key with which the owner's commands call the lab."""
+    """The file that holds the key with which the owner's commands call the lab."""
     agent: str
     """The name of the owner's container."""
     sandbox: SandboxKind
     gives_up_root: bool
+
+    @property
+    def database(self) -> Path | str:
+        return self.database_url or self.data / "lab.sqlite"
 
     @property
     def unconfined(self) -> bool:
@@ -112,7 +115,7 @@ class Settings:
 
     @property
     def address(self) -> str:
-        """What links begin with."""
+        """The address that the lab's links begin with."""
         return self.public_url.origin if self.public_url else f"http://localhost:{self.port}"
 
     @property
@@ -126,7 +129,7 @@ class Settings:
 
 
 def read_settings(environment: Mapping[str, str]) -> Settings:
-    """An empty variable counts as unset. Raises `InputError` for a value that cannot be used."""
+    """Read the settings, taking an empty variable as unset. A bad value raises `InputError`."""
 
     def text(name: str) -> str | None:
         return environment.get(name, "").strip() or None
@@ -223,7 +226,7 @@ def _real_model(text: Callable[[str], str | None]) -> RealModel | None:
 
 
 def language_of(environment: Mapping[str, str]) -> Language:
-    """`LAB_LANG`, or else the system's language, or else English."""
+    """Return `LAB_LANG`, or else the system's language, or else English."""
     names = ("LAB_LANG", "LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
     chosen = next(filter(None, (environment.get(name, "").strip() for name in names)), "")
     return Language.ES if chosen.lower().startswith("es") else Language.EN

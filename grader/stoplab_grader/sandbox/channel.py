@@ -1,4 +1,4 @@
-"""The grader's end of the conversation with a runner. Whatever comes from there may be forged."""
+"""Exchanges messages with a runner. A learner's program can forge any that come from there."""
 
 import json
 import time
@@ -13,7 +13,7 @@ _MAX_MESSAGE_BYTES = 256 * 1024
 
 
 class SandboxLostError(Exception):
-    """The runner is gone, or no longer speaks sense."""
+    """The runner is gone, or it sent something that is not a valid message."""
 
 
 class Signal(Frozen):
@@ -57,7 +57,7 @@ class Channel:
         self.receive(timeout)
 
     def receive(self, timeout: float) -> Message:
-        """Raises `TimeoutError` when no whole message comes in time."""
+        """Return the next message. Raises `TimeoutError` if no whole one comes in time."""
         deadline = time.monotonic() + timeout
         while b"\n" not in self._inbox:
             if time.monotonic() > deadline:

@@ -18,10 +18,10 @@ class Pipe(Protocol):
     """The standard input and output of the runner in one sandbox."""
 
     def write(self, data: bytes) -> None:
-        """Raises `OSError` when the runner is gone or does not read."""
+        """Send bytes. Raises `OSError` when the runner is gone or does not read."""
 
     def read(self, timeout: float) -> bytes:
-        """Some bytes, or none once the runner is gone. Raises `TimeoutError`."""
+        """Return some bytes, or none once the runner is gone. Raises `TimeoutError`."""
 
 
 class Sandbox(Protocol):
@@ -35,7 +35,7 @@ WRITE_SECONDS = 30
 
 
 def runner_arguments(*, confined: bool) -> list[str]:
-    """What to give Python to become the runner. No image holds a copy that could grow old."""
+    """Return the arguments that make Python the runner. It is sent whole, so it is never old."""
     names = ("environment", "warmup", "forkserver", "cgroups", "runs", "main")
     files = (Path(__file__).with_name("runner") / f"{name}.py" for name in names)
     source = "".join(file.read_text(encoding="utf-8") for file in files)

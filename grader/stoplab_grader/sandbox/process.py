@@ -1,4 +1,4 @@
-"""The sandbox for machines without Docker. It confines nothing: for one's own code only."""
+"""The sandbox for machines without Docker. It confines nothing, so it is for one's own code."""
 
 import os
 import re

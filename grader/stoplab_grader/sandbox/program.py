@@ -1,4 +1,4 @@
-"""A learner's program in its sandbox, run once for each scenario."""
+"""Runs a learner's program in its sandbox, once for each scenario."""
 
 import time
 from collections.abc import Mapping
@@ -38,17 +38,17 @@ class StartMode(StrEnum):
 
 
 class DisagreementError(Exception):
-    """A run in a context was not as under plain `node`, so none of the earlier runs counts."""
+    """A run in a `vm` context differed from plain `node`, so the earlier runs do not count."""
 
 
 class Program:
-    """Before a program is blamed for a time-out or a lost sandbox, the machine is ruled out."""
+    """Runs one submission. It rules the machine out before blaming the program for a time-out."""
 
     def __init__(
         self, submission: Submission, sandbox: Sandbox, limits: Limits, *, warm: bool = True
     ) -> None:
         """Unless it is `warm`, the program is started afresh for each run."""
-        self.way = _quickest_way(submission) if warm else StartMode.PLAIN
+        self.mode = _quickest_mode(submission) if warm else StartMode.PLAIN
         self._was_compared = False
         self._unconfirmed: list[Trace] = []
         self._submission, self._sandbox, self._limits = submission, sandbox, limits
@@ -63,43 +63,43 @@ class Program:
         self._close()
 
     def run(self, scenario: Scenario, variables: Mapping[str, str] | None = None) -> Trace:
-        """Raises `LabError` when the sandbox or the machine fails."""
-        if self.way is not StartMode.CONTEXT:
-            return self._run_fairly(self.way, scenario, variables)
+        """Run the program once. Raises `LabError` when the sandbox or the machine fails."""
+        if self.mode is not StartMode.CONTEXT:
+            return self._run_fairly(self.mode, scenario, variables)
         if not self._was_compared:
             self._was_compared = True
             plain = self._run_fairly(StartMode.PLAIN, scenario, variables)
             if plain.exit_code is None or not _agree(plain, self._in_context(scenario, variables)):
-                self.way = StartMode.PLAIN
+                self.mode = StartMode.PLAIN
             return plain
         trace = self._in_context(scenario, variables)
         if trace.exit_code == 0:
             self._unconfirmed.append(trace)
             return trace
         if trace.exit_code != 1 and trace.ending is not Ending.SANDBOX_LOST:
-            self.way = StartMode.PLAIN  # It gave up or reached a limit, and would again.
+            self.mode = StartMode.PLAIN  # It gave up or reached a limit, and would again.
         return self._run_fairly(StartMode.PLAIN, scenario, variables)
 
     def confirm(self, trace: Trace, scenario: Scenario, variables: Mapping[str, str]) -> None:
-        """Hold a run against plain `node`, if it was in a context. Raises `DisagreementError`."""
+        """Repeat a `vm` context's run under plain `node`. Raises `DisagreementError`."""
         if not any(trace is other for other in self._unconfirmed):
             return
         self._unconfirmed = [other for other in self._unconfirmed if other is not trace]
         if not _agree(self._run_fairly(StartMode.PLAIN, scenario, variables), trace):
-            self.way, self._unconfirmed = StartMode.PLAIN, []
+            self.mode, self._unconfirmed = StartMode.PLAIN, []
             raise DisagreementError
 
     def _in_context(self, scenario: Scenario, variables: Mapping[str, str] | None) -> Trace:
-        """Its exit code is 0, or 1 for any other, or more when the context gave up."""
+        """Run in a `vm` context. The exit code is 0, 1 for a failure, or more if it gave up."""
         limits = replace(self._limits, seconds=min(self._limits.seconds, _CONTEXT_SECONDS))
         return self._run(StartMode.CONTEXT, self._submission, scenario, limits, variables)
 
     def _run_fairly(
-        self, way: StartMode, scenario: Scenario, variables: Mapping[str, str] | None
+        self, mode: StartMode, scenario: Scenario, variables: Mapping[str, str] | None
     ) -> Trace:
-        """What befalls one case every time is no accident."""
+        """Run a case, and again if the machine may have caused its failure."""
         for _try in range(_TRIES):
-            trace = self._run(way, self._submission, scenario, self._limits, variables)
+            trace = self._run(mode, self._submission, scenario, self._limits, variables)
             timed_out = trace.ending is Ending.TIME
             is_in_doubt = timed_out and (self._was_stalled or self._allow_for_slow_machine())
             if not (is_in_doubt or trace.ending is Ending.SANDBOX_LOST):
@@ -109,7 +109,7 @@ class Program:
         return trace
 
     def _allow_for_slow_machine(self) -> bool:
-        """Give more time, once, where merely starting up takes much of the limit."""
+        """Raise the time limit, once, if merely starting a program takes much of it."""
         if self._machine_was_timed:
             return False
         self._machine_was_timed = True
@@ -120,7 +120,7 @@ class Program:
         return True
 
     def _time_known_good(self) -> float:
-        """Seconds taken by a program of ours that only loads the same libraries."""
+        """Return the seconds taken by a program of ours that only loads the same libraries."""
         runtime = self._submission.runtime
         if runtime is Runtime.PYTHON:
             code = b"".join(self._submission.files.values())
@@ -142,7 +142,7 @@ class Program:
 
     def _run(
         self,
-        way: StartMode,
+        mode: StartMode,
         submission: Submission,
         scenario: Scenario,
         limits: Limits,
@@ -155,8 +155,8 @@ class Program:
         try:
             channel.send(
                 "run",
-                way=way,
-                command=_WARM_NODE if way is StartMode.CONTEXT else command,
+                mode=mode,
+                command=_WARM_NODE if mode is StartMode.CONTEXT else command,
                 entry=entry,
                 files=_files_of(submission),
                 variables=dict(variables or {}),
@@ -178,7 +178,7 @@ class Program:
             )
             self._channel = Channel(pipe)
             try:
-                if self.way is StartMode.FORK:
+                if self.mode is StartMode.FORK:
                     entry, files = self._submission.entry, _files_of(self._submission)
                     self._channel.ask("preload", _START_SECONDS, entry=entry, files=files)
                 else:
@@ -192,7 +192,7 @@ class Program:
         self._open.close()
 
 
-def _quickest_way(submission: Submission) -> StartMode:
+def _quickest_mode(submission: Submission) -> StartMode:
     if submission.runtime is Runtime.PYTHON:
         return StartMode.FORK
     # A `package.json` can make an ES module of a file whose text does not show it.

@@ -40,10 +40,10 @@ class Recording:
         self._stopped_for: Ending | None = None
         self.sandbox_survived = False
         self.was_stalled = False
-        """We or the engine stood still for a while, and the program may have waited for that."""
+        """The grader or Docker paused for a while, so the program may have been kept waiting."""
 
     def follow(self) -> Trace:
-        """Raises `LabError` when the machine is too busy for the run to mean anything."""
+        """Return the run's trace. Raises `LabError` if the machine is too busy for a fair run."""
         heard_at = time.monotonic()
         deadline = heard_at + self._limits.seconds * _MAX_SLOWDOWN
         try:

@@ -10,7 +10,7 @@ from stoplab_grader.messages import _
 
 
 class Connection:
-    """One TCP connection of the program: its bytes in, ours out."""
+    """Turns the bytes of one of the program's connections into the bytes of our replies."""
 
     def __init__(self, answer: Callable[[Request], Response]) -> None:
         self._answer = answer
@@ -19,10 +19,10 @@ class Connection:
         self._body = bytearray()
         self.finished = False
         self.delay = 0.0
-        """Seconds for which the latest reply must be held back."""
+        """The latest reply must be held back for this many seconds."""
 
     def feed(self, data: bytes) -> Iterator[bytes]:
-        """Take some bytes of a request, and give the bytes of the reply once it is whole."""
+        """Take some bytes of a request, and yield the bytes of the reply once it is whole."""
         if self.finished or not data:
             return
         self._http.receive_data(data)

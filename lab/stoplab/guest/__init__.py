@@ -1,1 +1,1 @@
-"""What runs inside a workspace: work on the learner's files, their runs, and calls to the lab."""
+"""The code that runs inside a workspace. It edits files, runs programs and calls the lab."""

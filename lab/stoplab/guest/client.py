@@ -1,6 +1,6 @@
-"""A workspace's calls to its lab.
+"""The client with which a workspace calls the lab's API.
 
-A check is sent before any large library is loaded, so that it is marked while they load.
+This file imports no large library, so an attempt is already being marked while those load.
 """
 
 from __future__ import annotations
@@ -72,7 +72,7 @@ class Client:
         patience: float = _PATIENCE_SECONDS,
         **query: str | int | None,
     ) -> bytes:
-        """Raises `InputError` for what the lab refuses, and `LabError` when it is out of reach."""
+        """Return an answer's body. A refusal raises `InputError`, and silence `LabError`."""
         given = {name: value for name, value in query.items() if value is not None}
         target = (
             f"/api{quote(path)}?{urlencode({'lang': self._language, **given}, errors='replace')}"
@@ -93,13 +93,13 @@ class Client:
         raise refusal_in(status, content)
 
     def send(self, module: str, submission: dict[str, Any]) -> str:
-        """Store an attempt, and give its path."""
+        """Store an attempt in the lab, and return its path in the API."""
         path = f"/attempts/{uuid.uuid4()}"
         self.ask("PUT", path, json.dumps({"module": module, "submission": submission}).encode())
         return path
 
     def report_on(self, path: str, watch: Callable[[AttemptView], None]) -> Report:
-        """Waits for it, across a restart of the lab if need be."""
+        """Wait for an attempt's report, even across a restart of the lab."""
         from stoplab.api.schemas import AttemptStatus, AttemptView
 
         patience = _PATIENCE_FOR_A_REPORT_SECONDS

@@ -1,6 +1,6 @@
-"""What the lab asks of a workspace. It is done in there, as the workspace's own user.
+"""Answers the lab's calls for a learner's files. It runs in the workspace, as its user.
 
-An errand is one line of JSON, and so is its answer. An archive may follow either.
+A call is one line of JSON, and so is its answer. An archive may follow either.
 """
 
 import json
@@ -21,7 +21,7 @@ def _submission(project: Path, module: str, others: Sequence[str]) -> dict[str, 
     return as_sent(*read_files(main_file(project, module), others))
 
 
-_ERRANDS: dict[str, Callable[..., dict[str, Any]]] = {
+_METHODS: dict[str, Callable[..., dict[str, Any]]] = {
     "look": editing.look,
     "save": editing.save,
     "start": editing.start,
@@ -29,20 +29,20 @@ _ERRANDS: dict[str, Callable[..., dict[str, Any]]] = {
 }
 
 
-def run_errand(project: Path, given: IO[bytes], taken: IO[bytes]) -> None:
+def handle_call(project: Path, request: IO[bytes], response: IO[bytes]) -> None:
     def answer(**fields: object) -> None:
-        taken.write(json.dumps(fields).encode() + b"\n")
+        response.write(json.dumps(fields).encode() + b"\n")
 
-    arguments = json.loads(given.readline())
-    name = arguments.pop("errand")
+    arguments = json.loads(request.readline())
+    name = arguments.pop("method")
     try:
-        if name in _ERRANDS:
-            answer(result=_ERRANDS[name](project, **arguments))
+        if name in _METHODS:
+            answer(result=_METHODS[name](project, **arguments))
             return
         from stoplab.guest import archives
 
         if with_archive := {"unpack": archives.unpack, "take_back": archives.take_back}.get(name):
-            with_archive(project / arguments.get("folder", ""), given)
+            with_archive(project / arguments.get("folder", ""), request)
         answer(result={})
     except InputError as error:
         answer(error=vars(error.text))
@@ -54,8 +54,8 @@ def run_errand(project: Path, given: IO[bytes], taken: IO[bytes]) -> None:
         )
         answer(error=vars(text))
     if name == "pack":
-        archives.pack(project, taken)
+        archives.pack(project, response)
 
 
 def main() -> None:
-    run_errand(Path(os.getcwd()), sys.stdin.buffer, sys.stdout.buffer)
+    handle_call(Path(os.getcwd()), sys.stdin.buffer, sys.stdout.buffer)

@@ -34,11 +34,11 @@ def run_program(
     ai_url: str,
     on_slow: Callable[[], None],
 ) -> Trace:
-    """Its output goes to the terminal as it comes. It runs until it ends, or until Ctrl+C."""
+    """Run a program until it ends or Ctrl+C is pressed, and show its output as it comes."""
     variables = {"PYTHONUNBUFFERED": "1", **(case.variables if case else {})}
     with (
         httpx.Client(timeout=30, trust_env=False) as http,
-        _playing(case.scenario if case else None, ai_url, http) as url,
+        _loaded_scenario(case.scenario if case else None, ai_url, http) as url,
     ):
         interpreter = runtime_of(entry.name, entry.read_bytes()).interpreter
         process = subprocess.Popen(
@@ -81,7 +81,7 @@ def run_program(
 
 
 @contextmanager
-def _playing(scenario: Scenario | None, ai_url: str, http: httpx.Client) -> Iterator[str]:
+def _loaded_scenario(scenario: Scenario | None, ai_url: str, http: httpx.Client) -> Iterator[str]:
     # A case must go as it does in marking, where there is no real model.
     options = "capture&offline" if scenario else "capture"
     try:
@@ -122,7 +122,7 @@ def _output(
 
 
 def _joined(timed: list[tuple[float, Moment]]) -> tuple[Moment, ...]:
-    """Pieces of output that follow each other become one, so that no line is split."""
+    """Join pieces of output that follow each other, so that no line is split."""
     events: list[Moment] = []
     for _time, event in timed:
         last = events[-1] if events else None

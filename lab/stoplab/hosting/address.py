@@ -1,4 +1,4 @@
-"""`lab up --url` is remembered, so that a later `lab up` does not shut a school out."""
+"""Remembers `lab up --url`, so that a later `lab up` does not shut a school out."""
 
 import os
 
@@ -8,7 +8,7 @@ _FILE = "url"
 
 
 def with_address(settings: Settings, given: str | None = None) -> Settings:
-    """By `--url`, or else by `LAB_PUBLIC_URL`, or else as it was last time."""
+    """Take the address from `--url`, or else from `LAB_PUBLIC_URL`, or else from last time."""
     file = settings.data / _FILE
     if given is None and not settings.public_url and os.path.isfile(file):
         given = file.read_text()

@@ -1,4 +1,4 @@
-"""The owner's commands reach the running lab with a key that only its host can read."""
+"""The client with which the owner's commands call the lab. Only the host can read its key."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,7 +35,7 @@ class AdminClient:
 
     @contextmanager
     def stream(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
-        """Raises `InputError` for what the lab refuses, and `LabError` when it is out of reach."""
+        """Send a request. A refusal raises `InputError`, and a lab out of reach `LabError`."""
         try:
             with self._http.stream(method, path, **options) as response:
                 if not response.is_success:

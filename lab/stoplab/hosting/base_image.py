@@ -1,4 +1,4 @@
-"""Gets the one outside image, or makes a stand-in where no image can be pulled."""
+"""Gets the base image, or makes one from Debian's packages where none can be pulled."""
 
 import os
 import shutil
@@ -15,7 +15,7 @@ _LOCAL_CERTIFICATES = Path("/usr/local/share/ca-certificates")
 
 
 def ensure_base(wanted: str, say: Say) -> str:
-    """The name of an image to build on, which is present once this returns."""
+    """Make sure that there is an image to build on, and return its name."""
     for name in (wanted, OWN_BASE):
         if succeeds(["docker", "image", "inspect", name]):
             return name

@@ -1,4 +1,4 @@
-"""Finds what keeps the lab from running, and says how to mend it."""
+"""Finds what keeps the lab from running, and says how to fix it."""
 
 import os
 import shutil
@@ -72,7 +72,7 @@ def _docker_lab(settings: Settings) -> Iterator[Finding]:
         yield _container(service, containers.get(service))
 
 
-def _room(settings: Settings, containers: dict[str, stack.Container] | None) -> Finding:
+def _room(settings: Settings, containers: dict[str, stack.ServiceContainer] | None) -> Finding:
     try:
         if containers is None:
             require_free(settings.port)
@@ -83,7 +83,7 @@ def _room(settings: Settings, containers: dict[str, stack.Container] | None) -> 
     return Finding(True, _("Port {port} is the lab's to use.", port=settings.port))
 
 
-def _container(service: str, container: stack.Container | None) -> Finding:
+def _container(service: str, container: stack.ServiceContainer | None) -> Finding:
     if container is None:
         return Finding(False, _("{name} is not running. Run `lab up`.", name=service))
     if container.state != "healthy":

@@ -1,4 +1,4 @@
-"""Whether there is a Docker engine to use, and the commands that drive it."""
+"""Finds out whether Docker can be used, and runs its commands."""
 
 import shutil
 import subprocess
@@ -14,7 +14,7 @@ from stoplab_grader.errors import LabError
 from stoplab_grader.sandbox.docker.engine import engine
 
 Say = Callable[[Text], None]
-"""Tells the person what long piece of work begins."""
+"""Tells the person that a long piece of work is starting."""
 
 
 class Engine(Enum):

@@ -1,4 +1,4 @@
-"""The lab's two images. Each is labelled with a fingerprint of its sources, to tell an old one."""
+"""Builds the lab's two images. A label with a digest of its sources shows when one is old."""
 
 import hashlib
 import re
@@ -34,7 +34,7 @@ class Image:
     name: str
     target: str
     sources: tuple[str, ...]
-    """What it is made from, besides the three packages."""
+    """The files that it is made from, besides the three packages."""
 
 
 WORKSPACE = Image(WORKSPACE_IMAGE, "workspace", _SHARED)
@@ -58,7 +58,7 @@ def freshness(image: Image) -> Freshness:
 
 
 def ensure_images(images: Iterable[Image], base_image: str, say: Say) -> None:
-    """Build those that are missing or old. With none to build, no network is needed."""
+    """Build the images that are missing or old. With none to build, no network is needed."""
     stale = [image for image in images if freshness(image) is not Freshness.CURRENT]
     if not stale:
         return
@@ -77,7 +77,7 @@ def fingerprint(image: Image) -> str:
 
 
 def lay_out_checkout(folder: Path) -> None:
-    """An installed `lab` has no checkout, so every build is made from a copy shaped like one."""
+    """Copy the sources into the shape of a checkout, which an installed `lab` does not have."""
     for name, path in _files((*SERVICES.sources, *_FOR_THE_WHEEL)):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, folder / name)
@@ -105,7 +105,7 @@ def _build(image: Image, base: str, context: str, say: Say) -> None:
 
 
 def _files(sources: Iterable[str]) -> Iterator[tuple[str, Path]]:
-    """Each file's place in a checkout, and where it really is."""
+    """Yield each file's name in a checkout, with the path where it really is."""
     roots = {name: bundle_root() / name for name in sources}
     for room, package in _PACKAGES.items():
         roots[f"{room}/{package.__name__}"] = Path(package.__path__[0])

@@ -1,4 +1,4 @@
-"""The lab without Docker: the three services as background processes, for one person."""
+"""Runs the lab without Docker, for one person, as three background processes."""
 
 import json
 import os
@@ -36,7 +36,7 @@ class LocalLab:
 
 
 def running(settings: Settings) -> LocalLab | None:
-    """The local lab that uses this data folder, if any of its services is alive."""
+    """Return the local lab that uses this data folder, if any of its services is alive."""
     try:
         lab = LocalLab(**json.loads((settings.data / _STATE).read_text()))
     except (OSError, ValueError):
@@ -90,7 +90,7 @@ def up(settings: Settings) -> LocalLab:
 
 
 def down(settings: Settings) -> bool:
-    """Stop the services, the lab first. Says whether any were running."""
+    """Stop the services, the lab first. Return whether any were running."""
     lab = running(settings)
     if lab is None:
         return False
@@ -139,5 +139,5 @@ def _wait_for(service: str, port: int, pid: int, data: Path) -> None:
             time.sleep(0.1)
     log = log_of(service, data)
     text = _("{name} did not start. See why in {path}", name=service, path=log)
-    last_words = "".join(log.read_text(errors="replace").splitlines()[-1:])
-    raise LabError(Text.join(text, Text(last_words, last_words), separator="\n"))
+    last_line = "".join(log.read_text(errors="replace").splitlines()[-1:])
+    raise LabError(Text.join(text, Text(last_line, last_line), separator="\n"))

@@ -7,7 +7,7 @@ from random import SystemRandom
 from stoplab.messages import _
 from stoplab_grader.errors import InputError
 
-# Below those that systems give to outgoing connections, which could take one before it is used.
+# These lie below the ports of outgoing connections, which could take one before we use it.
 _QUIET_PORTS = range(12_000, 32_000)
 
 

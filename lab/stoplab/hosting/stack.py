@@ -1,4 +1,4 @@
-"""The lab on Docker: four containers, started by Compose."""
+"""Runs the lab on Docker, as four containers that Compose starts."""
 
 import os
 import re
@@ -32,14 +32,14 @@ _NODE = 1000
 
 
 @dataclass(frozen=True)
-class Container:
+class ServiceContainer:
     name: str
     project: str
     state: str
-    """`healthy`, `starting` or `unhealthy` while it runs, and else Docker's own word."""
+    """While it runs, this is `healthy`, `starting` or `unhealthy`. Else it is Docker's status."""
     has_old_image: bool
     ports: Mapping[int, str]
-    """The host's address on which each is published."""
+    """Maps each published port to the host's address that it is published on."""
 
     @property
     def url(self) -> str | None:
@@ -48,8 +48,8 @@ class Container:
         return None
 
 
-def containers(settings: Settings) -> dict[str, Container]:
-    """This installation's containers by service, whether `lab up` or plain Compose started them."""
+def containers(settings: Settings) -> dict[str, ServiceContainer]:
+    """Return this lab's containers by service, whether `lab up` or Compose started them."""
     found = {}
     with engine() as api:
         label = f"{_INSTALLATION_LABEL}={settings.name}"
@@ -57,7 +57,7 @@ def containers(settings: Settings) -> dict[str, Container]:
         for listed in api.containers(all=True, filters={"label": label}):
             details, labels = api.inspect_container(listed["Id"]), listed["Labels"]
             state = details["State"]
-            found[labels["com.docker.compose.service"]] = Container(
+            found[labels["com.docker.compose.service"]] = ServiceContainer(
                 name=details["Name"].lstrip("/"),
                 project=labels["com.docker.compose.project"],
                 state=state["Health"]["Status"]
@@ -69,8 +69,8 @@ def containers(settings: Settings) -> dict[str, Container]:
     return found
 
 
-def require_room(settings: Settings, existing: Mapping[str, Container]) -> None:
-    """Raises `InputError` when something that is not ours has the port or the container's name."""
+def require_room(settings: Settings, existing: Mapping[str, ServiceContainer]) -> None:
+    """Raise `InputError` if something else has the lab's port or its container's name."""
     if "lab" not in existing or settings.port not in existing["lab"].ports:
         require_free(settings.port)
     if "agent" in existing:
@@ -107,23 +107,23 @@ def up(settings: Settings, say: Say) -> None:
             raise LabError(_did_not_start(lab.name)) from error
         raise
     deadline = time.monotonic() + _HEALTH_SECONDS
-    while ailing := [c for c in containers(settings).values() if c.state != "healthy"]:
-        failed = [container for container in ailing if container.state != "starting"]
+    while unready := [c for c in containers(settings).values() if c.state != "healthy"]:
+        failed = [container for container in unready if container.state != "starting"]
         if failed or time.monotonic() > deadline:
-            name = (failed or ailing)[0].name
+            name = (failed or unready)[0].name
             raise LabError(_did_not_start(name))
         time.sleep(0.3)
 
 
 def _did_not_start(name: str) -> Text:
     with engine() as api:
-        last_words = api.logs(name, tail=1).decode(errors="replace").strip()
+        last_line = api.logs(name, tail=1).decode(errors="replace").strip()
     text = _("{name} did not start. See why with: docker logs {name}", name=name)
-    return Text.join(text, Text(last_words, last_words), separator="\n")
+    return Text.join(text, Text(last_line, last_line), separator="\n")
 
 
 def down(settings: Settings, say: Say) -> bool:
-    """Remove the containers and keep the volumes. Says whether there were any."""
+    """Remove the containers and keep the volumes. Return whether there were any."""
     projects = {container.project for container in containers(settings).values()}
     for project in projects:
         say(_("Stopping the lab"))
@@ -155,7 +155,7 @@ def _compose(
         **folders,
     }
     with tempfile.TemporaryDirectory() as scratch:
-        # In place of any `.env`: the lab must start with just what `Settings` has seen.
+        # This hides any `.env` file, so the lab starts with just what `Settings` has checked.
         empty = Path(scratch, "empty")
         empty.touch()
         options = ["--env-file", str(empty), "-p", project, "-f", str(file)]
@@ -168,7 +168,7 @@ def _from_a_container(url: str) -> str:
 
 
 def _host_folders(settings: Settings) -> dict[str, str]:
-    """Compose's variables for the folders on the host that stand in for volumes."""
+    """Return Compose's variables for the host's folders that are used in place of volumes."""
     variables = {}
     if folder := settings.chosen_data:
         variables["LAB_DATA"] = str(folder)
@@ -181,7 +181,7 @@ def _host_folders(settings: Settings) -> dict[str, str]:
 
 
 def _user_for(folder: Path) -> str:
-    """Who a container must be to write in a folder, so that its files stay their owner's."""
+    """Return the user as whom a container can write in a folder without changing its owner."""
     folder.mkdir(parents=True, exist_ok=True)
     owner = folder.stat()
     if sys.platform != "linux" or owner.st_uid == _NODE:

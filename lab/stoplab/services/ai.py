@@ -1,41 +1,25 @@
-"""Serves the mock AI, on granian: it answers about twice as fast as gunicorn."""
+"""The `ai` service, which is the mock AI."""
 
 import socket
 from collections.abc import Mapping
-from functools import partial
 from wsgiref.types import WSGIApplication
 
-from granian import Granian
-from granian.constants import HTTPModes, Interfaces
-from granian.log import LogLevels
-
+from stoplab.services.server import Server
 from stoplab.settings import Settings
+from stoplab_ai import service
 from stoplab_ai.scenario import Scenario
-
-_THREADS = 128
-"""A delayed reply, or one from a real model, holds a thread while it waits."""
+from stoplab_ai.upstream import Upstream
 
 
-def serve_ai(address: str, settings: Settings, scenarios: Mapping[str, Scenario]) -> None:
-    """One worker, because scenarios live in memory."""
-    host, _colon, port = address.rpartition(":")
-    Granian(
-        "ai",
-        host,
-        int(port),
-        interface=Interfaces.WSGI,
-        http=HTTPModes.http1,
-        websockets=False,
-        blocking_threads=_THREADS,
-        log_level=LogLevels.error,
-        workers_kill_timeout=1,
-    ).serve(target_loader=partial(create_app, settings, scenarios), wrap_loader=False)
+def serve(
+    address: str, settings: Settings, scenarios: Mapping[str, Scenario] | None = None
+) -> None:
+    # Each connection closes after one reply. That is how a client learns that a reply was cut.
+    options = {"keepalive": 0, "limit_request_line": 0}
+    Server(address, lambda: _create_app(settings, scenarios or {}), **options).run()
 
 
-def create_app(settings: Settings, scenarios: Mapping[str, Scenario]) -> WSGIApplication:
-    from stoplab_ai import service
-    from stoplab_ai.upstream import Upstream
-
+def _create_app(settings: Settings, scenarios: Mapping[str, Scenario]) -> WSGIApplication:
     real = settings.upstream
     if real is None:
         return service.create_app(scenarios)
@@ -48,7 +32,7 @@ def create_app(settings: Settings, scenarios: Mapping[str, Scenario]) -> WSGIApp
 
 
 def _addresses(host: str) -> list[str]:
-    """Looked up each time: a container's address changes, and may then become another's."""
+    """Look the host up on every call, because a container's address can pass to another."""
     try:
         return socket.gethostbyname_ex(host)[2]
     except OSError:

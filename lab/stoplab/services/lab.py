@@ -1,9 +1,8 @@
-"""Puts the `lab` service's parts together, and those of a queue worker on another machine."""
+"""The `lab` service: the pages, the API, the workspaces and the queue."""
 
 import gc
 import logging
 import secrets
-import socket
 import threading
 
 from flask import Flask
@@ -11,11 +10,12 @@ from flask import Flask
 from stoplab.accounts.sign_ins import new_link
 from stoplab.accounts.tokens import read_or_create_secret, workspace_token, write_secret
 from stoplab.bundle import course_folder
+from stoplab.hosting.locks import hold_lock
 from stoplab.messages import _
-from stoplab.queue.graders import Graders
 from stoplab.queue.notifier import Notifier
 from stoplab.queue.turns import Turns
-from stoplab.queue.workers import Workers, configure_dbos
+from stoplab.services.server import Server
+from stoplab.services.worker import create_workers
 from stoplab.settings import Settings
 from stoplab.store.database import Database, open_database
 from stoplab.store.tables import OWNER, Person
@@ -28,23 +28,29 @@ from stoplab.workspaces.local import FolderWorkspace
 from stoplab.workspaces.service import Workspaces
 from stoplab.workspaces.terminals import Terminals
 from stoplab_grader.course.loader import Library
-from stoplab_grader.errors import InputError
 
 _log = logging.getLogger(__name__)
 
 
-def lab_app(settings: Settings) -> Flask:
+def serve(address: str, settings: Settings) -> None:
+    hold_lock(settings.data, "queue")
+    # Migrate first, because gunicorn would kill a worker that took minutes over a year's data.
+    open_database(settings.database).engine.dispose()
+    Server(address, lambda: _create_app(settings)).run()
+
+
+def _create_app(settings: Settings) -> Flask:
     course = Library(course_folder(), settings.course).course
     for reason in course().broken.values():
         _log.warning(reason.en)
-    database = open_database(settings.database_url or settings.data / "lab.sqlite")
+    database = open_database(settings.database)
     secret, key = read_or_create_secret(settings.data / "secret"), secrets.token_urlsafe(32)
-    # Another user of the container reads each. Without Docker, the umask keeps them private.
+    # Other users inside containers read these files. Without Docker, the umask keeps them private.
     write_secret(settings.token_file, workspace_token(secret, OWNER), 0o644)
     write_secret(settings.key_file, key, 0o644)
     workspaces = _workspaces(settings, database, secret)
     results = Notifier()
-    turns = Turns(database, course, _workers(settings, "lab", database, results), results)
+    turns = Turns(database, course, create_workers(settings, "lab", database, results), results)
     turns.start()
     terminals = Terminals(workspaces)
     lab = Lab(
@@ -59,24 +65,6 @@ def lab_app(settings: Settings) -> Flask:
     return create_app(lab)
 
 
-def worker_app(settings: Settings) -> Flask:
-    if not settings.database_url:
-        raise InputError(_("A worker needs LAB_DATABASE_URL, the same as its lab's."))
-    executor = f"{socket.gethostname()}-{secrets.token_hex(4)}"
-    _workers(settings, executor, open_database(settings.database_url), Notifier()).start()
-    app = Flask(__name__, static_folder=None)
-    app.add_url_rule("/health", "health", lambda: {"status": "ok"})
-    return app
-
-
-def _workers(settings: Settings, executor: str, database: Database, results: Notifier) -> Workers:
-    configure_dbos(settings.database_url or settings.data / "queue.sqlite", executor)
-    graders = Graders(
-        settings.grader_urls, settings.grader_token, are_confined=not settings.unconfined
-    )
-    return Workers(settings.workers, database, graders, results)
-
-
 def _workspaces(settings: Settings, database: Database, secret: str) -> Workspaces:
     def token_of(person_id: str) -> str:
         with database.read() as session:
@@ -87,5 +75,5 @@ def _workspaces(settings: Settings, database: Database, secret: str) -> Workspac
         return Workspaces(FolderWorkspace(settings), None, settings.data)
     relay = Relay(SOCKETS, lab=("127.0.0.1", 8000), ai=("ai", 4000))
     learners = LearnerContainers(settings, relay, token_of)
-    threading.Thread(target=learners.keep_watch, name="workspaces", daemon=True).start()
+    threading.Thread(target=learners.monitor, name="workspaces", daemon=True).start()
     return Workspaces(ContainerWorkspace(settings.agent), learners, settings.data)

@@ -1,4 +1,4 @@
-"""What the lab needs from a workspace, be it a container or a folder."""
+"""What the lab needs from a workspace, whether it is a container or a folder."""
 
 from typing import IO, NamedTuple, Protocol
 
@@ -12,10 +12,10 @@ class Size(NamedTuple):
 
 class Shell(Protocol):
     def read(self) -> bytes:
-        """Waits for output. Gives none once the shell has ended."""
+        """Wait for output. Return no bytes once the shell has ended."""
 
     def write(self, keys: bytes) -> None:
-        """Raises `OSError`."""
+        """Type into the shell. Raises `OSError`."""
 
     def resize(self, size: Size) -> None: ...
 
@@ -30,13 +30,13 @@ class Workspace(Protocol):
 
     @property
     def is_full(self) -> bool:
-        """Then files can be read and deleted, but not written."""
+        """In a full workspace, files can be read and deleted but not written."""
 
-    def run_errand(self, given: IO[bytes], taken: IO[bytes], most_bytes: int) -> None:
-        """See `stoplab.guest.rpc`. Raises `LabError`."""
+    def call(self, request: IO[bytes], response: IO[bytes], most_bytes: int) -> None:
+        """Run one call of `stoplab.guest.rpc` in the workspace. Raises `LabError`."""
 
     def open_shell(self, language: Language, size: Size) -> Shell:
-        """Raises `LabError`."""
+        """Start a shell in the project folder. Raises `LabError`."""
 
 
 class LearnerWorkspaces(Protocol):

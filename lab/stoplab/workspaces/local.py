@@ -12,13 +12,13 @@ from typing import IO
 
 import stoplab.guest
 from stoplab.guest.environment import shell_environment
-from stoplab.guest.rpc import run_errand
+from stoplab.guest.rpc import handle_call
 from stoplab.settings import Settings
 from stoplab.workspaces.interface import Shell, Size
 from stoplab_ai.text import Language
 
 _BASHRC = Path(stoplab.guest.__file__).with_name("terminal.bashrc")
-# A new session takes for its own the first terminal that it opens.
+# The first terminal that a new session opens becomes its controlling terminal.
 _START = 'exec bash --rcfile "$1" -i <"$0" >"$0" 2>&1'
 
 
@@ -32,8 +32,8 @@ class FolderWorkspace:
     def project(self) -> str:
         return str(self.settings.project.resolve())
 
-    def run_errand(self, given: IO[bytes], taken: IO[bytes], most_bytes: int) -> None:
-        run_errand(Path(self.project), given, taken)
+    def call(self, request: IO[bytes], response: IO[bytes], most_bytes: int) -> None:
+        handle_call(Path(self.project), request, response)
 
     def open_shell(self, language: Language, size: Size) -> Shell:
         environment = shell_environment(self.settings, self.settings.ai_url)
@@ -86,4 +86,4 @@ class _LocalShell:
             for group in groups:
                 with suppress(OSError):
                     os.killpg(group, number)
-            time.sleep(0.3)  # For an editor to keep what was typed into it.
+            time.sleep(0.3)  # This gives an editor time to save what was typed.

@@ -1,4 +1,4 @@
-"""Gives each person their workspace, and runs the lab's errands in it."""
+"""Gives each person their workspace, and reads and writes its files through `guest.rpc`."""
 
 import io
 import json
@@ -61,31 +61,31 @@ class Workspaces:
     def with_files(self) -> set[str]:
         return {OWNER, *(self._learners.with_files() if self._learners else ())}
 
-    def ask(self, person: str, errand: str, **arguments: object) -> dict[str, Any]:
-        """One at a time, so that two tabs cannot both save over the same version."""
-        taken = io.BytesIO()
+    def ask(self, person: str, method: str, **arguments: object) -> dict[str, Any]:
+        """Make one call at a time, so that two tabs cannot both save over the same version."""
+        response = io.BytesIO()
         if not self._turns[person].acquire(timeout=20):
             raise InputError(_("Your lab is very busy. Stop what runs in its terminal."))
         try:
             workspace = self.of(person)
-            if workspace.is_full and errand in ("save", "start"):
+            if workspace.is_full and method in ("save", "start"):
                 raise InputError(FULL)
-            workspace.run_errand(io.BytesIO(_line(errand, **arguments)), taken, _ANSWER_BYTES)
+            workspace.call(io.BytesIO(_line(method, **arguments)), response, _ANSWER_BYTES)
         finally:
             self._turns[person].release()
-        return _result_in(taken)
+        return _result_in(response)
 
     def pack(self, person: str, archive: IO[bytes]) -> None:
-        with self._visiting(person) as workspace, self._scratch_file() as taken:
-            workspace.run_errand(io.BytesIO(_line("pack")), taken, _ARCHIVE_BYTES)
-            _result_in(taken)
-            shutil.copyfileobj(taken, archive)
+        with self._visiting(person) as workspace, self._scratch_file() as response:
+            workspace.call(io.BytesIO(_line("pack")), response, _ARCHIVE_BYTES)
+            _result_in(response)
+            shutil.copyfileobj(response, archive)
 
     def unpack(self, person: str, archive: IO[bytes]) -> None:
         self._give(person, _line("unpack"), archive)
 
     def copy(self, source: str, target: str, folder: str, *, undo: bool = False) -> bool:
-        """Copy one person's files into a folder of another's. Says whether there were any.
+        """Copy one person's files into a folder of another's. Return whether there were any.
 
         With `undo`, take out of that folder each file that is still as it was copied.
         """
@@ -97,17 +97,17 @@ class Workspaces:
             self._give(target, _line("take_back" if undo else "unpack", folder=folder), archive)
         return True
 
-    def _give(self, person: str, errand: bytes, archive: IO[bytes]) -> None:
-        with self._visiting(person) as workspace, self._scratch_file() as given:
-            given.write(errand)
-            shutil.copyfileobj(archive, given)
-            given.seek(0)
-            workspace.run_errand(given, taken := io.BytesIO(), _ANSWER_BYTES)
-            _result_in(taken)
+    def _give(self, person: str, line: bytes, archive: IO[bytes]) -> None:
+        with self._visiting(person) as workspace, self._scratch_file() as request:
+            request.write(line)
+            shutil.copyfileobj(archive, request)
+            request.seek(0)
+            workspace.call(request, response := io.BytesIO(), _ANSWER_BYTES)
+            _result_in(response)
 
     @contextmanager
     def _visiting(self, person: str) -> Iterator[Workspace]:
-        """A container that was started only for this is stopped after it."""
+        """Give a running workspace, and stop it afterwards if it was started only for this."""
         if person == OWNER or not self._learners or self._learners.runs(person):
             yield self.of(person)
             return
@@ -120,13 +120,13 @@ class Workspaces:
         return tempfile.TemporaryFile(dir=self._scratch)
 
 
-def _line(errand: str, **arguments: object) -> bytes:
-    return json.dumps({"errand": errand, **arguments}).encode() + b"\n"
+def _line(method: str, **arguments: object) -> bytes:
+    return json.dumps({"method": method, **arguments}).encode() + b"\n"
 
 
-def _result_in(taken: IO[bytes]) -> dict[str, Any]:
-    taken.seek(0)
-    answer = json.loads(taken.readline(_ANSWER_BYTES))
+def _result_in(response: IO[bytes]) -> dict[str, Any]:
+    response.seek(0)
+    answer = json.loads(response.readline(_ANSWER_BYTES))
     if "error" in answer:
         raise InputError(Text(**answer["error"]))
     return dict(answer["result"])

@@ -1,4 +1,4 @@
-"""Each person's one shell. It outlives a page, which on return is sent what it has missed."""
+"""Keeps one shell for each person. A page that reconnects is sent the output that it missed."""
 
 import threading
 import time
@@ -28,13 +28,13 @@ class TerminalSession:
         threading.Thread(target=self._listen, name="terminal", daemon=True).start()
 
     def type(self, keys: bytes) -> None:
-        """After Ctrl+C, what the program had already printed is hurried through."""
+        """Send keys to the shell. After Ctrl+C, output is not slowed, so the prompt comes soon."""
         if b"\x03" in keys:
             self._hurries_until = time.monotonic() + _HURRY_SECONDS
         self.shell.write(keys)
 
     def follow(self, patience: float) -> Iterator[bytes]:
-        """First all that is kept, then each new piece, or nothing after so many quiet seconds."""
+        """Yield the kept output and then each new piece, or b"" after `patience` quiet seconds."""
         with self._changed:
             piece, seen = self._kept, self._total
         yield piece
@@ -77,7 +77,7 @@ class Terminals:
 
     @contextmanager
     def watched(self, person: str, close: Callable[[], None]) -> Iterator[None]:
-        """Each page that shows a terminal holds threads, so a person's oldest makes way."""
+        """Count a page as open. Each holds threads, so a person's oldest pages are closed."""
         pages = self._pages[person]
         pages.append(close)
         for oldest in pages[:-_MAX_PAGES]:
@@ -93,7 +93,7 @@ class Terminals:
                 terminal.shell.end()
 
     def shut_down(self, person: str) -> None:
-        """Close a learner's pages' terminals, and end their shell and their container."""
+        """Disconnect a learner's pages, and end their shell and their container."""
         for close in list(self._pages[person]):
             close()
         self.end(person)

@@ -10,7 +10,7 @@ _STDOUT = 1
 
 
 class AttachedPipe:
-    """Docker's attach socket, whose output comes in frames that may arrive in pieces."""
+    """Wraps Docker's attach socket, whose output comes in frames that may arrive in pieces."""
 
     def __init__(self, attached: Any) -> None:
         self._attached = attached

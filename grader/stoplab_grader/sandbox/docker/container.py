@@ -33,7 +33,7 @@ class Container:
     image_id: str
 
     def has_newest_image(self) -> bool:
-        """Also false when the engine does not say."""
+        """Return whether the image's name still means this image. No answer counts as no."""
         try:
             return _id_of(self.api, self.image) == self.image_id
         except (DockerException, OSError):
@@ -44,7 +44,7 @@ class Container:
 class DockerSandbox:
     image: str
     owner: str
-    """Labels our containers, so that sweeping never touches anybody else's."""
+    """This labels our containers, so that a sweep never touches anybody else's."""
     _in_use: set[str] = field(default_factory=set, init=False, compare=False)
     _is_tidy: threading.Event = field(default_factory=threading.Event, init=False, compare=False)
 
@@ -87,8 +87,8 @@ class DockerSandbox:
                         reason=" ".join(created["Warnings"]),
                     )
                 )
-            # Attached before the start, or the first bytes could be lost. When this end closes,
-            # even by our death, the runner ends and the engine removes its container.
+            # Attach before the start, or the first bytes could be lost. When our end closes, even
+            # because we crashed, the runner ends and the engine removes its container.
             attached = api.attach_socket(name, {"stdin": 1, "stdout": 1, "stream": 1})
             with closing(AttachedPipe(attached)) as pipe:
                 api.start(name)
@@ -96,7 +96,7 @@ class DockerSandbox:
 
     @contextmanager
     def _name_to_remove(self, api: docker.APIClient) -> Iterator[str]:
-        """The name is ours before the container exists, so no sweep takes it for a stray."""
+        """Reserve a name, so that no sweep removes its container, and remove that at the end."""
         name = f"stoplab-sandbox-{uuid.uuid4().hex}"
         self._in_use.add(name)
         try:
@@ -107,9 +107,9 @@ class DockerSandbox:
                 self._is_tidy.clear()
 
     def sweep_strays(self) -> None:
-        """Remove the owner's containers that are not in use here. For a service, which is alone.
+        """Remove the owner's containers that this process is not using.
 
-        It asks the engine only the first time, and after a removal has failed.
+        Only a service may call this. It asks the engine at first, and after a failed removal.
         """
         if self._is_tidy.is_set():
             return

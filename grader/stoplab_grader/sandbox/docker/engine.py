@@ -1,4 +1,4 @@
-"""The way to the Docker engine, and what confines any container that runs a learner's code."""
+"""The one Docker client, and the limits of every container that runs a learner's code."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -30,7 +30,7 @@ def engine(failure: Text = _FAILED, timeout: int = 60) -> Iterator[docker.APICli
 
 
 def confinement(memory_bytes: int, processes: int, file_bytes: int) -> dict[str, Any]:
-    """Arguments of `create_host_config`. `file_bytes` caps any one file, and all of `/tmp`."""
+    """Return arguments for `create_host_config`. `file_bytes` caps one file, and all of `/tmp`."""
     return {
         "cap_drop": ["ALL"],
         "security_opt": ["no-new-privileges"],

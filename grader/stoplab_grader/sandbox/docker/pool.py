@@ -18,7 +18,7 @@ _log = logging.getLogger(__name__)
 _ROUND_SECONDS = 5
 _START_SECONDS = 30
 _ANSWER_SECONDS = 2
-# Well within a container's expiry, so that no sweep takes it from the attempt that gets it.
+# This is far less than a container's lifetime, so no sweep takes one away from an attempt.
 _SPARE_SECONDS = 900
 
 
@@ -32,7 +32,7 @@ class _Spare:
     def is_old(self) -> bool:
         return time.monotonic() - self.started > _SPARE_SECONDS
 
-    def is_fit(self, patience: float = _ANSWER_SECONDS) -> bool:
+    def is_usable(self, patience: float = _ANSWER_SECONDS) -> bool:
         try:
             Channel(self.container.pipe).ask("ping", patience)
         except (SandboxLostError, OSError):
@@ -41,9 +41,9 @@ class _Spare:
 
 
 class Pool:
-    """A sandbox whose containers are started beforehand and removed afterwards, unwaited for.
+    """A sandbox whose containers are started and removed in the background.
 
-    Each serves one attempt. With no fit spare, an attempt starts its own as it would with no pool.
+    Each container serves one attempt. If no spare is usable, the attempt starts its own.
     """
 
     kind = SandboxKind.DOCKER
@@ -54,17 +54,17 @@ class Pool:
         self._removals: list[threading.Thread] = []
         self._lock = threading.Lock()
         self._wake, self._closed = threading.Event(), threading.Event()
-        self._keeper = threading.Thread(target=self._keep, daemon=True)
+        self._refiller = threading.Thread(target=self._refill_for_ever, daemon=True)
 
     def start(self) -> None:
         """Keep the pool filled from now on."""
-        self._keeper.start()
+        self._refiller.start()
 
     def close(self) -> None:
         self._closed.set()
         self._wake.set()
-        if self._keeper.is_alive():
-            self._keeper.join()
+        if self._refiller.is_alive():
+            self._refiller.join()
         while spare := self._take():
             spare.removal.close()
         for removal in self._removals:
@@ -73,7 +73,7 @@ class Pool:
     @contextmanager
     def open(self, runtime: Runtime, limits: Limits) -> Iterator[Pipe]:
         is_usual = replace(limits, seconds=Limits().seconds) == Limits()
-        while (spare := self._take() if is_usual else None) and not spare.is_fit():
+        while (spare := self._take() if is_usual else None) and not spare.is_usable():
             self._discard(spare)
         spare = spare or self._started(limits)
         try:
@@ -81,29 +81,29 @@ class Pool:
         finally:
             self._discard(spare)
 
-    def tend(self) -> None:
-        """Remove what was left behind, and make up the spares. Raises `LabError`."""
+    def refill(self) -> None:
+        """Remove stray containers, and start the spares that are missing. Raises `LabError`."""
         self._sandbox.sweep_strays()
         if any(spare.is_old for spare in list(self._spares)):
             while old := self._take():
                 self._discard(old)
         while len(self._spares) < self._size and not self._closed.is_set():
             spare = self._started(Limits())
-            if not spare.is_fit(_START_SECONDS):
+            if not spare.is_usable(_START_SECONDS):
                 spare.removal.close()
                 return
             with self._lock:
                 self._spares.append(spare)
 
-    def _keep(self) -> None:
+    def _refill_for_ever(self) -> None:
         while not self._closed.is_set():
             self._wake.clear()
             try:
-                self.tend()
+                self.refill()
             except LabError:  # An engine that is down shows in each report, with its reason.
                 pass
             except Exception:
-                _log.exception("Tending the pool failed")
+                _log.exception("Refilling the pool failed")
             self._wake.wait(_ROUND_SECONDS)
 
     def _take(self) -> _Spare | None:
@@ -115,7 +115,7 @@ class Pool:
         return _Spare(removal.enter_context(self._sandbox.started(limits)), removal)
 
     def _discard(self, spare: _Spare) -> None:
-        """Its successor is started only then, so as not to slow the attempt that it served."""
+        """Remove a container, and only then start another, which would have slowed the attempt."""
 
         def remove() -> None:
             spare.removal.close()

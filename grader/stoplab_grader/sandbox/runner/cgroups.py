@@ -1,4 +1,4 @@
-"""What the kernel says of a sandbox's processes and limits. Standard library only."""
+"""Reads a sandbox's processes and limits from the kernel."""
 
 import contextlib
 import functools
@@ -12,7 +12,7 @@ KERNEL_COUNTERS = {  # Each limit's file under cgroup v2 and v1, and the line th
 
 
 def words_in(path: str) -> list[str]:
-    """The words of a kernel file, or none where this system lacks it."""
+    """Return the words of a kernel file, or none where this system lacks it."""
     try:
         with open(path, "rb", buffering=0) as file:
             return file.read(4096).decode(errors="replace").rpartition(")")[2].split()
@@ -21,7 +21,7 @@ def words_in(path: str) -> list[str]:
 
 
 def descendants() -> dict[int, list[str]]:
-    """Every process that the program started, with the fields of its `stat` file."""
+    """Return every process that the program started, with the fields of its `stat` file."""
     stats = {int(p.name): words_in(f"{p}/stat") for p in Path("/proc").glob("[0-9]*")}
     found: dict[int, list[str]] = {}
     parents = {os.getpid()}
@@ -33,7 +33,7 @@ def descendants() -> dict[int, list[str]]:
 
 @functools.cache
 def counter_files() -> list[tuple[str, int, bytes]]:
-    """Each limit that this kernel counts, with its open file and its line."""
+    """Return each limit that this kernel counts, with its open file and its line."""
     found = []
     for limit, (names, line) in KERNEL_COUNTERS.items():
         for name in names:
@@ -43,7 +43,7 @@ def counter_files() -> list[tuple[str, int, bytes]]:
 
 
 def kernel_hits() -> dict[str, list[bytes]]:
-    """How often the kernel has enforced each of the container's limits."""
+    """Return how often the kernel has enforced each of the container's limits."""
     hits = {}
     for limit, file, line in counter_files():
         words = os.pread(file, 4096, 0).split()

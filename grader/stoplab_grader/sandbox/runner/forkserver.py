@@ -1,4 +1,4 @@
-"""Starts a program inside a sandbox. Like the runner, it may use the standard library only.
+"""Starts a program inside a sandbox.
 
 Most of a short Python run is spent starting up. So the runner makes the program's opening imports
 once, and each run is a fork that goes on from there as `python FILE` would.
@@ -31,15 +31,15 @@ QUIET_MODULES = """
     httpx inspect itertools json logging math openai os pathlib random re requests secrets sqlite3
     ssl sys time typing urllib uuid
 """
-# More than a run may print. Once a pipe has been full, Node keeps what an endless loop prints in
-# its memory, and the report would name the wrong limit.
+# A pipe holds more than a run may print. Once a pipe has been full, Node keeps an endless loop's
+# output in memory, and the report would name the wrong limit.
 PIPE_BYTES = 512 * 1024
 COMPILED: dict[str, types.CodeType] = {}
 RUNNERS_VARIABLES: dict[str, str] = {}
 
 
 def preload(entry: str, files: Mapping[str, str], path: str, host: str) -> bool:
-    """Do what every run begins with. Says whether a fork would behave as a fresh start."""
+    """Do what every run begins with. Return whether a fork would behave as a fresh start."""
     if sys.platform != "linux":
         return False
     own = {name.partition("/")[0].removesuffix(".py") for name in files}
@@ -48,7 +48,7 @@ def preload(entry: str, files: Mapping[str, str], path: str, host: str) -> bool:
             exec(compile(ast.Module([statement], []), "<imports>", "exec"), {})
     warm_up(host, "".join(files.values()))
     with contextlib.suppress(Exception), warnings.catch_warnings(action="error"):
-        COMPILED[path] = compiled(files[entry].encode("latin-1"), path)  # Or each run must warn.
+        COMPILED[path] = compiled(files[entry].encode("latin-1"), path)  # A warning must recur.
     gc.freeze()
     return own.isdisjoint([*sys.modules, "sitecustomize"])
 
@@ -59,7 +59,7 @@ def compiled(text: bytes, path: str) -> types.CodeType:
 
 
 def opening_imports(name: str, files: Mapping[str, str], seen: set[str]) -> Iterator[ast.stmt]:
-    """Those before any other statement, as far as into the first of the program's own modules."""
+    """Yield the imports at the top of a file, and follow the first of the program's own files."""
     for statement in ast.parse(files[name].encode("latin-1")).body:
         if isinstance(statement, ast.Import):
             modules = [alias.name for alias in statement.names]
@@ -83,8 +83,8 @@ def start(
     prepare: Callable[[], None],
     warm: bool,
 ) -> tuple[int, int, int]:
-    """Gives the process id, and the pipes of standard output and standard error."""
-    if environment != RUNNERS_VARIABLES:  # Before the fork, after which each change copies a page.
+    """Start a program. Return its process id and the pipes of its output and its errors."""
+    if environment != RUNNERS_VARIABLES:  # After the fork, each change would copy a page.
         for variables in (os.environ, RUNNERS_VARIABLES):
             variables.clear()
             variables.update(environment)
@@ -119,7 +119,7 @@ def start(
 
 
 def run_as_main(file: str) -> None:
-    """Returns only for a file that does not compile, which Python itself must then explain."""
+    """Run a file and exit. Return only if it does not compile, so that Python can say why."""
     path = os.path.join(os.getcwd(), file)
     try:
         if not (code := COMPILED.get(path)):
@@ -150,7 +150,7 @@ def run_as_main(file: str) -> None:
 
 
 def finish(main: types.ModuleType, status: int) -> NoReturn:
-    """What Python does on leaving, less the slow taking apart of every library."""
+    """Do what Python does at exit, except for the slow unloading of every library."""
     threading._shutdown()  # type: ignore[attr-defined]
     atexit._run_exitfuncs()
     for name, value in list(vars(main).items()):

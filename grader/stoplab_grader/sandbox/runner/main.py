@@ -1,11 +1,11 @@
-"""The one thing of ours inside a sandbox: it starts the program and relays what it does.
+"""The runner's main loop, which starts the program and relays what it does.
 
-The grader sends it and the files it uses to `python -c`, so it may use the standard library only.
+The grader joins this package's files and gives them to `python -c`, so they share one namespace.
 It is single-threaded, so that it keeps working when the program has used up the process limit.
 After a fork, each page that either side touches is copied, so it keeps to `os` where it can.
 Messages are lines of JSON on standard input and output, with bytes as Latin-1 text:
 
-    in:  ping, preload (entry, files), run (way, command, entry, files, variables, limits),
+    in:  ping, preload (entry, files), run (mode, command, entry, files, variables, limits),
          reply (connection, data, is_last), stop
     out: ready, alive, stdout (data), stderr (data), request (connection, data), end (why, code)
 """
@@ -35,7 +35,7 @@ OUTBOX: list[bytes] = []
 
 
 def send(kind: str, *, can_wait: bool = False, **fields: object) -> None:
-    """What `can_wait` goes with the next message that cannot, since each write is a long trip."""
+    """Send a message. One that `can_wait` goes with the next, because each write is slow."""
     OUTBOX.append(json.dumps({"kind": kind, **fields}).encode() + b"\n")
     if can_wait and sum(map(len, OUTBOX)) < CHUNK_BYTES:
         return
@@ -64,7 +64,7 @@ class Runner:
         url = f"http://{self.host}:{self.server.getsockname()[1]}"
         self.variables = sandbox_variables(root, url, confined)
         self.waiting: HeldRun | WarmNode | None = None
-        """What is ready for the next order, if that is like the last."""
+        """A process that is ready for the next run, if that is like the last."""
         self.connections: dict[int, socket.socket] = {}
         self.accepted = 0
         self.inbox = b""
@@ -92,24 +92,26 @@ class Runner:
                     can_fork = preload(message["entry"], message["files"], path, self.host)
                     send("ready")
                 elif message["kind"] == "run":
-                    if message["way"] == "fork" and not can_fork:
-                        message["way"] = "plain"
+                    if message["mode"] == "fork" and not can_fork:
+                        message["mode"] = "plain"
                     self.run(message | {"variables": self.variables | message["variables"]})
 
-    def begin(self, order: dict[str, Any]) -> Run:
+    def begin(self, run_request: dict[str, Any]) -> Run:
         run, self.waiting = self.waiting, None
-        if isinstance(run, HeldRun) and run.order == order and not run.has_ended():
+        if isinstance(run, HeldRun) and run.run_request == run_request and not run.has_ended():
             run.release()
             return run
-        if isinstance(run, WarmNode) and order["way"] == "context":
-            return run.begin(order)  # The files are as they were, since a context reaches none.
+        if isinstance(run, WarmNode) and run_request["mode"] == "context":
+            return run.begin(
+                run_request
+            )  # The files are as they were, since a context reaches none.
         if run:
             run.kill()
             run.close()
-        self.lay_out(order["files"])
-        if order["way"] == "context":
-            return WarmNode(order, self.folder, self.confined).begin(order)
-        return Run(order, self.folder, self.confined, {})
+        self.lay_out(run_request["files"])
+        if run_request["mode"] == "context":
+            return WarmNode(run_request, self.folder, self.confined).begin(run_request)
+        return Run(run_request, self.folder, self.confined, {})
 
     def lay_out(self, files: dict[str, str]) -> None:
         for folder in (self.root, "/dev/shm") if self.confined else (self.root,):
@@ -121,8 +123,8 @@ class Runner:
             with open(f"{self.folder}/{name}", "wb") as file:
                 file.write(content.encode("latin-1"))
 
-    def run(self, order: dict[str, Any]) -> None:
-        run = self.begin(order)
+    def run(self, run_request: dict[str, Any]) -> None:
+        run = self.begin(run_request)
         with selectors.PollSelector() as self.selector:
             for name, pipe in run.pipes.items():
                 os.set_blocking(pipe, False)
@@ -148,12 +150,12 @@ class Runner:
         send("end", why=why, code=run.code)
         if not self.waiting:
             run.close()
-        if order["way"] == "fork":
-            self.lay_out(order["files"])
-            self.waiting = HeldRun(order, self.folder, self.confined)
+        if run_request["mode"] == "fork":
+            self.lay_out(run_request["files"])
+            self.waiting = HeldRun(run_request, self.folder, self.confined)
 
     def relay(self, run: Run, pipes: dict[str, int]) -> str:
-        """Pass things both ways until the program ends or must be ended, and say why."""
+        """Pass things both ways until the program ends or must be ended, and return why."""
         next_tick = time.monotonic() + TICK_SECONDS
         while not run.has_ended():
             # Output goes first, so that a line printed before a call is also relayed before it.

@@ -1,4 +1,4 @@
-"""Starts, watches and ends one run inside a sandbox. It may use the standard library only."""
+"""Starts, watches and ends one run inside a sandbox."""
 
 import contextlib
 import json
@@ -19,16 +19,20 @@ class Run:
     """One start of the program, and what it has used so far."""
 
     def __init__(
-        self, order: dict[str, Any], folder: str, confined: bool, descriptors: dict[int, int]
+        self, run_request: dict[str, Any], folder: str, confined: bool, descriptors: dict[int, int]
     ) -> None:
         """The program gets each of the `descriptors` under the number that is its key."""
-        self.limits, self.folder, self.confined = order["limits"], folder, confined
+        self.limits, self.folder, self.confined = run_request["limits"], folder, confined
         self.hits = kernel_hits() if confined else {}
         self.started, self.waited_before, self.worked_before = time.monotonic(), 0.0, 0.0
-        program, *arguments = order["command"]
+        program, *arguments = run_request["command"]
         command = [sys.executable if program == "python" else program, *arguments]
         self.pid, output, errors = start(
-            command, order["variables"], descriptors, self.restrain, order["way"] == "fork"
+            command,
+            run_request["variables"],
+            descriptors,
+            self.apply_limits,
+            run_request["mode"] == "fork",
         )
         self.pipes = {"stdout": output, "stderr": errors}
         self.code: int | None = None
@@ -38,7 +42,7 @@ class Run:
             self.code = os.waitstatus_to_exitcode(ended[1])
         return self.code is not None
 
-    def restrain(self) -> None:
+    def apply_limits(self) -> None:
         os.chdir(self.folder)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (self.limits["disk_bytes"],) * 2)
@@ -61,7 +65,7 @@ class Run:
         return "time" if used > self.limits["seconds"] else self.limit_enforced()
 
     def times(self, stats: list[list[str]]) -> tuple[float, float]:
-        """The seconds spent waiting for a processor, and on one."""
+        """Return the seconds spent waiting for a processor, and those spent on one."""
         waited = sum(map(int, words_in(f"/proc/{self.pid}/schedstat")[1:2])) / 1e9
         ticks = sum(int(ticks) for stat in stats for ticks in stat[11:15])
         return waited, ticks / os.sysconf("SC_CLK_TCK")
@@ -89,16 +93,16 @@ class Run:
 
 
 class HeldRun(Run):
-    """A fork that is made while the grader judges the last run, and waits for its order."""
+    """A fork that is made while the grader judges the last run, and waits to be released."""
 
-    def __init__(self, order: dict[str, Any], folder: str, confined: bool) -> None:
-        self.order = order
+    def __init__(self, run_request: dict[str, Any], folder: str, confined: bool) -> None:
+        self.run_request = run_request
         its_gate, self.gate = os.pipe()
-        super().__init__(order, folder, confined, {3: its_gate})
+        super().__init__(run_request, folder, confined, {3: its_gate})
         os.close(its_gate)
 
-    def restrain(self) -> None:
-        super().restrain()
+    def apply_limits(self) -> None:
+        super().apply_limits()
         if not os.read(3, 1):
             os._exit(0)
         os.close(3)
@@ -114,23 +118,27 @@ class HeldRun(Run):
 
 
 class WarmNode(Run):
-    """A Node that runs `contexts.js`, and so lasts for as long as its runs end by themselves."""
+    """A Node process that runs `contexts.js`. It is reused while its runs end by themselves."""
 
-    def __init__(self, order: dict[str, Any], folder: str, confined: bool) -> None:
-        (its_orders, self.orders), (self.endings, its_endings) = os.pipe(), os.pipe()
-        super().__init__(order, folder, confined, {0: its_orders, 3: its_endings})
-        os.close(its_orders)
+    def __init__(self, run_request: dict[str, Any], folder: str, confined: bool) -> None:
+        (its_requests, self.requests), (self.endings, its_endings) = os.pipe(), os.pipe()
+        super().__init__(run_request, folder, confined, {0: its_requests, 3: its_endings})
+        os.close(its_requests)
         os.close(its_endings)
         self.is_idle = False
 
-    def begin(self, order: dict[str, Any]) -> "WarmNode":
+    def begin(self, run_request: dict[str, Any]) -> "WarmNode":
         self.is_idle, self.code, self.started = False, None, time.monotonic()
         self.waited_before, self.worked_before = self.times([words_in(f"/proc/{self.pid}/stat")])
-        source = order["files"][order["entry"]].encode("latin-1").decode("utf-8-sig", "replace")
-        path = f"{self.folder}/{order['entry']}"
-        line = json.dumps({"source": source, "path": path, "variables": order["variables"]})
-        with contextlib.suppress(OSError), open(self.orders, "w", closefd=False) as orders:
-            orders.write(f"{line}\n")
+        source = (
+            run_request["files"][run_request["entry"]]
+            .encode("latin-1")
+            .decode("utf-8-sig", "replace")
+        )
+        path = f"{self.folder}/{run_request['entry']}"
+        line = json.dumps({"source": source, "path": path, "variables": run_request["variables"]})
+        with contextlib.suppress(OSError), open(self.requests, "w", closefd=False) as requests:
+            requests.write(f"{line}\n")
         return self
 
     def has_ended(self, options: int = os.WNOHANG) -> bool:
@@ -141,5 +149,5 @@ class WarmNode(Run):
 
     def close(self) -> None:
         super().close()
-        os.close(self.orders)
+        os.close(self.requests)
         os.close(self.endings)

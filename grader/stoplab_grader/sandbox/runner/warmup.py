@@ -1,4 +1,4 @@
-"""Spares each forked run what a library does only once. It may use the standard library only.
+"""Warms up the program's HTTP libraries, so that no forked run pays for that.
 
 An HTTP library puts off much of its work, imports included, until its first request. So before it
 forks, the runner makes one with each library that the program imports, to a server of its own.
@@ -25,15 +25,15 @@ COMPLETION = {
 
 
 def warm_up(host: str, text: str) -> None:
-    """`text` is that of the program's files."""
+    """Make one request with each loaded library. `text` is the source of the program."""
     libraries = [name for name in REQUESTS if name in sys.modules]
     with socket.create_server(("127.0.0.1", 0)) as server:
         url = f"http://{host}:{server.getsockname()[1]}/"
         # With a name, it does not use up the program's "Thread-1".
-        answering = threading.Thread(target=answer_all, args=[server], name="rehearsal")
+        answering = threading.Thread(target=answer_all, args=[server], name="warm-up")
         answering.start()
         for name in libraries:
-            with contextlib.suppress(Exception):  # The runs are then slower, and no more.
+            with contextlib.suppress(Exception):  # A failure only makes the runs slower.
                 exec(REQUESTS[name], {"library": sys.modules[name], "url": url})
         server.shutdown(socket.SHUT_RDWR)
         answering.join()

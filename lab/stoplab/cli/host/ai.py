@@ -1,5 +1,6 @@
 """`lab ai` serves the mock AI alone, with no lab around it."""
 
+import os
 import re
 from collections.abc import Sequence
 from gettext import gettext
@@ -10,13 +11,12 @@ import click
 from stoplab.cli.terminal import Terminal
 from stoplab.hosting.ports import is_free
 from stoplab.messages import _
-from stoplab.services.ai import serve_ai
 from stoplab.settings import Settings
 from stoplab_ai.exchange import ApiError
 from stoplab_ai.scenario import MAX_SCENARIO_BYTES, Scenario, read_scenario
 from stoplab_ai.text import Text
 from stoplab_ai.words import fold
-from stoplab_grader.errors import InputError
+from stoplab_grader.errors import InputError, LabError
 
 
 @click.command()
@@ -37,6 +37,10 @@ from stoplab_grader.errors import InputError
 )
 @click.pass_obj
 def ai_command(settings: Settings, port: int, files: Sequence[Path]) -> None:
+    if os.name != "posix":
+        raise LabError(_("On Windows the lab needs Docker Desktop, or WSL."))
+    from stoplab.services.ai import serve  # Gunicorn cannot be imported on Windows.
+
     scenarios = _read(files)
     if not is_free(port):
         raise InputError(_("Port {port} is taken. Choose another with --port.", port=port))
@@ -49,7 +53,7 @@ def ai_command(settings: Settings, port: int, files: Sequence[Path]) -> None:
         out.verbatim(f"export OPENAI_BASE_URL={url}/scenarios/{name}/v1", indent=2)
     if real := settings.upstream:
         out.say(_("What no scenario answers goes to the real model {model}.", model=real.model))
-    serve_ai(f"127.0.0.1:{port}", settings, scenarios)
+    serve(f"127.0.0.1:{port}", settings, scenarios)
 
 
 def _read(files: Sequence[Path]) -> dict[str, Scenario]:

@@ -1,4 +1,4 @@
-"""A container for each learner: made when it is needed, removed when idle. Their volume stays."""
+"""Starts a container for each learner who needs one, and removes idle ones. Their files stay."""
 
 import logging
 import shutil
@@ -41,16 +41,16 @@ class LearnerContainers:
         self._settings, self._relay, self._token_of, self._clock = settings, relay, token_of, clock
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._used_at: dict[str, float] = {}
-        """Of the containers that run."""
+        """When each running container was last used."""
         self._full: set[str] = set()
         self._tokens: dict[str, str] = {}
-        """That each running container was given. The person's may have changed since."""
+        """The token that each running container was given. A reset may have changed it since."""
 
     def of(self, person: str, *, briefly: bool = False) -> ContainerWorkspace:
-        """Started if need be. Raises `LabError`, and `InputError` when too many run."""
+        """Return a running workspace. Raises `LabError`, or `InputError` when too many run."""
         with self._locks[person], engine(UNREACHABLE) as api:
             self._listen(person)
-            if not self._runs(api, person):
+            if not self._is_usable(api, person):
                 if not briefly:
                     self._require_room(person)
                 self._create(api, person)
@@ -85,13 +85,14 @@ class LearnerContainers:
             api.remove_volume(self._name(person))
 
     def adopt(self) -> None:
-        """Take up the containers that were running when the lab stopped."""
+        """Take over the containers that an earlier lab left running, unless their image is old."""
         with engine(UNREACHABLE) as api:
-            found = api.containers(filters={"label": f"{LABEL}={self._settings.name}"})
-        for container in found:
-            person = container["Names"][0].lstrip("/").removeprefix(self._name(""))
-            self._listen(person)
-            self._used_at.setdefault(person, self._clock())
+            for found in api.containers(filters={"label": f"{LABEL}={self._settings.name}"}):
+                person = found["Names"][0].lstrip("/").removeprefix(self._name(""))
+                with self._locks[person]:
+                    if not self.runs(person) and self._is_usable(api, person):
+                        self._listen(person)
+                        self._used_at[person] = self._clock()
 
     def stop_idle(self) -> None:
         for person, used_at in list(self._used_at.items()):
@@ -99,9 +100,9 @@ class LearnerContainers:
                 self.stop(person)
 
     def stop_full(self) -> None:
-        """The engine keeps no limit on a volume, so each is measured from inside.
+        """Stop each workspace whose files take too much room, since Docker cannot cap a volume.
 
-        One that twice running has no process left to be measured with is stopped as well.
+        A workspace is also stopped if it fails twice to start the process that measures it.
         """
         for person in set(self._used_at) - self._full:
             with suppress(LabError):
@@ -111,8 +112,8 @@ class LearnerContainers:
                 if is_over or (is_over is None and self._is_over(person) is None):
                     self.stop(person)
 
-    def keep_watch(self) -> None:
-        """For ever. Measuring costs, so it is done when the volumes' disk has filled noticeably."""
+    def monitor(self) -> None:
+        """Stop idle and full workspaces, for ever. Measuring is slow, so it waits for growth."""
         least, measured_at = shutil.disk_usage(SOCKETS).used, self._clock() - _ROUND_SECONDS
         while True:
             try:
@@ -142,9 +143,18 @@ class LearnerContainers:
         kib = output.partition(b"\t")[0]
         return int(kib) * KIB > self._settings.workspace_mib * MIB if kib.isdigit() else None
 
-    def _runs(self, api: docker.APIClient, person: str) -> bool:
+    def _is_usable(self, api: docker.APIClient, person: str) -> bool:
+        """Return whether a person's container can be used, and remove one that cannot.
+
+        A container from before this lab started must have today's image. One that is in use is
+        left alone, so that building an image never cuts a lesson short.
+        """
         with suppress(NotFound):
-            if api.inspect_container(self._name(person))["State"]["Running"]:
+            found = api.inspect_container(self._name(person))
+            is_current = self.runs(person) or found["Image"] in api.images(
+                f"{WORKSPACE_IMAGE}:latest", quiet=True
+            )
+            if found["State"]["Running"] and is_current:
                 return True
             api.remove_container(self._name(person), force=True)
         return False

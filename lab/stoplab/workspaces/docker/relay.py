@@ -1,20 +1,22 @@
-"""The one way out of a learner's workspace, which has no network.
+"""Connects a learner's workspace, which has no network, to the lab's API and the mock AI.
 
-Each has a Unix socket of its own, named by its token, in a folder that cannot be listed. What
-comes in there goes to the lab's API or to the mock AI, and to nothing else.
+Each workspace has its own Unix socket, named by its token, in a folder that cannot be listed.
+Requests that arrive there reach those two services and nothing else.
 """
 
 import asyncio
 import os
-import re
 import threading
 from contextlib import closing, suppress
 from pathlib import Path
 
+import h11
+
 Address = tuple[str, int]
-_MAX_CONNECTIONS = 16
+_MAX_CONNECTIONS, _MAX_HEAD_BYTES = 16, 65536
 _HEAD_SECONDS, _EXCHANGE_SECONDS = 30, 600
-_OURS = re.compile(rb"(?i)(?:connection|upgrade|x[-_]stoplab[-_]|x[-_]forwarded[-_])")
+_RESERVED_HEADERS = (b"connection", b"upgrade", b"x-stoplab-", b"x-forwarded-")
+_BAD_REQUEST = b"HTTP/1.1 400 Bad Request\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"
 
 
 class Relay:
@@ -27,7 +29,7 @@ class Relay:
         threading.Thread(target=self._loop.run_forever, name="relay", daemon=True).start()
 
     def open(self, token: str) -> Path:
-        """Listen for one workspace, and say where."""
+        """Listen for one workspace, and return the path of its socket."""
         if token not in self._servers:
             listening = asyncio.run_coroutine_threadsafe(self._listen(token), self._loop)
             self._servers[token] = listening.result()
@@ -42,7 +44,7 @@ class Relay:
         turns = asyncio.Semaphore(_MAX_CONNECTIONS)
 
         async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-            with closing(writer), suppress(OSError, EOFError, asyncio.LimitOverrunError):
+            with closing(writer), suppress(OSError):
                 async with turns, asyncio.timeout(_EXCHANGE_SECONDS):
                     await self._pass_on(token, reader, writer)
 
@@ -53,20 +55,36 @@ class Relay:
     async def _pass_on(
         self, token: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
-        """One request for each connection, so that only its head has to be read."""
-        head = await asyncio.wait_for(reader.readuntil(b"\r\n\r\n"), _HEAD_SECONDS)
-        first, *headers = head.strip().splitlines() or [b""]
-        target = self._lab if re.match(rb"[A-Z]+ /api/", first) else self._ai
-        ours = [b"Connection: close", b"X-Stoplab-Workspace: " + token.encode()]
+        """Pass on one request and then close, so that only its head needs to be parsed."""
+        parser = h11.Connection(h11.SERVER, _MAX_HEAD_BYTES)
+        try:
+            async with asyncio.timeout(_HEAD_SECONDS):
+                while (request := parser.next_event()) is h11.NEED_DATA:
+                    parser.receive_data(await reader.read(65536))
+        except h11.RemoteProtocolError:
+            writer.write(_BAD_REQUEST)
+            return
+        if not isinstance(request, h11.Request):
+            return
+        target = self._lab if request.target.startswith(b"/api/") else self._ai
         answers, requests = await asyncio.open_connection(*target)
         with closing(requests):
-            kept = [header for header in headers if not _OURS.match(header)]
-            requests.write(b"\r\n".join([first, *ours, *kept, b"", b""]))
+            requests.write(_head_to_send(request, token) + parser.trailing_data[0])
             body = asyncio.create_task(_copy(reader, requests))
             try:
                 await _copy(answers, writer)
             finally:
                 body.cancel()
+
+
+def _head_to_send(request: h11.Request, token: str) -> bytes:
+    """Name the workspace, and drop any header with which a program could pose as another."""
+    lines = [b"%s %s HTTP/%s" % (request.method, request.target, request.http_version)]
+    lines += [b"Connection: close", b"X-Stoplab-Workspace: " + token.encode()]
+    for name, value in request.headers:
+        if not name.replace(b"_", b"-").startswith(_RESERVED_HEADERS):
+            lines.append(name + b": " + value)
+    return b"\r\n".join([*lines, b"", b""])
 
 
 async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

@@ -1,4 +1,4 @@
-"""A workspace that is a container, reached by running commands in it as its own user."""
+"""A workspace that is a container. The lab reaches it by running commands as its user."""
 
 import errno
 import socket
@@ -16,7 +16,7 @@ from stoplab_grader.sandbox.docker.engine import engine
 
 PROJECT = "/home/node/project"
 _SILENCE_SECONDS = 60
-_ERRAND = "import sys; sys.path.append('/opt/stoplab'); import stoplab.guest.rpc as e; e.main()"
+_RPC = "import sys; sys.path.append('/opt/stoplab'); import stoplab.guest.rpc as e; e.main()"
 _BASH = "bash --rcfile /opt/stoplab/stoplab/guest/terminal.bashrc -i"
 # A shell outlives its connection to the engine, so it is found again by its command line.
 _END_SHELLS = (
@@ -36,15 +36,15 @@ class ContainerWorkspace:
 
     project = PROJECT
 
-    def run_errand(self, given: IO[bytes], taken: IO[bytes], most_bytes: int) -> None:
+    def call(self, request: IO[bytes], response: IO[bytes], most_bytes: int) -> None:
         with engine(UNREACHABLE) as api:
-            command = ["python", "-I", "-c", _ERRAND]
+            command = ["python", "-I", "-c", _RPC]
             run = api.exec_create(self.name, command, stdin=True, workdir=PROJECT)["Id"]
             with closing(AttachedPipe(api.exec_start(run, socket=True))) as pipe:
-                while piece := given.read(65536):
+                while piece := request.read(65536):
                     pipe.write(piece)
                 while piece := pipe.read(_SILENCE_SECONDS):
-                    if (most_bytes := most_bytes - taken.write(piece)) < 0:
+                    if (most_bytes := most_bytes - response.write(piece)) < 0:
                         raise OSError(errno.EFBIG, "its files are too large")
             if api.exec_inspect(run)["ExitCode"]:
                 raise OSError(errno.EIO, "it is short of memory or of processes")
@@ -74,7 +74,7 @@ class _ContainerShell:
     def __init__(self, workspace: ContainerWorkspace, run: str, attached: object) -> None:
         self._workspace, self._run, self._pipe = workspace, run, AttachedPipe(attached)
         self._socket = self._pipe.socket
-        self._socket.settimeout(None)  # Or a quiet terminal would freeze after a minute.
+        self._socket.settimeout(None)  # Otherwise a quiet terminal freezes after a minute.
 
     def read(self) -> bytes:
         with suppress(OSError):

@@ -32,7 +32,7 @@ def own(docker_sandbox):
 @pytest.fixture
 def pool(own):
     with closing(Pool(own, size=1)) as pool:
-        pool.tend()
+        pool.refill()
         yield pool
 
 
@@ -61,7 +61,7 @@ def test_a_spare_serves_one_attempt_and_none_outlasts_the_pool(own, pool):
     spare = ids_of(own)
     with pool.open(Runtime.PYTHON, Limits()):
         assert ids_of(own) == spare
-    pool.tend()
+    pool.refill()
     assert len(ids_of(own) - spare) == 1
     pool.close()
     assert ids_of(own) == set()
@@ -94,7 +94,7 @@ def test_what_an_unreachable_engine_left_is_swept_once_it_is_back(own, pool, mon
             outage.setattr(docker.APIClient, name, unreachable)
         with pytest.raises(LabError), own.open(Runtime.PYTHON, Limits()):
             pass
-        pool.tend()
+        pool.refill()
         assert len(ids_of(own)) == 2
-    pool.tend()
+    pool.refill()
     assert ids_of(own) == spare

@@ -66,7 +66,7 @@ def test_a_context_does_what_plain_node_does_and_keeps_nothing_for_the_next():
             expected = behaviour(plain, code)
             assert behaviour(warm, code) == expected, code
         assert behaviour(warm, code) == expected
-        assert warm.way is StartMode.CONTEXT
+        assert warm.mode is StartMode.CONTEXT
 
 
 @pytest.mark.parametrize("code", BEYOND_A_CONTEXT)
@@ -74,7 +74,7 @@ def test_plain_node_takes_over_from_a_program_that_needs_more(code):
     with program(ProcessSandbox()) as warm, program(ProcessSandbox(), warm=False) as plain:
         warm.run(obeying("0"))
         assert behaviour(warm, code) == behaviour(plain, code)
-        assert warm.way is StartMode.PLAIN
+        assert warm.mode is StartMode.PLAIN
 
 
 @pytest.mark.docker
@@ -113,4 +113,4 @@ def test_the_solution_never_needs_more_than_a_context(module):
     with program(ProcessSandbox(), module.program(Runtime.JAVASCRIPT, Language.EN)) as warm:
         for name in ("ok-ok-fail", "no-model", "not-json"):
             warm.run(module.cases_named(name, 1, Language.EN)[0][1].scenario)
-        assert warm.way is StartMode.CONTEXT
+        assert warm.mode is StartMode.CONTEXT

@@ -1,5 +1,6 @@
 """Learners' containers on the real engine, with a clock of our own."""
 
+import subprocess
 import uuid
 from contextlib import suppress
 
@@ -7,6 +8,7 @@ import pytest
 from docker.errors import NotFound
 
 from stoplab.settings import read_settings
+from stoplab.workspaces.docker import containers
 from stoplab.workspaces.docker.containers import LearnerContainers
 from stoplab_grader.errors import InputError
 from stoplab_grader.sandbox.docker.engine import engine
@@ -22,23 +24,59 @@ class NoRelay:
         pass
 
 
-def test_an_idle_lab_makes_room_for_another_and_keeps_its_files():
-    name, time = f"stoplab-test-{uuid.uuid4().hex[:8]}", [0]
-    settings = read_settings({"LAB_NAME": name, "LAB_MAX_WORKSPACES": "1"})
+@pytest.fixture
+def settings():
+    name = f"stoplab-test-{uuid.uuid4().hex[:8]}"
+    yield (settings := read_settings({"LAB_NAME": name, "LAB_MAX_WORKSPACES": "1"}))
+    for person in ("ana", "ben"):
+        LearnerContainers(settings, NoRelay(), str).delete(person)
+    with engine() as api, suppress(NotFound):
+        api.remove_volume(f"{name}-sockets")
+
+
+def test_an_idle_lab_makes_room_for_another_and_keeps_its_files(settings):
+    time = [0]
     learners = LearnerContainers(settings, NoRelay(), str, lambda: time[0])
-    try:
-        learners.of("ana").output_of(["sh", "-c", "echo kept > /home/node/project/note"])
-        for _ in range(2):
-            time[0] += 29 * 60
-            learners.stop_idle(), learners.note_use("ana")
-        with pytest.raises(InputError, match="LAB_MAX_WORKSPACES"):
-            learners.of("ben")
-        time[0] += 31 * 60
-        learners.stop_idle()
-        assert learners.of("ben").output_of(["ls", "/home/node/project"]) == b""
-        learners.stop("ben")
-        assert learners.of("ana").output_of(["cat", "/home/node/project/note"]) == b"kept\n"
-    finally:
-        learners.delete("ana"), learners.delete("ben")
-        with engine() as api, suppress(NotFound):
-            api.remove_volume(f"{name}-sockets")
+    learners.of("ana").output_of(["sh", "-c", "echo kept > note"])
+    for _ in range(2):
+        time[0] += 29 * 60
+        learners.stop_idle(), learners.note_use("ana")
+    with pytest.raises(InputError, match="LAB_MAX_WORKSPACES"):
+        learners.of("ben")
+    time[0] += 31 * 60
+    learners.stop_idle()
+    assert learners.of("ben").output_of(["ls"]) == b""
+    learners.stop("ben")
+    assert learners.of("ana").output_of(["cat", "note"]) == b"kept\n"
+
+
+@pytest.mark.parametrize("adopts_first", [True, False])
+def test_after_an_upgrade_a_running_workspace_gets_the_new_image_and_keeps_its_files(
+    settings, monkeypatch, request, adopts_first
+):
+    def container():
+        with engine() as api:
+            return api.inspect_container(f"{settings.name}-learner-ana")
+
+    def start_lab():
+        learners = LearnerContainers(settings, NoRelay(), str)
+        if adopts_first:
+            learners.adopt()
+        return learners
+
+    (before := start_lab()).of("ana").output_of(["sh", "-c", "echo kept > note"])
+    old = container()
+    start_lab().of("ana")
+    assert container()["Id"] == old["Id"], "A restart with the same image must keep it."
+
+    remove_image = ["docker", "rmi", "--force", settings.name]
+    request.addfinalizer(lambda: subprocess.run(remove_image, capture_output=True))
+    request.addfinalizer(lambda: before.stop("ana"))
+    with engine() as api:
+        new_image = api.commit(old["Id"], settings.name)["Id"]
+    monkeypatch.setattr(containers, "WORKSPACE_IMAGE", settings.name)
+    before.adopt(), before.of("ana")
+    assert container()["Id"] == old["Id"], "Building an image must not stop a lesson."
+
+    assert start_lab().of("ana").output_of(["cat", "note"]) == b"kept\n"
+    assert container()["Image"] == new_image != old["Image"]

@@ -1,4 +1,5 @@
 import json
+import socket as sockets
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -11,7 +12,8 @@ from stoplab.workspaces.docker.relay import Relay
 class Echo(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        seen = [self.server.name, self.headers.get_all("X-Stoplab-Workspace"), len(body)]
+        named = [v for name, v in self.headers.items() if name.lower().endswith("workspace")]
+        seen = [self.server.name, named, len(body)]
         self.send_response(200)
         self.end_headers()
         self.wfile.write(json.dumps(seen).encode())
@@ -44,6 +46,37 @@ def post(socket, path, **headers):
 def test_only_the_api_is_passed_to_the_lab_and_always_as_that_workspace(relay, path, reached):
     seen = post(relay.open("ana"), path, **{"X-Stoplab-Workspace": "ben"})
     assert seen == [reached, ["ana"], 300_000]
+
+
+def exchange(socket, *pieces):
+    with sockets.socket(sockets.AF_UNIX) as connection:
+        connection.connect(str(socket))
+        for piece in pieces:
+            connection.sendall(piece)
+        with connection.makefile("rb") as answer:
+            return answer.read()
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        b"x-STOPLAB-workspace: ben",
+        b"X_Stoplab_Workspace: ben",
+        b"Accept: a\r\n X-Stoplab-Workspace: ben",
+        b"Accept: a\nX-Stoplab-Workspace: ben",
+    ],
+)
+def test_no_spelling_of_a_header_names_another_workspace(relay, header):
+    head = b"POST /api/x HTTP/1.0\r\nContent-Length: 2\r\n" + header + b"\r\n\r\n"
+    answer = exchange(relay.open("ana"), head[:9], head[9:] + b"h", b"i")
+    assert json.loads(answer.partition(b"\r\n\r\n")[2]) == ["lab", ["ana"], 2]
+
+
+@pytest.mark.parametrize(
+    "sent", [b"\x16\x03\x01\x02", b"hello\r\n\r\n", b"GET /api/ HTTP/1.1\r\nHost : a\r\n\r\n"]
+)
+def test_what_is_not_http_is_refused_at_once(relay, sent):
+    assert exchange(relay.open("ana"), sent).startswith(b"HTTP/1.1 400")
 
 
 def test_a_closed_workspace_has_no_socket(relay):

@@ -1,0 +1,19 @@
+"""The `grader` service."""
+
+from flask import Flask
+
+from stoplab.bundle import course_folder
+from stoplab.services.server import Server
+from stoplab.settings import WORKSPACE_IMAGE, Settings
+from stoplab_grader.course.loader import Library
+from stoplab_grader.sandbox.backends import create_sandbox
+from stoplab_grader.service import create_app
+
+
+def serve(address: str, settings: Settings) -> None:
+    def load() -> Flask:
+        sandbox = create_sandbox(settings.sandbox, WORKSPACE_IMAGE, settings.name, pooled=True)
+        course = Library(course_folder(), settings.course).course
+        return create_app(course, sandbox, settings.grader_token)
+
+    Server(address, load).run()

@@ -1,0 +1,37 @@
+"""The `worker` service, which runs jobs of the lab's queue on another machine."""
+
+import secrets
+import socket
+
+from flask import Flask
+
+from stoplab.messages import _
+from stoplab.queue.graders import Graders
+from stoplab.queue.notifier import Notifier
+from stoplab.queue.workers import Workers, configure_dbos
+from stoplab.services.server import Server
+from stoplab.settings import Settings
+from stoplab.store.database import Database, open_database
+from stoplab_grader.errors import InputError
+
+
+def serve(address: str, settings: Settings) -> None:
+    if not settings.database_url:
+        raise InputError(_("A worker needs LAB_DATABASE_URL, the same as its lab's."))
+
+    def load() -> Flask:
+        executor = f"{socket.gethostname()}-{secrets.token_hex(4)}"
+        create_workers(settings, executor, open_database(settings.database), Notifier()).start()
+        app = Flask(__name__, static_folder=None)
+        app.add_url_rule("/health", "health", lambda: {"status": "ok"})
+        return app
+
+    Server(address, load).run()
+
+
+def create_workers(settings: Settings, name: str, database: Database, results: Notifier) -> Workers:
+    configure_dbos(settings.database_url or settings.data / "queue.sqlite", name)
+    graders = Graders(
+        settings.grader_urls, settings.grader_token, are_confined=not settings.unconfined
+    )
+    return Workers(settings.workers, database, graders, results)
