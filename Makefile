@@ -1,7 +1,7 @@
 BIN := .venv/bin
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: up link shell down doctor test images programs lint bench messages lock
+.PHONY: up link shell down doctor test quick images programs lint bench messages lock
 
 up: .venv/.lab
 	@sh scripts/need.sh compose
@@ -14,6 +14,10 @@ link shell down doctor: .venv/.lab
 test:
 	@$(MAKE) --no-print-directory -j3 lint images
 	$(BIN)/pytest -n 3 --dist loadgroup
+
+# Needs no Docker and no other program.
+quick: .venv/.dev
+	$(BIN)/pytest -n 2 -q -m "not (docker or chromium or postgresql or node or slow)"
 
 images: programs .venv/.lab
 	@$(BIN)/python scripts/images.py
