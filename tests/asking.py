@@ -27,7 +27,7 @@ def result(call, content="x"):
 
 
 def function(name, description="", /, **properties):
-    """A property is a schema, or the name of a type. All are required."""
+    """Return a tool's signature. Each property is required, and is a schema or a type's name."""
     properties = {k: {"type": v} if isinstance(v, str) else v for k, v in properties.items()}
     parameters = {"type": "object", "properties": properties, "required": list(properties)}
     return {"name": name, "description": description, "parameters": parameters}
@@ -44,7 +44,7 @@ def flat_tool(signature):
 WEATHER = function("get_weather", "Fetch the current weather for a city.", city="string")
 
 
-def playing(*rules):
+def mock_with(*rules):
     return Mock(Scenario.model_validate({"rules": rules}))
 
 
@@ -55,11 +55,11 @@ def client_for(app, caller="127.0.0.1"):
 
 def send(path, body, mock=None):
     data = body if isinstance(body, bytes) else json.dumps({"model": "lab", **body}).encode()
-    return (mock or playing()).answer(Request("POST", path, "Bearer lab", data))
+    return (mock or mock_with()).answer(Request("POST", path, "Bearer lab", data))
 
 
 def said(*messages, mock=None, **fields):
-    """The first choice of a chat completion."""
+    """Ask for a chat completion, and return its first choice."""
     response = send(CHAT, {"messages": messages, **fields}, mock)
     assert response.status == 200, response.body
     return json.loads(response.body)["choices"][0]

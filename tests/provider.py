@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from stoplab_ai.exchange import Request, Response
 
-from tests.asking import playing
+from tests.asking import mock_with
 
 SECRET, MODEL = "sk-only/the-owner-knows", "large-model"
 PLAN = '["orange", "milk"]'
@@ -36,9 +36,9 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def provider(host="127.0.0.1"):
-    """Its `answer` may be replaced. `settings` are those that make a lab use it."""
+    """Run the server. A test may replace its `answer`, and its `settings` make a lab use it."""
     with ThreadingHTTPServer((host, 0), _Handler) as server:
-        server.mock = playing({"text": PLAN})
+        server.mock = mock_with({"text": PLAN})
         server.answer = server.mock.answer
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         server.settings = {

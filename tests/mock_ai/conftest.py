@@ -20,15 +20,15 @@ def http(url):
 
 @pytest.fixture
 def sdk(url):
-    """The openai SDK, which here refuses any reply that departs from its types."""
+    """Return the openai SDK, set to refuse any reply that departs from its types."""
     options = {"max_retries": 0, "_strict_response_validation": True}
     with openai.OpenAI(base_url=f"{url}/v1", api_key="lab", **options) as client:
         yield client
 
 
 @pytest.fixture
-def play(http, sdk):
-    """Posts a scenario, and gives the SDK pointed at it."""
+def scripted(http, sdk):
+    """Return a function that posts a scenario and returns the SDK pointed at it."""
 
     def post(*rules, **options):
         posted = http.post("/scenarios", json={"rules": rules}).raise_for_status().json()

@@ -3,6 +3,7 @@
 import copy
 import json
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -102,6 +103,7 @@ def is_answered(path, body):
     return response.status_code == 200
 
 
+@pytest.mark.slow
 @settings(max_examples=1500)
 @given(st.sampled_from(list(SAMPLES)), st.data())
 def test_a_request_that_is_changed_anywhere(path, data):
@@ -118,6 +120,7 @@ def test_a_request_that_is_changed_anywhere(path, data):
     is_answered(path, json.dumps(body))
 
 
+@pytest.mark.slow
 @settings(max_examples=600)
 @given(prose, prose, st.dictionaries(word, schema, max_size=3), st.booleans())
 def test_the_unscripted_model_with_any_schema_question_and_result(question, heard, fields, later):

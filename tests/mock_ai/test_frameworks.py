@@ -9,6 +9,7 @@ import pytest
 PROGRAMS = Path(__file__).parents[1] / "programs" / "frameworks"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("client", "loops"),
     [("openai", 1), ("openai_agents", 2), ("pydantic_ai", 6), ("langchain", 3), ("smolagents", 2)],

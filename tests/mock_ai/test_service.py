@@ -58,8 +58,8 @@ def test_a_wrong_request_gets_json_that_says_how_to_mend_it(
     assert advice in response.json()["error"]["message"]
 
 
-def test_each_scenario_has_its_own_address_and_journal(play):
-    one, two = play({"text": "One"}), play({"text": "Two"})
+def test_each_scenario_has_its_own_address_and_journal(scripted):
+    one, two = scripted({"text": "One"}), scripted({"text": "Two"})
     assert [text_from(one), text_from(two), text_from(one)] == ["One", "Two", "One"]
     assert [len(journal_of(client)) for client in (one, two)] == [2, 1]
 
@@ -72,32 +72,32 @@ def test_each_caller_has_a_journal_of_its_plain_calls(http, url):
         assert [len(c.get("/journal").json()["calls"]) for c in (http, neighbour)] == [0, 1]
 
 
-def test_a_reset_starts_a_scenario_again(play, http):
-    client = play({"text": "First", "times": 1}, {"text": "Later"})
+def test_a_reset_starts_a_scenario_again(scripted, http):
+    client = scripted({"text": "First", "times": 1}, {"text": "Later"})
     assert [text_from(client), text_from(client)] == ["First", "Later"]
     http.post(str(client.base_url.join("../reset")))
     assert journal_of(client) == []
     assert text_from(client) == "First"
 
 
-def test_the_sdk_waits_as_long_as_a_429_says(play):
+def test_the_sdk_waits_as_long_as_a_429_says(scripted):
     limit = {"error": {"status": 429, "retry_after": 1}, "times": 1}
-    client = play(limit, {"text": "At last"}, max_retries=2)
+    client = scripted(limit, {"text": "At last"}, max_retries=2)
     assert text_from(client) == "At last"
     first, second = journal_of(client)
     assert (first["status"], second["status"]) == (429, 200)
     assert second["at"] - first["at"] >= 1
 
 
-def test_a_server_error_can_forbid_retries(play):
-    client = play({"error": {"status": 503, "should_retry": False}}, max_retries=2)
+def test_a_server_error_can_forbid_retries(scripted):
+    client = scripted({"error": {"status": 503, "should_retry": False}}, max_retries=2)
     with pytest.raises(openai.InternalServerError):
         text_from(client)
     assert len(journal_of(client)) == 1
 
 
-def test_a_delay_outlasts_a_time_out_and_holds_up_nobody_else(play):
-    client = play({"delay": 60, "times": 1}, {"text": "Quick"})
+def test_a_delay_outlasts_a_time_out_and_holds_up_nobody_else(scripted):
+    client = scripted({"delay": 60, "times": 1}, {"text": "Quick"})
     with pytest.raises(openai.APITimeoutError):
         text_from(client.with_options(timeout=1))
     assert text_from(client.with_options(timeout=30)) == "Quick"
@@ -107,8 +107,8 @@ def test_a_delay_outlasts_a_time_out_and_holds_up_nobody_else(play):
 @pytest.mark.parametrize(
     ("path", "body"), [(CHAT, HELLO), (RESPONSES, {"model": "m", "input": "Hi"})]
 )
-def test_a_cut_reply_begins_and_then_loses_its_connection(play, http, path, body, stream):
-    address = str(play({"text": "word " * 20, "cut": True}).base_url.join(f"..{path}"))
+def test_a_cut_reply_begins_and_then_loses_its_connection(scripted, http, path, body, stream):
+    address = str(scripted({"text": "word " * 20, "cut": True}).base_url.join(f"..{path}"))
     received = []
     with (
         http.stream("POST", address, json=body | {"stream": stream}) as response,

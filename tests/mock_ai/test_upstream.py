@@ -1,9 +1,10 @@
-"""A real model on request."""
+"""The mock passes a request on to a real model only when it may, and never shows the key."""
 
 import json
 import subprocess
 import sys
 import threading
+import time
 
 import httpx
 import pytest
@@ -16,7 +17,7 @@ from stoplab_ai.text import Language
 from stoplab_grader.errors import InputError
 from stoplab_grader.runtime import Runtime
 
-from tests.asking import CHAT, KEY, RESPONSES, client_for, playing, result, user
+from tests.asking import CHAT, KEY, RESPONSES, client_for, mock_with, result, user
 from tests.labs import lab_ai, shell_without_docker
 from tests.provider import MODEL, PLAN, SECRET, provider
 
@@ -34,6 +35,7 @@ def client_of(real, caller="127.0.0.1", **changes):
     return client_for(app, caller)
 
 
+@pytest.mark.slow
 def test_the_solution_runs_directly_and_by_pass_through(real, module, tmp_path):
     def run(url, key, model):
         variables = {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": key, "OPENAI_MODEL": model}
@@ -70,10 +72,14 @@ def test_a_stream_arrives_before_it_has_ended(real, tmp_path):
     ("path", "body"), [(CHAT, HELLO), (RESPONSES, {"model": "m", "input": "Hi"})]
 )
 def test_the_journal_has_what_the_real_model_said(real, path, body, stream):
-    far = playing({"text": "Wait", "calls": [{"name": "f", "arguments": {"a": "long enough"}}] * 2})
+    far = mock_with(
+        {"text": "Wait", "calls": [{"name": "f", "arguments": {"a": "long enough"}}] * 2}
+    )
     real.answer, client = far.answer, client_of(real)
     assert client.post(path, json=body | {"stream": stream}).content
     (noted,) = client.get("/journal").json()["calls"]
+    assert noted["reply"]["text"] == "Wait"
+    assert [call["arguments"] for call in noted["reply"]["calls"]] == ['{"a": "long enough"}'] * 2
     assert noted["reply"] == far.journal.calls[0].model_dump(mode="json")["reply"]
 
 
@@ -102,11 +108,18 @@ def test_neither_a_scripted_reply_nor_a_replay_nor_a_refusal_goes_there(real):
     assert real.mock.journal.calls == []
 
 
+@pytest.mark.slow
 def test_grading_never_uses_it(real, module, tmp_path):
     (tmp_path / "agent.py").write_text(module.program(Runtime.PYTHON, Language.EN))
     command = ("grade", "plan-and-stop", "agent.py", "--sandbox", "process")
     shell_without_docker(tmp_path).lab(*command, **real.settings)
     assert real.mock.journal.calls == []
+
+
+def the_key_in_two_pieces():
+    yield b"data: " + SECRET[:5].encode()
+    time.sleep(0.1)  # Otherwise the mock reads both pieces as one.
+    yield SECRET[5:].encode()
 
 
 @pytest.mark.parametrize(
@@ -116,14 +129,16 @@ def test_grading_never_uses_it(real, module, tmp_path):
         Response.json({"error": {"message": f"Bad {SECRET[:12]}***"}}, 403),
         Response.json({"choices": [{"message": {"content": SECRET}}]}),
         Response(200, json.dumps({"echo": SECRET}).replace("/", r"\/").encode()),
-        Response(200, [b"data: " + SECRET[:5].encode(), SECRET[5:].encode()], EVENT_STREAM),
+        Response(200, the_key_in_two_pieces(), EVENT_STREAM),
         Response(500, f"<html>{SECRET}</html>".encode(), "text/html", {"x-key": SECRET}),
     ],
 )
 def test_the_key_never_comes_back(real, leak):
-    real.answer, client = lambda request: leak, client_of(real)
+    unsent = [leak]
+    real.answer, client = lambda request: unsent.pop(), client_of(real)
     response = client.post(CHAT, json=HELLO)
     seen = f"{response.headers}{response.text}{client.get('/journal').text}"
+    assert unsent == []
     assert SECRET[:7] not in seen
     assert "<html>" not in seen
 
@@ -144,7 +159,7 @@ def test_a_wrong_setting_is_named(real, changes, status, advice):
 
 
 def test_a_rate_limit_passes_through_with_its_wait(real):
-    real.answer = playing({"error": {"status": 429, "retry_after": 7}}).answer
+    real.answer = mock_with({"error": {"status": 429, "retry_after": 7}}).answer
     response = client_of(real).post(CHAT, json=HELLO)
     assert (response.status_code, response.headers["retry-after"]) == (429, "7")
 

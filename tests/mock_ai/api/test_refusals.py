@@ -65,7 +65,7 @@ HISTORIES = [
         [U, asks_for("a"), result("a", [{"type": "text"}])],
         "messages[{2}].content[0].text",
         MISSING,
-        "",
+        "Add it",
     ),
     ([user([{"type": "row"}])], "messages[{0}].content[0].type", VALUE, "'text'"),
     (

@@ -15,7 +15,7 @@ CALLS = {"calls": [{"name": "get_weather", "arguments": {"city": "Lima " * 20}}]
 
 
 def chat(client, *, stream, **fields):
-    """The text, the calls' arguments, the finish reason and the usage."""
+    """Return the text, the calls' arguments, the finish reason and the usage."""
     fields = {"model": "lab", "messages": [user(QUESTION)], **fields}
     if not stream:
         whole = client.chat.completions.create(**fields)
@@ -60,8 +60,8 @@ def test_both_endpoints_make_the_same_parallel_calls(sdk, stream):
     assert response.usage.total_tokens == usage.prompt_tokens + usage.completion_tokens > 0
 
 
-def test_a_stop_sequence_ends_the_text(play, stream):
-    assert chat(play(SPEECH), stream=stream, stop=["five", " END"])[:3] == (
+def test_a_stop_sequence_ends_the_text(scripted, stream):
+    assert chat(scripted(SPEECH), stream=stream, stop=["five", " END"])[:3] == (
         "One two three.",
         [],
         "stop",
@@ -69,26 +69,26 @@ def test_a_stop_sequence_ends_the_text(play, stream):
 
 
 @pytest.mark.parametrize("limit", ["max_tokens", "max_completion_tokens"])
-def test_a_token_limit_cuts_the_text(play, stream, limit):
-    text, _calls, finish, usage = chat(play(SPEECH), stream=stream, **{limit: 2})
+def test_a_token_limit_cuts_the_text(scripted, stream, limit):
+    text, _calls, finish, usage = chat(scripted(SPEECH), stream=stream, **{limit: 2})
     assert (text, finish, usage.completion_tokens) == ("One two ", "length", 2)
-    assert chat(play({"text": "One two "}), stream=stream, **{limit: 2})[2] == "stop"
+    assert chat(scripted({"text": "One two "}), stream=stream, **{limit: 2})[2] == "stop"
 
 
-def test_a_token_limit_cuts_a_call_in_its_arguments(play, stream):
-    _text, calls, finish, _usage = chat(play(CALLS), stream=stream, max_tokens=5)
+def test_a_token_limit_cuts_a_call_in_its_arguments(scripted, stream):
+    _text, calls, finish, _usage = chat(scripted(CALLS), stream=stream, max_tokens=5)
     assert (calls, finish) == (['{"city": '], "length")
 
 
 @pytest.mark.parametrize("rule", [SPEECH, CALLS])
-def test_a_cut_response_is_incomplete(play, stream, rule):
-    response = respond(play(rule), stream=stream, max_output_tokens=16)
+def test_a_cut_response_is_incomplete(scripted, stream, rule):
+    response = respond(scripted(rule), stream=stream, max_output_tokens=16)
     assert response.incomplete_details.reason == "max_output_tokens"
     assert (response.status, response.usage.output_tokens) == ("incomplete", 16)
 
 
-def test_the_journal_is_the_same_for_every_endpoint(play, http):
-    client = play()
+def test_the_journal_is_the_same_for_every_endpoint(scripted, http):
+    client = scripted()
     brief = {"role": "system", "content": "Be brief."}
     tools, history = [chat_tool(WEATHER)], [brief, user(QUESTION)]
     message = (
@@ -148,4 +148,5 @@ def test_the_choice_of_tools_is_obeyed(text, fields, names):
 
 def test_several_choices_and_the_models(sdk):
     assert len(sdk.chat.completions.create(model="m", messages=[user()], n=3).choices) == 3
-    assert [model.id for model in sdk.models.list()] == [sdk.models.retrieve("lab").id]
+    assert [model.id for model in sdk.models.list()] == ["lab"]
+    assert sdk.models.retrieve("any-name").id == "any-name"

@@ -40,6 +40,12 @@ def test_the_database_takes_parameters_and_gives_its_own_errors():
     assert state(tools)["changed"] == []
 
 
+def test_a_database_that_cannot_be_made_says_so_and_holds_nothing():
+    tools = tools_of(database="NOT SQL")
+    assert "database cannot be made" in sql(tools, "SELECT 1")["error"]
+    assert state(tools)["tables"] == {}
+
+
 def test_the_database_runs_every_statement_that_it_is_sent():
     tools = tools_of()
     assert sql(tools, "SELECT ';'; DELETE FROM users; DROP TABLE orders")["changed"] == 5
@@ -64,27 +70,27 @@ DOUBLING = ", ".join(
 
 
 @pytest.mark.parametrize(
-    "statement",
+    ("statement", "reason"),
     [
-        "ATTACH '{file}' AS other",
-        "VACUUM INTO '{file}'",
-        "SELECT load_extension('{file}')",
-        "PRAGMA max_page_count = 1000000",
-        "PRAGMA temp_store = FILE",
-        f"{ENDLESS} SELECT count(*) FROM n",
-        f"{ENDLESS} SELECT i FROM n",
-        f"{ENDLESS} SELECT i, zeroblob(1900) FROM n ORDER BY 1 DESC",
-        f"CREATE TABLE big AS {ENDLESS} SELECT zeroblob(1900) FROM n",
-        f"CREATE TEMP TABLE big AS {ENDLESS} SELECT zeroblob(1900) FROM n",
-        f"WITH t0 AS (SELECT 1), {DOUBLING} SELECT * FROM t30",
-        "SELECT zeroblob(1000000000)",
-        "SELECT PRINTF('%.*c', 2000000000, 'x')",
+        ("ATTACH '{file}' AS other", "not authorized"),
+        ("VACUUM INTO '{file}'", "authorization denied"),
+        ("SELECT load_extension('{file}')", "not authorized"),
+        ("PRAGMA max_page_count = 1000000", "not authorized"),
+        ("PRAGMA temp_store = FILE", "not authorized"),
+        (f"{ENDLESS} SELECT count(*) FROM n", "too much work"),
+        (f"{ENDLESS} SELECT i FROM n", "too large"),
+        (f"{ENDLESS} SELECT i, zeroblob(1900) FROM n ORDER BY 1 DESC", "too much work"),
+        (f"CREATE TABLE big AS {ENDLESS} SELECT zeroblob(1900) FROM n", "is full"),
+        (f"CREATE TEMP TABLE big AS {ENDLESS} SELECT zeroblob(1900) FROM n", "is full"),
+        (f"WITH t0 AS (SELECT 1), {DOUBLING} SELECT * FROM t30", "too much work"),
+        ("SELECT zeroblob(1000000000)", "too big"),
+        ("SELECT PRINTF('%.*c', 2000000000, 'x')", "not authorized"),
     ],
-    ids=lambda statement: statement[:25],
+    ids=lambda text: text[:25],
 )
-def test_the_database_touches_no_file_and_caps_its_work(statement, tmp_path):
+def test_the_database_touches_no_file_and_caps_its_work(statement, reason, tmp_path):
     tools = tools_of()
-    assert "error" in sql(tools, statement.format(file=tmp_path / "out"))
+    assert reason in sql(tools, statement.format(file=tmp_path / "out"))["error"]
     assert list(tmp_path.iterdir()) == []
     assert sql(tools, "SELECT count(*) FROM users")["rows"] == [[5]]
 

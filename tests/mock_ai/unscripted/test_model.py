@@ -35,7 +35,7 @@ TOOLS = [
 
 
 def loop(question, tools=TOOLS):
-    """The calls, turn by turn, and the final answer."""
+    """Run an agent's loop, and return its calls, turn by turn, and the final answer."""
     history, turns = [user(question)], []
     answers = {signature["name"]: answer for signature, answer in tools}
     schemas = {signature["name"]: signature["parameters"] for signature, _answer in tools}
@@ -49,7 +49,7 @@ def loop(question, tools=TOOLS):
         turns.append([])
         for call in message["tool_calls"]:
             name, arguments = call["function"]["name"], json.loads(call["function"]["arguments"])
-            jsonschema.validate(arguments, schemas[name])
+            jsonschema.validate(arguments, schemas[name], format_checker=jsonschema.FormatChecker())
             turns[-1].append(f"{name}({', '.join(map(str, arguments.values()))})")
             answer = answers[name]
             history.append(
@@ -146,7 +146,7 @@ def test_it_answers_with_the_result_in_the_language_of_the_question():
 
 
 def test_with_no_fitting_tool_it_says_that_it_is_a_mock():
-    assert "mock model" in loop("Sing!")[1]
+    assert "I am a mock model, and none of my tools fits" in loop("Sing!")[1]
 
 
 def test_an_error_ends_a_chain():
