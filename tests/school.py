@@ -251,7 +251,7 @@ class School:
         new, person = NewAttempt(module=module, submission=PROGRAM), self.id_of(who)
         with self.database.begin() as session:
             standing = ModuleAccess(session, session.get(Person, person), self.course(), at)
-            attempt = submit(session, standing, uuid.uuid4().hex, new, Language.EN)
+            attempt = submit(standing, uuid.uuid4().hex, new, Language.EN)
         for report in reports:
             self.mark(attempt.id, report)
         return attempt.id

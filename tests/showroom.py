@@ -64,7 +64,7 @@ def _add_attempts(shell, module, language):
         for n, member in enumerate(session.scalars(select(Member).order_by(Member.name)).all()[2:]):
             new = NewAttempt(module=module.id, submission=programs[n % 2])
             standing = ModuleAccess(session, member.person, course, datetime(2026, 3, 8 + n, 10))
-            attempt = submit(session, standing, uuid.uuid4().hex, new, language)
+            attempt = submit(standing, uuid.uuid4().hex, new, language)
             store_report(session, Job(attempt.id, 0), reports[n % 2], is_last=True)
     database.engine.dispose()
 

@@ -6,7 +6,7 @@ from stoplab.web.preferences import PREFERENCES
 from tests.showroom import every_page, showroom
 
 pytestmark = pytest.mark.chromium
-THEMES = [theme for theme in PREFERENCES[0].choices if theme != "auto"]
+THEMES = [theme for theme in PREFERENCES["theme"][1] if theme != "auto"]
 # All rules once, WCAG 2.2's among them. In the other themes, those that colours bear on.
 IN_EVERY_THEME = """async ([themes, coloured]) => {
   const [found, quickly] = [[], { preload: false, resultTypes: ["violations"] }];

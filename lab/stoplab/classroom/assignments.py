@@ -22,10 +22,8 @@ def read_terms(form: Mapping[str, str], zone: str, old: Terms | None = None) -> 
     """From what was typed in a class's zone. A box that is not ticked is left out of `form`."""
     old = old or Terms()
     opens, due, closes = (
-        read_instant(
-            form.get(name, ""), field, zone, is_end=name != "opens", old=getattr(old, name)
-        )
-        for name, field in (("opens", _("Opens")), ("due", _("Due")), ("closes", _("Closes")))
+        read_instant(form.get(key, ""), field, zone, is_end=key != "opens", old=getattr(old, key))
+        for key, field in (("opens", _("Opens")), ("due", _("Due")), ("closes", _("Closes")))
     )
     per_cent = form.get("penalty", "").strip().rstrip("%") or "0"
     penalty = validation.whole_number(per_cent, _("Late penalty"), 0, 100)

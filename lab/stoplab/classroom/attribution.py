@@ -31,6 +31,13 @@ def gather(
     _link(session, query.where(Assignment.id == assignment) if assignment else query)
 
 
+def link_moved_attempts(session: Session, book: Gradebook, member: Member) -> None:
+    """Bring the attempts that count in a learner's old gradebook to their new class."""
+    for attempt_id in visible_attempts(session, book):
+        session.merge(ClassAttempt(attempt_id=attempt_id, class_id=member.class_id))
+    gather(session, member.class_id, member=member)
+
+
 def visible_attempts(session: Session, book: Gradebook) -> set[str]:
     """What staff see of the book's one learner: work for the class, and practice that counts."""
     (row,) = book.rows

@@ -20,6 +20,11 @@ from stoplab_ai.text import Language, Text
 from stoplab_grader.course.loader import Course
 from stoplab_grader.errors import InputError
 
+SHARED_ACCOUNT = _(
+    "This account is also in a class that you do not teach. A teacher of both, or the lab's "
+    "owner, can do this."
+)
+
 
 class NotYoursError(LookupError):
     """It does not exist, or is another class's. They are not told which."""
@@ -82,6 +87,10 @@ class ClassSession:
         classes = self.session.scalars(query).all()
         return not all(may(self.session, self.instructor, one, Right.TEACH) for one in classes)
 
+    def require_not_shared(self, person: Person) -> None:
+        if self.is_shared(person):
+            raise InputError(SHARED_ACCOUNT)
+
     def record(self, what: Text, member: Member | None = None, private: str | None = None) -> None:
         self.recorder.record(self.group.id, what, member.id if member else None, private=private)
 
@@ -113,12 +122,11 @@ class ClassSession:
         group.code = (group.code or random_code(2)) if has_code else None
 
 
-def _free_name(session: Session, group: Class, teacher: Person, text: str) -> str:
-    name = validation.line(text, _("Name of the class"))
+def _free_name(session: Session, group: Class, teacher: Person, name: str) -> str:
+    name = validation.line(name, _("Name of the class"))
     theirs = select(Class).join(Staff).filter_by(person_id=teacher.id, role=StaffRole.TEACHER)
     for other in session.scalars(theirs):
         if other is not group and validation.folded(other.name) == validation.folded(name):
-            raise InputError(
-                _("There is already a class called {name}. Choose another name.", name=name)
-            )
+            text = _("There is already a class called {name}. Choose another name.", name=name)
+            raise InputError(text)
     return name

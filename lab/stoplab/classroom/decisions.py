@@ -19,9 +19,8 @@ def extend(teaching: ClassSession, column: Column, member: Member, until: str) -
     old = row.due if row else None
     due = read_instant(until, _("Due"), zone, is_end=True, old=old)
     if due and due <= (terms.due or terms.closes or due):
-        raise InputError(
-            _("An extension must be later than the class's due or closing time, and needs one.")
-        )
+        text = _("An extension must be later than the class's due or closing time, and needs one.")
+        raise InputError(text)
     text = _("{title}: extended to {when}.") if due else _("{title}: no extension.")
     text = text.format(title=column.scope.title, when=due and with_zone(due, zone))
     if due == old:

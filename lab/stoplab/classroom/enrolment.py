@@ -5,18 +5,19 @@ from collections.abc import Mapping
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from stoplab.accounts import sign_ins
 from stoplab.accounts.tokens import normalized_code
 from stoplab.classroom.attribution import gather
-from stoplab.classroom.class_session import ClassSession
+from stoplab.classroom.class_session import SHARED_ACCOUNT, ClassSession
 from stoplab.classroom.history import Recorder
-from stoplab.classroom.members import details_of, keys_of, place_of
+from stoplab.classroom.members import details_of, keys_of, members_of, memberships_of, place_of
 from stoplab.formats import validation
 from stoplab.messages import _
 from stoplab.roster.model import MAX_CELL, MAX_PEOPLE
 from stoplab.roster.names import is_address
 from stoplab.store.base import new_id, now
 from stoplab.store.class_tables import Class, Member
-from stoplab.store.tables import Person
+from stoplab.store.tables import OWNER, Person
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 
@@ -43,9 +44,8 @@ def join(session: Session, group: Class, person: Person) -> None:
     if member and not member.left_at:
         return
     require_room(session, group.id, 1)
-    text = (
-        _("They came back, by the class code.") if member else _("They joined by the class code.")
-    )
+    text = _("They joined by the class code.")
+    text = _("They came back, by the class code.") if member else text
     member = member or Member(
         id=new_id(), class_id=group.id, person_id=person.id, name=person.name, is_listed=False
     )
@@ -59,8 +59,7 @@ def join(session: Session, group: Class, person: Person) -> None:
 def rename(session: Session, person: Person, name: str) -> None:
     """Their classes keep the name that they had, and are told."""
     old, person.name = person.name, validation.line(name, _("Name"))
-    places = select(Member).filter_by(person_id=person.id, left_at=None)
-    for member in session.scalars(places).all() if person.name != old else ():
+    for member in memberships_of(session, person.id, left_at=None) if person.name != old else ():
         text, change = _("They changed the name on their account."), f"{old} → {person.name}"
         Recorder(session, person).record(member.class_id, text, member.id, private=change)
 
@@ -121,6 +120,31 @@ def bring_back(teaching: ClassSession, member: Member) -> Text:
             member.left_at = None
             gather(teaching.session, member.class_id, member=member)
     return text
+
+
+def reset_password(teaching: ClassSession, member: Member) -> None:
+    """Lock a learner out of their account. The caller then makes their new personal link."""
+    teaching.require_not_shared(member.person)
+    if member.left_at and teaching.instructor.id != OWNER:
+        raise InputError(_("They have left this class. Bring them back first."))
+    sign_ins.lock_out(teaching.session, member.person)
+    teaching.record(_("A new personal link was made."), member)
+
+
+def in_need_of_links(teaching: ClassSession, *, replace: bool) -> list[Member]:
+    """Return the learners with no password. Those who have a link are left out unless `replace`."""
+    linked = set() if replace else sign_ins.people_with_links(teaching.session)
+    members = members_of(teaching.session, teaching.group.id)
+    waiting = [m for m in members if not m.person.password_hash and m.person_id not in linked]
+    if not waiting:
+        text = _(
+            "Everyone in this class has a password or a link already. "
+            "If links were lost, replace them."
+        )
+        raise InputError(text)
+    if not (ours := [member for member in waiting if not teaching.is_shared(member.person)]):
+        raise InputError(SHARED_ACCOUNT)
+    return ours
 
 
 def require_room(session: Session, class_id: str, newcomers: int) -> None:

@@ -8,14 +8,8 @@ from sqlalchemy.orm import Session
 from stoplab.classroom.history import Recorder
 from stoplab.classroom.members import places_of
 from stoplab.messages import _
-from stoplab.store.class_tables import (
-    Assignment,
-    AssignmentAttempt,
-    Change,
-    Class,
-    ClassAttempt,
-    Member,
-)
+from stoplab.store import class_tables
+from stoplab.store.class_tables import Assignment, Change, Class, ClassAttempt, Member
 from stoplab.store.tables import Attempt, Merge, Person
 from stoplab_ai.text import Text
 
@@ -81,7 +75,7 @@ def erase_place(recorder: Recorder, member: Member) -> None:
     session, class_id = recorder.session, member.class_id
     theirs = select(Attempt.id).filter_by(person_id=member.person_id)
     ours = select(Assignment.id).filter_by(class_id=class_id)
-    link = AssignmentAttempt
+    link = class_tables.AssignmentAttempt
     session.execute(delete(link).where(link.attempt_id.in_(theirs), link.assignment_id.in_(ours)))
     in_class = delete(ClassAttempt).filter_by(class_id=class_id)
     session.execute(in_class.where(ClassAttempt.attempt_id.in_(theirs)))

@@ -1,15 +1,19 @@
 """Why a mark is what it is, in sentences for the learner and for staff alike."""
 
+from collections.abc import Iterator
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from stoplab.classroom.gradebook import Column
+from stoplab.classroom.gradebook import Column, columns_of, marks_of
 from stoplab.classroom.history import decided_by
 from stoplab.classroom.marks import Mark, in_figures
 from stoplab.classroom.times import with_zone
 from stoplab.messages import _
-from stoplab.store.class_tables import Comment, Member
+from stoplab.store.base import now
+from stoplab.store.class_tables import Class, Comment, Member
 from stoplab_ai.text import Text
+from stoplab_grader.course.loader import Course
 
 
 def explain(column: Column, mark: Mark, zone: str) -> list[Text]:
@@ -40,6 +44,18 @@ def explain(column: Column, mark: Mark, zone: str) -> list[Text]:
     if mark.terms != column.terms:
         said.append(_("An extension is part of these terms."))
     return [*said, mark.terms.in_words(zone)]
+
+
+def explained_marks(
+    session: Session, person: str, course: Course
+) -> Iterator[tuple[Class, Column, Mark, list[Text], list[Comment]]]:
+    """Yield each of a learner's marks with its reasons and comments, also in classes they left."""
+    query = select(Class, Member).join(Member).where(Member.person_id == person)
+    for group, member in session.execute(query.order_by(Class.created_at)).all():
+        for column, mark in marks_of(session, columns_of(session, group.id, course), member):
+            if mark.points is not None or mark.terms.has_opened(member.left_at or now()):
+                reasons = explain(column, mark, group.zone)
+                yield group, column, mark, reasons, comments_on(session, column, member)
 
 
 def lateness(mark: Mark) -> Text:

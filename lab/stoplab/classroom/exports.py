@@ -1,9 +1,12 @@
-"""A gradebook as a file: for a spreadsheet, or for Moodle or Canvas to import."""
+"""A gradebook as a file: for a spreadsheet, or for Moodle or Canvas to import.
+
+To add a format, write a subclass of `Export` and list it in `EXPORTS`. The export page and
+`lab class export` both read that list.
+"""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cached_property
 
 from stoplab.classroom.gradebook import Column, Gradebook, Row
@@ -16,28 +19,17 @@ from stoplab.store.class_tables import Member
 from stoplab_ai.text import Language, Text
 from stoplab_grader.errors import InputError
 
-MOODLE_KEYS = {
-    "email": _("Email address"),
-    "id_number": _("ID number"),
-    "username": _("Username"),
-}
+_KEYS = {"email": _("Email address"), "id_number": _("ID number"), "username": _("Username")}
 _CANVAS_COLUMNS = ("Student", "ID", "SIS User ID", "SIS Login ID", "Integration ID", "Section")
-_Cells = Sequence[str | float | None]
-
-
-class Kind(StrEnum):
-    CSV = "csv"
-    XLSX = "xlsx"
-    MOODLE = "moodle"
-    CANVAS = "canvas"
+_Table = Iterator[Sequence[str | float | None]]
 
 
 @dataclass(frozen=True)
-class Note:
-    """Something to know before the file is used, and whom or what it is about."""
+class ExportNote:
+    """Something to know before the file is used, and the learners or assignments it is about."""
 
     text: Text
-    names: tuple[Text, ...]
+    names: Sequence[Text]
     is_of_people: bool = False
 
     @property
@@ -47,183 +39,203 @@ class Note:
 
 @dataclass(frozen=True)
 class Export:
+    """A CSV file of every learner's marks. Other formats override what they do differently."""
+
     book: Gradebook
-    kind: Kind
     out_of: float | None
     language: Language
     class_language: Language
-    """Canvas knows a column by its title, which must not depend on who exports it."""
 
-    @property
-    def is_for_import(self) -> bool:
-        """In Moodle and in Canvas, an empty cell erases the mark that they have."""
-        return self.kind in (Kind.MOODLE, Kind.CANVAS)
+    ending = ".csv"
+    button = _("Download CSV")
+    heading = _("A spreadsheet")
+    """Formats with the same heading share a card on the export page."""
 
-    @cached_property
-    def moodle_key(self) -> str:
-        """Moodle matches by one column: the one that most of the class has."""
-        members = [row.member for row in self.book.rows]
-        return max(MOODLE_KEYS, key=lambda key: sum(bool(getattr(m, key)) for m in members))
+    def instructions(self) -> Text:
+        return _(
+            "Every learner. Someone with no mark has an empty cell, so do not import it into "
+            "Moodle or Canvas."
+        )
 
-    @cached_property
-    def known(self) -> list[Row]:
-        """Those whom the system can tell apart. In Moodle one other row fails the whole import."""
-        if not self.is_for_import:
-            return list(self.book.rows)
-        uses = Counter(self._key(row.member) for row in self.book.rows)
-        return [r for r in self.book.rows if (key := self._key(r.member)) and uses[key] == 1]
-
-    @cached_property
-    def columns(self) -> dict[int, Column]:
-        """By their place in the gradebook."""
-        return {
-            index: column
-            for index, column in enumerate(self.book.columns)
-            if not self.is_for_import or any(r.marks[index].points is not None for r in self.known)
-        }
-
-    @cached_property
-    def rows(self) -> list[Row]:
-        if not self.is_for_import:
-            return self.known
-        whole = (r for r in self.known if all(r.marks[n].points is not None for n in self.columns))
-        return list(whole) if self.columns else []
-
-    def notes(self) -> list[Note]:
-        def named(text: Text, members: Sequence[Member]) -> Note:
-            labels = dict.fromkeys(self._labels[member.id] for member in members)
-            return Note(
-                text.format(system=self.kind.title()), tuple(Text(n, n) for n in labels), True
-            )
-
-        known, written = ({row.member.id for row in rows} for rows in (self.known, self.rows))
-        members, system = [row.member for row in self.book.rows], self.kind.title()
-        unmarked = _("Left out, as an empty cell would erase a mark in {system}:")
-        if len(self.columns) > 1:
-            unmarked = _(
-                "Left out, as they lack a mark and an empty cell would erase one in {system}. "
-                "Export one assignment at a time to send the marks that they have:"
-            )
-        notes = [
-            named(
-                _("Still being marked, so their mark may rise:"),
-                [row.member for row in self.book.rows if _is_being_marked(row)],
-            ),
-            named(
-                _("These may be one learner with two rows. Settle that under Learners first:"),
-                [member for pair in self._lookalikes for member in pair],
-            ),
-            named(
-                _("Left out, as {system} would not know them:"),
-                [member for member in members if member.id not in known],
-            ),
-            named(unmarked, [member for member in members if member.id in known - written]),
-            Note(
-                _("Assignments left out, as nobody has a mark in them:"),
-                tuple(
-                    c.scope.title for n, c in enumerate(self.book.columns) if n not in self.columns
-                ),
-            ),
-        ]
-        if self.is_for_import and self.rows:
-            text = _("Give each grade item in {system} this maximum before you import:")
-            if self.kind is Kind.CANVAS:
-                text = _("The import sets each assignment's points in {system} to:")
-            maxima = (
-                _("{title}: {mark}", title=column.scope.title, mark=in_figures(self._most(column)))
-                for column in self.columns.values()
-            )
-            notes.append(Note(text.format(system=system), tuple(maxima)))
-        return [note for note in notes if note.names]
+    def refusal(self) -> Text | None:
+        """Return the reason why no file can be made, if there is one."""
+        return None
 
     def content(self) -> bytes:
-        if self.is_for_import and not self.rows:
-            raise InputError(self.why_empty)
-        if self.kind is Kind.MOODLE:
-            return csv_of(self._moodle())
-        if self.kind is Kind.CANVAS:
-            return csv_of(self._canvas())
-        return (xlsx_of if self.kind is Kind.XLSX else csv_of)(self._plain())
+        if reason := self.refusal():
+            raise InputError(reason)
+        return csv_of(self.table())
 
-    @property
-    def why_empty(self) -> Text:
-        text = _(
-            "{system} would know none of these learners. Import the class's list from "
-            "{system} first, or export plain CSV."
-        )
-        if self.known and self.columns:
-            text = _(
-                "Nobody has a mark in every assignment, and an empty cell would erase one in "
-                "{system}. Export one assignment at a time."
-            )
-        elif self.known:
-            text = _("Nobody whom {system} would know has a mark yet, so there is nothing to send.")
-        return text.format(system=self.kind.title())
-
-    def _plain(self) -> Iterator[_Cells]:
-        titles = [
-            _("{title} (out of {most:g})", title=column.scope.title, most=self._most(column))
-            for column in self.columns.values()
-        ]
-        remarks = [self._remark(row) for row in self.rows]
-        yield self._said(_("Name"), *MOODLE_KEYS.values(), *titles, *[_("Note")] * any(remarks))
-        listed = {key for row in self.rows for key in keys_of(row.member)}
-        for row, remark in zip(self.rows, remarks, strict=True):
+    def table(self) -> _Table:
+        rows, columns = self.book.rows, self.columns.values()
+        title = _("{title} (out of {most:g})")
+        titles = [title.format(title=c.scope.title, most=self._most(c)) for c in columns]
+        remarks = [self._remark(row) for row in rows]
+        yield self._say(_("Name"), *_KEYS.values(), *titles, *[_("Note")] * any(remarks))
+        listed = {key for row in rows for key in keys_of(row.member)}
+        for row, remark in zip(rows, remarks, strict=True):
             who, login = row.member, row.member.person.login
             is_anothers = ("login", login) in listed and ("login", login) not in keys_of(who)
             keys = [who.email, who.id_number, who.username or (None if is_anothers else login)]
             name = who.name if any(keys) else self._labels[who.id]
             yield [name, *keys, *self._marks(row), *[remark] * any(remarks)]
 
+    def notes(self) -> list[ExportNote]:
+        return [note for note in self._possible_notes() if note.names]
+
+    @cached_property
+    def columns(self) -> dict[int, Column]:
+        """The assignments that go into the file, by their position in the gradebook."""
+        return dict(enumerate(self.book.columns))
+
+    def _possible_notes(self) -> Iterator[ExportNote]:
+        waiting = (row.member for row in self.book.rows if self._remark(row))
+        yield self._note(_("Still being marked, so their mark may rise:"), waiting)
+        text = _("These may be one learner with two rows. Settle that under Learners first:")
+        pairs = lookalikes([row.member for row in self.book.rows])
+        yield self._note(text, (member for pair in pairs for member in pair))
+
+    def _note(self, text: Text, members: Iterable[Member]) -> ExportNote:
+        labels = dict.fromkeys(self._labels[member.id] for member in members)
+        return ExportNote(text.format(system=self.heading), [Text(n, n) for n in labels], True)
+
     def _remark(self, row: Row) -> str:
-        titles = (
-            column.scope.title
-            for index, column in self.columns.items()
-            if row.marks[index].waiting or row.marks[index].unmarked
-        )
+        marks = zip(self.book.columns, row.marks, strict=True)
+        if not (titles := [c.scope.title for c, mark in marks if mark.waiting or mark.unmarked]):
+            return ""
         text = _("Still being marked: {titles}", titles=Text.join(*titles, separator="; "))
-        return text.say(self.language) if _is_being_marked(row) else ""
-
-    def _moodle(self) -> Iterator[_Cells]:
-        titles = (column.scope.title for column in self.columns.values())
-        yield self._said(MOODLE_KEYS[self.moodle_key], _("Name"), *titles)
-        for row in self.rows:
-            yield [getattr(row.member, self.moodle_key), row.member.name, *self._marks(row)]
-
-    def _canvas(self) -> Iterator[_Cells]:
-        present = {name for row in self.rows for name in row.member.canvas or ()}
-        names = [n for n in _CANVAS_COLUMNS if n in present | {"Student", "ID", "Section"}]
-        columns = self.columns.values()
-        yield [*names, *(column.scope.title.say(self.class_language) for column in columns)]
-        yield ["    Points Possible", *[""] * (len(names) - 1), *map(self._most, columns)]
-        for row in self.rows:
-            yield [*((row.member.canvas or {}).get(name, "") for name in names), *self._marks(row)]
+        return text.say(self.language)
 
     @cached_property
     def _labels(self) -> dict[str, str]:
         return labels_of([row.member for row in self.book.rows])
 
-    @property
-    def _lookalikes(self) -> list[tuple[Member, Member]]:
-        return lookalikes([row.member for row in self.book.rows])
-
-    def _key(self, member: Member) -> str:
-        if self.kind is Kind.CANVAS:
-            return (member.canvas or {}).get("ID", "")
-        return folded(getattr(member, self.moodle_key) or "")
-
     def _most(self, column: Column) -> float:
         return self.out_of or column.scope.points
 
     def _marks(self, row: Row) -> Iterator[float | None]:
-        """No mark is an empty cell, and not a 0."""
+        """Yield the row's marks, scaled to `out_of`. A missing mark is an empty cell, not a 0."""
         for index, column in self.columns.items():
             points = row.marks[index].points
             yield points and rounded(points * self._most(column) / column.scope.points)
 
-    def _said(self, *texts: Text) -> list[str]:
+    def _say(self, *texts: Text) -> list[str]:
         return [text.say(self.language) for text in texts]
 
 
-def _is_being_marked(row: Row) -> bool:
-    return any(mark.waiting or mark.unmarked for mark in row.marks)
+class XlsxExport(Export):
+    ending, button = ".xlsx", _("Download xlsx")
+
+    def content(self) -> bytes:
+        return xlsx_of(self.table())
+
+
+class SystemExport(Export):
+    """A file for another system to import. It has no empty cell, which would erase a mark there."""
+
+    about_maximum = _("Give each grade item in {system} this maximum before you import:")
+
+    def key(self, member: Member) -> str:
+        """Return what the other system knows the learner by, or an empty string."""
+        raise NotImplementedError
+
+    @cached_property
+    def known(self) -> list[Row]:
+        """The learners whom the system can tell apart. One unknown row fails a Moodle import."""
+        uses = Counter(self.key(row.member) for row in self.book.rows)
+        return [row for row in self.book.rows if (key := self.key(row.member)) and uses[key] == 1]
+
+    @cached_property
+    def columns(self) -> dict[int, Column]:
+        every = enumerate(self.book.columns)
+        return {n: c for n, c in every if any(r.marks[n].points is not None for r in self.known)}
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        whole = (r for r in self.known if all(r.marks[n].points is not None for n in self.columns))
+        return list(whole) if self.columns else []
+
+    def refusal(self) -> Text | None:
+        if not self.known:
+            text = _(
+                "{system} would know none of these learners. Import the class's list from "
+                "{system} first, or export plain CSV."
+            )
+        elif not self.columns:
+            text = _("Nobody whom {system} would know has a mark yet, so there is nothing to send.")
+        else:
+            text = _(
+                "Nobody has a mark in every assignment, and an empty cell would erase one in "
+                "{system}. Export one assignment at a time."
+            )
+        return None if self.rows else text.format(system=self.heading)
+
+    def _possible_notes(self) -> Iterator[ExportNote]:
+        yield from super()._possible_notes()
+        known, written = ({row.member.id for row in rows} for rows in (self.known, self.rows))
+        unknown = (row.member for row in self.book.rows if row.member.id not in known)
+        yield self._note(_("Left out, as {system} would not know them:"), unknown)
+        text = _("Left out, as an empty cell would erase a mark in {system}:")
+        if len(self.columns) > 1:
+            text = _(
+                "Left out, as they lack a mark and an empty cell would erase one in {system}. "
+                "Export one assignment at a time to send the marks that they have:"
+            )
+        yield self._note(text, (row.member for row in self.known if row.member.id not in written))
+        titles = [c.scope.title for n, c in enumerate(self.book.columns) if n not in self.columns]
+        yield ExportNote(_("Assignments left out, as nobody has a mark in them:"), titles)
+        if self.rows:
+            maxima = [
+                _("{title}: {mark}", title=column.scope.title, mark=in_figures(self._most(column)))
+                for column in self.columns.values()
+            ]
+            yield ExportNote(self.about_maximum.format(system=self.heading), maxima)
+
+
+class MoodleExport(SystemExport):
+    ending, heading = "-moodle.csv", Text("Moodle", "Moodle")
+    button = _("Download for {system}", system=heading)
+
+    @cached_property
+    def field(self) -> str:
+        """The one detail by which Moodle matches learners: whichever most of the class has."""
+        members = [row.member for row in self.book.rows]
+        return max(_KEYS, key=lambda key: sum(bool(getattr(m, key)) for m in members))
+
+    def key(self, member: Member) -> str:
+        return folded(getattr(member, self.field) or "")
+
+    def instructions(self) -> Text:
+        text = _("In Grades, choose Import and CSV file, and match people by {key}.")
+        return text.format(key=_KEYS[self.field])
+
+    def table(self) -> _Table:
+        titles = (column.scope.title for column in self.columns.values())
+        yield self._say(_KEYS[self.field], _("Name"), *titles)
+        for row in self.rows:
+            yield [getattr(row.member, self.field), row.member.name, *self._marks(row)]
+
+
+class CanvasExport(SystemExport):
+    ending, heading = "-canvas.csv", Text("Canvas", "Canvas")
+    button = _("Download for {system}", system=heading)
+    about_maximum = _("The import sets each assignment's points in {system} to:")
+
+    def key(self, member: Member) -> str:
+        return (member.canvas or {}).get("ID", "")
+
+    def instructions(self) -> Text:
+        return _("In Grades, choose Import, and give it this file.")
+
+    def table(self) -> _Table:
+        present = {name for row in self.rows for name in row.member.canvas or ()}
+        names = [n for n in _CANVAS_COLUMNS if n in present | {"Student", "ID", "Section"}]
+        columns = self.columns.values()
+        # Canvas knows an assignment by its title, so that must not depend on who exports it.
+        yield [*names, *(column.scope.title.say(self.class_language) for column in columns)]
+        yield ["    Points Possible", *[""] * (len(names) - 1), *map(self._most, columns)]
+        for row in self.rows:
+            yield [*((row.member.canvas or {}).get(name, "") for name in names), *self._marks(row)]
+
+
+EXPORTS = {"csv": Export, "xlsx": XlsxExport, "moodle": MoodleExport, "canvas": CanvasExport}

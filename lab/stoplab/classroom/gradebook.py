@@ -24,10 +24,6 @@ class Column:
     assignment: Assignment
     scope: Scope
 
-    @classmethod
-    def of(cls, assignment: Assignment) -> "Column":
-        return cls(assignment, Scope.model_validate(assignment.scope))
-
     @property
     def terms(self) -> Terms:
         return Terms(**{each.name: getattr(self.assignment, each.name) for each in fields(Terms)})
@@ -80,9 +76,10 @@ def columns_of(session: Session, class_id: str, course: Course | None = None) ->
     modules = {(module.id, module.version): module for module in course.modules} if course else {}
     query = select(Assignment).filter_by(class_id=class_id).order_by(Assignment.created_at)
     columns = []
-    for column in map(Column.of, session.scalars(query)):
-        module = modules.get((column.assignment.module, column.assignment.version or ""))
-        columns.append(Column(column.assignment, column.scope.under(module)) if module else column)
+    for assignment in session.scalars(query):
+        scope = Scope.model_validate(assignment.scope)
+        module = modules.get((assignment.module, assignment.version or ""))
+        columns.append(Column(assignment, scope.under(module) if module else scope))
     return columns
 
 
@@ -91,17 +88,12 @@ def gradebook(session: Session, columns: Sequence[Column], members: Sequence[Mem
     only = members[0] if len(members) == 1 else None
     attempts = _summaries(session, ids, only)
     whose = {"member_id": only.id} if only else {}
-    extensions = {
-        (row.member_id, row.assignment_id): row.due
-        for row in session.scalars(
-            select(Extension).filter_by(**whose).where(Extension.assignment_id.in_(ids))
-        )
-    }
+    extended = select(Extension).filter_by(**whose).where(Extension.assignment_id.in_(ids))
+    extensions = {(row.member_id, row.assignment_id): row.due for row in session.scalars(extended)}
+    overridden = select(Override).filter_by(**whose).where(Override.assignment_id.in_(ids))
     by_hand = {
         (row.member_id, row.assignment_id): ByHand(row.points, row.comment, row.by_name)
-        for row in session.scalars(
-            select(Override).filter_by(**whose).where(Override.assignment_id.in_(ids))
-        )
+        for row in session.scalars(overridden)
     }
     terms = [column.terms for column in columns]
 
@@ -112,6 +104,10 @@ def gradebook(session: Session, columns: Sequence[Column], members: Sequence[Mem
 
     rows = (Row(member, tuple(mark(member, n) for n in range(len(ids)))) for member in members)
     return Gradebook(tuple(columns), tuple(rows))
+
+
+def marks_of(session: Session, columns: list[Column], member: Member) -> list[tuple[Column, Mark]]:
+    return list(zip(columns, gradebook(session, columns, [member]).rows[0].marks, strict=True))
 
 
 def mark_in(session: Session, column: Column, member: Member) -> Mark:

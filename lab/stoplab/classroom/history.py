@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
@@ -16,17 +17,11 @@ from stoplab.store.tables import Person
 from stoplab_ai.text import Text
 
 
-@dataclass(frozen=True)
-class _Cell:
+class _Cell(NamedTuple):
     name: str
     label: str
     title: Text
-    points: float | None
-    out_of: int
-
-    @property
-    def value(self) -> tuple[float, int] | None:
-        return None if self.points is None else (rounded(self.points), self.out_of)
+    value: tuple[float, int] | None
 
 
 @dataclass(frozen=True)
@@ -41,11 +36,9 @@ class Move:
     before: tuple[float, int] | None
     after: tuple[float, int] | None
 
-    @property
-    def in_words(self) -> Text:
-        return self.said(_("{title}: from {old} to {new}."))
-
-    def said(self, text: Text) -> Text:
+    def in_words(self, *, with_title: bool = True) -> Text:
+        text = _("The mark went from {old} to {new}.")
+        text = _("{title}: from {old} to {new}.") if with_title else text
         old, new = mark_in_words(self.before), mark_in_words(self.after)
         return text.format(title=self.title, old=old, new=new)
 
@@ -100,25 +93,15 @@ class Recorder:
         after, has_line = self._cells(class_id, assignment, people), False
         for key, cell in (before | after).items():
             old, new = (side[key].value if key in side else None for side in (before, after))
-            if old != new:
-                self.moves.append(
-                    move := Move(class_id, cell.name, cell.label, cell.title, old, new)
-                )
-                is_theirs = key[0] == member
-                said = (
-                    move.said(_("The mark went from {old} to {new}."))
-                    if assignment
-                    else move.in_words
-                )
-                line = self.record(
-                    class_id,
-                    Text.join(what, said),
-                    key[0],
-                    key[1] if key in after else None,
-                    private if is_theirs else None,
-                )
-                line.before, line.after = (mark and mark[0] for mark in (old, new))
-                has_line |= is_theirs
+            if old == new:
+                continue
+            change = Move(class_id, cell.name, cell.label, cell.title, old, new)
+            self.moves.append(change)
+            text = Text.join(what, change.in_words(with_title=not assignment))
+            is_theirs, column = key[0] == member, key[1] if key in after else None
+            line = self.record(class_id, text, key[0], column, private if is_theirs else None)
+            line.before, line.after = (mark and mark[0] for mark in (old, new))
+            has_line |= is_theirs
         if not has_line:
             exists = any(c.assignment.id == assignment for c in columns_of(self.session, class_id))
             self.record(class_id, what, member, assignment if exists else None, private)
@@ -131,18 +114,14 @@ class Recorder:
         members = self.session.scalars(query).all()
         columns = columns_of(self.session, class_id)
         columns = [column for column in columns if assignment in (None, column.assignment.id)]
-        labels = labels_of(members)
-        return {
-            (row.member.id, column.assignment.id): _Cell(
-                row.member.name,
-                labels[row.member.id],
-                column.scope.title,
-                None if row.member.merged_into else mark.points,
-                column.scope.points,
-            )
-            for row in gradebook(self.session, columns, members).rows
-            for column, mark in zip(columns, row.marks, strict=True)
-        }
+        labels, cells = labels_of(members), {}
+        for row in gradebook(self.session, columns, members).rows:
+            for column, mark in zip(columns, row.marks, strict=True):
+                member, points = row.member, None if row.member.merged_into else mark.points
+                value = None if points is None else (rounded(points), column.scope.points)
+                cell = _Cell(member.name, labels[member.id], column.scope.title, value)
+                cells[member.id, column.assignment.id] = cell
+        return cells
 
 
 @dataclass(frozen=True)

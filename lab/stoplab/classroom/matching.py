@@ -40,7 +40,7 @@ class Known:
         parts = [Text(*[details_of(member) if member else self.name] * 2)]
         parts += [_("signs in as {login}", login=login)] if login else []
         if self.where:
-            parts.append(_("in {group}", group=self.where))
+            parts.append(_("in {group}", class_name=self.where))
         elif member is None:
             parts.append(_("in no class"))
         elif member.left_at:

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from stoplab.formats import validation
 from stoplab.roster.model import ListedPerson
 from stoplab.store.class_tables import Member
+from stoplab.store.tables import OWNER, Person
 
 Key = tuple[str, str]
 
@@ -29,6 +30,16 @@ def members_of(session: Session, class_id: str) -> list[Member]:
 
 def place_of(session: Session, class_id: str, person: str) -> Member | None:
     return session.scalar(select(Member).filter_by(class_id=class_id, person_id=person))
+
+
+def memberships_of(session: Session, person: str, **only: None) -> Sequence[Member]:
+    return session.scalars(select(Member).filter_by(person_id=person, **only)).all()
+
+
+def people_in_no_class(session: Session) -> Sequence[Person]:
+    classless = Person.id.not_in(select(Member.person_id).filter_by(left_at=None))
+    query = select(Person).where(classless, Person.id != OWNER, ~Person.is_retired)
+    return session.scalars(query.order_by(Person.name)).all()
 
 
 def keys_of(who: ListedPerson | Member) -> set[Key]:
@@ -54,10 +65,8 @@ def labels_of(members: Sequence[Member]) -> dict[str, str]:
     for member in members:
         namesakes[validation.unaccented(member.name)].append(member)
     labels = {member.id: member.name for member in members}
-    for alike in (group for group in namesakes.values() if len(group) > 1):
-        uses = Counter(
-            key for member in alike for key in set(map(validation.folded, facts(member)))
-        )
+    for alike in (found for found in namesakes.values() if len(found) > 1):
+        uses = Counter(key for one in alike for key in set(map(validation.folded, facts(one))))
         for member in alike:
             own = (fact for fact in facts(member) if uses[validation.folded(fact)] == 1)
             labels[member.id] = f"{member.name} ({next(own, member.id[:6])})"

@@ -1,9 +1,10 @@
 """Making two accounts one, and undoing that or any other wrong link of an account to a place."""
 
+import operator
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import delete, inspect, select
 from sqlalchemy.orm import Session
@@ -12,46 +13,92 @@ from stoplab.accounts import people
 from stoplab.classroom.attribution import gather
 from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.enrolment import FIELDS
-from stoplab.classroom.history import Recorder, earlier_places
-from stoplab.classroom.members import details_of, place_of
+from stoplab.classroom.gradebook import marks_of
+from stoplab.classroom.history import Recorder, earlier_places, mark_in_words
+from stoplab.classroom.members import details_of, memberships_of, place_of
+from stoplab.classroom.personal_data import PERSONAL_TABLES
 from stoplab.messages import _
 from stoplab.store.base import Base, now
 from stoplab.store.class_tables import Class, Comment, Extension, Member, Override
-from stoplab.store.tables import (
-    OWNER,
-    Answer,
-    Attempt,
-    Identity,
-    LastRun,
-    Merge,
-    OpenedHints,
-    Person,
-    Role,
-    SignIn,
-    Work,
-)
+from stoplab.store.tables import OWNER, Attempt, Merge, Person, Role, SignIn
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 
 _TABLES = {mapper.class_.__tablename__: mapper.class_ for mapper in Base.registry.mappers}
 
 
+class MergeOutcome(NamedTuple):
+    record: Merge
+    question: Text
+    details: list[Text]
+    needs_confirming: bool
+    """Whether a sign-in stops working or a mark falls."""
+
+
+def merge_members(teaching: ClassSession, kept: Member, retired: Member) -> MergeOutcome:
+    """Merge two learners of a class. `kept` keeps their sign-in, unless only the other has one."""
+    if kept is retired:
+        raise InputError(_("That is the same learner twice. Choose another."))
+    if retired.person.login and not kept.person.login:
+        kept, retired = retired, kept
+    teaching.require_not_shared(retired.person)
+    question = _("Are {one} and {other} one person?", one=_who(kept), other=_who(retired))
+    effect = _(
+        "Whoever signs in as {kept} gets the attempts and files of both, and {retired} stops "
+        "working. This can be undone."
+    ).format(kept=kept.person.login, retired=retired.person.login)
+    details = [effect] if retired.person.login else []
+    session, person = teaching.session, kept.person_id
+    before = [mark.points or 0 for _column, mark in marks_of(session, teaching.columns, kept)]
+    record = merge(teaching.recorder, retired.person, kept.person)
+    kept = place_of(session, teaching.group.id, person) or kept
+    after = [mark.points or 0 for _column, mark in marks_of(session, teaching.columns, kept)]
+    needs_confirming = bool(details) or any(map(operator.lt, after, before))
+    return MergeOutcome(record, question, details + kept_by_hand(teaching, kept), needs_confirming)
+
+
+def _who(member: Member) -> str:
+    login = member.person.login
+    return f"{details_of(member)} ({login})" if login else details_of(member)
+
+
+def kept_by_hand(teaching: ClassSession, member: Member) -> list[Text]:
+    """Point out the marks set by hand, since they stay with a member whose account changes."""
+    text, notes = _("{name} keeps a mark that was set by hand: {mark} for {title}."), []
+    for column, mark in marks_of(teaching.session, teaching.columns, member):
+        if mark.by_hand:
+            value = mark_in_words((mark.by_hand.points, column.scope.points))
+            notes.append(text.format(name=member.name, mark=value, title=column.scope.title))
+    return notes
+
+
+def add_class(session: Session, unused: Person, own: Person) -> None:
+    """Merge the unused account behind a personal link into an account that the learner has."""
+    if own.teaches or unused.teaches or unused.login or own.is_retired:
+        raise InputError(_("This link cannot be added to that account. Use the form above."))
+    if any(place_of(session, m.class_id, own.id) for m in memberships_of(session, unused.id)):
+        text = _(
+            "That account has a place in this class already. If this link is yours too, "
+            "ask your instructor to merge the two."
+        )
+        raise InputError(text)
+    merge(Recorder(session, own), unused, own)
+
+
 def merge(recorder: Recorder, retired: Person, kept: Person) -> Merge:
     """`kept` gets the other's work and places. Nothing is deleted, so it can all be undone."""
     session, log = recorder.session, _Log(recorder.session)
-    places = session.scalars(select(Member).filter_by(person_id=retired.id, merged_into=None)).all()
+    places = memberships_of(session, retired.id, merged_into=None)
     pairs = [(place, place_of(session, place.class_id, kept.id)) for place in places]
     for place, twin in pairs:
         if twin and all(one.is_listed and not one.left_at for one in (place, twin)):
-            raise InputError(
-                _(
-                    "Both are on the list of {group}, and one account never holds two listed "
-                    "places. If they are one person, remove one from the class first.",
-                    group=session.get_one(Class, place.class_id).name,
-                )
+            text = _(
+                "Both are on the list of {group}, and one account never holds two listed "
+                "places. If they are one person, remove one from the class first."
             )
+            raise InputError(text.format(class_name=session.get_one(Class, place.class_id).name))
     with _recording(recorder, _("Two accounts were merged."), retired, kept):
-        for table in (Attempt, Work, Answer, OpenedHints, LastRun, Identity):
+        for table in (Attempt, *PERSONAL_TABLES):
             log.hand_over(table, "person_id", retired.id, kept.id)
         for place, twin in pairs:
             if twin:
@@ -87,6 +134,15 @@ def _combine(log: "_Log", place: Member, twin: Member) -> None:
     log.set(goes, "merged_into", stays.id)
 
 
+def unlink(teaching: ClassSession, member: Member) -> tuple[Text, Merge | None]:
+    """Undo a member's latest merge, which is returned, or else give them a new account."""
+    record, changes = merge_behind(teaching.session, member), teaching.recorder.moves
+    text = _undo(teaching.recorder, record) if record else _detach(teaching, member)
+    # Marks can move in other classes too, and this instructor is not shown those.
+    changes[:] = [change for change in changes if change.class_id == teaching.group.id]
+    return text, record
+
+
 def merge_behind(session: Session, member: Member) -> Merge | None:
     """The latest merge that made this place what it is, here or before they were moved."""
     ids = {place.id for place in (member, *earlier_places(session, member))}
@@ -102,7 +158,7 @@ def _places_in(session: Session, record: Merge) -> list[Member]:
     return list(session.scalars(select(Member).where(Member.id.in_(ids))))
 
 
-def undo(recorder: Recorder, record: Merge) -> Text:
+def _undo(recorder: Recorder, record: Merge) -> Text:
     """Attempts that were made since stay with the account that made them."""
     session = recorder.session
     places = _places_in(session, record)
@@ -115,10 +171,9 @@ def undo(recorder: Recorder, record: Merge) -> Text:
     with _recording(recorder, text, retired, kept):
         for step in reversed(record.steps):
             if row := session.get(_TABLES[step["table"]], tuple(step["key"])):
-                old, is_time = step["old"], step["column"] == "left_at"
-                setattr(
-                    row, step["column"], datetime.fromisoformat(old) if is_time and old else old
-                )
+                column, old = step["column"], step["old"]
+                is_time = old and column == "left_at"
+                setattr(row, column, datetime.fromisoformat(old) if is_time else old)
                 _write(session, row)
         for place in (one for one in places if one.person_id == retired.id):
             _follow_moves(session, place, kept)
@@ -136,14 +191,13 @@ def _follow_moves(session: Session, place: Member, kept: Person) -> None:
             _follow_moves(session, moved, kept)
 
 
-def detach(teaching: ClassSession, member: Member) -> Text:
+def _detach(teaching: ClassSession, member: Member) -> Text:
     """The listed place gets a new, empty account. The old account keeps its attempts and files."""
     session, person, class_id = teaching.session, member.person, member.class_id
     elsewhere = select(Member).where(Member.person_id == person.id, Member.id != member.id)
     if not member.is_listed or not (person.login or session.scalar(elsewhere)):
-        raise InputError(
-            _("No account has been linked to this place, so there is nothing to undo.")
-        )
+        text = _("No account has been linked to this place, so there is nothing to undo.")
+        raise InputError(text)
     text = _("The place was parted from its account, and needs a new personal link.")
     with teaching.recorder.changing(class_id, text, member.id):
         member.person = people.add(session, member.name, Role.LEARNER)

@@ -1,10 +1,11 @@
 """Gathers what the policy needs to know of one person, and tells them what their classes ask."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
+from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from stoplab.accounts.people import anyone_may_sign_up
@@ -13,15 +14,17 @@ from stoplab.classroom.explanation import comment_in_words, comments_on, latenes
 from stoplab.classroom.gradebook import Column, columns_of, mark_in
 from stoplab.classroom.marks import Mark, in_figures, rounded
 from stoplab.classroom.policy import Access, Assigned, Reader, access_to
-from stoplab.classroom.publishing import published
+from stoplab.classroom.roles import Right, may
 from stoplab.classroom.times import with_zone
 from stoplab.messages import _
 from stoplab.store.base import now
-from stoplab.store.class_tables import Class, Extension, Member
-from stoplab.store.tables import Person
+from stoplab.store.class_tables import Assignment, Class, Extension, Member
+from stoplab.store.tables import OWNER, Person, Switch
 from stoplab_ai.text import Language, Text
 from stoplab_grader.course.loader import Course
+from stoplab_grader.errors import InputError
 
+_PUBLISHED = "published "
 _MEND = _("This module is broken. Its author can mend it: {reason}")
 _BROKEN = _(
     "This module is broken just now. That is our error, and no mark has changed. Tell your "
@@ -32,16 +35,26 @@ _BROKEN = _(
 def has_lab(session: Session, person: Person) -> bool:
     """An account that was made for a class runs code for as long as it is in one."""
     in_class = select(Member.id).filter_by(person_id=person.id, left_at=None).limit(1)
-    return bool(
-        person.teaches
-        or person.signed_up_alone
-        or session.scalar(in_class)
-        or anyone_may_sign_up(session)
-    )
+    is_independent = person.teaches or person.signed_up_alone
+    return bool(is_independent or session.scalar(in_class) or anyone_may_sign_up(session))
 
 
-@dataclass(frozen=True)
-class _Given:
+def may_publish(session: Session, person: Person, module: str) -> bool:
+    """Return whether the person is the owner, or a teacher who has assigned the module."""
+    classes = session.scalars(select(Assignment.class_id).filter_by(module=module)).all()
+    return person.id == OWNER or any(may(session, person, one, Right.MANAGE) for one in classes)
+
+
+def publish(session: Session, course: Course, module: str, *, is_public: bool) -> None:
+    """Let anyone read one of the school's own modules, or make it private again."""
+    if course.module(module).id not in course.own:
+        raise InputError(_("That is a built-in lesson, which anyone can always read."))
+    session.execute(delete(Switch).filter_by(name=_PUBLISHED + module))
+    if is_public:
+        session.add(Switch(name=_PUBLISHED + module))
+
+
+class _Given(NamedTuple):
     group: Class
     member: Member
     column: Column
@@ -53,7 +66,7 @@ class ModuleAccess:
         self, session: Session, person: Person, course: Course, at: datetime | None = None
     ) -> None:
         """`at` is the moment to judge by, such as when an attempt arrived."""
-        self._session, self.person, self.at = session, person, at or now()
+        self.session, self.person, self.at = session, person, at or now()
         self._given: dict[str, list[_Given]] = defaultdict(list)
         query = select(Class, Member).join(Member).filter_by(person_id=person.id, left_at=None)
         memberships = session.execute(query.order_by(Class.created_at)).all()
@@ -71,23 +84,32 @@ class ModuleAccess:
             has_lab=bool(memberships) or has_lab(session, person),
             only_assigned=any(group.only_assigned for group in self.classes),
         )
-        self.private = course.own - published(session)
+        switches = set(session.scalars(select(Switch.name)))
+        self.private = {name for name in course.own if _PUBLISHED + name not in switches}
         self._steps = {module.id: len(module.steps) for module in course.modules}
         self.course = replace(
             course,
-            modules=tuple(module for module in course.modules if self.access(module.id).may_read),
+            modules=tuple(module for module in course.modules if self.to(module.id).may_read),
             broken={
                 name: _MEND.format(reason=reason) if person.teaches else _BROKEN
                 for name, reason in course.broken.items()
-                if self.access(name).may_read
+                if self.to(name).may_read
             },
         )
         """As this person may know it. What they may not read is not there."""
 
-    def access(self, module: str) -> Access:
+    def to(self, module: str) -> Access:
         assigned = [given.assigned for given in self._given[module]]
         is_public, steps = module not in self.private, self._steps.get(module, 0)
         return access_to(self._reader, assigned, self.at, is_public=is_public, steps=steps)
+
+    def require_open(self, module: str) -> Access:
+        """Raise `InputError` if it is closed. A broken module can be open, and takes attempts."""
+        if module not in self.course.broken:
+            self.course.module(module)
+        if (access := self.to(module)).closed:
+            raise InputError(access.closed)
+        return access
 
     def tasks(self, module: str, language: Language) -> tuple[AssignmentView, ...]:
         opened = (one for one in self._given[module] if one.assigned.terms.has_opened(self.at))
@@ -95,17 +117,17 @@ class ModuleAccess:
 
     def _task(self, given: _Given, language: Language) -> AssignmentView:
         group, scope = given.group, given.column.scope
-        mark = mark_in(self._session, given.column, given.member)
+        mark = mark_in(self.session, given.column, given.member)
         what = _("Assigned in {group}.")
         what = what if scope.is_whole else _("Assigned in {group}, to step {number}.")
         is_full = rounded(mark.points or 0) >= scope.points
         is_complete = is_full or mark.has_finished(scope)
         said = _mark_in_words(mark, scope.points)
-        said += map(comment_in_words, comments_on(self._session, given.column, given.member))
+        said += map(comment_in_words, comments_on(self.session, given.column, given.member))
         times = self._times_in_words(mark, group.zone, is_complete=is_complete)
         return AssignmentView(
             id=given.assigned.id,
-            what=what.format(group=group.name, number=len(scope.steps)).say(language),
+            what=what.format(class_name=group.name, number=len(scope.steps)).say(language),
             due=Text.join(*times).say(language) or None,
             is_overdue=not is_complete and mark.terms.days_late(self.at) > 0,
             is_complete=is_complete,

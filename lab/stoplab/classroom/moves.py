@@ -4,10 +4,10 @@ from datetime import datetime
 
 from sqlalchemy import delete, select
 
-from stoplab.classroom.attribution import gather, visible_attempts
+from stoplab.classroom.attribution import link_moved_attempts
 from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.enrolment import FIELDS, require_room
-from stoplab.classroom.gradebook import Column, columns_of, gradebook, mark_in
+from stoplab.classroom.gradebook import Column, columns_of, gradebook, mark_in, marks_of
 from stoplab.classroom.history import Recorder, earlier_places, mark_in_words
 from stoplab.classroom.marks import rounded
 from stoplab.classroom.members import members_of, place_of
@@ -15,14 +15,7 @@ from stoplab.classroom.times import MINUTE, with_zone
 from stoplab.formats.validation import unaccented
 from stoplab.messages import _
 from stoplab.store.base import new_id, now
-from stoplab.store.class_tables import (
-    AssignmentAttempt,
-    ClassAttempt,
-    Comment,
-    Extension,
-    Member,
-    Override,
-)
+from stoplab.store.class_tables import AssignmentAttempt, Comment, Extension, Member, Override
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 
@@ -36,11 +29,16 @@ def move(source: ClassSession, member: Member, target: ClassSession) -> list[Tex
     is_returning = bool(place and place.left_at)
     require_room(session, class_id, int(not place or is_returning))
     place = place or Member(id=new_id(), class_id=class_id, person_id=member.person_id)
-    text = _("They were moved from {old} to {new}.", old=source.group.name, new=target.group.name)
-    said = [text, *_marks_in_words(source, member)]
+    old, new = source.group.name, target.group.name
+    said = [_("They were moved from {old} to {new}.", old=old, new=new)]
+    for column, mark in marks_of(session, source.columns, member):
+        if mark.points is not None:
+            value = mark_in_words((mark.points, column.scope.points))
+            text = _("In {group} they have {mark} for {title}.")
+            said.append(text.format(class_name=old, mark=value, title=column.scope.title))
     source.record(Text.join(*said), member)
     others = [m for m in members_of(session, class_id) if m.is_listed and m is not place]
-    with target.changing(_("They came from {group}.", group=source.group.name), place):
+    with target.changing(_("They came from {group}.", class_name=old), place):
         if not place.is_listed:
             for name in (*FIELDS, "is_listed"):
                 setattr(place, name, getattr(member, name))
@@ -49,29 +47,13 @@ def move(source: ClassSession, member: Member, target: ClassSession) -> list[Tex
                 text = _(
                     "{group} lists someone of that name. Its Learners page asks if it is them."
                 )
-                said.append(text.format(group=target.group.name))
+                said.append(text.format(class_name=new))
         member.left_at, place.left_at, place.moved_from = now(), None, member.id
         session.add(place)
-        for attempt_id in visible_attempts(session, gradebook(session, source.columns, [member])):
-            session.merge(ClassAttempt(attempt_id=attempt_id, class_id=class_id))
-        gather(session, class_id, member=place)
+        link_moved_attempts(session, gradebook(session, source.columns, [member]), place)
         for column in target.columns:
             said += _carry(target.recorder, column, place, replace=is_returning)
     return said
-
-
-def _marks_in_words(teaching: ClassSession, member: Member) -> list[Text]:
-    marks = gradebook(teaching.session, teaching.columns, [member]).rows[0].marks
-    return [
-        _(
-            "In {group} they have {mark} for {title}.",
-            group=teaching.group.name,
-            mark=mark_in_words((mark.points, column.scope.points)),
-            title=column.scope.title,
-        )
-        for column, mark in zip(teaching.columns, marks, strict=True)
-        if mark.points is not None
-    ]
 
 
 def carry_into(recorder: Recorder, column: Column) -> None:

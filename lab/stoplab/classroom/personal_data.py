@@ -2,7 +2,6 @@
 
 import json
 import zipfile
-from datetime import datetime
 from typing import IO, Any
 
 from sqlalchemy import inspect, select
@@ -11,34 +10,29 @@ from sqlalchemy.orm import Session
 from stoplab.classroom.attribution import visible_attempts
 from stoplab.classroom.erasure import accounts_of
 from stoplab.classroom.explanation import comments_on
-from stoplab.classroom.gradebook import columns_of, gradebook
+from stoplab.classroom.gradebook import columns_of, gradebook, marks_of
 from stoplab.classroom.history import history_of
+from stoplab.classroom.members import memberships_of
+from stoplab.store import tables
 from stoplab.store.base import Base, now
 from stoplab.store.class_tables import Class, Member
 from stoplab.store.database import Database
-from stoplab.store.tables import (
-    Answer,
-    Attempt,
-    Identity,
-    LastRun,
-    OpenedHints,
-    Person,
-    Result,
-    Work,
-)
+from stoplab.store.tables import Attempt, Person, Result
 from stoplab.workspaces.service import Workspaces
+
+PERSONAL_TABLES = (tables.Work, tables.Answer, tables.OpenedHints, tables.LastRun, tables.Identity)
+"""The tables whose rows belong to one account, apart from its attempts and memberships."""
 
 
 def write_data(file: IO[bytes], database: Database, workspaces: Workspaces, person: str) -> None:
     """Everything, for the learner and for the owner."""
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         with database.read() as session:
-            places = session.scalars(select(Member).filter_by(person_id=person)).all()
             accounts = accounts_of(session, person)
             own, *merged = (_fields(session.get_one(Person, a), "password_hash") for a in accounts)
             data = {"account": own, "merged_accounts": merged}
-            data |= {"classes": [_class(session, member) for member in places]}
-            for table in (Work, Answer, OpenedHints, LastRun, Identity):
+            data |= {"classes": [_class(session, m) for m in memberships_of(session, person)]}
+            for table in PERSONAL_TABLES:
                 rows = session.scalars(select(table).where(table.person_id.in_(accounts)))
                 data[table.__tablename__] = [_fields(row, "person_id") for row in rows]
             archive.writestr("data.json", _json(data))
@@ -78,7 +72,6 @@ def _write_attempts(
 
 def _class(session: Session, member: Member) -> dict[str, Any]:
     columns = [c for c in columns_of(session, member.class_id) if c.terms.has_opened(now())]
-    marks = gradebook(session, columns, [member]).rows[0].marks
     return {
         "class": session.get_one(Class, member.class_id).name,
         "roster": _fields(member, "id", "class_id", "person_id", "moved_from", "merged_into"),
@@ -87,7 +80,7 @@ def _class(session: Session, member: Member) -> dict[str, Any]:
             | {"mark": mark.points, "due": mark.terms.due}
             | {"comment": mark.by_hand and mark.by_hand.comment}
             | {"comments": [one.text for one in comments_on(session, column, member)]}
-            for column, mark in zip(columns, marks, strict=True)
+            for column, mark in marks_of(session, columns, member)
         ],
         "history": [
             _fields(line.change, "id", "class_id", "member_id", "assignment_id", "by")
@@ -102,9 +95,5 @@ def _fields(row: Base, *left_out: str) -> dict[str, Any]:
 
 
 def _json(data: object) -> str:
-    """Times are in UTC, and say so."""
-
-    def instant(moment: datetime) -> str:
-        return f"{moment.isoformat()}Z"
-
-    return json.dumps(data, ensure_ascii=False, indent=2, default=instant)
+    """Return the data as JSON, with each time marked as UTC."""
+    return json.dumps(data, ensure_ascii=False, indent=2, default=lambda at: f"{at.isoformat()}Z")

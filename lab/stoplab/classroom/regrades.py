@@ -5,17 +5,16 @@ from dataclasses import dataclass
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from stoplab.api.schemas import AttemptStatus, NewAttempt
+from stoplab.api.schemas import AttemptStatus
 from stoplab.classroom.assignments import pin
 from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.gradebook import Column
 from stoplab.classroom.marks import rounded
 from stoplab.messages import _
-from stoplab.store import attempts
-from stoplab.store.base import new_id, now
+from stoplab.store.base import now
 from stoplab.store.class_tables import AssignmentAttempt, Override, Regrade
 from stoplab.store.tables import Attempt, Result
-from stoplab_ai.text import Language, Text
+from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 
 
@@ -55,9 +54,8 @@ class Progress:
 
     @property
     def in_words(self) -> Text:
-        text = _(
-            "Marked again: {done} of {total} attempts.", done=len(self.results), total=self.total
-        )
+        text = _("Marked again: {done} of {total} attempts.")
+        text = text.format(done=len(self.results), total=self.total)
         return Text.join(text, self.obstacle or _("No mark changes until you apply the regrade."))
 
 
@@ -76,7 +74,7 @@ def begin(teaching: ClassSession, column: Column) -> Progress:
     regrade.total = len(session.execute(again).all())
     session.add(regrade)
     text = _("{title}: a regrade was begun.", title=column.scope.title)
-    teaching.recorder.record(teaching.group.id, text, assignment=assignment.id)
+    teaching.recorder.record(assignment.class_id, text, assignment=assignment.id)
     return _progress(session, regrade, is_stale=False)
 
 
@@ -102,9 +100,9 @@ def _progress(session: Session, regrade: Regrade, *, is_stale: bool) -> Progress
     return Progress(regrade, results, len(left) - left.count(None), left.count(None), is_stale)
 
 
-def apply(teaching: ClassSession, column: Column) -> Text:
+def apply(teaching: ClassSession, column: Column) -> tuple[Text, Text]:
     """The assignment takes the new results and points. A mark set by hand keeps its share."""
-    session, assignment = teaching.session, column.assignment
+    session, recorder, assignment = teaching.session, teaching.recorder, column.assignment
     if not (progress := progress_of(teaching, column)):
         raise InputError(_("There is no regrade to apply. Begin one first."))
     if progress.obstacle:
@@ -120,21 +118,14 @@ def apply(teaching: ClassSession, column: Column) -> Text:
             session.execute(update(Attempt).filter_by(id=attempt_id).values(result_number=number))
         for row in session.scalars(select(Override).filter_by(assignment_id=assignment.id)):
             row.points = rounded(row.points * scope.points / column.scope.points)
-    progress.regrade.is_pending, progress.regrade.changed = False, len(teaching.recorder.moves)
-    return text
+    progress.regrade.is_pending, progress.regrade.changed = False, len(recorder.moves)
+    maximum = _("The assignment was out of {old}, and would be out of {new}.")
+    return text, maximum.format(old=column.scope.points, new=scope.points)
 
 
 def drop(teaching: ClassSession, column: Column) -> Text:
     text = _("{title}: the regrade was dropped, and no mark has changed.", title=column.scope.title)
     if progress := progress_of(teaching, column):
         progress.regrade.is_pending = False
-        teaching.recorder.record(teaching.group.id, text, assignment=column.assignment.id)
+        teaching.recorder.record(column.assignment.class_id, text, None, column.assignment.id)
     return text
-
-
-def try_out(teaching: ClassSession, attempt: Attempt, language: Language) -> Attempt:
-    """Mark a copy of a learner's attempt, which changes no gradebook."""
-    new = NewAttempt(module=attempt.module, submission=attempts.submission_of(attempt))
-    trial = attempts.store(teaching.session, new_id(), teaching.instructor.id, new, language)
-    trial.trial_of, trial.seed = attempt.id, attempt.seed
-    return trial

@@ -125,13 +125,10 @@ def _save(teaching: ClassSession, entry: Entry) -> Member:
         return member
     known, session = entry.known, teaching.session
     person = known.person if known else people.add(session, entry.listed.name, Role.LEARNER)
-    member = Member(id=new_id(), class_id=teaching.group.id, person=person, is_listed=True)
-    for name, value in entry.news.items():
-        setattr(member, name, value)
+    class_id = teaching.group.id
+    member = Member(id=new_id(), class_id=class_id, person=person, is_listed=True, **entry.news)
     session.add(member)
     session.flush()
-    text = (
-        _("They were listed, with an account that they had.") if known else _("They were listed.")
-    )
-    teaching.record(text, member, details_of(member))
+    text = _("They were listed, with an account that they had.")
+    teaching.record(text if known else _("They were listed."), member, details_of(member))
     return member

@@ -81,8 +81,6 @@ def release(recorder: Recorder, person: Person) -> None:
     session = recorder.session
     for staff in session.scalars(select(Staff).filter_by(person_id=person.id)).all():
         if teachers_of(session, staff.class_id) == [person]:
-            heir = Staff(
-                class_id=staff.class_id, person_id=OWNER, role=StaffRole.TEACHER, until=None
-            )
-            session.merge(heir)
+            key = {"class_id": staff.class_id, "person_id": OWNER}
+            session.merge(Staff(**key, role=StaffRole.TEACHER, until=None))
         recorder.record(staff.class_id, _("The account of {name} was erased.", name=person.name))

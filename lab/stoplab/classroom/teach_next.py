@@ -27,19 +27,15 @@ class CommonMistake:
     """Learners whose latest attempt has it."""
 
 
-def where_they_are(book: Gradebook, index: int) -> list[Bar]:
+def where_they_are(book: Gradebook) -> list[Bar]:
     """Each learner stands at the first step that their latest attempt did not pass."""
-    scope = book.columns[index].scope
-    steps = scope.steps
-    at = Counter(_place(row.marks[index], scope) for row in book.rows)
-    return [
-        Bar(_("No attempt yet"), at[None]),
-        *(
-            Bar(_("{number}. {title}", number=n + 1, title=step.title), at[n], step.id)
-            for n, step in enumerate(steps)
-        ),
-        Bar(_("Finished"), at[len(steps)]),
+    scope = book.columns[0].scope
+    at = Counter(_place(row.marks[0], scope) for row in book.rows)
+    bars = [
+        Bar(_("{number}. {title}", number=n + 1, title=step.title), at[n], step.id)
+        for n, step in enumerate(scope.steps)
     ]
+    return [Bar(_("No attempt yet"), at[None]), *bars, Bar(_("Finished"), at[len(bars)])]
 
 
 def _place(mark: Mark, scope: Scope) -> int | None:
@@ -49,12 +45,12 @@ def _place(mark: Mark, scope: Scope) -> int | None:
     return min(mark.latest.steps_passed or 0, len(scope.steps) - 1) if mark.latest else None
 
 
-def common_mistakes(book: Gradebook, index: int, course: Course) -> list[CommonMistake]:
+def common_mistakes(book: Gradebook, course: Course) -> list[CommonMistake]:
     """Counted by learners, so that one who checks fifty times counts once."""
-    name, steps = book.columns[index].assignment.module, len(book.columns[index].scope.steps)
+    name, steps = book.columns[0].assignment.module, len(book.columns[0].scope.steps)
     ever: Counter[str] = Counter()
     still: Counter[str] = Counter()
-    for mark in (row.marks[index] for row in book.rows):
+    for mark in (row.marks[0] for row in book.rows):
         made = [one for one in mark.attempts if (one.steps_passed or 0) < steps]
         ever.update({one.mistake for one in made if one.mistake})
         if (latest := mark.latest) and latest in made and latest.mistake:

@@ -24,22 +24,20 @@ def zones() -> list[str]:
     return [*sorted(places), "UTC"]
 
 
-def zone_named(text: str) -> str:
+def zone_named(name: str) -> str:
     """By its whole name or by its city, in any letter case, and with or without accents."""
     names = {zone.rpartition("/")[2].lower(): zone for zone in reversed(zones())}
     whole = {zone.lower(): zone for zone in available_timezones() - {"localtime", "Factory"}}
-    wanted = validation.unaccented(text).replace(" ", "_")
+    wanted = validation.unaccented(name).replace(" ", "_")
     if found := whole.get(wanted) or names.get(wanted):
         return found
     near = [names[city] for city in get_close_matches(wanted.rpartition("/")[2], names, 3, 0.8)]
-    raise InputError(
-        _(
-            "There is no time zone called {name}. Give a city, and not an offset such as GMT-5, "
-            "which does not say when the clocks change. For example: {zones}",
-            name=text[:100],
-            zones=", ".join(near or ("America/Bogota", "America/Mexico_City", "Europe/Madrid")),
-        )
+    text = _(
+        "There is no time zone called {name}. Give a city, and not an offset such as GMT-5, "
+        "which does not say when the clocks change. For example: {zones}"
     )
+    examples = near or ("America/Bogota", "America/Mexico_City", "Europe/Madrid")
+    raise InputError(text.format(name=name[:100], zones=", ".join(examples)))
 
 
 def zone_label(zone: str) -> str:

@@ -10,7 +10,6 @@ from sqlalchemy.orm import Session
 from stoplab.api.schemas import CourseView, Heading, Hints, ModuleView, NewAttempt
 from stoplab.classroom.attribution import attribute
 from stoplab.classroom.module_access import ModuleAccess
-from stoplab.classroom.policy import Access
 from stoplab.messages import _
 from stoplab.store import attempts
 from stoplab.store.base import now
@@ -23,42 +22,25 @@ from stoplab_grader.report import Report
 from stoplab_grader.runtime import Runtime
 
 
-def current_module(session: Session, person: str) -> str | None:
-    query = select(Work.module).filter_by(person_id=person).order_by(Work.touched_at.desc())
-    return session.scalar(query.limit(1))
-
-
-def course_view(session: Session, standing: ModuleAccess, language: Language) -> CourseView:
-    course, current = standing.course, current_module(session, standing.person.id)
+def course_view(standing: ModuleAccess, language: Language) -> CourseView:
+    begun = select(Work.module).filter_by(person_id=standing.person.id)
+    current = standing.session.scalar(begun.order_by(Work.touched_at.desc()).limit(1))
+    course = standing.course
     return CourseView(
-        modules=tuple(
-            ModuleProgress(session, standing, m, language).view() for m in course.modules
-        ),
+        modules=tuple(ModuleProgress(standing, m, language).view() for m in course.modules),
         current=current if current in (*course.ids, *course.broken) else None,
         pages={name: page.say(language) for name, page in course.pages.items()},
         broken={name: reason.say(language) for name, reason in course.broken.items()},
     )
 
 
-def require_open(standing: ModuleAccess, module: str) -> Access:
-    """Raises `InputError`. A broken module can be open: an attempt then keeps its time."""
-    if module not in standing.course.broken:
-        standing.course.module(module)
-    if (access := standing.access(module)).closed:
-        raise InputError(access.closed)
-    return access
-
-
-def submit(
-    session: Session, standing: ModuleAccess, attempt_id: str, new: NewAttempt, language: Language
-) -> Attempt:
+def submit(standing: ModuleAccess, attempt_id: str, new: NewAttempt, language: Language) -> Attempt:
     """The client chooses the id, so that sending again over a poor network stores nothing twice."""
+    session, person = standing.session, standing.person.id
     if stored := session.get(Attempt, attempt_id):
         return stored
-    access, person = require_open(standing, new.module), standing.person.id
-    work = Work(person_id=person, module=new.module, runtime=new.submission.runtime)
-    work.touched_at = now()
-    session.merge(work)
+    access, runtime = standing.require_open(new.module), new.submission.runtime
+    session.merge(Work(person_id=person, module=new.module, runtime=runtime, touched_at=now()))
     attempt = attempts.store(session, attempt_id, person, new, language, standing.at)
     attribute(session, attempt, access.made_for)
     return attempt
@@ -66,22 +48,25 @@ def submit(
 
 @dataclass(frozen=True)
 class ModuleProgress:
-    session: Session
     standing: ModuleAccess
     module: Module
     language: Language
+
+    @property
+    def session(self) -> Session:
+        return self.standing.session
 
     @property
     def person(self) -> str:
         return self.standing.person.id
 
     def require_open(self) -> None:
-        require_open(self.standing, self.module.id)
+        self.standing.require_open(self.module.id)
 
     def view(self) -> ModuleView:
         module, sections = self.module, self.module.lessons[self.language].sections[1:]
         headings = {s.id: Heading(id=s.id, title=s.title) for s in sections}
-        access = self.standing.access(module.id)
+        access = self.standing.to(module.id)
         best = attempts.best_score(self.session, self.person, module.id)
         return ModuleView(
             id=module.id,
@@ -116,21 +101,18 @@ class ModuleProgress:
         part = numbered.get(part or "", part or self.step)
         if part != "all" and part not in lesson.ids:
             extras = [name for name in lesson.ids[1:] if name not in steps]
-            raise InputError(
-                _(
-                    "{name} is neither a module nor a part of this lesson. "
-                    "Give a step from 1 to {last}, or one of: {names}.",
-                    name=part,
-                    last=len(steps),
-                    names=", ".join([*extras, "all"]),
-                )
+            text = _(
+                "{name} is neither a module nor a part of this lesson. "
+                "Give a step from 1 to {last}, or one of: {names}."
             )
+            names = ", ".join([*extras, "all"])
+            raise InputError(text.format(name=part, last=len(steps), names=names))
         shown = lesson.ids if part == "all" else [INTRO, part] if part == steps[0] else [part]
         return "\n\n".join(self._page(lesson.section(name)) for name in shown)
 
     def solution(self, runtime: Runtime | None, steps: int | None) -> str:
         """By default, as much of it as they may see."""
-        allowed = self.standing.access(self.module.id).solution_steps
+        allowed = self.standing.to(self.module.id).solution_steps
         if not allowed or (steps or 0) > allowed:
             raise InputError(_("Your instructor has not opened this solution. Try a hint."))
         steps = max(0, steps) if steps is not None else allowed
@@ -173,18 +155,13 @@ class ModuleProgress:
         return next((r for r in runtimes if self._work and r == self._work.runtime), runtimes[0])
 
     def _page(self, section: Section) -> str:
+        manifest, steps, language = self.module.manifest, self.module.steps, self.language
         if section.id == INTRO:
-            manifest = self.module.manifest
-            head = (
-                f"# {manifest.title.say(self.language)}\n\n**{manifest.goal.say(self.language)}**"
-            )
-        elif section.id in self.module.steps:
-            head = "## " + _(
-                "Step {number} of {count}: {title}",
-                number=self.module.steps.index(section.id) + 1,
-                count=len(self.module.steps),
-                title=section.title,
-            ).say(self.language)
+            head = f"# {manifest.title.say(language)}\n\n**{manifest.goal.say(language)}**"
+        elif section.id in steps:
+            position = {"number": steps.index(section.id) + 1, "count": len(steps)}
+            title = _("Step {number} of {count}: {title}", title=section.title, **position)
+            head = f"## {title.say(language)}"
         else:
             head = f"## {section.title}"
         return f"{head}\n\n{section.to_read(self.runtime)}"

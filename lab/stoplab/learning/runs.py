@@ -55,13 +55,8 @@ def last_run(study: ModuleProgress) -> RunView:
     check = study.last_report.first_failure if study.last_report else None
     newer = study.last_marked and (run is None or study.last_marked.created_at > run.created_at)
     if newer and check and (example := check.example):
-        return RunView(
-            trace=example.trace,
-            scales=example.scales,
-            case=example.case,
-            check=check.title,
-            example=example,
-        )
+        trace, scales, case = example.trace, example.scales, example.case
+        return RunView(trace=trace, scales=scales, case=case, check=check.title, example=example)
     if run is None:
         raise InputError(_("There is no run to show yet. Make one with `lab run`."))
     return RunView.model_validate_json(run.view)

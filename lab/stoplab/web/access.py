@@ -45,7 +45,7 @@ def guard_requests(app: Flask, audiences: Mapping[str, Audience]) -> None:
         audience = audiences[request.blueprint or ""] if request.endpoint else Audience.ANYONE
         if audience is Audience.WORKSPACES:
             g.person = _workspaces_person()
-            _require_lab()
+            _check_role(Audience.WITH_A_LAB)
             return None
         _check_host_and_origin()
         g.has_key = are_equal(_bearer(), lab().owner_key)
@@ -64,9 +64,8 @@ def guard_requests(app: Flask, audiences: Mapping[str, Audience]) -> None:
             try:
                 csrf.protect()
             except CSRFError:
-                abort(
-                    403, _("This page has expired. Reload it, with cookies allowed, and try again.")
-                )
+                text = _("This page has expired. Reload it, with cookies allowed, and try again.")
+                abort(403, text)
         return None
 
 
@@ -110,16 +109,12 @@ def _check_page_is_theirs() -> None:
         abort(409, SOMEONE_ELSE)
 
 
-def _require_lab() -> None:
-    with lab().database.read() as db:
-        if not has_lab(db, me()):
-            abort(403, NO_CLASS)
-
-
 def _check_role(audience: Audience) -> None:
     person = visitor()
     if audience is Audience.WITH_A_LAB:
-        _require_lab()
+        with lab().database.read() as db:
+            if not has_lab(db, me()):
+                abort(403, NO_CLASS)
     if audience is Audience.INSTRUCTORS and not (person and person.teaches):
         abort(403, _("This page is for instructors."))
     if audience is Audience.OWNER and not (person and person.id == OWNER):

@@ -6,7 +6,6 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from stoplab.accounts.sign_ins import OWN_COMPUTER
 from stoplab.web.access import Audience, guard_requests
 from stoplab.web.assets import serve_asset
-from stoplab.web.confirmation import ask_for_confirmation
 from stoplab.web.context import Lab
 from stoplab.web.form_tokens import act_once
 from stoplab.web.headers import add_headers
@@ -28,7 +27,6 @@ from stoplab.web.routes import (
     workspace,
 )
 from stoplab.web.templating import equip_templates
-from stoplab.web.throttle import Throttle
 from stoplab_grader.limits import MAX_SUBMISSION_BYTES
 
 _ROUTES = {
@@ -43,7 +41,7 @@ _ROUTES = {
 
 def create_app(lab: Lab) -> Flask:
     app = Flask(__name__, static_folder=None)
-    app.extensions |= {"lab": lab, "throttle": Throttle()}
+    app.extensions["lab"] = lab
     is_behind_proxy = bool(lab.settings.public_url and lab.settings.public_url.is_behind_proxy)
     app.config.update(
         SECRET_KEY=lab.secret,
@@ -59,16 +57,13 @@ def create_app(lab: Lab) -> Flask:
     if is_behind_proxy:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=1, x_proto=0)  # type: ignore[method-assign]
     equip_templates(app)
-    audiences = {}
-    for audience, modules in _ROUTES.items():
-        for module in modules:
-            app.register_blueprint(module.routes)
-            audiences[module.routes.name] = audience
+    audiences = {file.routes: audience for audience, files in _ROUTES.items() for file in files}
+    for blueprint in audiences:
+        app.register_blueprint(blueprint)
     app.add_url_rule("/health", "health", lambda: {"status": "ok"})
     app.add_url_rule("/static/<edition>/<path:name>", "static", serve_asset)
-    guard_requests(app, audiences)
+    guard_requests(app, {blueprint.name: audience for blueprint, audience in audiences.items()})
     act_once(app)
     explain_errors(app)
-    ask_for_confirmation(app)
     app.after_request(add_headers)
     return app

@@ -19,10 +19,8 @@ def _files() -> dict[str, Path]:
 
 @cache
 def _edition() -> str:
-    digest = hashlib.sha256()
-    for path in _files().values():
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:10]
+    content = b"".join(path.read_bytes() for path in _files().values())
+    return hashlib.sha256(content).hexdigest()[:10]
 
 
 @cache

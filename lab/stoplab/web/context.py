@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import cast
 
 from flask import abort, current_app, g, request
 
@@ -18,7 +19,7 @@ from stoplab.queue.notifier import Notifier
 from stoplab.settings import Settings
 from stoplab.store.attempts import view_of
 from stoplab.store.database import Database
-from stoplab.store.tables import Person
+from stoplab.store.tables import Person, Role
 from stoplab.web.throttle import Throttle
 from stoplab.workspaces.service import Workspaces
 from stoplab.workspaces.terminals import Terminals
@@ -42,21 +43,15 @@ class Lab:
     enqueue: Callable[[str | None], object] = lambda person_id: None
     """Queues the attempts that are due for marking: one person's, or with None everyone's."""
     results: Notifier = field(default_factory=Notifier)
+    throttle: Throttle = field(default_factory=Throttle)
 
 
 def lab() -> Lab:
-    found: Lab = current_app.extensions["lab"]
-    return found
-
-
-def throttle() -> Throttle:
-    found: Throttle = current_app.extensions["throttle"]
-    return found
+    return cast(Lab, current_app.extensions["lab"])
 
 
 def visitor() -> Person | None:
-    person: Person | None = g.get("person")
-    return person
+    return cast(Person | None, g.get("person"))
 
 
 def me() -> Person:
@@ -80,11 +75,18 @@ def wants_json() -> bool:
 
 
 @contextmanager
-def studying(module: str, *, writes: bool = False) -> Iterator[ModuleProgress]:
+def open_course(at: datetime | None = None, *, writes: bool = False) -> Iterator[ModuleAccess]:
+    """Open a transaction on the course. Someone signed out reads it as a new learner would."""
     course, database = lab().course(), lab().database
+    person = visitor() or Person(id="", role=Role.LEARNER, name="", signed_up_alone=True)
     with database.begin() if writes else database.read() as session:
-        standing = ModuleAccess(session, me(), course)
-        yield ModuleProgress(session, standing, standing.course.module(module), language())
+        yield ModuleAccess(session, person, course, at)
+
+
+@contextmanager
+def studying(module: str, *, writes: bool = False) -> Iterator[ModuleProgress]:
+    with open_course(writes=writes) as standing:
+        yield ModuleProgress(standing, standing.course.module(module), language())
 
 
 @contextmanager
@@ -93,17 +95,14 @@ def teaching(
 ) -> Iterator[ClassSession]:
     course, database = lab().course(), lab().database
     with database.begin() if writes else database.read() as session:
-        opened = ClassSession.of(Recorder(session, me()), class_id, course, needs)
-        g.right = opened.right
-        yield opened
+        g.class_session = ClassSession.of(Recorder(session, me()), class_id, course, needs)
+        yield g.class_session
 
 
 def take_attempt(attempt_id: str, new: NewAttempt, arrived: datetime) -> AttemptView:
     """Store and queue it. With a broken module it is stored too, and then `LabError` says so."""
-    course = lab().course()
-    with lab().database.begin() as session:
-        standing = ModuleAccess(session, me(), course, arrived)
-        attempt = submit(session, standing, attempt_id, new, language())
+    with open_course(arrived, writes=True) as standing:
+        attempt = submit(standing, attempt_id, new, language())
         view = view_of(attempt) if attempt.person_id == me().id else abort(404)
     lab().enqueue(me().id)
     lab().workspaces.note_use(me().id)

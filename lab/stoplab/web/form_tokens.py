@@ -36,9 +36,8 @@ def act_once(app: Flask) -> None:
     def wait_for_turn() -> ResponseReturnValue | None:
         person = visitor()
         # Signing in sets a cookie, which the answer to a second sending would lack.
-        if not person or request.method != "POST" or request.blueprint == "auth":
-            return None
-        if "once" not in request.form:
+        is_form = request.method == "POST" and request.blueprint != "auth"
+        if not (person and is_form and "once" in request.form):
             return None
         # With other answers in it, as after Back and a correction, it is a new request.
         fields = [pair for pair in request.form.items() if pair[0] not in _ADDED_ON_THE_WAY]

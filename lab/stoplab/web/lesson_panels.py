@@ -3,7 +3,6 @@
 import hashlib
 from dataclasses import dataclass
 
-from flask import get_template_attribute
 from markupsafe import Markup
 
 from stoplab.api.report_text import News, early_failure, news_of
@@ -12,6 +11,7 @@ from stoplab.learning.progress import ModuleProgress
 from stoplab.learning.runs import own_run
 from stoplab.messages import _
 from stoplab.store import attempts
+from stoplab.web.markup import macro
 from stoplab_ai.text import Text
 
 
@@ -31,23 +31,19 @@ class Progress:
 
 
 def progress_of(study: ModuleProgress) -> Progress:
-    def part(name: str, *arguments: object) -> Markup:
-        return Markup(get_template_attribute("parts/progress.html", name)(*arguments))
-
     module = study.view()
     latest = study.latest()
     attempt = attempts.view_of(latest) if latest else None
     report = attempt.report if attempt else None
     news = news_of(report, study.passed_before(latest.created_at)) if latest and report else None
+    early = attempt and early_failure(module, attempt)
     return Progress(
         parts={
-            "steps": part("steps", module),
-            "tasks": Markup(get_template_attribute("parts/lesson.html", "tasks")(module)),
-            "hints": part("hints", module, study.hints()),
-            "report": part(
-                "check", module, attempt, news, attempt and early_failure(module, attempt)
-            ),
-            "run": part("run", own_run(study)),
+            "steps": macro("progress", "steps", module),
+            "tasks": macro("lesson", "tasks", module),
+            "hints": macro("progress", "hints", module, study.hints()),
+            "report": macro("progress", "check", module, attempt, news, early),
+            "run": macro("progress", "run", own_run(study)),
         },
         steps_passed=module.steps_passed,
         attempt=attempt.id if attempt else None,

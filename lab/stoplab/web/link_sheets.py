@@ -6,8 +6,9 @@ No link is stored. Each is worked out from the sheet's key, from who made it, an
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
-from flask import redirect, render_template
+from flask import redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
@@ -22,6 +23,10 @@ class Sheet:
 
     def add(self, session: Session, person: str) -> None:
         sign_ins.new_link(session, person, self._token(person))
+
+    def go_to(self, endpoint: str, **values: Any) -> ResponseReturnValue:
+        address = url_for(endpoint, key=self.key, **values)
+        return {"sheet": address} if wants_json() else redirect(address, 303)
 
     def show(
         self, session: Session, people: Iterable[tuple[str, str]], heading: str, back: str
@@ -41,7 +46,3 @@ class Sheet:
 
     def _token(self, person: str) -> str:
         return derived_code(lab().secret, f"link {self.key} {me().id} {person}", 4)
-
-
-def go_to_sheet(address: str) -> ResponseReturnValue:
-    return {"sheet": address} if wants_json() else redirect(address, 303)

@@ -30,6 +30,11 @@ class Hands:
     gap: Sequence[Sequence[str]] = ()
 
 
+def macro(file: str, name: str, /, *arguments: object, **named: object) -> Markup:
+    """Render a macro from a file in `templates/parts`."""
+    return Markup(get_template_attribute(f"parts/{file}.html", name)(*arguments, **named))
+
+
 @lru_cache(512)
 def _coloured(code: str, language: str) -> Markup:
     lexer = _LEXERS[language](stripnl=False)
@@ -76,16 +81,14 @@ def _parser() -> MarkdownIt:
 def _fence(_self: object, tokens: Sequence[Token], index: int, _options: object, env: _Env) -> str:
     block = Block.of(tokens[index])
     if block.language != "sh":
-        return str(get_template_attribute("parts/lesson.html", "code")(block, env["hands"]))
+        return str(macro("lesson", "code", block, env["hands"]))
     is_script = re.search(r"<<|\\\n|^\s|^#", block.code, re.MULTILINE)
     commands = [block.code.strip()] if is_script else block.code.splitlines()
-    return str(get_template_attribute("parts/lesson.html", "commands")(commands, env["hands"]))
+    return str(macro("lesson", "commands", commands, env["hands"]))
 
 
 def _cell(_self: object, tokens: Sequence[Token], index: int, _options: object, env: _Env) -> str:
-    return str(
-        get_template_attribute("parts/lesson.html", "cell")(env["hands"], **tokens[index].meta)
-    )
+    return str(macro("lesson", "cell", env["hands"], **tokens[index].meta))
 
 
 def _label_cells(tokens: Sequence[Token]) -> None:

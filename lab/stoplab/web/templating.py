@@ -33,6 +33,7 @@ def equip_templates(app: Flask) -> None:
         "trim_blocks": True,
         "lstrip_blocks": True,
     }
+    app.context_processor(_open_class)
     app.jinja_env.globals.update(
         _=_,
         asset=asset,
@@ -43,7 +44,7 @@ def equip_templates(app: Flask) -> None:
         typed=_typed,
         ticked=_ticked,
         form_token=form_token,
-        may=lambda right: g.right >= Right[right.upper()],
+        may=lambda right: g.class_session.right >= Right[right.upper()],
         DETAILS=DETAILS,
         ROLE_NAMES=ROLE_NAMES,
         SOMEONE_ELSE=SOMEONE_ELSE,
@@ -71,6 +72,11 @@ def equip_templates(app: Flask) -> None:
         shown_name=shown_name,
         role_name=role_name,
     )
+
+
+def _open_class() -> dict[str, object]:
+    """Give `school_class` to the template of any route that has opened a class."""
+    return {"school_class": g.class_session.group} if "class_session" in g else {}
 
 
 def _said(value: object) -> object:

@@ -21,13 +21,11 @@ class Throttle:
     def allow(self, limit: RateLimitItem, key: str) -> None:
         """Raises `InputError` at the limit."""
         if not self._limiter.test(limit, hash_of(key)):
-            raise InputError(
-                _(
-                    "There have been too many tries. Wait {minutes} minutes, or ask your "
-                    "instructor for a personal link.",
-                    minutes=MINUTES,
-                )
+            text = _(
+                "There have been too many tries. Wait {minutes} minutes, or ask your "
+                "instructor for a personal link."
             )
+            raise InputError(text.format(minutes=MINUTES))
 
     def count(self, limit: RateLimitItem, key: str) -> None:
         self.allow(limit, key)

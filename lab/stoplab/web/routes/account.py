@@ -2,21 +2,16 @@
 
 from flask import Blueprint, Response, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import select
 
 from stoplab.accounts import people
 from stoplab.accounts.passwords import is_password
 from stoplab.accounts.people import Credentials
 from stoplab.classroom import enrolment
-from stoplab.classroom.explanation import comments_on, explain
-from stoplab.classroom.gradebook import columns_of, mark_in
-from stoplab.classroom.personal_data import write_data
+from stoplab.classroom.explanation import explained_marks
 from stoplab.messages import _
-from stoplab.store.base import now
-from stoplab.store.class_tables import Class, Member
 from stoplab.store.tables import OWNER, Person
-from stoplab.web.context import lab, me, throttle
-from stoplab.web.responses import done, download, form_on
+from stoplab.web.context import lab, me
+from stoplab.web.responses import done, download_personal_data, form_on
 from stoplab.web.routes.auth import let_in
 from stoplab.web.throttle import WRONG_PASSWORDS
 from stoplab_grader.errors import InputError
@@ -42,7 +37,7 @@ def rename() -> ResponseReturnValue:
 def change_password() -> ResponseReturnValue:
     """Nobody can reset the owner's, so theirs is set without the old one."""
     if me().id != OWNER:
-        throttle().count(WRONG_PASSWORDS, me().login or "")
+        lab().throttle.count(WRONG_PASSWORDS, me().login or "")
         if not is_password(request.form["current"], me().password_hash):
             raise InputError(_("That is not your current password. Nothing has changed."))
     credentials = Credentials.of(request.form["username"], request.form["password"])
@@ -54,24 +49,11 @@ def change_password() -> ResponseReturnValue:
 
 @routes.get("/marks")
 def marks() -> str:
-    """Each of their marks with its reasons, also in classes that they have left."""
-    course, listed = lab().course(), []
+    course = lab().course()
     with lab().database.read() as db:
-        query = select(Class, Member).join(Member).where(Member.person_id == me().id)
-        for group, member in db.execute(query.order_by(Class.created_at)).all():
-            for column in columns_of(db, group.id, course):
-                mark, comments = mark_in(db, column, member), comments_on(db, column, member)
-                if mark.points is not None or mark.terms.has_opened(member.left_at or now()):
-                    listed.append(
-                        (group, column, mark, explain(column, mark, group.zone), comments)
-                    )
-    return render_template("marks.html", marks=listed)
+        return render_template("marks.html", marks=list(explained_marks(db, me().id, course)))
 
 
 @routes.get("/data")
 def data() -> Response:
-    parts = lab()
-    return download(
-        "stoplab-data.zip",
-        lambda file: write_data(file, parts.database, parts.workspaces, me().id),
-    )
+    return download_personal_data("stoplab-data.zip", me().id)

@@ -8,14 +8,13 @@ from pydantic import BaseModel
 
 from stoplab.api.runs import NewRun
 from stoplab.api.schemas import AttemptStatus, AttemptView, NewAttempt, NewWork, Page
-from stoplab.classroom.module_access import ModuleAccess
 from stoplab.learning import runs
 from stoplab.learning.progress import course_view
 from stoplab.messages import _
 from stoplab.store import attempts
 from stoplab.store.base import now
 from stoplab.store.tables import Attempt
-from stoplab.web.context import lab, language, me, studying, take_attempt
+from stoplab.web.context import lab, language, me, open_course, studying, take_attempt
 from stoplab_grader.runtime import Runtime
 
 routes = Blueprint("api", __name__, url_prefix="/api")
@@ -32,9 +31,8 @@ class _Query(BaseModel):
 
 @routes.get("/modules")
 def modules() -> Json:
-    course = lab().course()
-    with lab().database.read() as session:
-        return _json(course_view(session, ModuleAccess(session, me(), course), language()))
+    with open_course() as standing:
+        return _json(course_view(standing, language()))
 
 
 @routes.get("/modules/<module>")
@@ -113,19 +111,16 @@ def attempt(attempt_id: UUID) -> Json:
 
     def look() -> AttemptView:
         with lab().database.read() as session:
-            return attempts.view_of(_own(session.get(Attempt, attempt_id.hex)))
+            stored = session.get(Attempt, attempt_id.hex)
+            if stored is None or stored.person_id != me().id:
+                abort(404, _("There is no such attempt."))
+            return attempts.view_of(stored)
 
     marked, view = lab().results.listen(attempt_id.hex), look()
     if view.status is AttemptStatus.WAITING and "wait" in request.args:
         marked.wait(_MOMENT_SECONDS)
         view = look()
     return _json(view)
-
-
-def _own(attempt: Attempt | None) -> Attempt:
-    if attempt is None or attempt.person_id != me().id:
-        abort(404, _("There is no such attempt."))
-    return attempt
 
 
 def _query() -> _Query:

@@ -4,21 +4,19 @@ import re
 
 from flask import Blueprint, abort, redirect, render_template, request, session
 from flask.typing import ResponseReturnValue
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from stoplab.accounts import people, sign_ins
 from stoplab.accounts.passwords import is_password
 from stoplab.accounts.people import Credentials
 from stoplab.classroom import enrolment, merges
-from stoplab.classroom.history import Recorder
-from stoplab.classroom.members import labels_of, place_of, places_of
+from stoplab.classroom.members import labels_of, memberships_of, places_of
 from stoplab.formats import validation
 from stoplab.messages import _
-from stoplab.store.class_tables import Class, Member
+from stoplab.store.class_tables import Class
 from stoplab.store.tables import OWNER, Person, Role
 from stoplab.web.access import SIGN_IN
-from stoplab.web.context import lab, throttle, visitor
+from stoplab.web.context import lab, visitor
 from stoplab.web.responses import done, form_on
 from stoplab.web.throttle import NEW_ACCOUNTS, WRONG_CODES, WRONG_PASSWORDS
 from stoplab_grader.errors import InputError
@@ -68,10 +66,9 @@ def join() -> ResponseReturnValue:
                 enrolment.join(db, group, db.get_one(Person, person.id))
     else:
         credentials = Credentials.of(request.form["username"], request.form["password"])
-        name = validation.line(
-            request.form.get("name", "").strip() or credentials.username, _("Name")
-        )
-        throttle().count(NEW_ACCOUNTS, _address())
+        name = request.form.get("name", "").strip() or credentials.username
+        name = validation.line(name, _("Name"))
+        lab().throttle.count(NEW_ACCOUNTS, _address())
         with lab().database.begin() as db:
             group, person = _class_to_join(db), people.add(db, name, Role.LEARNER)
             people.set_credentials(db, person, credentials)
@@ -79,7 +76,8 @@ def join() -> ResponseReturnValue:
             if group:
                 enrolment.join(db, group, person)
             let_in(db, person, stays="stay" in request.form)
-    return done(_("You are in {group}.", group=group.name) if group else _("Welcome."), "/")
+    text = group and _("You are in {group}.", class_name=group.name)
+    return done(text or _("Welcome."), "/")
 
 
 @routes.get("/link/<token>")
@@ -87,15 +85,11 @@ def link_page(token: str) -> str:
     """Uses nothing up: mail and chat programs open links before their reader does."""
     with lab().database.read() as db:
         person = _linked(db, token)
-        members = db.scalars(select(Member).filter_by(person_id=person.id)).all()
+        members = memberships_of(db, person.id)
         known = (name for member in members for name in (member.username, member.email) if name)
         labels = (labels_of(places_of(db, m.class_id))[m.id] for m in members)
-        return render_template(
-            "link.html",
-            person=person,
-            name=next(labels, person.name),
-            username=person.login or next(known, ""),
-        )
+        name, username = next(labels, person.name), person.login or next(known, "")
+    return render_template("link.html", person=person, name=name, username=username)
 
 
 @routes.post("/link/<token>")
@@ -111,7 +105,7 @@ def use_link(token: str) -> ResponseReturnValue:
         sign_ins.delete_link(db, token)
         if credentials:
             people.set_credentials(db, person, credentials)
-            throttle().clear(WRONG_PASSWORDS, credentials.login)
+            lab().throttle.clear(WRONG_PASSWORDS, credentials.login)
         is_alone = person.id == OWNER and not lab().settings.public_url
         let_in(db, person, stays=is_alone or "stay" in request.form)
     return redirect("/", 303)
@@ -126,18 +120,8 @@ def add_class(token: str) -> ResponseReturnValue:
     own_id = _by_password("account").id
     with lab().database.begin() as db:
         unused, own = _linked(db, token), db.get_one(Person, own_id)
-        if own.teaches or unused.teaches or unused.login or own.is_retired:
-            raise InputError(_("This link cannot be added to that account. Use the form above."))
-        classes = db.scalars(select(Member.class_id).filter_by(person_id=unused.id)).all()
-        if any(place_of(db, class_id, own.id) for class_id in classes):
-            raise InputError(
-                _(
-                    "That account has a place in this class already. If this link is yours too, "
-                    "ask your instructor to merge the two."
-                )
-            )
         sign_ins.delete_link(db, token)
-        merges.merge(Recorder(db, own), unused, own)
+        merges.add_class(db, unused, own)
         let_in(db, own, stays=False)
     return done(_("The class has been added to your account."), "/")
 
@@ -164,25 +148,23 @@ def _linked(db: Session, token: str) -> Person:
 
 def _by_password(field: str = "username") -> Person:
     login = validation.folded(request.form[field])
-    throttle().count(WRONG_PASSWORDS, login)  # Beforehand, or many at once would all be tried.
+    lab().throttle.count(WRONG_PASSWORDS, login)  # Beforehand, or many at once would all be tried.
     with lab().database.read() as db:
         person = people.find_by_username(db, login)
-    if not is_password(request.form["password"], person.password_hash if person else None):
-        raise InputError(
-            _(
-                "That username and that password do not go together. If you have forgotten "
-                "them, ask your instructor for a personal link."
-            )
+    matches = is_password(request.form["password"], person.password_hash if person else None)
+    if not (matches and person):
+        text = _(
+            "That username and that password do not go together. If you have forgotten "
+            "them, ask your instructor for a personal link."
         )
-    assert person
-    throttle().clear(WRONG_PASSWORDS, login)
+        raise InputError(text)
+    lab().throttle.clear(WRONG_PASSWORDS, login)
     if person.is_retired:
-        raise InputError(
-            _(
-                "Your instructor has merged this account into your other one. Sign in with that. "
-                "If you have no other, tell your instructor, who can undo it."
-            )
+        text = _(
+            "Your instructor has merged this account into your other one. Sign in with that. "
+            "If you have no other, tell your instructor, who can undo it."
         )
+        raise InputError(text)
     return person
 
 
@@ -191,9 +173,9 @@ def _class_to_join(db: Session) -> Class | None:
     code = request.form.get("code", "").strip()
     if not code and not visitor() and people.anyone_may_sign_up(db):
         return None
-    throttle().allow(WRONG_CODES, _address())
+    lab().throttle.allow(WRONG_CODES, _address())
     if not (group := enrolment.class_with_code(db, code)):
-        throttle().count(WRONG_CODES, _address())
+        lab().throttle.count(WRONG_CODES, _address())
         raise InputError(_("No class has that code. Check it with your instructor."))
     return group
 

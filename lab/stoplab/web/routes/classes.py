@@ -27,10 +27,8 @@ routes = Blueprint("classes", __name__, url_prefix="/classes")
 @routes.get("")
 def page() -> ResponseReturnValue:
     with lab().database.read() as db:
-        listed = [
-            _facts(db, group) | {"learners": len(members_of(db, group.id))}
-            for group in classes_of(db, me())
-        ]
+        classes = classes_of(db, me())
+        listed = [_facts(db, one) | {"learners": len(members_of(db, one.id))} for one in classes]
     if wants_json():
         return {"classes": listed}
     return render_template("class/list.html", classes=listed, zones=zones())
@@ -45,7 +43,7 @@ def create() -> ResponseReturnValue:
         teacher = staffing.instructor_called(db, form["instructor"]) if is_for_another else me()
         group = create_class(db, teacher, form["name"], form["zone"], language())
         facts = _facts(db, group)
-    text = _("{group} is ready. Now add its learners.", group=group.name)
+    text = _("{group} is ready. Now add its learners.", class_name=group.name)
     return done(text, url_for("roster.page", class_id=group.id), **facts)
 
 
@@ -54,13 +52,9 @@ def marks(class_id: str) -> str:
     with teaching(class_id) as t:
         names = Names(t)
         book = gradebook(t.session, t.columns, names.members)
+    notes, pairs = book.version_notes(t.course), lookalikes(names.places)
     return render_template(
-        "class/gradebook.html",
-        group=t.group,
-        book=book,
-        names=names,
-        notes=book.version_notes(t.course),
-        lookalikes=lookalikes(names.places),
+        "class/gradebook.html", book=book, names=names, notes=notes, lookalikes=pairs
     )
 
 
@@ -68,11 +62,12 @@ def marks(class_id: str) -> str:
 def changes(class_id: str) -> ResponseReturnValue:
     with teaching(class_id) as t:
         names, only = Names(t), request.args.get("learner")
-        lines = history_of(t.session, t.member(only)) if only else history(t.session, class_id)
+        db, zone = t.session, t.group.zone
+        lines = history_of(db, t.member(only)) if only else history(db, class_id)
     if not wants_json():
-        return render_template("class/history.html", group=t.group, names=names, lines=lines)
+        return render_template("class/history.html", names=names, lines=lines)
     listed = [
-        {"when": as_typed(line.change.created_at, t.group.zone), "class": line.group.name}
+        {"when": as_typed(line.change.created_at, zone), "class": line.group.name}
         | {"by": line.by.say(language()), "what": line.what.say(language())}
         | {"learner": line.member and names.labels.get(line.member.id, line.member.name)}
         | {name: getattr(line.change, name) for name in ("private", "before", "after")}
@@ -84,23 +79,23 @@ def changes(class_id: str) -> ResponseReturnValue:
 @routes.get("/<class_id>/settings")
 def settings(class_id: str) -> ResponseReturnValue:
     with teaching(class_id) as t:
+        db, zone = t.session, t.group.zone
         staff = [
             {"id": one.person_id, "name": shown_name(one.person).say(language())}
             | {"login": one.person.login, "role": one.role, "has_ended": has_ended(one)}
-            | {"until": as_typed(one.until, t.group.zone) or None}
-            | {"in_words": staffing.role_in_words(one, t.group.zone).say(language())}
-            for one in staff_of(t.session, class_id)
+            | {"until": as_typed(one.until, zone) or None}
+            | {"in_words": staffing.role_in_words(one, zone).say(language())}
+            for one in staff_of(db, class_id)
         ]
-        what_goes = erasure.what_goes_with_class(t.session, class_id)
-        own = list(labels_of(erasure.own_learners(t.session, class_id)).values())
+        what_goes = erasure.what_goes_with_class(db, class_id)
+        own = list(labels_of(erasure.own_learners(db, class_id)).values())
         if wants_json():
             return {"staff": staff, "what_goes": what_goes.say(language()), "own_learners": own}
         return render_template(
             "class/settings.html",
-            group=t.group,
             zones=zones(),
             staff=staff,
-            instructors=staffing.instructors(t.session),
+            instructors=staffing.instructors(db),
             what_goes=what_goes,
             own_learners=own,
         )
@@ -112,13 +107,9 @@ def change(class_id: str) -> ResponseReturnValue:
     form = request.form
     with teaching(class_id, Right.MANAGE, writes=True) as t:
         spoken = form.get("language", t.group.language)
-        t.change(
-            form["name"],
-            form["zone"],
-            Language(spoken) if spoken in set(Language) else abort(400),
-            only_assigned="only_assigned" in form,
-            has_code="has_code" in form,
-        )
+        chosen = Language(spoken) if spoken in set(Language) else abort(400)
+        boxes = {box: box in form for box in ("only_assigned", "has_code")}
+        t.change(form["name"], form["zone"], chosen, **boxes)
         facts = _facts(t.session, t.group)
     return done(_("Saved."), url_for(".settings", class_id=class_id), **facts)
 
@@ -140,7 +131,8 @@ def set_role(class_id: str) -> ResponseReturnValue:
 @form_on(settings)
 def hand_over(class_id: str) -> ResponseReturnValue:
     with teaching(class_id, Right.MANAGE, writes=True) as t:
-        text = staffing.hand_over(t, staffing.instructor_called(t.session, request.form["to"]))
+        person = staffing.instructor_called(t.session, request.form["to"])
+        text = staffing.hand_over(t, person)
     return done(text, url_for(".page"))
 
 

@@ -1,25 +1,21 @@
 """One learner's work in a class: their marks, why each is what it is, and their attempts."""
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, redirect, render_template, request
 from flask.typing import ResponseReturnValue
-from sqlalchemy import ColumnElement, func, select
 
-from stoplab.classroom import decisions, regrades
-from stoplab.classroom.attribution import visible_attempts
-from stoplab.classroom.class_session import ClassSession, NotYoursError
+from stoplab.classroom import decisions, review
 from stoplab.classroom.erasure import what_goes_with_learner
 from stoplab.classroom.explanation import comment_in_words, comments_on, explain
-from stoplab.classroom.gradebook import columns_of, gradebook, mark_in
+from stoplab.classroom.gradebook import columns_of, gradebook, mark_in, marks_of
 from stoplab.classroom.history import earlier_places, history_of, mark_in_words
 from stoplab.classroom.merges import merge_behind
 from stoplab.classroom.roles import Right, classes_of
 from stoplab.store import attempts
-from stoplab.store.class_tables import AssignmentAttempt, Class, Extension
-from stoplab.store.tables import Attempt, Result
+from stoplab.store.class_tables import Class, Extension
 from stoplab.web.confirmation import decided
 from stoplab.web.context import lab, language, me, teaching, wants_json
 from stoplab.web.pseudonyms import Names
-from stoplab.web.responses import done, form_on
+from stoplab.web.responses import done, form_on, related_page
 from stoplab_grader.submission.text import as_utf8
 
 routes = Blueprint("learner", __name__, url_prefix="/classes/<class_id>/learners/<member_id>")
@@ -33,29 +29,23 @@ def page(class_id: str, member_id: str) -> ResponseReturnValue:
         if wants_json():
             return {"what_goes": what_goes.say(language())}
         book = gradebook(db, t.columns, [member])
-        facts = select(Attempt.id, Attempt.module, Attempt.created_at, Attempt.status)
-        sent = facts.add_columns(Result.score, Result.max_score, Result.mistake)
-        sent = sent.outerjoin(Result, (Result.attempt_id == Attempt.id) & _is_ours(t, None))
-        sent = sent.where(Attempt.id.in_(visible_attempts(db, book)))
+        classes = classes_of(db, me(), Right.TEACH)
+        earlier = [
+            (db.get_one(Class, old.class_id), marks_of(db, columns_of(db, old.class_id), old))
+            for old in earlier_places(db, member)
+        ]
         return render_template(
             "class/learner.html",
-            group=t.group,
             member=member,
             names=Names(t),
             book=book,
-            earlier=[
-                (
-                    db.get_one(Class, old.class_id),
-                    gradebook(db, columns_of(db, old.class_id), [old]),
-                )
-                for old in earlier_places(db, member)
-            ],
-            attempts=db.execute(sent.order_by(Attempt.created_at.desc())).all(),
+            earlier=earlier,
+            attempts=review.attempt_list(t, book),
             modules={module.id: module for module in t.course.modules},
             lines=history_of(db, member),
             is_shared=t.is_shared(member.person),
             was_merged=merge_behind(db, member) is not None,
-            other_classes=[c for c in classes_of(db, me(), Right.TEACH) if c is not t.group],
+            other_classes=[other for other in classes if other.id != class_id],
             what_goes=what_goes,
         )
 
@@ -64,17 +54,17 @@ def page(class_id: str, member_id: str) -> ResponseReturnValue:
 def mark(class_id: str, member_id: str, assignment_id: str) -> ResponseReturnValue:
     with teaching(class_id) as t:
         member, column = t.member(member_id), t.column(assignment_id)
-        mark, comments = mark_in(t.session, column, member), comments_on(t.session, column, member)
-        reasons = explain(column, mark, t.group.zone)
+        db, zone = t.session, t.group.zone
+        mark, comments = mark_in(db, column, member), comments_on(db, column, member)
+        reasons = explain(column, mark, zone)
         if wants_json():
             value = None if mark.points is None else (mark.points, column.scope.points)
             said = [mark_in_words(value), *reasons, *map(comment_in_words, comments)]
             return {"said": [text.say(language()) for text in said]}
-        lines = history_of(t.session, member)
-        extension = t.session.get(Extension, (assignment_id, member_id))
+        lines = history_of(db, member)
+        extension = db.get(Extension, (assignment_id, member_id))
         return render_template(
             "class/mark.html",
-            group=t.group,
             member=member,
             names=Names(t),
             column=column,
@@ -90,9 +80,10 @@ def mark(class_id: str, member_id: str, assignment_id: str) -> ResponseReturnVal
 @form_on(mark)
 def override(class_id: str, member_id: str, assignment_id: str) -> ResponseReturnValue:
     with teaching(class_id, Right.TEACH, writes=True) as t:
-        member, column, form = t.member(member_id), t.column(assignment_id), request.form
-        text = decisions.override(t, column, member, form["points"], form.get("comment", ""))
-    return decided(text, t.recorder.moves, own_address(".mark"))
+        member, column = t.member(member_id), t.column(assignment_id)
+        points, why = request.form["points"], request.form.get("comment", "")
+        text = decisions.override(t, column, member, points, why)
+    return decided(t, text, related_page(".mark"))
 
 
 @routes.post("/marks/<assignment_id>/extension")
@@ -101,7 +92,7 @@ def extend(class_id: str, member_id: str, assignment_id: str) -> ResponseReturnV
     with teaching(class_id, Right.TEACH, writes=True) as t:
         member, column = t.member(member_id), t.column(assignment_id)
         text = decisions.extend(t, column, member, request.form["until"])
-    return decided(text, t.recorder.moves, own_address(".mark"))
+    return decided(t, text, related_page(".mark"))
 
 
 @routes.post("/marks/<assignment_id>/comment")
@@ -110,30 +101,24 @@ def comment(class_id: str, member_id: str, assignment_id: str) -> ResponseReturn
     with teaching(class_id, Right.SEE, writes=True) as t:
         member, column = t.member(member_id), t.column(assignment_id)
         text = decisions.comment(t, column, member, request.form["text"])
-    return done(text, own_address(".mark"))
+    return done(text, related_page(".mark"))
 
 
 @routes.get("/attempts/<attempt_id>")
 def attempt(class_id: str, member_id: str, attempt_id: str) -> str:
     with teaching(class_id) as t:
-        sent = _attempt(t, member_id, attempt_id)
-        results = select(Result).filter_by(attempt_id=sent.id)
-        result = t.session.scalar(results.where(_is_ours(t, request.args.get("assignment"))))
-        trials = select(Attempt).filter_by(trial_of=sent.id, person_id=me().id)
-        trial = t.session.scalar(trials.order_by(Attempt.created_at.desc()).limit(1))
+        sent = review.find_attempt(t, member_id, attempt_id)
+        titles = {module.id: module.manifest.title for module in t.course.modules}
         submission, _notes = as_utf8(attempts.submission_of(sent))
         paths = sorted(submission.files, key=lambda path: (path != sent.entry, path))
         return render_template(
             "class/attempt.html",
-            group=t.group,
             member=t.member(member_id),
             names=Names(t),
             sent=sent,
-            title=next(
-                (m.manifest.title for m in t.course.modules if m.id == sent.module), sent.module
-            ),
-            attempt=attempts.view_of(sent, result),
-            trial=trial and attempts.view_of(trial),
+            title=titles.get(sent.module, sent.module),
+            attempt=review.counted_view(t, sent, request.args.get("assignment")),
+            trial=review.latest_trial(t, sent),
             files={path: submission.files[path].decode(errors="replace") for path in paths},
         )
 
@@ -142,26 +127,7 @@ def attempt(class_id: str, member_id: str, attempt_id: str) -> str:
 @form_on(attempt)
 def try_out(class_id: str, member_id: str, attempt_id: str) -> ResponseReturnValue:
     with teaching(class_id, Right.SEE, writes=True) as t:
-        regrades.try_out(t, _attempt(t, member_id, attempt_id), language())
+        sent = review.find_attempt(t, member_id, attempt_id)
+        review.start_trial(t, sent, language())
     lab().enqueue(None)
-    return redirect(own_address(".attempt"), 303)
-
-
-def own_address(endpoint: str) -> str:
-    """Another page about the same things, with names as they are now."""
-    return url_for(endpoint, **(request.view_args or {}), names=request.args.get("names"))
-
-
-def _is_ours(t: ClassSession, assignment: str | None) -> ColumnElement[bool]:
-    """The result that one assignment counts, or else the newest that any of this class does."""
-    link, ids = AssignmentAttempt, [column.assignment.id for column in t.columns]
-    counted = select(func.max(link.result_number)).where(link.attempt_id == Result.attempt_id)
-    counted = counted.where(link.assignment_id.in_([assignment] if assignment in ids else ids))
-    return Result.number == func.coalesce(counted.correlate(Result).scalar_subquery(), 1)
-
-
-def _attempt(t: ClassSession, member_id: str, attempt_id: str) -> Attempt:
-    book = gradebook(t.session, t.columns, [t.member(member_id)])
-    if attempt_id not in visible_attempts(t.session, book):
-        raise NotYoursError
-    return t.session.get_one(Attempt, attempt_id)
+    return redirect(related_page(".attempt"), 303)

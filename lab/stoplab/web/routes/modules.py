@@ -3,12 +3,11 @@
 from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from stoplab.classroom import publishing
+from stoplab.classroom import module_access
 from stoplab.messages import _
 from stoplab.web.context import lab, language, me
 from stoplab.web.markup import title_and_rest
 from stoplab.web.responses import done
-from stoplab_grader.errors import InputError
 
 routes = Blueprint("modules", __name__, url_prefix="/modules/<module>")
 
@@ -25,13 +24,10 @@ def guide(module: str) -> str:
 def publish(module: str) -> ResponseReturnValue:
     course, is_public = lab().course(), "undo" not in request.form
     with lab().database.begin() as db:
-        if not publishing.may_publish(db, me(), module):
-            abort(
-                403, _("The owner can publish a module, and so can a teacher who has assigned it.")
-            )
-        if course.module(module).id not in course.own:
-            raise InputError(_("That is a built-in lesson, which anyone can always read."))
-        publishing.publish(db, module, is_public=is_public)
+        if not module_access.may_publish(db, me(), module):
+            text = _("The owner can publish a module, and so can a teacher who has assigned it.")
+            abort(403, text)
+        module_access.publish(db, course, module, is_public=is_public)
     text = _("This module is private: a learner can read it only once it has opened for them.")
     text = _("This module is published: anyone can read it.") if is_public else text
     return done(text, url_for("course.lesson", module=module))

@@ -5,7 +5,6 @@ import tempfile
 
 from flask import Blueprint, Response, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from stoplab import backup
@@ -13,16 +12,15 @@ from stoplab.accounts import people, sign_ins
 from stoplab.classroom import staffing
 from stoplab.classroom.erasure import what_goes_with_account
 from stoplab.classroom.history import Recorder
-from stoplab.classroom.personal_data import write_data
+from stoplab.classroom.members import people_in_no_class
 from stoplab.formats import validation
 from stoplab.messages import _
 from stoplab.store.base import now
-from stoplab.store.class_tables import Member
 from stoplab.store.tables import OWNER, Person, Role
 from stoplab.web import workspace_actions
 from stoplab.web.context import lab, language, me, wants_json
-from stoplab.web.link_sheets import Sheet, go_to_sheet
-from stoplab.web.responses import done, download, form_on, require_typed
+from stoplab.web.link_sheets import Sheet
+from stoplab.web.responses import done, download, download_personal_data, form_on, require_typed
 
 routes = Blueprint("school", __name__, url_prefix="/school")
 
@@ -30,13 +28,7 @@ routes = Blueprint("school", __name__, url_prefix="/school")
 @routes.get("")
 def page() -> str:
     with lab().database.read() as db:
-        classless = Person.id.not_in(select(Member.person_id).filter_by(left_at=None))
-        query = (
-            select(Person)
-            .where(classless, Person.id != OWNER, ~Person.is_retired)
-            .order_by(Person.name)
-        )
-        listed = db.scalars(query).all()
+        listed = people_in_no_class(db)
         return render_template(
             "school.html",
             instructors=[person for person in listed if person.teaches],
@@ -58,7 +50,7 @@ def add_instructor() -> ResponseReturnValue:
     with lab().database.begin() as db:
         person = people.add(db, validation.line(request.form["name"], _("Name")), Role.INSTRUCTOR)
         (made := Sheet()).add(db, person.id)
-    return go_to_sheet(url_for(".sheet", person_id=person.id, key=made.key))
+    return made.go_to(".sheet", person_id=person.id)
 
 
 @routes.post("/link")
@@ -82,7 +74,7 @@ def reset(person_id: str) -> ResponseReturnValue:
         sign_ins.lock_out(db, person := _person(db, person_id))
         (made := Sheet()).add(db, person.id)
     workspace_actions.shut_down(person.id)
-    return go_to_sheet(url_for(".sheet", person_id=person.id, key=made.key))
+    return made.go_to(".sheet", person_id=person.id)
 
 
 @routes.get("/people/<person_id>/links/<key>")
@@ -95,11 +87,8 @@ def sheet(person_id: str, key: str) -> ResponseReturnValue:
 @routes.get("/people/<person_id>/data")
 def data(person_id: str) -> Response:
     with lab().database.read() as db:
-        person, parts = _person(db, person_id), lab()
-    return download(
-        f"{person.name}.zip",
-        lambda file: write_data(file, parts.database, parts.workspaces, person.id),
-    )
+        person = _person(db, person_id)
+    return download_personal_data(f"{person.name}.zip", person.id)
 
 
 @routes.post("/people/<person_id>/delete")

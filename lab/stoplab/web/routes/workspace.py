@@ -4,24 +4,16 @@ import json
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
-from flask import (
-    Blueprint,
-    get_template_attribute,
-    redirect,
-    render_template,
-    request,
-    url_for,
-)
+from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import Field
 
 from stoplab.api.schemas import NewAttempt, NewWork
-from stoplab.classroom.module_access import ModuleAccess
 from stoplab.learning.answers import answer
-from stoplab.learning.progress import require_open
 from stoplab.store.base import now
-from stoplab.web.context import lab, language, me, studying, take_attempt
+from stoplab.web.context import lab, language, me, open_course, studying, take_attempt
 from stoplab.web.lesson_panels import progress_of
+from stoplab.web.markup import macro
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.text import Text
 from stoplab_grader.submission.model import Submission
@@ -66,22 +58,19 @@ def save(module: str) -> Json:
 
 
 @routes.get("/progress")
-def progress(module: str) -> Json:
+def panels(module: str) -> Json:
     with studying(module) as study:
         latest = progress_of(study)
     stamps = latest.stamps
-    new = {
-        name: html for name, html in latest.parts.items() if request.args.get(name) != stamps[name]
-    }
+    new = {name: latest.parts[name] for name in stamps if request.args.get(name) != stamps[name]}
     return vars(latest) | {"parts": new, "stamps": stamps}
 
 
 @routes.put("/attempts/<uuid:attempt_id>")
 def check(module: str, attempt_id: UUID) -> tuple[Json, int]:
     arrived = now()  # Starting the workspace takes a while, which must not make it late.
-    course = lab().course()
-    with lab().database.read() as session:
-        require_open(standing := ModuleAccess(session, me(), course, arrived), module)
+    with open_course(arrived) as standing:
+        standing.require_open(module)
     others = sorted(set(standing.course.ids) - {module})
     files = lab().workspaces.ask(me().id, "submission", module=module, others=others)
     new = NewAttempt(module=module, submission=Submission.model_validate_json(json.dumps(files)))
@@ -101,14 +90,13 @@ def fill_in(module: str, cell: str) -> Json:
     text = _Answering.model_validate_json(request.get_data()).text
     with studying(module, writes=True) as study:
         marked = answer(study, cell, text)
-    verdict = get_template_attribute("parts/lesson.html", "verdict")
-    return {"verdict": verdict(study.module.lessons[language()].cells[cell], marked)}
+    question = study.module.lessons[language()].cells[cell]
+    return {"verdict": macro("lesson", "verdict", question, marked)}
 
 
 @routes.get("/solution")
 def solution(module: str) -> str:
     with studying(module) as study:
         source = study.solution(None, request.args.get("steps", type=int))
-        return render_template(
-            "solution.html", module=study.view(), source=source, runtime=study.runtime
-        )
+        view, runtime = study.view(), study.runtime
+    return render_template("solution.html", module=view, source=source, runtime=runtime)
