@@ -250,8 +250,8 @@ class School:
         """Store an attempt, sent at a moment in UTC, and give it each report as a last try's."""
         new, person = NewAttempt(module=module, submission=PROGRAM), self.id_of(who)
         with self.database.begin() as session:
-            standing = ModuleAccess(session, session.get(Person, person), self.course(), at)
-            attempt = submit(standing, uuid.uuid4().hex, new, Language.EN)
+            module_access = ModuleAccess(session, session.get(Person, person), self.course(), at)
+            attempt = submit(module_access, uuid.uuid4().hex, new, Language.EN)
         for report in reports:
             self.mark(attempt.id, report)
         return attempt.id

@@ -63,8 +63,10 @@ def _add_attempts(shell, module, language):
     with database.begin() as session:
         for n, member in enumerate(session.scalars(select(Member).order_by(Member.name)).all()[2:]):
             new = NewAttempt(module=module.id, submission=programs[n % 2])
-            standing = ModuleAccess(session, member.person, course, datetime(2026, 3, 8 + n, 10))
-            attempt = submit(standing, uuid.uuid4().hex, new, language)
+            module_access = ModuleAccess(
+                session, member.person, course, datetime(2026, 3, 8 + n, 10)
+            )
+            attempt = submit(module_access, uuid.uuid4().hex, new, language)
             store_report(session, Job(attempt.id, 0), reports[n % 2], is_last=True)
     database.engine.dispose()
 

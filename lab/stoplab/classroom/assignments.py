@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from stoplab.classroom.attribution import gather
+from stoplab.classroom.attribution import link_earlier_attempts
 from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.gradebook import Column
-from stoplab.classroom.moves import carry_into
+from stoplab.classroom.moves import carry_over_moved_work
 from stoplab.classroom.policy import Terms
 from stoplab.classroom.scope import Scope, scope_in
 from stoplab.classroom.times import read_instant
@@ -44,50 +44,52 @@ def read_terms(form: Mapping[str, str], zone: str, old: Terms | None = None) -> 
     )
 
 
-def scope_asked(module: Module, to_step: str) -> Scope:
+def read_scope(module: Module, to_step: str) -> Scope:
     """`to_step` is a step's number, or empty."""
     last = len(module.steps)
     count = validation.whole_number(to_step or str(last), _("To step"), 1, last)
     return scope_in(module, count if count < last else None)
 
 
-def already_assigned(teaching: ClassSession, module: Module, scope: Scope) -> Column | None:
-    same = (c for c in teaching.columns if c.assignment.module == module.id)
+def already_assigned(class_session: ClassSession, module: Module, scope: Scope) -> Column | None:
+    same = (c for c in class_session.columns if c.assignment.module == module.id)
     return next((column for column in same if column.scope.under(module) == scope), None)
 
 
-def assign(teaching: ClassSession, module: Module, scope: Scope, terms: Terms) -> Text:
-    group = teaching.group
-    assignment = Assignment(id=new_id(), class_id=group.id, module=module.id, **vars(terms))
-    pin(assignment, module, scope)
-    text = _("{title} was assigned. {terms}", title=scope.title, terms=terms.in_words(group.zone))
-    with teaching.changing(text, assignment=assignment.id):
-        teaching.session.add(assignment)
-        gather(teaching.session, group.id, assignment=assignment.id)
-        carry_into(teaching.recorder, Column(assignment, scope))
+def assign(class_session: ClassSession, module: Module, scope: Scope, terms: Terms) -> Text:
+    school_class = class_session.school_class
+    assignment = Assignment(id=new_id(), class_id=school_class.id, module=module.id, **vars(terms))
+    pin_version(assignment, module, scope)
+    text = _(
+        "{title} was assigned. {terms}", title=scope.title, terms=terms.in_words(school_class.zone)
+    )
+    with class_session.changing(text, assignment=assignment.id):
+        class_session.session.add(assignment)
+        link_earlier_attempts(class_session.session, school_class.id, assignment=assignment.id)
+        carry_over_moved_work(class_session.recorder, Column(assignment, scope))
     return text
 
 
-def pin(assignment: Assignment, module: Module, scope: Scope) -> None:
+def pin_version(assignment: Assignment, module: Module, scope: Scope) -> None:
     assignment.version, assignment.scope = module.version, scope.model_dump(mode="json")
     assignment.last_step = None if scope.is_whole else scope.steps[-1].id
 
 
-def change_terms(teaching: ClassSession, column: Column, terms: Terms) -> Text:
-    title, zone = column.scope.title, teaching.group.zone
+def change_terms(class_session: ClassSession, column: Column, terms: Terms) -> Text:
+    title, zone = column.scope.title, class_session.school_class.zone
     old, new = column.terms.in_words(zone), terms.in_words(zone)
     text = _("{title} has new terms. Before: {old} Now: {new}", title=title, old=old, new=new)
     if terms == column.terms:
         return _("{title} already has these terms. {terms}", title=title, terms=new)
-    with teaching.changing(text, assignment=column.assignment.id):
+    with class_session.changing(text, assignment=column.assignment.id):
         for name, value in vars(terms).items():
             setattr(column.assignment, name, value)
     return text
 
 
-def withdraw(teaching: ClassSession, column: Column) -> Text:
+def withdraw(class_session: ClassSession, column: Column) -> Text:
     """Its extensions, comments and marks set by hand go with it. Attempts stay."""
     text = _("{title} was withdrawn.", title=column.scope.title)
-    with teaching.changing(text, assignment=column.assignment.id):
-        teaching.session.delete(column.assignment)
+    with class_session.changing(text, assignment=column.assignment.id):
+        class_session.session.delete(column.assignment)
     return Text.join(text, _("Its attempts are kept."))

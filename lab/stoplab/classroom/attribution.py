@@ -6,12 +6,12 @@ from sqlalchemy import Select, exists, false, insert, select
 from sqlalchemy.orm import Session
 
 from stoplab.classroom.gradebook import Gradebook
-from stoplab.classroom.policy import Assigned
+from stoplab.classroom.policy import AssignedTerms
 from stoplab.store.class_tables import Assignment, AssignmentAttempt, ClassAttempt, Member
 from stoplab.store.tables import Attempt
 
 
-def attribute(session: Session, attempt: Attempt, made_for: Sequence[Assigned]) -> None:
+def link_new_attempt(session: Session, attempt: Attempt, made_for: Sequence[AssignedTerms]) -> None:
     """A new attempt is made for the assignments that are open, and with none it is practice."""
     attempt.is_practice = not made_for
     for class_id in {one.class_id for one in made_for}:
@@ -22,7 +22,7 @@ def attribute(session: Session, attempt: Attempt, made_for: Sequence[Assigned]) 
     _link(session, _eligible().where(Attempt.id == attempt.id))
 
 
-def gather(
+def link_earlier_attempts(
     session: Session, class_id: str, *, member: Member | None = None, assignment: str | None = None
 ) -> None:
     """Bring earlier work to a class's new assignment, or to a learner's new place in it."""
@@ -35,7 +35,7 @@ def link_moved_attempts(session: Session, book: Gradebook, member: Member) -> No
     """Bring the attempts that count in a learner's old gradebook to their new class."""
     for attempt_id in visible_attempts(session, book):
         session.merge(ClassAttempt(attempt_id=attempt_id, class_id=member.class_id))
-    gather(session, member.class_id, member=member)
+    link_earlier_attempts(session, member.class_id, member=member)
 
 
 def visible_attempts(session: Session, book: Gradebook) -> set[str]:

@@ -37,19 +37,19 @@ class RoleError(Exception):
 def create_class(
     session: Session, teacher: Person, name: str, zone: str, language: Language
 ) -> Class:
-    group = Class(zone=zone_named(zone), language=language, code=random_code(2))
-    group.name = _free_name(session, group, teacher, name)
-    session.add(group)
+    school_class = Class(zone=zone_named(zone), language=language, code=random_code(2))
+    school_class.name = _free_name(session, school_class, teacher, name)
+    session.add(school_class)
     session.flush()
-    session.add(Staff(class_id=group.id, person_id=teacher.id, role=StaffRole.TEACHER))
-    return group
+    session.add(Staff(class_id=school_class.id, person_id=teacher.id, role=StaffRole.TEACHER))
+    return school_class
 
 
 @dataclass(frozen=True)
 class ClassSession:
     session: Session
     instructor: Person
-    group: Class
+    school_class: Class
     course: Course
     right: Right
     recorder: Recorder
@@ -57,16 +57,16 @@ class ClassSession:
     @classmethod
     def of(cls, recorder: Recorder, class_id: str, course: Course, needs: Right) -> "ClassSession":
         session, person = recorder.session, recorder.by
-        group, right = session.get(Class, class_id), right_in(session, person, class_id)
-        if not (group and right):
+        school_class, right = session.get(Class, class_id), right_in(session, person, class_id)
+        if not (school_class and right):
             raise NotYoursError
         if right < needs:
             raise RoleError
-        return cls(session, person, group, course, right, recorder)
+        return cls(session, person, school_class, course, right, recorder)
 
     @cached_property
     def columns(self) -> list[Column]:
-        return columns_of(self.session, self.group.id, self.course)
+        return columns_of(self.session, self.school_class.id, self.course)
 
     def column(self, assignment_id: str) -> Column:
         for column in self.columns:
@@ -77,7 +77,7 @@ class ClassSession:
     def member(self, member_id: str) -> Member:
         """Also a leaver."""
         member = self.session.get(Member, member_id)
-        if not member or member.class_id != self.group.id or member.merged_into:
+        if not member or member.class_id != self.school_class.id or member.merged_into:
             raise NotYoursError
         return member
 
@@ -92,7 +92,9 @@ class ClassSession:
             raise InputError(SHARED_ACCOUNT)
 
     def record(self, what: Text, member: Member | None = None, private: str | None = None) -> None:
-        self.recorder.record(self.group.id, what, member.id if member else None, private=private)
+        self.recorder.record(
+            self.school_class.id, what, member.id if member else None, private=private
+        )
 
     def changing(
         self,
@@ -103,30 +105,36 @@ class ClassSession:
     ) -> AbstractContextManager[None]:
         """See `Recorder.changing`."""
         who, people = (member.id, [member.person_id]) if member else (None, None)
-        return self.recorder.changing(self.group.id, what, who, assignment, private, people)
+        return self.recorder.changing(self.school_class.id, what, who, assignment, private, people)
 
     def change(
         self, name: str, zone: str, language: Language, *, only_assigned: bool, has_code: bool
     ) -> None:
         """A new zone moves no deadline. A code that returns is new."""
-        group, zone = self.group, zone_named(zone)
-        if zone != group.zone:
+        school_class, zone = self.school_class, zone_named(zone)
+        if zone != school_class.zone:
             text = _("The time zone went from {old} to {new}. No deadline moved.")
-            self.record(text.format(old=zone_label(group.zone), new=zone_label(zone)))
-        if validation.tidy(name) != group.name:
-            old = group.name
-            for teacher in teachers_of(self.session, group.id):
-                group.name = _free_name(self.session, group, teacher, name)
-            self.record(_("The class's name went from {old} to {new}.", old=old, new=group.name))
-        group.zone, group.language, group.only_assigned = zone, language, only_assigned
-        group.code = (group.code or random_code(2)) if has_code else None
+            self.record(text.format(old=zone_label(school_class.zone), new=zone_label(zone)))
+        if validation.tidy(name) != school_class.name:
+            old = school_class.name
+            for teacher in teachers_of(self.session, school_class.id):
+                school_class.name = _free_name(self.session, school_class, teacher, name)
+            self.record(
+                _("The class's name went from {old} to {new}.", old=old, new=school_class.name)
+            )
+        school_class.zone, school_class.language, school_class.only_assigned = (
+            zone,
+            language,
+            only_assigned,
+        )
+        school_class.code = (school_class.code or random_code(2)) if has_code else None
 
 
-def _free_name(session: Session, group: Class, teacher: Person, name: str) -> str:
+def _free_name(session: Session, school_class: Class, teacher: Person, name: str) -> str:
     name = validation.line(name, _("Name of the class"))
     theirs = select(Class).join(Staff).filter_by(person_id=teacher.id, role=StaffRole.TEACHER)
     for other in session.scalars(theirs):
-        if other is not group and validation.folded(other.name) == validation.folded(name):
+        if other is not school_class and validation.folded(other.name) == validation.folded(name):
             text = _("There is already a class called {name}. Choose another name.", name=name)
             raise InputError(text)
     return name

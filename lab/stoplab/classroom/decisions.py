@@ -12,10 +12,10 @@ from stoplab_grader.errors import InputError
 LONGEST_COMMENT = 500
 
 
-def extend(teaching: ClassSession, column: Column, member: Member, until: str) -> Text:
+def extend(class_session: ClassSession, column: Column, member: Member, until: str) -> Text:
     """It moves their due and closing times. With no time, the extension is taken away."""
-    key, zone, terms = _key(column, member), teaching.group.zone, column.terms
-    row = teaching.session.get(Extension, key)
+    key, zone, terms = _key(column, member), class_session.school_class.zone, column.terms
+    row = class_session.session.get(Extension, key)
     old = row.due if row else None
     due = read_instant(until, _("Due"), zone, is_end=True, old=old)
     if due and due <= (terms.due or terms.closes or due):
@@ -26,49 +26,53 @@ def extend(teaching: ClassSession, column: Column, member: Member, until: str) -
     if due == old:
         return text
     was = [_("It had been extended to {when}.", when=with_zone(old, zone))] if old else []
-    with teaching.changing(Text.join(text, *was), member, column.assignment.id):
+    with class_session.changing(Text.join(text, *was), member, column.assignment.id):
         if due:
-            teaching.session.merge(Extension(**key, due=due))
+            class_session.session.merge(Extension(**key, due=due))
         else:
-            teaching.session.delete(row)
+            class_session.session.delete(row)
     return text
 
 
-def override(teaching: ClassSession, column: Column, member: Member, points: str, why: str) -> Text:
+def override(
+    class_session: ClassSession, column: Column, member: Member, points: str, why: str
+) -> Text:
     """With no points the attempts count again, and a new `why` is kept as a plain comment."""
     key, title = _key(column, member), column.scope.title
-    old = teaching.session.get(Override, key)
+    old = class_session.session.get(Override, key)
     if not points.strip():
         text = _("{title}: the mark comes from the attempts.", title=title)
         if validation.tidy(why) not in ("", old and old.comment):
-            text = Text.join(text, comment(teaching, column, member, why))
+            text = Text.join(text, comment(class_session, column, member, why))
         if old:
-            with teaching.changing(text, member, column.assignment.id):
-                teaching.session.delete(old)
+            with class_session.changing(text, member, column.assignment.id):
+                class_session.session.delete(old)
         return text
     value = validation.number(points, _("Mark"), 0, column.scope.points)
     why = validation.line(why, _("Comment"), LONGEST_COMMENT)
     text = _("{title}: the mark was set by hand.", title=title)
     if not old or (old.points, old.comment) != (value, why):
-        with teaching.changing(text, member, column.assignment.id, why):
-            by_name = teaching.instructor.name
-            teaching.session.merge(Override(**key, points=value, comment=why, by_name=by_name))
+        with class_session.changing(text, member, column.assignment.id, why):
+            by_name = class_session.instructor.name
+            class_session.session.merge(Override(**key, points=value, comment=why, by_name=by_name))
     return text
 
 
-def comment(teaching: ClassSession, column: Column, member: Member, said: str) -> Text:
+def comment(class_session: ClassSession, column: Column, member: Member, words: str) -> Text:
     """It changes no mark. It replaces this person's last comment, or with no text removes it."""
-    key, title = _key(column, member) | {"by": teaching.instructor.id}, column.scope.title
-    old = teaching.session.get(Comment, key)
-    said = validation.tidy(said) and validation.line(said, _("Comment"), LONGEST_COMMENT)
-    text = _("{title}: a comment was saved.") if said else _("{title}: a comment was removed.")
+    key, title = _key(column, member) | {"by": class_session.instructor.id}, column.scope.title
+    old = class_session.session.get(Comment, key)
+    words = validation.tidy(words) and validation.line(words, _("Comment"), LONGEST_COMMENT)
+    text = _("{title}: a comment was saved.") if words else _("{title}: a comment was removed.")
     text = text.format(title=title)
-    if said != (old.text if old else ""):
-        teaching.recorder.record(member.class_id, text, member.id, column.assignment.id, said)
-    if said:
-        teaching.session.merge(Comment(**key, by_name=teaching.instructor.name, text=said))
+    if words != (old.text if old else ""):
+        class_session.recorder.record(member.class_id, text, member.id, column.assignment.id, words)
+    if words:
+        class_session.session.merge(
+            Comment(**key, by_name=class_session.instructor.name, text=words)
+        )
     elif old:
-        teaching.session.delete(old)
+        class_session.session.delete(old)
     return text
 
 

@@ -7,10 +7,10 @@ from sqlalchemy.orm import Session
 
 from stoplab.accounts import sign_ins
 from stoplab.accounts.tokens import normalized_code
-from stoplab.classroom.attribution import gather
+from stoplab.classroom.attribution import link_earlier_attempts
 from stoplab.classroom.class_session import SHARED_ACCOUNT, ClassSession
 from stoplab.classroom.history import Recorder
-from stoplab.classroom.members import details_of, keys_of, members_of, memberships_of, place_of
+from stoplab.classroom.members import details_of, keys_of, members_of, membership_in, memberships_of
 from stoplab.formats import validation
 from stoplab.messages import _
 from stoplab.roster.model import MAX_CELL, MAX_PEOPLE
@@ -36,24 +36,28 @@ def class_with_code(session: Session, code: str) -> Class | None:
     return session.scalar(select(Class).where(Class.code == normalized_code(code)))
 
 
-def join(session: Session, group: Class, person: Person) -> None:
+def join(session: Session, school_class: Class, person: Person) -> None:
     """They get a place of their own. Only a teacher can say that a listed one is theirs."""
     if person.teaches:
         raise InputError(_("Instructors cannot join a class. Sign out to try it as a learner."))
-    member = place_of(session, group.id, person.id)
+    member = membership_in(session, school_class.id, person.id)
     if member and not member.left_at:
         return
-    require_room(session, group.id, 1)
+    require_room(session, school_class.id, 1)
     text = _("They joined by the class code.")
     text = _("They came back, by the class code.") if member else text
     member = member or Member(
-        id=new_id(), class_id=group.id, person_id=person.id, name=person.name, is_listed=False
+        id=new_id(),
+        class_id=school_class.id,
+        person_id=person.id,
+        name=person.name,
+        is_listed=False,
     )
     recorder = Recorder(session, person)
-    with recorder.changing(group.id, text, member.id, None, person.name, [person.id]):
+    with recorder.changing(school_class.id, text, member.id, None, person.name, [person.id]):
         member.left_at = None
         session.add(member)
-        gather(session, group.id, member=member)
+        link_earlier_attempts(session, school_class.id, member=member)
 
 
 def rename(session: Session, person: Person, name: str) -> None:
@@ -64,7 +68,7 @@ def rename(session: Session, person: Person, name: str) -> None:
         Recorder(session, person).record(member.class_id, text, member.id, private=change)
 
 
-def correct(teaching: ClassSession, member: Member, form: Mapping[str, str]) -> None:
+def correct(class_session: ClassSession, member: Member, form: Mapping[str, str]) -> None:
     """Fields that `form` lacks stay as they are.
 
     A key, or a form with no details at all, says who they are, and so puts them on the list.
@@ -77,64 +81,64 @@ def correct(teaching: ClassSession, member: Member, form: Mapping[str, str]) -> 
         if not is_address(email):
             raise InputError(_("{text} is not an email address. Correct it.", text=email))
         new["email"] = email.lower()
-    set_details(teaching, member, {k: v for k, v in new.items() if v != getattr(member, k)})
+    set_details(class_session, member, {k: v for k, v in new.items() if v != getattr(member, k)})
     if keys_of(member) or not new:
-        put_on_the_list(teaching, member)
+        put_on_the_list(class_session, member)
 
 
-def set_details(teaching: ClassSession, member: Member, news: Mapping[str, object]) -> None:
-    if "name" in news and not {"given_name", "surname"} & news.keys():
+def set_details(class_session: ClassSession, member: Member, changes: Mapping[str, object]) -> None:
+    if "name" in changes and not {"given_name", "surname"} & changes.keys():
         parts = (member.given_name, member.surname)
-        if not all(part in str(news["name"]) for part in parts if part):
-            news = {**news, "given_name": None, "surname": None}
-    old = {name: getattr(member, name) for name in news}
-    for name, value in news.items():
+        if not all(part in str(changes["name"]) for part in parts if part):
+            changes = {**changes, "given_name": None, "surname": None}
+    old = {name: getattr(member, name) for name in changes}
+    for name, value in changes.items():
         setattr(member, name, value)
-    if member.person.login is None and "name" in news:
+    if member.person.login is None and "name" in changes:
         member.person.name = member.name
-    if news:
-        changes = "; ".join(f"{_shown(old[name])} → {_shown(news[name])}" for name in news)
-        teaching.record(_("Their details were changed."), member, changes)
+    if changes:
+        private = "; ".join(f"{_shown(old[name])} → {_shown(changes[name])}" for name in changes)
+        class_session.record(_("Their details were changed."), member, private)
 
 
-def put_on_the_list(teaching: ClassSession, member: Member) -> None:
+def put_on_the_list(class_session: ClassSession, member: Member) -> None:
     if not member.is_listed:
         member.is_listed = True
         text = _("They were listed, with an account that they had.")
-        teaching.record(text, member, details_of(member))
+        class_session.record(text, member, details_of(member))
 
 
-def leave(teaching: ClassSession, member: Member) -> Text:
+def leave(class_session: ClassSession, member: Member) -> Text:
     text = _("They left the class. Their work, marks and history are kept.")
     if not member.left_at:
         member.left_at = now()
-        teaching.record(text, member)
+        class_session.record(text, member)
     return text
 
 
-def bring_back(teaching: ClassSession, member: Member) -> Text:
+def bring_back(class_session: ClassSession, member: Member) -> Text:
     text = _("They came back to the class.")
     if member.left_at:
-        require_room(teaching.session, member.class_id, 1)
-        with teaching.changing(text, member):
+        require_room(class_session.session, member.class_id, 1)
+        with class_session.changing(text, member):
             member.left_at = None
-            gather(teaching.session, member.class_id, member=member)
+            link_earlier_attempts(class_session.session, member.class_id, member=member)
     return text
 
 
-def reset_password(teaching: ClassSession, member: Member) -> None:
+def reset_password(class_session: ClassSession, member: Member) -> None:
     """Lock a learner out of their account. The caller then makes their new personal link."""
-    teaching.require_not_shared(member.person)
-    if member.left_at and teaching.instructor.id != OWNER:
+    class_session.require_not_shared(member.person)
+    if member.left_at and class_session.instructor.id != OWNER:
         raise InputError(_("They have left this class. Bring them back first."))
-    sign_ins.lock_out(teaching.session, member.person)
-    teaching.record(_("A new personal link was made."), member)
+    sign_ins.lock_out(class_session.session, member.person)
+    class_session.record(_("A new personal link was made."), member)
 
 
-def in_need_of_links(teaching: ClassSession, *, replace: bool) -> list[Member]:
+def in_need_of_links(class_session: ClassSession, *, replace: bool) -> list[Member]:
     """Return the learners with no password. Those who have a link are left out unless `replace`."""
-    linked = set() if replace else sign_ins.people_with_links(teaching.session)
-    members = members_of(teaching.session, teaching.group.id)
+    linked = set() if replace else sign_ins.people_with_links(class_session.session)
+    members = members_of(class_session.session, class_session.school_class.id)
     waiting = [m for m in members if not m.person.password_hash and m.person_id not in linked]
     if not waiting:
         text = _(
@@ -142,7 +146,7 @@ def in_need_of_links(teaching: ClassSession, *, replace: bool) -> list[Member]:
             "If links were lost, replace them."
         )
         raise InputError(text)
-    if not (ours := [member for member in waiting if not teaching.is_shared(member.person)]):
+    if not (ours := [member for member in waiting if not class_session.is_shared(member.person)]):
         raise InputError(SHARED_ACCOUNT)
     return ours
 

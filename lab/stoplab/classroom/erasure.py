@@ -6,7 +6,7 @@ from sqlalchemy import Select, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from stoplab.classroom.history import Recorder
-from stoplab.classroom.members import places_of
+from stoplab.classroom.members import members_and_leavers
 from stoplab.messages import _
 from stoplab.store import class_tables
 from stoplab.store.class_tables import Assignment, Change, Class, ClassAttempt, Member
@@ -57,7 +57,7 @@ def what_goes_with_account(session: Session, person: Person) -> Text:
 
 def own_learners(session: Session, class_id: str) -> list[Member]:
     """Those whose accounts can be erased with the class."""
-    return [m for m in places_of(session, class_id) if belongs_to_class_alone(session, m)]
+    return [m for m in members_and_leavers(session, class_id) if belongs_to_class_alone(session, m)]
 
 
 def what_goes_with_class(session: Session, class_id: str) -> Text:
@@ -65,12 +65,12 @@ def what_goes_with_class(session: Session, class_id: str) -> Text:
         "The class is erased, with its list (learners: {learners}), its assignments "
         "({assignments}), its marks and its history. Export the marks first. Learners keep their "
         "accounts, files and attempts.",
-        learners=len(places_of(session, class_id)),
+        learners=len(members_and_leavers(session, class_id)),
         assignments=_count(session, select(Assignment.id).filter_by(class_id=class_id)),
     )
 
 
-def erase_place(recorder: Recorder, member: Member) -> None:
+def erase_membership(recorder: Recorder, member: Member) -> None:
     """The account keeps its attempts, and the class keeps no trace of them."""
     session, class_id = recorder.session, member.class_id
     theirs = select(Attempt.id).filter_by(person_id=member.person_id)

@@ -18,32 +18,36 @@ from stoplab_grader.course.loader import Course
 
 def explain(column: Column, mark: Mark, zone: str) -> list[Text]:
     """Which attempt, which penalty, and whose decision."""
-    said, most = [], column.scope.points
+    sentences, most = [], column.scope.points
     if mark.by_hand:
         text = _("{who} set this mark by hand: {comment}")
-        said.append(text.format(who=decided_by(mark.by_hand.by_name), comment=mark.by_hand.comment))
+        sentences.append(
+            text.format(who=decided_by(mark.by_hand.by_name), comment=mark.by_hand.comment)
+        )
     if best := mark.best:
         earned, its_most = best.score_in(column.scope)
         text = _("The best attempt arrived on {when}, and earned {earned} of {most} points.")
-        said.append(text.format(when=with_zone(best.sent, zone), earned=earned, most=its_most))
+        sentences.append(text.format(when=with_zone(best.sent, zone), earned=earned, most=its_most))
         if its_most != most:
             text = _("Another version of the module marked it, so it is scaled to {most} points.")
-            said.append(text.format(most=most))
+            sentences.append(text.format(most=most))
         if mark.days_late:
-            said.append(lateness(mark))
+            sentences.append(lateness(mark))
         text = _("The attempts alone give {points} of {most}.")
         if mark.by_hand or mark.days_late or its_most != most:
-            said.append(text.format(points=in_figures(mark.earned), most=most))
+            sentences.append(text.format(points=in_figures(mark.earned), most=most))
     else:
-        said.append(_("No attempt that counts has been marked."))
+        sentences.append(_("No attempt that counts has been marked."))
     if mark.is_beaten:
-        said.append(_("That beats the mark set by hand, which counts until a teacher changes it."))
+        sentences.append(
+            _("That beats the mark set by hand, which counts until a teacher changes it.")
+        )
     if mark.waiting or mark.unmarked:
         text = _("Attempts still to be marked, which may raise it: {count}.")
-        said.append(text.format(count=mark.waiting + mark.unmarked))
+        sentences.append(text.format(count=mark.waiting + mark.unmarked))
     if mark.terms != column.terms:
-        said.append(_("An extension is part of these terms."))
-    return [*said, mark.terms.in_words(zone)]
+        sentences.append(_("An extension is part of these terms."))
+    return [*sentences, mark.terms.in_words(zone)]
 
 
 def explained_marks(
@@ -51,11 +55,11 @@ def explained_marks(
 ) -> Iterator[tuple[Class, Column, Mark, list[Text], list[Comment]]]:
     """Yield each of a learner's marks with its reasons and comments, also in classes they left."""
     query = select(Class, Member).join(Member).where(Member.person_id == person)
-    for group, member in session.execute(query.order_by(Class.created_at)).all():
-        for column, mark in marks_of(session, columns_of(session, group.id, course), member):
+    for school_class, member in session.execute(query.order_by(Class.created_at)).all():
+        for column, mark in marks_of(session, columns_of(session, school_class.id, course), member):
             if mark.points is not None or mark.terms.has_opened(member.left_at or now()):
-                reasons = explain(column, mark, group.zone)
-                yield group, column, mark, reasons, comments_on(session, column, member)
+                reasons = explain(column, mark, school_class.zone)
+                yield school_class, column, mark, reasons, comments_on(session, column, member)
 
 
 def lateness(mark: Mark) -> Text:

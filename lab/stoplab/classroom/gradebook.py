@@ -9,7 +9,7 @@ from functools import lru_cache
 from sqlalchemy import String, cast, select
 from sqlalchemy.orm import Session
 
-from stoplab.classroom.marks import ByHand, Mark, Summary, mark_of
+from stoplab.classroom.marks import AttemptSummary, Mark, MarkByHand, mark_of
 from stoplab.classroom.policy import Terms
 from stoplab.classroom.scope import Scope
 from stoplab.messages import _
@@ -92,7 +92,7 @@ def gradebook(session: Session, columns: Sequence[Column], members: Sequence[Mem
     extensions = {(row.member_id, row.assignment_id): row.due for row in session.scalars(extended)}
     overridden = select(Override).filter_by(**whose).where(Override.assignment_id.in_(ids))
     by_hand = {
-        (row.member_id, row.assignment_id): ByHand(row.points, row.comment, row.by_name)
+        (row.member_id, row.assignment_id): MarkByHand(row.points, row.comment, row.by_name)
         for row in session.scalars(overridden)
     }
     terms = [column.terms for column in columns]
@@ -116,7 +116,7 @@ def mark_in(session: Session, column: Column, member: Member) -> Mark:
 
 def _summaries(
     session: Session, assignments: Sequence[str], only: Member | None
-) -> dict[tuple[str, str], list[Summary]]:
+) -> dict[tuple[str, str], list[AttemptSummary]]:
     """By person and assignment, oldest first."""
     link = AssignmentAttempt
     counted = (Result.attempt_id == link.attempt_id) & (Result.number == link.result_number)
@@ -135,7 +135,7 @@ def _summaries(
     if only:
         query = query.where(Attempt.person_id == only.person_id)
     for person, assignment, *facts, steps in session.execute(query):
-        found[person, assignment].append(Summary._make([*facts, steps and _steps_in(steps)]))
+        found[person, assignment].append(AttemptSummary._make([*facts, steps and _steps_in(steps)]))
     return found
 
 

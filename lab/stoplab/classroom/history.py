@@ -25,7 +25,7 @@ class _Cell(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Move:
+class MarkChange:
     """A mark before and after a decision, each with its maximum. None is no mark."""
 
     class_id: str
@@ -55,7 +55,7 @@ class Recorder:
 
     session: Session
     by: Person
-    moves: list[Move] = field(default_factory=list)
+    mark_changes: list[MarkChange] = field(default_factory=list)
 
     def record(
         self,
@@ -95,8 +95,8 @@ class Recorder:
             old, new = (side[key].value if key in side else None for side in (before, after))
             if old == new:
                 continue
-            change = Move(class_id, cell.name, cell.label, cell.title, old, new)
-            self.moves.append(change)
+            change = MarkChange(class_id, cell.name, cell.label, cell.title, old, new)
+            self.mark_changes.append(change)
             text = Text.join(what, change.in_words(with_title=not assignment))
             is_theirs, column = key[0] == member, key[1] if key in after else None
             line = self.record(class_id, text, key[0], column, private if is_theirs else None)
@@ -125,10 +125,10 @@ class Recorder:
 
 
 @dataclass(frozen=True)
-class Line:
+class HistoryLine:
     change: Change
     member: Member | None
-    group: Class
+    school_class: Class
 
     @property
     def what(self) -> Text:
@@ -143,20 +143,20 @@ def decided_by(name: str | None) -> Text:
     return _("Owner") if name == "" else Text(name or "—", name or "—")
 
 
-def history(session: Session, class_id: str) -> list[Line]:
+def history(session: Session, class_id: str) -> list[HistoryLine]:
     """Newest first."""
     return _lines(session, Change.class_id == class_id)
 
 
-def history_of(session: Session, member: Member) -> list[Line]:
+def history_of(session: Session, member: Member) -> list[HistoryLine]:
     """Also of the places that were merged into theirs, and of those that they were moved from."""
-    ids = [place.id for place in (member, *earlier_places(session, member))]
+    ids = [place.id for place in (member, *earlier_memberships(session, member))]
     for place in ids:
         ids += session.scalars(select(Member.id).filter_by(merged_into=place))
     return _lines(session, Member.id.in_(ids))
 
 
-def earlier_places(session: Session, member: Member) -> list[Member]:
+def earlier_memberships(session: Session, member: Member) -> list[Member]:
     """Latest first. One to which they have since gone back is its own class's business again."""
     places = [member]
     while (place := places[-1].moved_from and session.get(Member, places[-1].moved_from)) and (
@@ -166,7 +166,7 @@ def earlier_places(session: Session, member: Member) -> list[Member]:
     return places[1:]
 
 
-def _lines(session: Session, condition: ColumnElement[bool]) -> list[Line]:
+def _lines(session: Session, condition: ColumnElement[bool]) -> list[HistoryLine]:
     query = select(Change, Member, Class).join(Class, Class.id == Change.class_id)
     query = query.outerjoin(Member, Member.id == Change.member_id).where(condition)
-    return [Line(*row) for row in session.execute(query.order_by(Change.created_at.desc()))]
+    return [HistoryLine(*row) for row in session.execute(query.order_by(Change.created_at.desc()))]

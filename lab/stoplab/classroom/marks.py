@@ -12,7 +12,7 @@ from stoplab.classroom.scope import Scope
 from stoplab_ai.text import Text
 
 
-class Summary(NamedTuple):
+class AttemptSummary(NamedTuple):
     """What a gradebook knows of an attempt, and of the result that counts for it."""
 
     id: str
@@ -36,7 +36,7 @@ class Summary(NamedTuple):
         return sum(step[1] for step in steps), sum(step[2] for step in steps)
 
 
-class ByHand(NamedTuple):
+class MarkByHand(NamedTuple):
     points: float
     comment: str
     by_name: str | None
@@ -46,12 +46,12 @@ class ByHand(NamedTuple):
 class Mark:
     terms: Terms
     """This learner's, with their extension."""
-    attempts: tuple[Summary, ...]
+    attempts: tuple[AttemptSummary, ...]
     """Those that count, oldest first."""
-    best: Summary | None
+    best: AttemptSummary | None
     earned: float | None
     """By the attempts alone."""
-    by_hand: ByHand | None
+    by_hand: MarkByHand | None
 
     @property
     def points(self) -> float | None:
@@ -67,7 +67,7 @@ class Mark:
         return self.terms.days_late(self.best.sent) if self.best else 0
 
     @property
-    def latest(self) -> Summary | None:
+    def latest(self) -> AttemptSummary | None:
         """Which says where the learner is. A program that does not even start takes nobody back."""
         graded = [attempt for attempt in self.attempts if attempt.steps is not None]
         started = [attempt for attempt in graded if attempt.steps_passed] or graded
@@ -90,7 +90,10 @@ class Mark:
 
 
 def mark_of(
-    attempts: Sequence[Summary], scope: Scope, terms: Terms, by_hand: ByHand | None = None
+    attempts: Sequence[AttemptSummary],
+    scope: Scope,
+    terms: Terms,
+    by_hand: MarkByHand | None = None,
 ) -> Mark:
     """The best after its penalty. Of equals, the better program, and then the first.
 
@@ -98,7 +101,7 @@ def mark_of(
     """
     out_of = scope.points
 
-    def worth(attempt: Summary) -> tuple[float, float]:
+    def worth(attempt: AttemptSummary) -> tuple[float, float]:
         earned, most = attempt.score_in(scope)
         kept = 100 - terms.per_cent_lost(attempt.sent)
         return (earned * out_of * kept / (100 * most), earned / most) if most else (0, 0)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqlalchemy import exists, select
 
 from stoplab.classroom.class_session import ClassSession
-from stoplab.classroom.members import Key, details_of, keys_of, places_of
+from stoplab.classroom.members import Key, details_of, keys_of, members_and_leavers
 from stoplab.classroom.roles import Right, classes_of, teachers_of
 from stoplab.formats.validation import folded, unaccented
 from stoplab.messages import _
@@ -18,7 +18,7 @@ from stoplab_ai.text import Text
 
 
 @dataclass(frozen=True)
-class Known:
+class Candidate:
     """Someone whom a row might be."""
 
     person: Person
@@ -40,7 +40,7 @@ class Known:
         parts = [Text(*[details_of(member) if member else self.name] * 2)]
         parts += [_("signs in as {login}", login=login)] if login else []
         if self.where:
-            parts.append(_("in {group}", class_name=self.where))
+            parts.append(_("in {class_name}", class_name=self.where))
         elif member is None:
             parts.append(_("in no class"))
         elif member.left_at:
@@ -52,32 +52,34 @@ class Known:
 
 @dataclass(frozen=True)
 class Match:
-    certain: Known | None
-    possible: tuple[Known, ...]
+    certain: Candidate | None
+    possible: tuple[Candidate, ...]
     """With none of either, the row is someone new."""
 
 
-def match(teaching: ClassSession, rows: Sequence[ListedPerson]) -> dict[int, Match]:
-    index: dict[Key, list[Known]] = defaultdict(list)
-    for known in _everyone(teaching):
-        for key in _clues(known):
-            index[key].append(known)
+def match(class_session: ClassSession, rows: Sequence[ListedPerson]) -> dict[int, Match]:
+    index: dict[Key, list[Candidate]] = defaultdict(list)
+    for candidate in _everyone(class_session):
+        for key in _search_keys(candidate):
+            index[key].append(candidate)
     near = {
         row.row: [k for key in (*sorted(keys_of(row)), _name_key(row.name)) for k in index[key]]
         for row in rows
     }
-    sure = {row.row: _one_each([k for k in near[row.row] if _is_certain(row, k)]) for row in rows}
-    claims = Counter(known.person.id for found in sure.values() for known in found)
+    sure = {row.row: _distinct([k for k in near[row.row] if _is_certain(row, k)]) for row in rows}
+    claims = Counter(candidate.person.id for found in sure.values() for candidate in found)
     certain = {
         row: found[0]
         for row, found in sure.items()
         if len(found) == 1 and claims[found[0].person.id] == 1
     }
-    taken = {known.person.id for known in certain.values()}
+    taken = {candidate.person.id for candidate in certain.values()}
     return {
         row: Match(certain[row], ())
         if row in certain
-        else Match(None, _one_each([known for known in found if known.person.id not in taken]))
+        else Match(
+            None, _distinct([candidate for candidate in found if candidate.person.id not in taken])
+        )
         for row, found in near.items()
     }
 
@@ -87,12 +89,14 @@ def has_no_name(who: ListedPerson | Member) -> bool:
     return who.name in (who.username, who.id_number, (who.email or "").partition("@")[0])
 
 
-def _is_certain(row: ListedPerson, known: Known) -> bool:
-    member = known.member
+def _is_certain(row: ListedPerson, candidate: Candidate) -> bool:
+    member = candidate.member
     if not (member and member.is_listed and folded(row.name) == folded(member.name)):
         return False
     shared = {kind for kind, _value in keys_of(row) & keys_of(member)}
-    if not known.is_here:  # Many a school numbers each class from 1, and families share addresses.
+    if (
+        not candidate.is_here
+    ):  # Many a school numbers each class from 1, and families share addresses.
         return bool(shared - {"number"}) and not has_no_name(row)
     if shared and not has_no_name(row):
         return True
@@ -100,11 +104,11 @@ def _is_certain(row: ListedPerson, known: Known) -> bool:
     return keys_of(row) == keys_of(member) and not member.left_at
 
 
-def _clues(known: Known) -> set[Key]:
-    keys = keys_of(known.member) if known.member else set()
-    keys |= {("login", known.person.login)} if known.person.login else set()
-    if known.is_here:
-        return keys | {_name_key(known.name)}
+def _search_keys(candidate: Candidate) -> set[Key]:
+    keys = keys_of(candidate.member) if candidate.member else set()
+    keys |= {("login", candidate.person.login)} if candidate.person.login else set()
+    if candidate.is_here:
+        return keys | {_name_key(candidate.name)}
     return {key for key in keys if key[0] != "number"}
 
 
@@ -112,21 +116,28 @@ def _name_key(name: str) -> Key:
     return "name", " ".join(sorted(unaccented(name).replace(",", " ").split()))
 
 
-def _one_each(found: Sequence[Known]) -> tuple[Known, ...]:
-    return tuple({known.person.id: known for known in found}.values())
+def _distinct(found: Sequence[Candidate]) -> tuple[Candidate, ...]:
+    return tuple({candidate.person.id: candidate for candidate in found}.values())
 
 
-def _everyone(teaching: ClassSession) -> list[Known]:
+def _everyone(class_session: ClassSession) -> list[Candidate]:
     """A teacher can reset a learner's password, so a roster reaches no stranger's account."""
-    session, group = teaching.session, teaching.group
-    everyone = [Known(member.person, member) for member in places_of(session, group.id)]
-    here, teachers = {known.person.id for known in everyone}, {*teachers_of(session, group.id)}
-    for other in classes_of(session, teaching.instructor, Right.TEACH):
-        if other is not group and teachers & {*teachers_of(session, other.id)}:
-            places = places_of(session, other.id)
-            everyone += [Known(m.person, m, other.name) for m in places if m.person_id not in here]
-    if teaching.instructor.id == OWNER:
+    session, school_class = class_session.session, class_session.school_class
+    everyone = [
+        Candidate(member.person, member) for member in members_and_leavers(session, school_class.id)
+    ]
+    here, teachers = (
+        {candidate.person.id for candidate in everyone},
+        {*teachers_of(session, school_class.id)},
+    )
+    for other in classes_of(session, class_session.instructor, Right.TEACH):
+        if other is not school_class and teachers & {*teachers_of(session, other.id)}:
+            places = members_and_leavers(session, other.id)
+            everyone += [
+                Candidate(m.person, m, other.name) for m in places if m.person_id not in here
+            ]
+    if class_session.instructor.id == OWNER:
         classless = select(Person).filter_by(role=Role.LEARNER, is_retired=False)
         classless = classless.where(~exists().where(Member.person_id == Person.id))
-        everyone += [Known(person, None) for person in session.scalars(classless)]
+        everyone += [Candidate(person, None) for person in session.scalars(classless)]
     return everyone

@@ -14,7 +14,7 @@ from stoplab.store.tables import OWNER, Person
 Key = tuple[str, str]
 
 
-def places_of(session: Session, class_id: str) -> list[Member]:
+def members_and_leavers(session: Session, class_id: str) -> list[Member]:
     """Leavers too. By name, with Á among the As and Ñ after N."""
 
     def order(member: Member) -> tuple[str, str]:
@@ -25,10 +25,10 @@ def places_of(session: Session, class_id: str) -> list[Member]:
 
 
 def members_of(session: Session, class_id: str) -> list[Member]:
-    return [member for member in places_of(session, class_id) if not member.left_at]
+    return [member for member in members_and_leavers(session, class_id) if not member.left_at]
 
 
-def place_of(session: Session, class_id: str, person: str) -> Member | None:
+def membership_in(session: Session, class_id: str, person: str) -> Member | None:
     return session.scalar(select(Member).filter_by(class_id=class_id, person_id=person))
 
 
@@ -73,7 +73,7 @@ def labels_of(members: Sequence[Member]) -> dict[str, str]:
     return labels
 
 
-def lookalikes(places: Sequence[Member]) -> list[tuple[Member, Member]]:
+def lookalikes(members: Sequence[Member]) -> list[tuple[Member, Member]]:
     """Each learner who is not on the list, with each other place that may be theirs."""
 
     def words(member: Member) -> set[str]:
@@ -85,11 +85,11 @@ def lookalikes(places: Sequence[Member]) -> list[tuple[Member, Member]]:
         return set(validation.unaccented(member.name).replace(",", " ").split())
 
     index = defaultdict(list)
-    for place in places:
-        for word in words(place) | name_words(place):
-            index[word].append(place)
+    for member in members:
+        for word in words(member) | name_words(member):
+            index[word].append(member)
     pairs = []
-    for joiner in (m for m in places if not m.is_listed and not m.left_at):
+    for joiner in (m for m in members if not m.is_listed and not m.left_at):
         near = {p.id: p for word in words(joiner) | name_words(joiner) for p in index[word]}
         for other in near.values():
             is_earlier = other.is_listed or other.person.created_at < joiner.person.created_at

@@ -10,12 +10,12 @@ from sqlalchemy import delete, inspect, select
 from sqlalchemy.orm import Session
 
 from stoplab.accounts import people
-from stoplab.classroom.attribution import gather
+from stoplab.classroom.attribution import link_earlier_attempts
 from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.enrolment import FIELDS
 from stoplab.classroom.gradebook import marks_of
-from stoplab.classroom.history import Recorder, earlier_places, mark_in_words
-from stoplab.classroom.members import details_of, memberships_of, place_of
+from stoplab.classroom.history import Recorder, earlier_memberships, mark_in_words
+from stoplab.classroom.members import details_of, membership_in, memberships_of
 from stoplab.classroom.personal_data import PERSONAL_TABLES
 from stoplab.messages import _
 from stoplab.store.base import Base, now
@@ -35,26 +35,28 @@ class MergeOutcome(NamedTuple):
     """Whether a sign-in stops working or a mark falls."""
 
 
-def merge_members(teaching: ClassSession, kept: Member, retired: Member) -> MergeOutcome:
+def merge_members(class_session: ClassSession, kept: Member, retired: Member) -> MergeOutcome:
     """Merge two learners of a class. `kept` keeps their sign-in, unless only the other has one."""
     if kept is retired:
         raise InputError(_("That is the same learner twice. Choose another."))
     if retired.person.login and not kept.person.login:
         kept, retired = retired, kept
-    teaching.require_not_shared(retired.person)
+    class_session.require_not_shared(retired.person)
     question = _("Are {one} and {other} one person?", one=_who(kept), other=_who(retired))
     effect = _(
         "Whoever signs in as {kept} gets the attempts and files of both, and {retired} stops "
         "working. This can be undone."
     ).format(kept=kept.person.login, retired=retired.person.login)
     details = [effect] if retired.person.login else []
-    session, person = teaching.session, kept.person_id
-    before = [mark.points or 0 for _column, mark in marks_of(session, teaching.columns, kept)]
-    record = merge(teaching.recorder, retired.person, kept.person)
-    kept = place_of(session, teaching.group.id, person) or kept
-    after = [mark.points or 0 for _column, mark in marks_of(session, teaching.columns, kept)]
+    session, person = class_session.session, kept.person_id
+    before = [mark.points or 0 for _column, mark in marks_of(session, class_session.columns, kept)]
+    record = merge(class_session.recorder, retired.person, kept.person)
+    kept = membership_in(session, class_session.school_class.id, person) or kept
+    after = [mark.points or 0 for _column, mark in marks_of(session, class_session.columns, kept)]
     needs_confirming = bool(details) or any(map(operator.lt, after, before))
-    return MergeOutcome(record, question, details + kept_by_hand(teaching, kept), needs_confirming)
+    return MergeOutcome(
+        record, question, details + kept_by_hand(class_session, kept), needs_confirming
+    )
 
 
 def _who(member: Member) -> str:
@@ -62,10 +64,10 @@ def _who(member: Member) -> str:
     return f"{details_of(member)} ({login})" if login else details_of(member)
 
 
-def kept_by_hand(teaching: ClassSession, member: Member) -> list[Text]:
+def kept_by_hand(class_session: ClassSession, member: Member) -> list[Text]:
     """Point out the marks set by hand, since they stay with a member whose account changes."""
     text, notes = _("{name} keeps a mark that was set by hand: {mark} for {title}."), []
-    for column, mark in marks_of(teaching.session, teaching.columns, member):
+    for column, mark in marks_of(class_session.session, class_session.columns, member):
         if mark.by_hand:
             value = mark_in_words((mark.by_hand.points, column.scope.points))
             notes.append(text.format(name=member.name, mark=value, title=column.scope.title))
@@ -76,7 +78,7 @@ def add_class(session: Session, unused: Person, own: Person) -> None:
     """Merge the unused account behind a personal link into an account that the learner has."""
     if own.teaches or unused.teaches or unused.login or own.is_retired:
         raise InputError(_("This link cannot be added to that account. Use the form above."))
-    if any(place_of(session, m.class_id, own.id) for m in memberships_of(session, unused.id)):
+    if any(membership_in(session, m.class_id, own.id) for m in memberships_of(session, unused.id)):
         text = _(
             "That account has a place in this class already. If this link is yours too, "
             "ask your instructor to merge the two."
@@ -87,13 +89,13 @@ def add_class(session: Session, unused: Person, own: Person) -> None:
 
 def merge(recorder: Recorder, retired: Person, kept: Person) -> Merge:
     """`kept` gets the other's work and places. Nothing is deleted, so it can all be undone."""
-    session, log = recorder.session, _Log(recorder.session)
+    session, log = recorder.session, _UndoLog(recorder.session)
     places = memberships_of(session, retired.id, merged_into=None)
-    pairs = [(place, place_of(session, place.class_id, kept.id)) for place in places]
+    pairs = [(place, membership_in(session, place.class_id, kept.id)) for place in places]
     for place, twin in pairs:
         if twin and all(one.is_listed and not one.left_at for one in (place, twin)):
             text = _(
-                "Both are on the list of {group}, and one account never holds two listed "
+                "Both are on the list of {class_name}, and one account never holds two listed "
                 "places. If they are one person, remove one from the class first."
             )
             raise InputError(text.format(class_name=session.get_one(Class, place.class_id).name))
@@ -105,7 +107,9 @@ def merge(recorder: Recorder, retired: Person, kept: Person) -> Merge:
                 _combine(log, place, twin)
             else:
                 log.set(place, "person_id", kept.id)
-            gather(session, place.class_id, member=place_of(session, place.class_id, kept.id))
+            link_earlier_attempts(
+                session, place.class_id, member=membership_in(session, place.class_id, kept.id)
+            )
         log.set(retired, "is_retired", True)
         log.set(kept, "signed_up_alone", kept.signed_up_alone or retired.signed_up_alone)
     session.execute(delete(SignIn).filter_by(person_id=retired.id))
@@ -114,7 +118,7 @@ def merge(recorder: Recorder, retired: Person, kept: Person) -> Merge:
     return record
 
 
-def _combine(log: "_Log", place: Member, twin: Member) -> None:
+def _combine(log: "_UndoLog", place: Member, twin: Member) -> None:
     """Of two places in one class the listed one stays, with the account that `twin` has."""
     stays, goes = sorted((twin, place), key=lambda one: (not one.is_listed, bool(one.left_at)))
     if stays is place:
@@ -134,18 +138,21 @@ def _combine(log: "_Log", place: Member, twin: Member) -> None:
     log.set(goes, "merged_into", stays.id)
 
 
-def unlink(teaching: ClassSession, member: Member) -> tuple[Text, Merge | None]:
+def unlink(class_session: ClassSession, member: Member) -> tuple[Text, Merge | None]:
     """Undo a member's latest merge, which is returned, or else give them a new account."""
-    record, changes = merge_behind(teaching.session, member), teaching.recorder.moves
-    text = _undo(teaching.recorder, record) if record else _detach(teaching, member)
+    record, changes = (
+        latest_merge(class_session.session, member),
+        class_session.recorder.mark_changes,
+    )
+    text = _undo(class_session.recorder, record) if record else _detach(class_session, member)
     # Marks can move in other classes too, and this instructor is not shown those.
-    changes[:] = [change for change in changes if change.class_id == teaching.group.id]
+    changes[:] = [change for change in changes if change.class_id == class_session.school_class.id]
     return text, record
 
 
-def merge_behind(session: Session, member: Member) -> Merge | None:
+def latest_merge(session: Session, member: Member) -> Merge | None:
     """The latest merge that made this place what it is, here or before they were moved."""
-    ids = {place.id for place in (member, *earlier_places(session, member))}
+    ids = {place.id for place in (member, *earlier_memberships(session, member))}
     query = select(Merge).filter_by(kept_id=member.person_id).order_by(Merge.created_at.desc())
     for record in session.scalars(query).all():
         if any({place.id, place.merged_into} & ids for place in _places_in(session, record)):
@@ -185,21 +192,21 @@ def _follow_moves(session: Session, place: Member, kept: Person) -> None:
     """A place that was moved while the two were one goes back to the account of its name."""
     query = select(Member).filter_by(moved_from=place.id, person_id=kept.id, name=place.name)
     for moved in session.scalars(query).all():
-        if not place_of(session, moved.class_id, place.person_id):
+        if not membership_in(session, moved.class_id, place.person_id):
             moved.person_id = place.person_id
             _write(session, moved)
             _follow_moves(session, moved, kept)
 
 
-def _detach(teaching: ClassSession, member: Member) -> Text:
+def _detach(class_session: ClassSession, member: Member) -> Text:
     """The listed place gets a new, empty account. The old account keeps its attempts and files."""
-    session, person, class_id = teaching.session, member.person, member.class_id
+    session, person, class_id = class_session.session, member.person, member.class_id
     elsewhere = select(Member).where(Member.person_id == person.id, Member.id != member.id)
     if not member.is_listed or not (person.login or session.scalar(elsewhere)):
         text = _("No account has been linked to this place, so there is nothing to undo.")
         raise InputError(text)
     text = _("The place was parted from its account, and needs a new personal link.")
-    with teaching.recorder.changing(class_id, text, member.id):
+    with class_session.recorder.changing(class_id, text, member.id):
         member.person = people.add(session, member.name, Role.LEARNER)
         session.flush()
         if person.login:
@@ -215,19 +222,19 @@ def _recording(recorder: Recorder, what: Text, *two: Person) -> Iterator[None]:
     """In every class of either. The line goes on each place, and names only that place."""
     session, ids = recorder.session, [person.id for person in two]
     places = session.scalars(select(Member).where(Member.person_id.in_(ids))).all()
-    first = {place.class_id: place for place in sorted(places, key=lambda one: one.is_listed)}
-    with ExitStack() as watching:
+    main = {place.class_id: place for place in sorted(places, key=lambda one: one.is_listed)}
+    with ExitStack() as stack:
         for place in places:
             private = ", ".join(filter(None, (details_of(place), place.person.login)))
-            if first[place.class_id] is place:
+            if main[place.class_id] is place:
                 changing = recorder.changing(place.class_id, what, place.id, None, private, ids)
-                watching.enter_context(changing)
+                stack.enter_context(changing)
             else:
                 recorder.record(place.class_id, what, place.id, private=private)
         yield
 
 
-class _Log:
+class _UndoLog:
     """Changes rows, and notes how to change them back."""
 
     def __init__(self, session: Session) -> None:

@@ -13,7 +13,7 @@ from stoplab.api.schemas import AssignmentView
 from stoplab.classroom.explanation import comment_in_words, comments_on, lateness
 from stoplab.classroom.gradebook import Column, columns_of, mark_in
 from stoplab.classroom.marks import Mark, in_figures, rounded
-from stoplab.classroom.policy import Access, Assigned, Reader, access_to
+from stoplab.classroom.policy import Access, AssignedTerms, Reader, access_to
 from stoplab.classroom.roles import Right, may
 from stoplab.classroom.times import with_zone
 from stoplab.messages import _
@@ -25,7 +25,7 @@ from stoplab_grader.course.loader import Course
 from stoplab_grader.errors import InputError
 
 _PUBLISHED = "published "
-_MEND = _("This module is broken. Its author can mend it: {reason}")
+_BROKEN_FOR_STAFF = _("This module is broken. Its author can mend it: {reason}")
 _BROKEN = _(
     "This module is broken just now. That is our error, and no mark has changed. Tell your "
     "instructor."
@@ -54,11 +54,11 @@ def publish(session: Session, course: Course, module: str, *, is_public: bool) -
         session.add(Switch(name=_PUBLISHED + module))
 
 
-class _Given(NamedTuple):
-    group: Class
+class _ClassAssignment(NamedTuple):
+    school_class: Class
     member: Member
     column: Column
-    assigned: Assigned
+    assigned: AssignedTerms
 
 
 class ModuleAccess:
@@ -67,22 +67,24 @@ class ModuleAccess:
     ) -> None:
         """`at` is the moment to judge by, such as when an attempt arrived."""
         self.session, self.person, self.at = session, person, at or now()
-        self._given: dict[str, list[_Given]] = defaultdict(list)
+        self._assignments: dict[str, list[_ClassAssignment]] = defaultdict(list)
         query = select(Class, Member).join(Member).filter_by(person_id=person.id, left_at=None)
         memberships = session.execute(query.order_by(Class.created_at)).all()
-        self.classes: list[Class] = [group for group, _member in memberships]
-        for group, member in memberships:
+        self.classes: list[Class] = [school_class for school_class, _member in memberships]
+        for school_class, member in memberships:
             own = session.scalars(select(Extension).filter_by(member_id=member.id))
             extensions = {row.assignment_id: row.due for row in own}
-            for column in columns_of(session, group.id, course):
+            for column in columns_of(session, school_class.id, course):
                 one, steps = column.assignment, len(column.scope.steps)
                 terms = column.terms.extended(extensions.get(one.id))
-                assigned = Assigned(one.id, group.id, group.zone, steps, terms)
-                self._given[one.module].append(_Given(group, member, column, assigned))
+                assigned = AssignedTerms(one.id, school_class.id, school_class.zone, steps, terms)
+                self._assignments[one.module].append(
+                    _ClassAssignment(school_class, member, column, assigned)
+                )
         self._reader = Reader(
             is_staff=person.teaches,
             has_lab=bool(memberships) or has_lab(session, person),
-            only_assigned=any(group.only_assigned for group in self.classes),
+            only_assigned=any(school_class.only_assigned for school_class in self.classes),
         )
         switches = set(session.scalars(select(Switch.name)))
         self.private = {name for name in course.own if _PUBLISHED + name not in switches}
@@ -91,7 +93,7 @@ class ModuleAccess:
             course,
             modules=tuple(module for module in course.modules if self.to(module.id).may_read),
             broken={
-                name: _MEND.format(reason=reason) if person.teaches else _BROKEN
+                name: _BROKEN_FOR_STAFF.format(reason=reason) if person.teaches else _BROKEN
                 for name, reason in course.broken.items()
                 if self.to(name).may_read
             },
@@ -99,7 +101,7 @@ class ModuleAccess:
         """As this person may know it. What they may not read is not there."""
 
     def to(self, module: str) -> Access:
-        assigned = [given.assigned for given in self._given[module]]
+        assigned = [given.assigned for given in self._assignments[module]]
         is_public, steps = module not in self.private, self._steps.get(module, 0)
         return access_to(self._reader, assigned, self.at, is_public=is_public, steps=steps)
 
@@ -112,29 +114,31 @@ class ModuleAccess:
         return access
 
     def tasks(self, module: str, language: Language) -> tuple[AssignmentView, ...]:
-        opened = (one for one in self._given[module] if one.assigned.terms.has_opened(self.at))
+        opened = (
+            one for one in self._assignments[module] if one.assigned.terms.has_opened(self.at)
+        )
         return tuple(self._task(given, language) for given in opened)
 
-    def _task(self, given: _Given, language: Language) -> AssignmentView:
-        group, scope = given.group, given.column.scope
+    def _task(self, given: _ClassAssignment, language: Language) -> AssignmentView:
+        school_class, scope = given.school_class, given.column.scope
         mark = mark_in(self.session, given.column, given.member)
-        what = _("Assigned in {group}.")
-        what = what if scope.is_whole else _("Assigned in {group}, to step {number}.")
+        what = _("Assigned in {class_name}.")
+        what = what if scope.is_whole else _("Assigned in {class_name}, to step {number}.")
         is_full = rounded(mark.points or 0) >= scope.points
         is_complete = is_full or mark.has_finished(scope)
-        said = _mark_in_words(mark, scope.points)
-        said += map(comment_in_words, comments_on(self.session, given.column, given.member))
-        times = self._times_in_words(mark, group.zone, is_complete=is_complete)
+        sentences = _mark_in_words(mark, scope.points)
+        sentences += map(comment_in_words, comments_on(self.session, given.column, given.member))
+        times = self._times_in_words(mark, school_class.zone, is_complete=is_complete)
         return AssignmentView(
             id=given.assigned.id,
-            what=what.format(class_name=group.name, number=len(scope.steps)).say(language),
+            what=what.format(class_name=school_class.name, number=len(scope.steps)).say(language),
             due=Text.join(*times).say(language) or None,
             is_overdue=not is_complete and mark.terms.days_late(self.at) > 0,
             is_complete=is_complete,
             has_closed=mark.terms.has_closed(self.at),
             points=None if mark.points is None else rounded(mark.points),
             out_of=scope.points,
-            mark=Text.join(*said).say(language) or None,
+            mark=Text.join(*sentences).say(language) or None,
         )
 
     def _times_in_words(self, mark: Mark, zone: str, *, is_complete: bool) -> list[Text]:
@@ -142,12 +146,12 @@ class ModuleAccess:
         if terms.closes and terms.has_closed(self.at):
             text = _("It closed on {when}, so new attempts do not count.")
             return [text.format(when=with_zone(terms.closes, zone))]
-        said = [_("Due {when}.", when=with_zone(terms.due, zone))] if terms.due else []
+        sentences = [_("Due {when}.", when=with_zone(terms.due, zone))] if terms.due else []
         if terms.penalty and not is_complete:
-            said.append(_("Later attempts lose {penalty}% a day.", penalty=terms.penalty))
+            sentences.append(_("Later attempts lose {penalty}% a day.", penalty=terms.penalty))
         if terms.closes:
-            said.append(_("Closes {when}.", when=with_zone(terms.closes, zone)))
-        return said
+            sentences.append(_("Closes {when}.", when=with_zone(terms.closes, zone)))
+        return sentences
 
 
 def _mark_in_words(mark: Mark, out_of: int) -> list[Text]:

@@ -8,9 +8,9 @@ from stoplab.classroom.attribution import link_moved_attempts
 from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.enrolment import FIELDS, require_room
 from stoplab.classroom.gradebook import Column, columns_of, gradebook, mark_in, marks_of
-from stoplab.classroom.history import Recorder, earlier_places, mark_in_words
+from stoplab.classroom.history import Recorder, earlier_memberships, mark_in_words
 from stoplab.classroom.marks import rounded
-from stoplab.classroom.members import members_of, place_of
+from stoplab.classroom.members import members_of, membership_in
 from stoplab.classroom.times import MINUTE, with_zone
 from stoplab.formats.validation import unaccented
 from stoplab.messages import _
@@ -22,41 +22,41 @@ from stoplab_grader.errors import InputError
 
 def move(source: ClassSession, member: Member, target: ClassSession) -> list[Text]:
     """They become a leaver of `source`. Says that it is done, and then what goes with it."""
-    session, class_id = source.session, target.group.id
-    if target.group is source.group:
+    session, class_id = source.session, target.school_class.id
+    if target.school_class is source.school_class:
         raise InputError(_("They are in that class already. Choose another."))
-    place = place_of(session, class_id, member.person_id)
-    is_returning = bool(place and place.left_at)
-    require_room(session, class_id, int(not place or is_returning))
-    place = place or Member(id=new_id(), class_id=class_id, person_id=member.person_id)
-    old, new = source.group.name, target.group.name
-    said = [_("They were moved from {old} to {new}.", old=old, new=new)]
+    new_member = membership_in(session, class_id, member.person_id)
+    is_returning = bool(new_member and new_member.left_at)
+    require_room(session, class_id, int(not new_member or is_returning))
+    new_member = new_member or Member(id=new_id(), class_id=class_id, person_id=member.person_id)
+    old, new = source.school_class.name, target.school_class.name
+    sentences = [_("They were moved from {old} to {new}.", old=old, new=new)]
     for column, mark in marks_of(session, source.columns, member):
         if mark.points is not None:
             value = mark_in_words((mark.points, column.scope.points))
-            text = _("In {group} they have {mark} for {title}.")
-            said.append(text.format(class_name=old, mark=value, title=column.scope.title))
-    source.record(Text.join(*said), member)
-    others = [m for m in members_of(session, class_id) if m.is_listed and m is not place]
-    with target.changing(_("They came from {group}.", class_name=old), place):
-        if not place.is_listed:
+            text = _("In {class_name} they have {mark} for {title}.")
+            sentences.append(text.format(class_name=old, mark=value, title=column.scope.title))
+    source.record(Text.join(*sentences), member)
+    others = [m for m in members_of(session, class_id) if m.is_listed and m is not new_member]
+    with target.changing(_("They came from {class_name}.", class_name=old), new_member):
+        if not new_member.is_listed:
             for name in (*FIELDS, "is_listed"):
-                setattr(place, name, getattr(member, name))
-            if unaccented(place.name) in {unaccented(other.name) for other in others}:
-                place.is_listed = False
+                setattr(new_member, name, getattr(member, name))
+            if unaccented(new_member.name) in {unaccented(other.name) for other in others}:
+                new_member.is_listed = False
                 text = _(
-                    "{group} lists someone of that name. Its Learners page asks if it is them."
+                    "{class_name} lists someone of that name. Its Learners page asks if it is them."
                 )
-                said.append(text.format(class_name=new))
-        member.left_at, place.left_at, place.moved_from = now(), None, member.id
-        session.add(place)
-        link_moved_attempts(session, gradebook(session, source.columns, [member]), place)
+                sentences.append(text.format(class_name=new))
+        member.left_at, new_member.left_at, new_member.moved_from = now(), None, member.id
+        session.add(new_member)
+        link_moved_attempts(session, gradebook(session, source.columns, [member]), new_member)
         for column in target.columns:
-            said += _carry(target.recorder, column, place, replace=is_returning)
-    return said
+            sentences += _carry(target.recorder, column, new_member, replace=is_returning)
+    return sentences
 
 
-def carry_into(recorder: Recorder, column: Column) -> None:
+def carry_over_moved_work(recorder: Recorder, column: Column) -> None:
     """For a new assignment. One that leaves out earlier practice starts afresh for everyone."""
     members = members_of(recorder.session, column.assignment.class_id)
     for member in members if column.terms.counts_practice else ():
@@ -65,24 +65,26 @@ def carry_into(recorder: Recorder, column: Column) -> None:
 
 def _carry(recorder: Recorder, column: Column, member: Member, *, replace: bool) -> list[Text]:
     """Bring what they had for the same part of the same module, if this had opened by the move."""
-    session, places = recorder.session, earlier_places(recorder.session, member)
-    twins = ((old, twin) for old in places for twin in columns_of(session, old.class_id))
-    found = next(((old, twin) for old, twin in twins if _part(twin) == _part(column)), None)
-    if not (found and (moved_at := places[0].left_at) and column.terms.has_opened(moved_at)):
+    session, earlier = recorder.session, earlier_memberships(recorder.session, member)
+    pairs = ((old, same) for old in earlier for same in columns_of(session, old.class_id))
+    found = next(((old, same) for old, same in pairs if _part(same) == _part(column)), None)
+    if not (found and (moved_at := earlier[0].left_at) and column.terms.has_opened(moved_at)):
         return []
-    old, twin = found
-    was = {"assignment_id": twin.assignment.id, "member_id": old.id}
+    old, same = found
+    was = {"assignment_id": same.assignment.id, "member_id": old.id}
     key = {"assignment_id": column.assignment.id, "member_id": member.id}
-    mark = mark_in(session, twin, old)
+    mark = mark_in(session, same, old)
     for attempt in mark.attempts:
         if link := session.get(AssignmentAttempt, (column.assignment.id, attempt.id)):
-            earlier = session.get_one(AssignmentAttempt, (twin.assignment.id, attempt.id))
-            link.carried_at, link.result_number = moved_at, earlier.result_number
+            counted = session.get_one(AssignmentAttempt, (same.assignment.id, attempt.id))
+            link.carried_at, link.result_number = moved_at, counted.result_number
     if replace:
         session.execute(delete(Override).filter_by(**key))
-    if (hand := mark.by_hand) and not session.get(Override, key):
-        points = rounded(hand.points * column.scope.points / twin.scope.points)
-        session.add(Override(**key, points=points, comment=hand.comment, by_name=hand.by_name))
+    if (by_hand := mark.by_hand) and not session.get(Override, key):
+        points = rounded(by_hand.points * column.scope.points / same.scope.points)
+        session.add(
+            Override(**key, points=points, comment=by_hand.comment, by_name=by_hand.by_name)
+        )
     for one in session.scalars(select(Comment).filter_by(**was)).all():
         session.merge(Comment(**key, by=one.by, by_name=one.by_name, text=one.text))
     # Work that was in time there stays in time, and so does an extension that they had.

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from stoplab.classroom.times import MINUTE, on_the_wall, with_zone
+from stoplab.classroom.times import MINUTE, local_time, with_zone
 from stoplab.messages import _
 from stoplab_ai.text import Text
 
@@ -57,7 +57,7 @@ class Terms:
         """The days that have begun. Each ends when the clock next shows the due time."""
         if self.due is None or sent < self.due + MINUTE:
             return 0
-        late = on_the_wall(sent, self.zone) - on_the_wall(self.due, self.zone) - MINUTE
+        late = local_time(sent, self.zone) - local_time(self.due, self.zone) - MINUTE
         return max(1, late.days + 1)
 
     def per_cent_lost(self, sent: datetime) -> int:
@@ -79,7 +79,7 @@ class Terms:
 
 
 @dataclass(frozen=True)
-class Assigned:
+class AssignedTerms:
     """One assignment of a module, on one learner's terms."""
 
     id: str
@@ -104,12 +104,12 @@ class Access:
     """Why they may not run, check or ask for hints. None where they may."""
     solution_steps: int = 0
     """As far as which step they may see the solution."""
-    made_for: tuple[Assigned, ...] = ()
+    made_for: tuple[AssignedTerms, ...] = ()
     """What an attempt would be made for. With none, it is practice."""
 
 
 def access_to(
-    reader: Reader, assigned: Sequence[Assigned], at: datetime, *, is_public: bool, steps: int
+    reader: Reader, assigned: Sequence[AssignedTerms], at: datetime, *, is_public: bool, steps: int
 ) -> Access:
     """For one module of so many steps. `assigned` has its assignments in all their classes."""
     if reader.is_staff:
@@ -121,7 +121,7 @@ def access_to(
 
 
 def _why_no_practice(
-    reader: Reader, assigned: Sequence[Assigned], at: datetime, *, is_public: bool
+    reader: Reader, assigned: Sequence[AssignedTerms], at: datetime, *, is_public: bool
 ) -> Text | None:
     if not reader.has_lab:
         return NO_CLASS
@@ -134,7 +134,7 @@ def _why_no_practice(
     return _("Your instructor has not opened this module yet.")
 
 
-def _solution_steps(assigned: Sequence[Assigned], at: datetime) -> int:
+def _solution_steps(assigned: Sequence[AssignedTerms], at: datetime) -> int:
     """No class gives away what another of their classes can still mark."""
     shown = dict.fromkeys((one.class_id for one in assigned), 0)
     for one in assigned:

@@ -6,7 +6,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from stoplab.api.schemas import AttemptStatus
-from stoplab.classroom.assignments import pin
+from stoplab.classroom.assignments import pin_version
 from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.gradebook import Column
 from stoplab.classroom.marks import rounded
@@ -19,7 +19,7 @@ from stoplab_grader.errors import InputError
 
 
 @dataclass(frozen=True)
-class Progress:
+class RegradeProgress:
     regrade: Regrade
     results: dict[str, int]
     """By attempt, the number of its new result."""
@@ -59,11 +59,11 @@ class Progress:
         return Text.join(text, self.obstacle or _("No mark changes until you apply the regrade."))
 
 
-def begin(teaching: ClassSession, column: Column) -> Progress:
+def begin(class_session: ClassSession, column: Column) -> RegradeProgress:
     """While one is under way, no other is begun. Raises `LabError` for a broken module."""
-    session, assignment = teaching.session, column.assignment
-    module = teaching.course.module(assignment.module)
-    if (earlier := progress_of(teaching, column)) and earlier.waiting and not earlier.is_stale:
+    session, assignment = class_session.session, column.assignment
+    module = class_session.course.module(assignment.module)
+    if (earlier := progress_of(class_session, column)) and earlier.waiting and not earlier.is_stale:
         return earlier
     if earlier:
         earlier.regrade.is_pending = False
@@ -74,21 +74,21 @@ def begin(teaching: ClassSession, column: Column) -> Progress:
     regrade.total = len(session.execute(again).all())
     session.add(regrade)
     text = _("{title}: a regrade was begun.", title=column.scope.title)
-    teaching.recorder.record(assignment.class_id, text, assignment=assignment.id)
+    class_session.recorder.record(assignment.class_id, text, assignment=assignment.id)
     return _progress(session, regrade, is_stale=False)
 
 
-def progress_of(teaching: ClassSession, column: Column) -> Progress | None:
+def progress_of(class_session: ClassSession, column: Column) -> RegradeProgress | None:
     """Of the regrade that has been neither applied nor dropped."""
     query = select(Regrade).filter_by(assignment_id=column.assignment.id, is_pending=True)
-    if not (regrade := teaching.session.scalar(query)):
+    if not (regrade := class_session.session.scalar(query)):
         return None
-    versions = {module.id: module.version for module in teaching.course.modules}
+    versions = {module.id: module.version for module in class_session.course.modules}
     is_stale = versions.get(column.assignment.module) != regrade.version
-    return _progress(teaching.session, regrade, is_stale=is_stale)
+    return _progress(class_session.session, regrade, is_stale=is_stale)
 
 
-def _progress(session: Session, regrade: Regrade, *, is_stale: bool) -> Progress:
+def _progress(session: Session, regrade: Regrade, *, is_stale: bool) -> RegradeProgress:
     its = AssignmentAttempt.assignment_id == regrade.assignment_id
     new = select(Result.attempt_id, Result.number).order_by(Result.number)
     new = new.join(AssignmentAttempt, AssignmentAttempt.attempt_id == Result.attempt_id)
@@ -97,35 +97,37 @@ def _progress(session: Session, regrade: Regrade, *, is_stale: bool) -> Progress
     older = select(Attempt.id, Attempt.retry_at).join(AssignmentAttempt)
     older = older.where(its, Attempt.status == AttemptStatus.GRADED)
     left = [at for attempt_id, at in session.execute(older) if attempt_id not in results]
-    return Progress(regrade, results, len(left) - left.count(None), left.count(None), is_stale)
+    return RegradeProgress(
+        regrade, results, len(left) - left.count(None), left.count(None), is_stale
+    )
 
 
-def apply(teaching: ClassSession, column: Column) -> tuple[Text, Text]:
+def apply(class_session: ClassSession, column: Column) -> tuple[Text, Text]:
     """The assignment takes the new results and points. A mark set by hand keeps its share."""
-    session, recorder, assignment = teaching.session, teaching.recorder, column.assignment
-    if not (progress := progress_of(teaching, column)):
+    session, recorder, assignment = class_session.session, class_session.recorder, column.assignment
+    if not (progress := progress_of(class_session, column)):
         raise InputError(_("There is no regrade to apply. Begin one first."))
     if progress.obstacle:
         raise InputError(progress.in_words)
-    module = teaching.course.module(assignment.module)
+    module = class_session.course.module(assignment.module)
     scope = column.scope.under(module)
     text = _("{title}: a regrade was applied.", title=column.scope.title)
-    with teaching.changing(text, assignment=assignment.id):
-        pin(assignment, module, scope)
+    with class_session.changing(text, assignment=assignment.id):
+        pin_version(assignment, module, scope)
         for attempt_id, number in progress.results.items():
             key = {"assignment_id": assignment.id, "attempt_id": attempt_id}
             session.execute(update(AssignmentAttempt).filter_by(**key).values(result_number=number))
             session.execute(update(Attempt).filter_by(id=attempt_id).values(result_number=number))
         for row in session.scalars(select(Override).filter_by(assignment_id=assignment.id)):
             row.points = rounded(row.points * scope.points / column.scope.points)
-    progress.regrade.is_pending, progress.regrade.changed = False, len(recorder.moves)
+    progress.regrade.is_pending, progress.regrade.changed = False, len(recorder.mark_changes)
     maximum = _("The assignment was out of {old}, and would be out of {new}.")
     return text, maximum.format(old=column.scope.points, new=scope.points)
 
 
-def drop(teaching: ClassSession, column: Column) -> Text:
+def drop(class_session: ClassSession, column: Column) -> Text:
     text = _("{title}: the regrade was dropped, and no mark has changed.", title=column.scope.title)
-    if progress := progress_of(teaching, column):
+    if progress := progress_of(class_session, column):
         progress.regrade.is_pending = False
-        teaching.recorder.record(column.assignment.class_id, text, None, column.assignment.id)
+        class_session.recorder.record(column.assignment.class_id, text, None, column.assignment.id)
     return text

@@ -15,43 +15,51 @@ from stoplab.store.tables import Attempt, Result
 from stoplab_ai.text import Language
 
 
-def attempt_list(teaching: ClassSession, book: Gradebook) -> Sequence[object]:
+def attempt_list(class_session: ClassSession, book: Gradebook) -> Sequence[object]:
     """Return a row for each attempt of the gradebook's one learner, newest first."""
     query = select(Attempt.id, Attempt.module, Attempt.created_at, Attempt.status)
     query = query.add_columns(Result.score, Result.max_score, Result.mistake)
-    query = query.outerjoin(Result, (Result.attempt_id == Attempt.id) & _counts(teaching))
-    query = query.where(Attempt.id.in_(visible_attempts(teaching.session, book)))
-    return teaching.session.execute(query.order_by(Attempt.created_at.desc())).all()
+    query = query.outerjoin(Result, (Result.attempt_id == Attempt.id) & _counts(class_session))
+    query = query.where(Attempt.id.in_(visible_attempts(class_session.session, book)))
+    return class_session.session.execute(query.order_by(Attempt.created_at.desc())).all()
 
 
-def find_attempt(teaching: ClassSession, member_id: str, attempt_id: str) -> Attempt:
-    book = gradebook(teaching.session, teaching.columns, [teaching.member(member_id)])
-    if attempt_id not in visible_attempts(teaching.session, book):
+def find_attempt(class_session: ClassSession, member_id: str, attempt_id: str) -> Attempt:
+    book = gradebook(
+        class_session.session, class_session.columns, [class_session.member(member_id)]
+    )
+    if attempt_id not in visible_attempts(class_session.session, book):
         raise NotYoursError
-    return teaching.session.get_one(Attempt, attempt_id)
+    return class_session.session.get_one(Attempt, attempt_id)
 
 
-def counted_view(teaching: ClassSession, attempt: Attempt, assignment: str | None) -> AttemptView:
-    query = select(Result).filter_by(attempt_id=attempt.id).where(_counts(teaching, assignment))
-    return attempts.view_of(attempt, teaching.session.scalar(query))
+def counted_view(
+    class_session: ClassSession, attempt: Attempt, assignment: str | None
+) -> AttemptView:
+    query = (
+        select(Result).filter_by(attempt_id=attempt.id).where(_counts(class_session, assignment))
+    )
+    return attempts.view_of(attempt, class_session.session.scalar(query))
 
 
-def start_trial(teaching: ClassSession, attempt: Attempt, language: Language) -> None:
+def start_trial(class_session: ClassSession, attempt: Attempt, language: Language) -> None:
     """Store a copy of the attempt as the instructor's own, so that no learner's mark changes."""
     new = NewAttempt(module=attempt.module, submission=attempts.submission_of(attempt))
-    trial = attempts.store(teaching.session, new_id(), teaching.instructor.id, new, language)
+    trial = attempts.store(
+        class_session.session, new_id(), class_session.instructor.id, new, language
+    )
     trial.trial_of, trial.seed = attempt.id, attempt.seed
 
 
-def latest_trial(teaching: ClassSession, attempt: Attempt) -> AttemptView | None:
-    trials = select(Attempt).filter_by(trial_of=attempt.id, person_id=teaching.instructor.id)
-    trial = teaching.session.scalar(trials.order_by(Attempt.created_at.desc()).limit(1))
+def latest_trial(class_session: ClassSession, attempt: Attempt) -> AttemptView | None:
+    trials = select(Attempt).filter_by(trial_of=attempt.id, person_id=class_session.instructor.id)
+    trial = class_session.session.scalar(trials.order_by(Attempt.created_at.desc()).limit(1))
     return attempts.view_of(trial) if trial else None
 
 
-def _counts(teaching: ClassSession, assignment: str | None = None) -> ColumnElement[bool]:
+def _counts(class_session: ClassSession, assignment: str | None = None) -> ColumnElement[bool]:
     """Match the result that counts in the assignment, or else the newest in any of the class's."""
-    link, ids = AssignmentAttempt, [column.assignment.id for column in teaching.columns]
+    link, ids = AssignmentAttempt, [column.assignment.id for column in class_session.columns]
     counted = select(func.max(link.result_number)).where(link.attempt_id == Result.attempt_id)
     counted = counted.where(link.assignment_id.in_([assignment] if assignment in ids else ids))
     return Result.number == func.coalesce(counted.correlate(Result).scalar_subquery(), 1)

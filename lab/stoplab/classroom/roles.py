@@ -58,7 +58,9 @@ def may(session: Session, person: Person, class_id: str, right: Right) -> bool:
 
 def classes_of(session: Session, person: Person, right: Right = Right.SEE) -> list[Class]:
     classes = session.scalars(select(Class).order_by(Class.created_at)).all()
-    return [group for group in classes if may(session, person, group.id, right)]
+    return [
+        school_class for school_class in classes if may(session, person, school_class.id, right)
+    ]
 
 
 def staff_of(session: Session, class_id: str) -> list[Staff]:

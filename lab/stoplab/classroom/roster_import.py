@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from stoplab.accounts import people
-from stoplab.classroom.attribution import gather
+from stoplab.classroom.attribution import link_earlier_attempts
 from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.enrolment import FIELDS, put_on_the_list, require_room, set_details
-from stoplab.classroom.matching import Known, Match, has_no_name, match
+from stoplab.classroom.matching import Candidate, Match, has_no_name, match
 from stoplab.classroom.members import details_of
 from stoplab.messages import _
 from stoplab.roster.model import ListedPerson, Roster
@@ -32,20 +32,20 @@ class Effect(StrEnum):
 
 
 @dataclass(frozen=True)
-class Entry:
+class ImportEntry:
     """What importing would do with one row."""
 
     listed: ListedPerson
-    known: Known | None
-    possible: tuple[Known, ...]
+    candidate: Candidate | None
+    possible: tuple[Candidate, ...]
     is_settled: bool
 
     @property
     def member(self) -> Member | None:
-        return self.known.member if self.known and self.known.is_here else None
+        return self.candidate.member if self.candidate and self.candidate.is_here else None
 
     @property
-    def news(self) -> dict[str, object]:
+    def changes(self) -> dict[str, object]:
         """A roster that lacks a column takes nothing away."""
         given = {name: value for name in FIELDS if (value := getattr(self.listed, name))}
         if self.member and has_no_name(self.listed):
@@ -60,75 +60,81 @@ class Entry:
             return Effect.NEW
         if self.member.left_at:
             return Effect.RETURNS
-        return Effect.UPDATED if self.news or not self.member.is_listed else Effect.SAME
+        return Effect.UPDATED if self.changes or not self.member.is_listed else Effect.SAME
 
 
-def plan_import(teaching: ClassSession, roster: Roster, answers: Mapping[int, str]) -> list[Entry]:
+def plan_import(
+    class_session: ClassSession, roster: Roster, answers: Mapping[int, str]
+) -> list[ImportEntry]:
     """Changes nothing. `answers` are by row. Raises `InputError` for one that cannot be right."""
-    matches = match(teaching, roster.people)
+    matches = match(class_session, roster.people)
     entries = [_entry(row, matches[row.row], answers.get(row.row)) for row in roster.people]
-    claims = Counter(entry.known.person.id for entry in entries if entry.known)
-    if twice := [e.listed.row for e in entries if e.known and claims[e.known.person.id] > 1]:
+    claims = Counter(entry.candidate.person.id for entry in entries if entry.candidate)
+    if twice := [
+        e.listed.row for e in entries if e.candidate and claims[e.candidate.person.id] > 1
+    ]:
         text = _("Rows {rows} cannot be the same learner. Answer that one of them is someone new.")
         raise InputError(text.format(rows=", ".join(map(str, twice))))
     return entries
 
 
-def _entry(row: ListedPerson, found: Match, answer: str | None) -> Entry:
+def _entry(row: ListedPerson, found: Match, answer: str | None) -> ImportEntry:
     if answer == NEW:
-        return Entry(row, None, found.possible, True)
+        return ImportEntry(row, None, found.possible, True)
     if not (answer and found.possible):
-        return Entry(row, found.certain, found.possible, not found.possible)
+        return ImportEntry(row, found.certain, found.possible, not found.possible)
     chosen = [k for k in found.possible if answer == SAME or k.person.id.startswith(answer)]
-    return Entry(row, chosen[0] if len(chosen) == 1 else None, found.possible, len(chosen) == 1)
+    return ImportEntry(
+        row, chosen[0] if len(chosen) == 1 else None, found.possible, len(chosen) == 1
+    )
 
 
-def questions_in(entries: Sequence[Entry]) -> Text:
+def questions_in(entries: Sequence[ImportEntry]) -> Text:
     """For a script, which has no preview to answer in."""
     asked = [entry for entry in entries if not entry.is_settled]
     lines = [_("Nothing was imported, as it is not certain who these rows are.")]
     for entry in asked:
         row = entry.listed.row
         lines.append(_("Row {row}: {details}", row=row, details=details_of(entry.listed)))
-        for known in entry.possible:
-            same = f"  --same {row}" + f"={known.person.id[:6]}" * (len(entry.possible) > 1)
-            lines.append(_("{option} if it is {who}", option=same, who=known.in_words))
+        for candidate in entry.possible:
+            same = f"  --same {row}" + f"={candidate.person.id[:6]}" * (len(entry.possible) > 1)
+            lines.append(_("{option} if it is {who}", option=same, who=candidate.in_words))
         new = f"  --new {row}"
         lines.append(_("{option} if it is someone new", option=new))
     lines.append(_("Import it again with one answer for each row. Rows can be listed: --new 2,5-9"))
     return Text.join(*lines, separator="\n")
 
 
-def import_roster(teaching: ClassSession, entries: Sequence[Entry]) -> Counter[Effect]:
+def import_roster(class_session: ClassSession, entries: Sequence[ImportEntry]) -> Counter[Effect]:
     """Raises `InputError`, with nothing imported, while a question is open."""
-    session, group = teaching.session, teaching.group
+    session, school_class = class_session.session, class_session.school_class
     effects = Counter(entry.effect for entry in entries)
     if effects[Effect.ASKED]:
         raise InputError(questions_in(entries))
-    require_room(session, group.id, effects[Effect.NEW] + effects[Effect.RETURNS])
+    require_room(session, school_class.id, effects[Effect.NEW] + effects[Effect.RETURNS])
     if changed := [entry for entry in entries if entry.effect is not Effect.SAME]:
-        with teaching.changing(_("A list was imported.")):
+        with class_session.changing(_("A list was imported.")):
             for entry in changed:
-                member = _save(teaching, entry)
-                if entry.known:
-                    gather(session, group.id, member=member)
+                member = _save(class_session, entry)
+                if entry.candidate:
+                    link_earlier_attempts(session, school_class.id, member=member)
     return effects
 
 
-def _save(teaching: ClassSession, entry: Entry) -> Member:
+def _save(class_session: ClassSession, entry: ImportEntry) -> Member:
     if member := entry.member:
         if member.left_at:
             member.left_at = None
-            teaching.record(_("They came back to the class."), member)
-        set_details(teaching, member, entry.news)
-        put_on_the_list(teaching, member)
+            class_session.record(_("They came back to the class."), member)
+        set_details(class_session, member, entry.changes)
+        put_on_the_list(class_session, member)
         return member
-    known, session = entry.known, teaching.session
-    person = known.person if known else people.add(session, entry.listed.name, Role.LEARNER)
-    class_id = teaching.group.id
-    member = Member(id=new_id(), class_id=class_id, person=person, is_listed=True, **entry.news)
+    candidate, session = entry.candidate, class_session.session
+    person = candidate.person if candidate else people.add(session, entry.listed.name, Role.LEARNER)
+    class_id = class_session.school_class.id
+    member = Member(id=new_id(), class_id=class_id, person=person, is_listed=True, **entry.changes)
     session.add(member)
     session.flush()
     text = _("They were listed, with an account that they had.")
-    teaching.record(text if known else _("They were listed."), member, details_of(member))
+    class_session.record(text if candidate else _("They were listed."), member, details_of(member))
     return member

@@ -43,23 +43,25 @@ def role_in_words(staff: Staff | None, zone: str) -> Text:
 
 
 def set_role(
-    teaching: ClassSession, person: Person, role: StaffRole | None, until: str = ""
+    class_session: ClassSession, person: Person, role: StaffRole | None, until: str = ""
 ) -> Text:
     """With no role, they lose the class and keep their account."""
-    session, group = teaching.session, teaching.group
-    end = read_instant(until, _("Until"), group.zone, is_end=True) if role else None
+    session, school_class = class_session.session, class_session.school_class
+    end = read_instant(until, _("Until"), school_class.zone, is_end=True) if role else None
     if role is StaffRole.SUBSTITUTE and not end:
         raise InputError(_("A substitute needs an end date. Give their last day."))
     if role is StaffRole.TEACHER and end:
         raise InputError(_("A teacher's role has no end date. Choose the role of substitute."))
-    if role is not StaffRole.TEACHER and teachers_of(session, group.id) == [person]:
+    if role is not StaffRole.TEACHER and teachers_of(session, school_class.id) == [person]:
         raise InputError(_("A class needs a teacher. Add another first, or hand the class over."))
-    old = session.get(Staff, (group.id, person.id))
-    new = Staff(class_id=group.id, person_id=person.id, role=role, until=end) if role else None
-    before, after = role_in_words(old, group.zone), role_in_words(new, group.zone)
+    old = session.get(Staff, (school_class.id, person.id))
+    new = (
+        Staff(class_id=school_class.id, person_id=person.id, role=role, until=end) if role else None
+    )
+    before, after = role_in_words(old, school_class.zone), role_in_words(new, school_class.zone)
     text = _("{name}: from {old} to {new}.", name=shown_name(person), old=before, new=after)
     if before != after:
-        teaching.record(text)
+        class_session.record(text)
     if new:
         session.merge(new)
     elif old:
@@ -67,16 +69,16 @@ def set_role(
     return text
 
 
-def hand_over(teaching: ClassSession, person: Person) -> Text:
+def hand_over(class_session: ClassSession, person: Person) -> Text:
     """A teacher hands over their own role. The owner, who may have none, hands over everyone's."""
-    teachers = teachers_of(teaching.session, teaching.group.id)
-    leaving = [one for one in teachers if teaching.instructor.id in (one.id, OWNER)]
-    said = [set_role(teaching, person, StaffRole.TEACHER)]
-    said += [set_role(teaching, one, None) for one in leaving if one.id != person.id]
-    return Text.join(*said)
+    teachers = teachers_of(class_session.session, class_session.school_class.id)
+    leaving = [one for one in teachers if class_session.instructor.id in (one.id, OWNER)]
+    sentences = [set_role(class_session, person, StaffRole.TEACHER)]
+    sentences += [set_role(class_session, one, None) for one in leaving if one.id != person.id]
+    return Text.join(*sentences)
 
 
-def release(recorder: Recorder, person: Person) -> None:
+def release_classes(recorder: Recorder, person: Person) -> None:
     """Before an instructor's account is erased. A class with no other teacher goes to the owner."""
     session = recorder.session
     for staff in session.scalars(select(Staff).filter_by(person_id=person.id)).all():

@@ -27,10 +27,10 @@ class CommonMistake:
     """Learners whose latest attempt has it."""
 
 
-def where_they_are(book: Gradebook) -> list[Bar]:
+def learners_by_step(book: Gradebook) -> list[Bar]:
     """Each learner stands at the first step that their latest attempt did not pass."""
     scope = book.columns[0].scope
-    at = Counter(_place(row.marks[0], scope) for row in book.rows)
+    at = Counter(_step_reached(row.marks[0], scope) for row in book.rows)
     bars = [
         Bar(_("{number}. {title}", number=n + 1, title=step.title), at[n], step.id)
         for n, step in enumerate(scope.steps)
@@ -38,7 +38,7 @@ def where_they_are(book: Gradebook) -> list[Bar]:
     return [Bar(_("No attempt yet"), at[None]), *bars, Bar(_("Finished"), at[len(bars)])]
 
 
-def _place(mark: Mark, scope: Scope) -> int | None:
+def _step_reached(mark: Mark, scope: Scope) -> int | None:
     """Whoever has once finished stays finished, whatever they try out afterwards."""
     if mark.has_finished(scope):
         return len(scope.steps)

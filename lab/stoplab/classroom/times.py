@@ -46,13 +46,13 @@ def zone_label(zone: str) -> str:
     return zone.replace("_", " ")
 
 
-def on_the_wall(moment: datetime, zone: str) -> datetime:
+def local_time(moment: datetime, zone: str) -> datetime:
     """A stored instant, as the clock showed it there."""
     return moment.replace(tzinfo=UTC).astimezone(ZoneInfo(zone)).replace(tzinfo=None)
 
 
-def as_typed(moment: datetime | None, zone: str) -> str:
-    return on_the_wall(moment, zone).isoformat(timespec="minutes") if moment else ""
+def for_field(moment: datetime | None, zone: str) -> str:
+    return local_time(moment, zone).isoformat(timespec="minutes") if moment else ""
 
 
 def read_instant(
@@ -62,12 +62,12 @@ def read_instant(
 
     `old` is the instant that the field was filled with. If its text is unchanged, so is it.
     """
-    wall = validation.moment(text, field, usual=(23, 59) if is_end else (0, 0))
-    if wall is None:
+    local = validation.moment(text, field, usual=(23, 59) if is_end else (0, 0))
+    if local is None:
         return None
-    if old and on_the_wall(old, zone) == wall:
+    if old and local_time(old, zone) == local:
         return old
-    both = [wall.replace(tzinfo=ZoneInfo(zone), fold=fold).astimezone(UTC) for fold in (0, 1)]
+    both = [local.replace(tzinfo=ZoneInfo(zone), fold=fold).astimezone(UTC) for fold in (0, 1)]
     return (max(both) if is_end else min(both)).replace(tzinfo=None)
 
 
@@ -75,14 +75,14 @@ def in_words(moment: datetime, zone: str) -> Text:
     def nth(names: Text, index: int) -> Text:
         return Text(names.en.split()[index], names.es.split()[index])
 
-    wall = on_the_wall(moment, zone)
+    local = local_time(moment, zone)
     return _(
         "{weekday} {day} {month} {year}, {time}",
-        weekday=nth(_DAYS, wall.weekday()),
-        day=wall.day,
-        month=nth(_MONTHS, wall.month - 1),
-        year=wall.year,
-        time=wall.strftime("%H:%M"),
+        weekday=nth(_DAYS, local.weekday()),
+        day=local.day,
+        month=nth(_MONTHS, local.month - 1),
+        year=local.year,
+        time=local.strftime("%H:%M"),
     )
 
 

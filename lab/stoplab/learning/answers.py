@@ -13,30 +13,34 @@ from stoplab_grader.errors import InputError
 
 
 @dataclass(frozen=True)
-class Marked:
+class MarkedAnswer:
     text: str
     is_right: bool | None
 
 
-def answers_of(study: ModuleProgress) -> dict[str, Marked]:
-    query = select(Answer).filter_by(person_id=study.person, module=study.module.id)
-    return {row.cell: _marked(study, row.cell, row.text) for row in study.session.scalars(query)}
+def answers_of(progress: ModuleProgress) -> dict[str, MarkedAnswer]:
+    query = select(Answer).filter_by(person_id=progress.person, module=progress.module.id)
+    return {
+        row.cell: _marked(progress, row.cell, row.text) for row in progress.session.scalars(query)
+    }
 
 
-def answer(study: ModuleProgress, cell: str, text: str) -> Marked | None:
+def answer(progress: ModuleProgress, cell: str, text: str) -> MarkedAnswer | None:
     """An empty answer clears the cell."""
-    study.require_open()
-    if cell not in study.module.lessons[study.language].cells:
+    progress.require_open()
+    if cell not in progress.module.lessons[progress.language].cells:
         raise InputError(_("The lesson has changed. Reload the page."))
-    key = {"person_id": study.person, "module": study.module.id, "cell": cell}
+    key = {"person_id": progress.person, "module": progress.module.id, "cell": cell}
     if not validation.tidy(text):
-        study.session.execute(delete(Answer).filter_by(**key))
+        progress.session.execute(delete(Answer).filter_by(**key))
         return None
     text = validation.line(text, _("Your answer"), MAX_ANSWER_CHARACTERS)
-    study.session.merge(Answer(**key, text=text))
-    return _marked(study, cell, text)
+    progress.session.merge(Answer(**key, text=text))
+    return _marked(progress, cell, text)
 
 
-def _marked(study: ModuleProgress, cell: str, text: str) -> Marked:
-    lessons = study.module.lessons.values()
-    return Marked(text, is_right(text, (one.cells[cell] for one in lessons if cell in one.cells)))
+def _marked(progress: ModuleProgress, cell: str, text: str) -> MarkedAnswer:
+    lessons = progress.module.lessons.values()
+    return MarkedAnswer(
+        text, is_right(text, (one.cells[cell] for one in lessons if cell in one.cells))
+    )

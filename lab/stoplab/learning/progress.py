@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from stoplab.api.schemas import CourseView, Heading, Hints, ModuleView, NewAttempt
-from stoplab.classroom.attribution import attribute
+from stoplab.classroom.attribution import link_new_attempt
 from stoplab.classroom.module_access import ModuleAccess
 from stoplab.messages import _
 from stoplab.store import attempts
@@ -22,51 +22,53 @@ from stoplab_grader.report import Report
 from stoplab_grader.runtime import Runtime
 
 
-def course_view(standing: ModuleAccess, language: Language) -> CourseView:
-    begun = select(Work.module).filter_by(person_id=standing.person.id)
-    current = standing.session.scalar(begun.order_by(Work.touched_at.desc()).limit(1))
-    course = standing.course
+def course_view(module_access: ModuleAccess, language: Language) -> CourseView:
+    begun = select(Work.module).filter_by(person_id=module_access.person.id)
+    current = module_access.session.scalar(begun.order_by(Work.touched_at.desc()).limit(1))
+    course = module_access.course
     return CourseView(
-        modules=tuple(ModuleProgress(standing, m, language).view() for m in course.modules),
+        modules=tuple(ModuleProgress(module_access, m, language).view() for m in course.modules),
         current=current if current in (*course.ids, *course.broken) else None,
         pages={name: page.say(language) for name, page in course.pages.items()},
         broken={name: reason.say(language) for name, reason in course.broken.items()},
     )
 
 
-def submit(standing: ModuleAccess, attempt_id: str, new: NewAttempt, language: Language) -> Attempt:
+def submit(
+    module_access: ModuleAccess, attempt_id: str, new: NewAttempt, language: Language
+) -> Attempt:
     """The client chooses the id, so that sending again over a poor network stores nothing twice."""
-    session, person = standing.session, standing.person.id
+    session, person = module_access.session, module_access.person.id
     if stored := session.get(Attempt, attempt_id):
         return stored
-    access, runtime = standing.require_open(new.module), new.submission.runtime
+    access, runtime = module_access.require_open(new.module), new.submission.runtime
     session.merge(Work(person_id=person, module=new.module, runtime=runtime, touched_at=now()))
-    attempt = attempts.store(session, attempt_id, person, new, language, standing.at)
-    attribute(session, attempt, access.made_for)
+    attempt = attempts.store(session, attempt_id, person, new, language, module_access.at)
+    link_new_attempt(session, attempt, access.made_for)
     return attempt
 
 
 @dataclass(frozen=True)
 class ModuleProgress:
-    standing: ModuleAccess
+    module_access: ModuleAccess
     module: Module
     language: Language
 
     @property
     def session(self) -> Session:
-        return self.standing.session
+        return self.module_access.session
 
     @property
     def person(self) -> str:
-        return self.standing.person.id
+        return self.module_access.person.id
 
     def require_open(self) -> None:
-        self.standing.require_open(self.module.id)
+        self.module_access.require_open(self.module.id)
 
     def view(self) -> ModuleView:
         module, sections = self.module, self.module.lessons[self.language].sections[1:]
         headings = {s.id: Heading(id=s.id, title=s.title) for s in sections}
-        access = self.standing.to(module.id)
+        access = self.module_access.to(module.id)
         best = attempts.best_score(self.session, self.person, module.id)
         return ModuleView(
             id=module.id,
@@ -84,7 +86,7 @@ class ModuleProgress:
             runtime=Runtime(self._work.runtime) if self._work else None,
             closed=access.closed.say(self.language) if access.closed else None,
             solution_steps=access.solution_steps,
-            tasks=self.standing.tasks(module.id, self.language),
+            tasks=self.module_access.tasks(module.id, self.language),
         )
 
     def begin(self, runtime: Runtime, *, afresh: bool = False) -> None:
@@ -112,7 +114,7 @@ class ModuleProgress:
 
     def solution(self, runtime: Runtime | None, steps: int | None) -> str:
         """By default, as much of it as they may see."""
-        allowed = self.standing.to(self.module.id).solution_steps
+        allowed = self.module_access.to(self.module.id).solution_steps
         if not allowed or (steps or 0) > allowed:
             raise InputError(_("Your instructor has not opened this solution. Try a hint."))
         steps = max(0, steps) if steps is not None else allowed
@@ -121,17 +123,17 @@ class ModuleProgress:
     def hints(self, *, open_next: bool = False) -> Hints:
         """The current step's ladder, as far as it has been opened."""
         section = self.module.hints[self.language].section(self.step)
-        rungs = section.hints(self.runtime)
+        hints = section.hints(self.runtime)
         key = {**self.key, "step": self.step}
         row = self.session.get(OpenedHints, key)
-        opened = min(len(rungs), (row.opened if row else 0) + open_next)
+        opened = min(len(hints), (row.opened if row else 0) + open_next)
         if open_next:
             self.require_open()
             self.session.merge(OpenedHints(**key, opened=opened))
         step = Heading(id=section.id, title=section.title)
         failed = self.last_report.first_failure if self.last_report else None
         crash = failed.example.traceback if failed and failed.example else None
-        return Hints(step=step, opened=tuple(rungs[:opened]), total=len(rungs), crash=crash)
+        return Hints(step=step, opened=tuple(hints[:opened]), total=len(hints), crash=crash)
 
     def latest(self, *conditions: ColumnElement[bool]) -> Attempt | None:
         runtime = Runtime(self._work.runtime) if self._work else self.runtime

@@ -10,50 +10,52 @@ from stoplab_grader.grading.example import events_of, example_of
 from stoplab_grader.grading.verdict import judge
 
 
-def case_to_replay(study: ModuleProgress, name: str, seed: int | None) -> CaseView:
+def case_to_replay(progress: ModuleProgress, name: str, seed: int | None) -> CaseView:
     """A case, by default with the very words that it had in the latest attempt."""
     if seed is None:
-        seed = study.last_marked.seed if study.last_marked else 0
-    _check, case = study.module.cases_named(name, seed, study.language)[0]
+        seed = progress.last_marked.seed if progress.last_marked else 0
+    _check, case = progress.module.cases_named(name, seed, progress.language)[0]
     return CaseView(id=name, seed=seed, scenario=case.scenario, variables=dict(case.variables))
 
 
-def judged(study: ModuleProgress, run: NewRun) -> RunView:
+def judge_run(progress: ModuleProgress, run: NewRun) -> RunView:
     """A run from the workspace. A case's is judged as far as the current step."""
-    gauges = study.module.manifest.gauges
-    events = events_of(run.trace, study.language, gauges)
+    gauges = progress.module.manifest.gauges
+    events = events_of(run.trace, progress.language, gauges)
     view = RunView(trace=events, scales=gauges.scales(run.limits))
     if run.case:
-        uses = study.module.cases_named(run.case, run.seed, study.language)
-        reached = study.module.steps[: study.module.steps.index(study.step) + 1]
+        uses = progress.module.cases_named(run.case, run.seed, progress.language)
+        reached = progress.module.steps[: progress.module.steps.index(progress.step) + 1]
         for check, case in [use for use in uses if use[0].step in reached] or uses[:1]:
-            failure = judge(case, run.trace, is_gate=check is study.module.checks[0])
+            failure = judge(case, run.trace, is_gate=check is progress.module.checks[0])
             view = RunView(
                 trace=events,
                 scales=gauges.scales(case.variables),
                 case=case.id,
-                check=check.title.say(study.language),
-                example=failure and example_of(case, run.trace, failure, study.language, gauges),
+                check=check.title.say(progress.language),
+                example=failure and example_of(case, run.trace, failure, progress.language, gauges),
             )
             if failure:
                 break
     return view
 
 
-def keep_run(study: ModuleProgress, view: RunView) -> None:
-    study.session.merge(LastRun(**study.key, created_at=now(), view=view.model_dump_json()))
+def keep_run(progress: ModuleProgress, view: RunView) -> None:
+    progress.session.merge(LastRun(**progress.key, created_at=now(), view=view.model_dump_json()))
 
 
-def own_run(study: ModuleProgress) -> RunView | None:
-    run = study.session.get(LastRun, study.key)
+def workspace_run(progress: ModuleProgress) -> RunView | None:
+    run = progress.session.get(LastRun, progress.key)
     return RunView.model_validate_json(run.view) if run else None
 
 
-def last_run(study: ModuleProgress) -> RunView:
+def last_run(progress: ModuleProgress) -> RunView:
     """The latest run in the workspace, or the latest check's failing case if that is newer."""
-    run = study.session.get(LastRun, study.key)
-    check = study.last_report.first_failure if study.last_report else None
-    newer = study.last_marked and (run is None or study.last_marked.created_at > run.created_at)
+    run = progress.session.get(LastRun, progress.key)
+    check = progress.last_report.first_failure if progress.last_report else None
+    newer = progress.last_marked and (
+        run is None or progress.last_marked.created_at > run.created_at
+    )
     if newer and check and (example := check.example):
         trace, scales, case = example.trace, example.scales, example.case
         return RunView(trace=trace, scales=scales, case=case, check=check.title, example=example)

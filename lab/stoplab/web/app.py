@@ -7,9 +7,9 @@ from stoplab.accounts.sign_ins import OWN_COMPUTER
 from stoplab.web.access import Audience, guard_requests
 from stoplab.web.assets import serve_asset
 from stoplab.web.context import Lab
-from stoplab.web.form_tokens import act_once
+from stoplab.web.form_tokens import ignore_repeated_forms
 from stoplab.web.headers import add_headers
-from stoplab.web.responses import explain_errors
+from stoplab.web.responses import register_error_handlers
 from stoplab.web.routes import (
     account,
     api,
@@ -26,7 +26,7 @@ from stoplab.web.routes import (
     terminal,
     workspace,
 )
-from stoplab.web.templating import equip_templates
+from stoplab.web.templating import configure_templates
 from stoplab_grader.limits import MAX_SUBMISSION_BYTES
 
 _ROUTES = {
@@ -56,14 +56,14 @@ def create_app(lab: Lab) -> Flask:
     )
     if is_behind_proxy:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=1, x_proto=0)  # type: ignore[method-assign]
-    equip_templates(app)
+    configure_templates(app)
     audiences = {file.routes: audience for audience, files in _ROUTES.items() for file in files}
     for blueprint in audiences:
         app.register_blueprint(blueprint)
     app.add_url_rule("/health", "health", lambda: {"status": "ok"})
-    app.add_url_rule("/static/<edition>/<path:name>", "static", serve_asset)
+    app.add_url_rule("/static/<fingerprint>/<path:name>", "static", serve_asset)
     guard_requests(app, {blueprint.name: audience for blueprint, audience in audiences.items()})
-    act_once(app)
-    explain_errors(app)
+    ignore_repeated_forms(app)
+    register_error_handlers(app)
     app.after_request(add_headers)
     return app

@@ -18,7 +18,7 @@ def _files() -> dict[str, Path]:
 
 
 @cache
-def _edition() -> str:
+def _fingerprint() -> str:
     content = b"".join(path.read_bytes() for path in _files().values())
     return hashlib.sha256(content).hexdigest()[:10]
 
@@ -29,15 +29,15 @@ def _compressed(name: str) -> bytes:
 
 
 def asset(name: str) -> str:
-    return f"/static/{_edition()}/{name}"
+    return f"/static/{_fingerprint()}/{name}"
 
 
-def serve_asset(edition: str, name: str) -> Response:
+def serve_asset(fingerprint: str, name: str) -> Response:
     if name not in _files():
         abort(404)
     response = Response(mimetype=_TYPES.get(Path(name).suffix, "text/plain"))
     response.vary.add("Accept-Encoding")
-    if edition == _edition():
+    if fingerprint == _fingerprint():
         response.headers["Cache-Control"] = "max-age=31536000, immutable"
     if request.accept_encodings["gzip"]:
         response.set_data(_compressed(name))

@@ -12,17 +12,19 @@ from stoplab.web.responses import done
 from stoplab_ai.text import Text
 
 
-def confirm(t: ClassSession, question: Text, *details: Text, always: bool = False) -> None:
+def confirm(
+    class_session: ClassSession, question: Text, *details: Text, always: bool = False
+) -> None:
     """Roll the transaction back and ask the question, unless the answer is already yes.
 
     Call it last in the transaction. A browser is asked if a mark would move, or `always`.
     A script is never asked, but with `dry_run` it gets the same facts and nothing changes.
     """
-    changes = t.recorder.moves
+    changes = class_session.recorder.mark_changes
     if wants_json() and "dry_run" in request.form:
         text = _("Nothing has been changed. Marks that would move: {count}.", count=len(changes))
         message = Text.join(*details, text).say(language())
-        abort(make_response({"message": message, "moves": _listed(t)}))
+        abort(make_response({"message": message, "moves": _listed(class_session)}))
     # The answer carries this digest, so a yes holds only for what was shown.
     shown = [question, *details, *sorted((one.name, one.in_words().en) for one in changes)]
     digest = hashlib.sha256(repr(shown).encode()).hexdigest()[:16]
@@ -33,12 +35,16 @@ def confirm(t: ClassSession, question: Text, *details: Text, always: bool = Fals
         abort(make_response(page))
 
 
-def decided(t: ClassSession, message: Text, then: str, **data: object) -> ResponseReturnValue:
+def decided(
+    class_session: ClassSession, message: Text, then: str, **data: object
+) -> ResponseReturnValue:
     """Answer as `done` does, and also say which marks the decision moved."""
-    if changes := _listed(t):
+    if changes := _listed(class_session):
         message = Text.join(message, _("Marks that moved: {count}.", count=len(changes)))
     return done(message, then, moves=changes, **data)
 
 
-def _listed(t: ClassSession) -> list[tuple[str, str]]:
-    return [(one.learner, one.in_words().say(language())) for one in t.recorder.moves]
+def _listed(class_session: ClassSession) -> list[tuple[str, str]]:
+    return [
+        (one.learner, one.in_words().say(language())) for one in class_session.recorder.mark_changes
+    ]

@@ -84,13 +84,13 @@ def open_course(at: datetime | None = None, *, writes: bool = False) -> Iterator
 
 
 @contextmanager
-def studying(module: str, *, writes: bool = False) -> Iterator[ModuleProgress]:
-    with open_course(writes=writes) as standing:
-        yield ModuleProgress(standing, standing.course.module(module), language())
+def open_module(module: str, *, writes: bool = False) -> Iterator[ModuleProgress]:
+    with open_course(writes=writes) as module_access:
+        yield ModuleProgress(module_access, module_access.course.module(module), language())
 
 
 @contextmanager
-def teaching(
+def open_class(
     class_id: str, needs: Right = Right.SEE, *, writes: bool = False
 ) -> Iterator[ClassSession]:
     course, database = lab().course(), lab().database
@@ -99,14 +99,14 @@ def teaching(
         yield g.class_session
 
 
-def take_attempt(attempt_id: str, new: NewAttempt, arrived: datetime) -> AttemptView:
+def submit_attempt(attempt_id: str, new: NewAttempt, arrived: datetime) -> AttemptView:
     """Store and queue it. With a broken module it is stored too, and then `LabError` says so."""
-    with open_course(arrived, writes=True) as standing:
-        attempt = submit(standing, attempt_id, new, language())
+    with open_course(arrived, writes=True) as module_access:
+        attempt = submit(module_access, attempt_id, new, language())
         view = view_of(attempt) if attempt.person_id == me().id else abort(404)
     lab().enqueue(me().id)
     lab().workspaces.note_use(me().id)
-    if reason := standing.course.broken.get(new.module):
+    if reason := module_access.course.broken.get(new.module):
         stored = _("The attempt is stored with its time, and will be marked as soon as it can be.")
         raise LabError(Text.join(reason, stored))
     return view

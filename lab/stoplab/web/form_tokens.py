@@ -13,13 +13,13 @@ from stoplab.messages import _
 from stoplab.web.context import visitor
 from stoplab.web.responses import done
 
-_ADDED_ON_THE_WAY = ("csrf_token", "from_page", "confirmed")
-_REMEMBERED = 20_000
+_TRANSPORT_FIELDS = ("csrf_token", "from_page", "confirmed")
+_MAX_REMEMBERED = 20_000
 
 
 @dataclass
-class _Sending:
-    turn: threading.Lock = field(default_factory=threading.Lock)
+class _SentForm:
+    lock: threading.Lock = field(default_factory=threading.Lock)
     led_to: str | None = None
 
 
@@ -27,9 +27,9 @@ def form_token() -> str:
     return secrets.token_urlsafe(12)
 
 
-def act_once(app: Flask) -> None:
+def ignore_repeated_forms(app: Flask) -> None:
     """Every form that acts ends in a redirect. A second sending is led to the same place."""
-    sendings: OrderedDict[tuple[str, str, str], _Sending] = OrderedDict()
+    sent_forms: OrderedDict[tuple[str, str, str], _SentForm] = OrderedDict()
     lock = threading.Lock()
 
     @app.before_request
@@ -40,25 +40,27 @@ def act_once(app: Flask) -> None:
         if not (person and is_form and "once" in request.form):
             return None
         # With other answers in it, as after Back and a correction, it is a new request.
-        fields = [pair for pair in request.form.items() if pair[0] not in _ADDED_ON_THE_WAY]
+        fields = [pair for pair in request.form.items() if pair[0] not in _TRANSPORT_FIELDS]
         token = hash_of(repr(sorted(fields)))
         with lock:
-            sending = sendings.setdefault((person.id, request.path, token), _Sending())
-            if len(sendings) > _REMEMBERED:
-                sendings.popitem(last=False)
-        sending.turn.acquire()
-        g.sending = sending
-        if sending.led_to:
-            return done(_("That had been done already, so it was not done again."), sending.led_to)
+            sent_form = sent_forms.setdefault((person.id, request.path, token), _SentForm())
+            if len(sent_forms) > _MAX_REMEMBERED:
+                sent_forms.popitem(last=False)
+        sent_form.lock.acquire()
+        g.sent_form = sent_form
+        if sent_form.led_to:
+            return done(
+                _("That had been done already, so it was not done again."), sent_form.led_to
+            )
         return None
 
     @app.after_request
     def remember(response: Response) -> Response:
-        if "sending" in g and response.status_code == 303:
-            g.sending.led_to = response.location
+        if "sent_form" in g and response.status_code == 303:
+            g.sent_form.led_to = response.location
         return response
 
     @app.teardown_request
     def end_turn(_error: BaseException | None) -> None:
-        if sending := g.pop("sending", None):
-            sending.turn.release()
+        if sent_form := g.pop("sent_form", None):
+            sent_form.lock.release()

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from stoplab.api.report_text import News, early_failure, news_of
 from stoplab.api.schemas import AttemptStatus, AttemptView
 from stoplab.learning.progress import ModuleProgress
-from stoplab.learning.runs import own_run
+from stoplab.learning.runs import workspace_run
 from stoplab.messages import _
 from stoplab.store import attempts
 from stoplab.web.markup import macro
@@ -16,7 +16,7 @@ from stoplab_ai.text import Text
 
 
 @dataclass(frozen=True)
-class Progress:
+class LessonPanels:
     parts: dict[str, Markup]
     steps_passed: int
     attempt: str | None
@@ -30,25 +30,25 @@ class Progress:
         return {n: hashlib.sha256(html.encode()).hexdigest()[:10] for n, html in self.parts.items()}
 
 
-def progress_of(study: ModuleProgress) -> Progress:
-    module = study.view()
-    latest = study.latest()
+def panels_of(progress: ModuleProgress) -> LessonPanels:
+    module = progress.view()
+    latest = progress.latest()
     attempt = attempts.view_of(latest) if latest else None
     report = attempt.report if attempt else None
-    news = news_of(report, study.passed_before(latest.created_at)) if latest and report else None
+    news = news_of(report, progress.passed_before(latest.created_at)) if latest and report else None
     early = attempt and early_failure(module, attempt)
-    return Progress(
+    return LessonPanels(
         parts={
             "steps": macro("progress", "steps", module),
             "tasks": macro("lesson", "tasks", module),
-            "hints": macro("progress", "hints", module, study.hints()),
+            "hints": macro("progress", "hints", module, progress.hints()),
             "report": macro("progress", "check", module, attempt, news, early),
-            "run": macro("progress", "run", own_run(study)),
+            "run": macro("progress", "run", workspace_run(progress)),
         },
         steps_passed=module.steps_passed,
         attempt=attempt.id if attempt else None,
         is_waiting=bool(attempt and attempt.status is AttemptStatus.WAITING),
-        summary=_summary(attempt, news).say(study.language) if attempt else "",
+        summary=_summary(attempt, news).say(progress.language) if attempt else "",
     )
 
 

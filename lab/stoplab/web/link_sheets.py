@@ -18,7 +18,7 @@ from stoplab.web.context import lab, me, wants_json
 
 
 @dataclass(frozen=True)
-class Sheet:
+class LinkSheet:
     key: str = field(default_factory=lambda: secrets.token_hex(16))
 
     def add(self, session: Session, person: str) -> None:

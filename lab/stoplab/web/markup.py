@@ -15,7 +15,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import JavascriptLexer, JsonLexer, PythonLexer, SqlLexer
 
-from stoplab.learning.answers import Marked
+from stoplab.learning.answers import MarkedAnswer
 from stoplab_grader.course.lesson import Block, lesson_parser
 
 _LEXERS = {"python": PythonLexer, "javascript": JavascriptLexer, "json": JsonLexer, "sql": SqlLexer}
@@ -23,10 +23,10 @@ _Env = MutableMapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Hands:
+class SectionState:
     """What a learner with a lab has in a section. A reader without one has none."""
 
-    answers: Mapping[str, Marked] = field(default_factory=dict)
+    answers: Mapping[str, MarkedAnswer] = field(default_factory=dict)
     gap: Sequence[Sequence[str]] = ()
 
 
@@ -45,15 +45,15 @@ def coloured(code: str, language: str) -> Markup:
     return _coloured(code, language) if language in _LEXERS and len(code) < 20_000 else escape(code)
 
 
-def markdown(text: str, hands: Hands | None = None) -> Markup:
-    env = {"hands": hands}
+def markdown(text: str, state: SectionState | None = None) -> Markup:
+    env = {"state": state}
     tokens = _parser().parse(text, env)
     _label_cells(tokens)
     return Markup(_parser().renderer.render(tokens, _parser().options, env))
 
 
 def inline(text: str) -> Markup:
-    return Markup(_parser().renderInline(text, {"hands": None}))
+    return Markup(_parser().renderInline(text, {"state": None}))
 
 
 def with_code(text: str) -> Markup:
@@ -81,14 +81,14 @@ def _parser() -> MarkdownIt:
 def _fence(_self: object, tokens: Sequence[Token], index: int, _options: object, env: _Env) -> str:
     block = Block.of(tokens[index])
     if block.language != "sh":
-        return str(macro("lesson", "code", block, env["hands"]))
+        return str(macro("lesson", "code", block, env["state"]))
     is_script = re.search(r"<<|\\\n|^\s|^#", block.code, re.MULTILINE)
     commands = [block.code.strip()] if is_script else block.code.splitlines()
-    return str(macro("lesson", "commands", commands, env["hands"]))
+    return str(macro("lesson", "commands", commands, env["state"]))
 
 
 def _cell(_self: object, tokens: Sequence[Token], index: int, _options: object, env: _Env) -> str:
-    return str(macro("lesson", "cell", env["hands"], **tokens[index].meta))
+    return str(macro("lesson", "cell", env["state"], **tokens[index].meta))
 
 
 def _label_cells(tokens: Sequence[Token]) -> None:

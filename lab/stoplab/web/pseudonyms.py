@@ -3,30 +3,30 @@
 from flask import request
 
 from stoplab.classroom.class_session import ClassSession
-from stoplab.classroom.members import labels_of, places_of
+from stoplab.classroom.members import labels_of, members_and_leavers
 from stoplab.messages import _
 from stoplab.store.class_tables import Member
 from stoplab_ai.text import Text
 
 
-class Names:
-    def __init__(self, teaching: ClassSession) -> None:
-        self.are_shown = request.args.get("names") == "1"
-        self.places = places_of(teaching.session, teaching.group.id)
-        self.members = [member for member in self.places if not member.left_at]
-        self.labels = labels_of(self.places)
+class Pseudonyms:
+    def __init__(self, open_class: ClassSession) -> None:
+        self.shows_names = request.args.get("names") == "1"
+        self.everyone = members_and_leavers(open_class.session, open_class.school_class.id)
+        self.members = [member for member in self.everyone if not member.left_at]
+        self.names = labels_of(self.everyone)
         # By their random ids, since a place in the alphabet would give a learner away.
-        self._numbers = {id_: n for n, id_ in enumerate(sorted(self.labels), 1)}
-        if not self.are_shown:
+        self._numbers = {id_: n for n, id_ in enumerate(sorted(self.names), 1)}
+        if not self.shows_names:
             self.members.sort(key=lambda member: member.id)
 
     @property
     def query(self) -> str | None:
         """For a link that keeps the choice."""
-        return "1" if self.are_shown else None
+        return "1" if self.shows_names else None
 
     def of(self, member: Member) -> Text:
-        if self.are_shown:
-            return Text(*[self.labels.get(member.id, member.name)] * 2)
+        if self.shows_names:
+            return Text(*[self.names.get(member.id, member.name)] * 2)
         number = self._numbers.get(member.merged_into or member.id, "—")
         return _("Learner {number}", number=number)

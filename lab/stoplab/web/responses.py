@@ -24,7 +24,7 @@ P = ParamSpec("P")
 _Route = Callable[P, ResponseReturnValue]
 _log = logging.getLogger(__name__)
 _NOT_IN_THIS_ROLE = _("Your role in this class does not allow that. Ask its teacher.")
-_USUAL = {
+_USUAL_REASONS = {
     404: _("There is no such page. It may have been deleted, or be someone else's."),
     413: _("That is too large to be sent. Send something smaller."),
     500: _("That is a fault in Stoplab, not in your work."),
@@ -90,10 +90,10 @@ def download_personal_data(name: str, person: str) -> flask.Response:
     return download(name, lambda file: write_data(file, lab().database, lab().workspaces, person))
 
 
-def explain_errors(app: flask.Flask) -> None:
+def register_error_handlers(app: flask.Flask) -> None:
     app.register_error_handler(InputError, lambda error: _refuse(error.text, 400))
     app.register_error_handler(LabError, lambda error: _refuse(error.text, 503))
-    app.register_error_handler(NotYoursError, lambda _error: _refuse(_USUAL[404], 404))
+    app.register_error_handler(NotYoursError, lambda _error: _refuse(_USUAL_REASONS[404], 404))
     app.register_error_handler(RoleError, lambda _error: _refuse(_NOT_IN_THIS_ROLE, 403))
     app.register_error_handler(ValidationError, _malformed)
     app.register_error_handler(HTTPException, _http_error)
@@ -125,5 +125,5 @@ def _malformed(error: ValidationError) -> ResponseReturnValue:
 def _http_error(error: HTTPException) -> ResponseReturnValue:
     status = error.code or 500
     given: object = error.description
-    usual = _USUAL.get(status) or _("The lab cannot use this flask.request. Reload the page.")
+    usual = _USUAL_REASONS.get(status) or _("The lab cannot use this request. Reload the page.")
     return _refuse(given if isinstance(given, Text) else usual, status)

@@ -13,7 +13,7 @@ from stoplab.classroom.explanation import comment_in_words
 from stoplab.classroom.history import mark_in_words
 from stoplab.classroom.marks import in_figures
 from stoplab.classroom.roles import ROLE_NAMES, Right
-from stoplab.classroom.times import as_typed, in_words, zone_label
+from stoplab.classroom.times import for_field, in_words, zone_label
 from stoplab.messages import _
 from stoplab.web import markup
 from stoplab.web.access import SOMEONE_ELSE
@@ -26,9 +26,9 @@ from stoplab_ai.text import Text
 from stoplab_grader.runtime import Runtime
 
 
-def equip_templates(app: Flask) -> None:
+def configure_templates(app: Flask) -> None:
     app.jinja_options = {
-        "finalize": _said,
+        "finalize": _translated,
         "undefined": StrictUndefined,
         "trim_blocks": True,
         "lstrip_blocks": True,
@@ -56,7 +56,7 @@ def equip_templates(app: Flask) -> None:
         runtime_of=Runtime.of,
     )
     app.jinja_env.filters.update(
-        said=_said,
+        translated=_translated,
         quoted=shlex.quote,
         state_of=state_of,
         markdown=markup.markdown,
@@ -65,7 +65,7 @@ def equip_templates(app: Flask) -> None:
         coloured=markup.coloured,
         figures=in_figures,
         in_words=in_words,
-        as_typed=as_typed,
+        for_field=for_field,
         zone_label=zone_label,
         mark_in_words=mark_in_words,
         comment_in_words=comment_in_words,
@@ -76,10 +76,10 @@ def equip_templates(app: Flask) -> None:
 
 def _open_class() -> dict[str, object]:
     """Give `school_class` to the template of any route that has opened a class."""
-    return {"school_class": g.class_session.group} if "class_session" in g else {}
+    return {"school_class": g.class_session.school_class} if "class_session" in g else {}
 
 
-def _said(value: object) -> object:
+def _translated(value: object) -> object:
     return value.say(language()) if isinstance(value, Text) else value
 
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from stoplab.classroom.policy import Assigned, Reader, Terms, access_to
+from stoplab.classroom.policy import AssignedTerms, Reader, Terms, access_to
 from stoplab_grader.errors import InputError
 
 from tests.tiny import TYPO
@@ -38,7 +38,9 @@ ATTEMPT = {"module": "echo", "submission": {"entry": "a.py", "files": {"a.py": "
     ],
 )
 def test_the_policy(terms, is_public, only_assigned, reads, works, made_for, solution):
-    assigned = [Assigned(name, name, "UTC", 2, one) for name, one in zip("AB", terms, strict=False)]
+    assigned = [
+        AssignedTerms(name, name, "UTC", 2, one) for name, one in zip("AB", terms, strict=False)
+    ]
     reader = Reader(only_assigned=only_assigned)
     access = access_to(reader, assigned, NOW, is_public=is_public, steps=2)
     assert (access.may_read, not access.closed, access.solution_steps) == (reads, works, solution)

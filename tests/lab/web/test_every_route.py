@@ -63,7 +63,13 @@ def world(school):
         "attempt_id": school.attempt("ana", 1),
         "person_id": school.id_of("ana"),
         "key": "none",
-        **{"module": "echo", "cell": "none", "token": "none", "edition": "any", "name": "icon.svg"},
+        **{
+            "module": "echo",
+            "cell": "none",
+            "token": "none",
+            "fingerprint": "a",
+            "name": "icon.svg",
+        },
     }
     return dict(zip(ROLES, browsers, strict=True)), values, other
 

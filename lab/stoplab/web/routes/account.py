@@ -12,7 +12,7 @@ from stoplab.messages import _
 from stoplab.store.tables import OWNER, Person
 from stoplab.web.context import lab, me
 from stoplab.web.responses import done, download_personal_data, form_on
-from stoplab.web.routes.auth import let_in
+from stoplab.web.routes.auth import start_session
 from stoplab.web.throttle import WRONG_PASSWORDS
 from stoplab_grader.errors import InputError
 
@@ -43,7 +43,7 @@ def change_password() -> ResponseReturnValue:
     credentials = Credentials.of(request.form["username"], request.form["password"])
     with lab().database.begin() as db:
         people.set_credentials(db, person := db.get_one(Person, me().id), credentials)
-        let_in(db, person, stays=session.permanent)
+        start_session(db, person, stays=session.permanent)
     return done(_("Saved. You have been signed out everywhere else."), url_for(".page"))
 
 

@@ -14,11 +14,11 @@ from stoplab.messages import _
 from stoplab.store import attempts
 from stoplab.store.base import now
 from stoplab.store.tables import Attempt
-from stoplab.web.context import lab, language, me, open_course, studying, take_attempt
+from stoplab.web.context import lab, language, me, open_course, open_module, submit_attempt
 from stoplab_grader.runtime import Runtime
 
 routes = Blueprint("api", __name__, url_prefix="/api")
-_MOMENT_SECONDS = 0.5
+_WAIT_SECONDS = 0.5
 Json = dict[str, Any]
 
 
@@ -31,29 +31,29 @@ class _Query(BaseModel):
 
 @routes.get("/modules")
 def modules() -> Json:
-    with open_course() as standing:
-        return _json(course_view(standing, language()))
+    with open_course() as module_access:
+        return _json(course_view(module_access, language()))
 
 
 @routes.get("/modules/<module>")
 def one_module(module: str) -> Json:
-    with studying(module) as study:
-        return _json(study.view())
+    with open_module(module) as progress:
+        return _json(progress.view())
 
 
 @routes.post("/modules/<module>/start")
 def start(module: str) -> Json:
     work = NewWork.model_validate_json(request.get_data())
-    with studying(module, writes=True) as study:
-        starter = study.module.program(work.runtime, study.language, 0)
-        study.begin(work.runtime, afresh=work.afresh)
+    with open_module(module, writes=True) as progress:
+        starter = progress.module.program(work.runtime, progress.language, 0)
+        progress.begin(work.runtime, afresh=work.afresh)
     return _json(Page(text=starter))
 
 
 @routes.get("/modules/<module>/lesson")
 def lesson(module: str) -> Json:
-    with studying(module) as study:
-        return _json(Page(text=study.lesson(_query().part)))
+    with open_module(module) as progress:
+        return _json(Page(text=progress.lesson(_query().part)))
 
 
 @routes.get("/modules/<module>/guide")
@@ -65,44 +65,44 @@ def guide(module: str) -> Json:
 
 @routes.get("/modules/<module>/solution")
 def solution(module: str) -> Json:
-    with studying(module) as study:
-        return _json(Page(text=study.solution(_query().runtime, _query().steps)))
+    with open_module(module) as progress:
+        return _json(Page(text=progress.solution(_query().runtime, _query().steps)))
 
 
 @routes.post("/modules/<module>/hints")
 def hint(module: str) -> Json:
-    with studying(module, writes=True) as study:
-        return _json(study.hints(open_next=True))
+    with open_module(module, writes=True) as progress:
+        return _json(progress.hints(open_next=True))
 
 
 @routes.get("/modules/<module>/case")
 def case(module: str) -> Json:
-    with studying(module) as study:
-        study.require_open()
-        return _json(runs.case_to_replay(study, request.args["id"], _query().seed))
+    with open_module(module) as progress:
+        progress.require_open()
+        return _json(runs.case_to_replay(progress, request.args["id"], _query().seed))
 
 
 @routes.put("/modules/<module>/run")
 def note_run(module: str) -> Json:
     run = NewRun.model_validate_json(request.get_data())
-    with studying(module) as study:
-        study.require_open()
-        view = runs.judged(study, run)
-    with studying(module, writes=True) as study:
-        runs.keep_run(study, view)
+    with open_module(module) as progress:
+        progress.require_open()
+        view = runs.judge_run(progress, run)
+    with open_module(module, writes=True) as progress:
+        runs.keep_run(progress, view)
     return _json(view)
 
 
 @routes.get("/modules/<module>/run")
 def last_run(module: str) -> Json:
-    with studying(module) as study:
-        return _json(runs.last_run(study))
+    with open_module(module) as progress:
+        return _json(runs.last_run(progress))
 
 
 @routes.put("/attempts/<uuid:attempt_id>")
 def submit(attempt_id: UUID) -> tuple[Json, int]:
     new = NewAttempt.model_validate_json(request.get_data())
-    return _json(take_attempt(attempt_id.hex, new, now())), 202
+    return _json(submit_attempt(attempt_id.hex, new, now())), 202
 
 
 @routes.get("/attempts/<uuid:attempt_id>")
@@ -118,7 +118,7 @@ def attempt(attempt_id: UUID) -> Json:
 
     marked, view = lab().results.listen(attempt_id.hex), look()
     if view.status is AttemptStatus.WAITING and "wait" in request.args:
-        marked.wait(_MOMENT_SECONDS)
+        marked.wait(_WAIT_SECONDS)
         view = look()
     return _json(view)
 

@@ -11,13 +11,13 @@ from stoplab.classroom.members import members_of
 from stoplab.classroom.policy import Terms
 from stoplab.classroom.roles import Right
 from stoplab.classroom.scope import scope_in
-from stoplab.classroom.teach_next import common_mistakes, where_they_are
-from stoplab.classroom.times import on_the_wall
+from stoplab.classroom.teach_next import common_mistakes, learners_by_step
+from stoplab.classroom.times import local_time
 from stoplab.messages import _
 from stoplab.store.base import now
 from stoplab.web.confirmation import confirm, decided
-from stoplab.web.context import lab, language, teaching, wants_json
-from stoplab.web.pseudonyms import Names
+from stoplab.web.context import lab, language, open_class, wants_json
+from stoplab.web.pseudonyms import Pseudonyms
 from stoplab.web.responses import done, form_on, related_page
 from stoplab_ai.text import Text
 
@@ -26,56 +26,63 @@ routes = Blueprint("assignments", __name__, url_prefix="/classes/<class_id>/assi
 
 @routes.get("")
 def page(class_id: str) -> ResponseReturnValue:
-    with teaching(class_id) as t:
+    with open_class(class_id) as class_session:
         if wants_json():
-            members = members_of(t.session, class_id)
-            book = gradebook(t.session, t.columns, members)
-            notes, zone = book.version_notes(t.course), t.group.zone
-            said = {column.assignment.id: note.say(language()) for column, note in notes}
-            listed = [_facts(c, zone) | {"note": said.get(c.assignment.id)} for c in book.columns]
+            members = members_of(class_session.session, class_id)
+            book = gradebook(class_session.session, class_session.columns, members)
+            notes, zone = book.version_notes(class_session.course), class_session.school_class.zone
+            note_of = {column.assignment.id: note.say(language()) for column, note in notes}
+            listed = [
+                _facts(c, zone) | {"note": note_of.get(c.assignment.id)} for c in book.columns
+            ]
             return {"assignments": listed}
-        scopes = {module.id: scope_in(module, None) for module in t.course.modules}
-        return render_template("class/assignments.html", columns=t.columns, scopes=scopes)
+        scopes = {module.id: scope_in(module, None) for module in class_session.course.modules}
+        return render_template(
+            "class/assignments.html", columns=class_session.columns, scopes=scopes
+        )
 
 
 @routes.post("")
 @form_on(page)
 def assign(class_id: str) -> ResponseReturnValue:
     """What is assigned already gets new terms, but in a browser never unasked."""
-    with teaching(class_id, Right.TEACH, writes=True) as t:
-        module = t.course.module(request.form["module"])
-        scope = assignments.scope_asked(module, request.form.get("to_step", ""))
-        column, zone = assignments.already_assigned(t, module, scope), t.group.zone
+    with open_class(class_id, Right.TEACH, writes=True) as class_session:
+        module = class_session.course.module(request.form["module"])
+        scope = assignments.read_scope(module, request.form.get("to_step", ""))
+        column, zone = (
+            assignments.already_assigned(class_session, module, scope),
+            class_session.school_class.zone,
+        )
         terms = assignments.read_terms(request.form, zone, column.terms if column else None)
         if column:
             is_new, compared = terms != column.terms, _compared(column, terms, zone)
-            text = assignments.change_terms(t, column, terms)
+            text = assignments.change_terms(class_session, column, terms)
             question = _("{title} is assigned already. Replace its terms?", title=scope.title)
-            confirm(t, question, *compared, always=is_new)
+            confirm(class_session, question, *compared, always=is_new)
         else:
-            text = assignments.assign(t, module, scope, terms)
+            text = assignments.assign(class_session, module, scope, terms)
             if "dry_run" in request.form:
-                confirm(t, text)
-    return decided(t, _warned(text, terms), url_for(".page", class_id=class_id))
+                confirm(class_session, text)
+    return decided(class_session, _warned(text, terms), url_for(".page", class_id=class_id))
 
 
 @routes.get("/<assignment_id>")
 def one(class_id: str, assignment_id: str) -> ResponseReturnValue:
-    with teaching(class_id) as t:
-        column = t.column(assignment_id)
-        regrade = regrades.progress_of(t, column)
+    with open_class(class_id) as class_session:
+        column = class_session.column(assignment_id)
+        regrade = regrades.progress_of(class_session, column)
         if wants_json():
             return _regrade_facts(regrade) if regrade else {}
-        names = Names(t)
-        book = gradebook(t.session, [column], names.members)
+        pseudonyms = Pseudonyms(class_session)
+        book = gradebook(class_session.session, [column], pseudonyms.members)
     return render_template(
         "class/assignment.html",
         column=column,
         rows=book.rows,
-        names=names,
-        notes=book.version_notes(t.course),
-        bars=where_they_are(book),
-        mistakes=common_mistakes(book, t.course),
+        pseudonyms=pseudonyms,
+        notes=book.version_notes(class_session.course),
+        bars=learners_by_step(book),
+        mistakes=common_mistakes(book, class_session.course),
         regrade=regrade,
     )
 
@@ -83,20 +90,20 @@ def one(class_id: str, assignment_id: str) -> ResponseReturnValue:
 @routes.post("/<assignment_id>")
 @form_on(one)
 def change(class_id: str, assignment_id: str) -> ResponseReturnValue:
-    with teaching(class_id, Right.TEACH, writes=True) as t:
-        column, zone = t.column(assignment_id), t.group.zone
+    with open_class(class_id, Right.TEACH, writes=True) as class_session:
+        column, zone = class_session.column(assignment_id), class_session.school_class.zone
         terms = assignments.read_terms(request.form, zone, column.terms)
         compared = _compared(column, terms, zone)
-        text = assignments.change_terms(t, column, terms)
-        confirm(t, _("Change the terms?"), *compared)
-    return decided(t, _warned(text, terms), related_page(".one"))
+        text = assignments.change_terms(class_session, column, terms)
+        confirm(class_session, _("Change the terms?"), *compared)
+    return decided(class_session, _warned(text, terms), related_page(".one"))
 
 
 @routes.post("/<assignment_id>/regrade")
 @form_on(one)
 def regrade(class_id: str, assignment_id: str) -> ResponseReturnValue:
-    with teaching(class_id, Right.TEACH, writes=True) as t:
-        progress = regrades.begin(t, t.column(assignment_id))
+    with open_class(class_id, Right.TEACH, writes=True) as class_session:
+        progress = regrades.begin(class_session, class_session.column(assignment_id))
     lab().enqueue(None)
     text = _("The regrade is under way. Learners who are waiting go first.")
     return done(text, related_page(".one"), **_regrade_facts(progress))
@@ -105,25 +112,25 @@ def regrade(class_id: str, assignment_id: str) -> ResponseReturnValue:
 @routes.post("/<assignment_id>/regrade/apply")
 @form_on(one)
 def apply_regrade(class_id: str, assignment_id: str) -> ResponseReturnValue:
-    with teaching(class_id, Right.TEACH, writes=True) as t:
-        text, points = regrades.apply(t, t.column(assignment_id))
-        confirm(t, _("Apply the regrade?"), points, always=True)
-    return decided(t, text, related_page(".one"))
+    with open_class(class_id, Right.TEACH, writes=True) as class_session:
+        text, points = regrades.apply(class_session, class_session.column(assignment_id))
+        confirm(class_session, _("Apply the regrade?"), points, always=True)
+    return decided(class_session, text, related_page(".one"))
 
 
 @routes.post("/<assignment_id>/regrade/drop")
 def drop_regrade(class_id: str, assignment_id: str) -> ResponseReturnValue:
-    with teaching(class_id, Right.TEACH, writes=True) as t:
-        text = regrades.drop(t, t.column(assignment_id))
+    with open_class(class_id, Right.TEACH, writes=True) as class_session:
+        text = regrades.drop(class_session, class_session.column(assignment_id))
     return done(text, related_page(".one"))
 
 
 @routes.post("/<assignment_id>/withdraw")
 def withdraw(class_id: str, assignment_id: str) -> ResponseReturnValue:
-    with teaching(class_id, Right.TEACH, writes=True) as t:
-        text = assignments.withdraw(t, t.column(assignment_id))
-        confirm(t, _("Withdraw the assignment?"))
-    return decided(t, text, url_for(".page", class_id=class_id))
+    with open_class(class_id, Right.TEACH, writes=True) as class_session:
+        text = assignments.withdraw(class_session, class_session.column(assignment_id))
+        confirm(class_session, _("Withdraw the assignment?"))
+    return decided(class_session, text, url_for(".page", class_id=class_id))
 
 
 def _compared(column: Column, terms: Terms, zone: str) -> list[Text]:
@@ -140,7 +147,7 @@ def _facts(column: Column, zone: str) -> dict[str, object]:
     """Times are as the class's clock shows them, which is how they are typed."""
     assignment, scope = column.assignment, column.scope
     terms = {
-        name: on_the_wall(value, zone).isoformat() if isinstance(value, datetime) else value
+        name: local_time(value, zone).isoformat() if isinstance(value, datetime) else value
         for name, value in vars(column.terms).items()
     }
     return terms | {
@@ -154,6 +161,6 @@ def _facts(column: Column, zone: str) -> dict[str, object]:
     }
 
 
-def _regrade_facts(progress: regrades.Progress) -> dict[str, object]:
+def _regrade_facts(progress: regrades.RegradeProgress) -> dict[str, object]:
     facts = {name: getattr(progress, name) for name in ("done", "total", "failed", "is_stale")}
     return facts | {"progress": progress.in_words.say(language())}

@@ -10,7 +10,7 @@ from stoplab.accounts import people, sign_ins
 from stoplab.accounts.passwords import is_password
 from stoplab.accounts.people import Credentials
 from stoplab.classroom import enrolment, merges
-from stoplab.classroom.members import labels_of, memberships_of, places_of
+from stoplab.classroom.members import labels_of, members_and_leavers, memberships_of
 from stoplab.formats import validation
 from stoplab.messages import _
 from stoplab.store.class_tables import Class
@@ -35,7 +35,7 @@ def page() -> str:
 def sign_in() -> ResponseReturnValue:
     person = _by_password()
     with lab().database.begin() as db:
-        let_in(db, person, stays="stay" in request.form)
+        start_session(db, person, stays="stay" in request.form)
     wanted = request.args.get("next", "")
     return redirect(wanted if re.fullmatch(r"/(?!/)[\w/?=&%.-]*", wanted, re.A) else "/", 303)
 
@@ -62,21 +62,21 @@ def join() -> ResponseReturnValue:
         _class_to_join(db)
     if person := visitor():
         with lab().database.begin() as db:
-            if group := _class_to_join(db):
-                enrolment.join(db, group, db.get_one(Person, person.id))
+            if school_class := _class_to_join(db):
+                enrolment.join(db, school_class, db.get_one(Person, person.id))
     else:
         credentials = Credentials.of(request.form["username"], request.form["password"])
         name = request.form.get("name", "").strip() or credentials.username
         name = validation.line(name, _("Name"))
         lab().throttle.count(NEW_ACCOUNTS, _address())
         with lab().database.begin() as db:
-            group, person = _class_to_join(db), people.add(db, name, Role.LEARNER)
+            school_class, person = _class_to_join(db), people.add(db, name, Role.LEARNER)
             people.set_credentials(db, person, credentials)
-            person.signed_up_alone = group is None
-            if group:
-                enrolment.join(db, group, person)
-            let_in(db, person, stays="stay" in request.form)
-    text = group and _("You are in {group}.", class_name=group.name)
+            person.signed_up_alone = school_class is None
+            if school_class:
+                enrolment.join(db, school_class, person)
+            start_session(db, person, stays="stay" in request.form)
+    text = school_class and _("You are in {class_name}.", class_name=school_class.name)
     return done(text or _("Welcome."), "/")
 
 
@@ -87,7 +87,7 @@ def link_page(token: str) -> str:
         person = _linked(db, token)
         members = memberships_of(db, person.id)
         known = (name for member in members for name in (member.username, member.email) if name)
-        labels = (labels_of(places_of(db, m.class_id))[m.id] for m in members)
+        labels = (labels_of(members_and_leavers(db, m.class_id))[m.id] for m in members)
         name, username = next(labels, person.name), person.login or next(known, "")
     return render_template("link.html", person=person, name=name, username=username)
 
@@ -107,7 +107,7 @@ def use_link(token: str) -> ResponseReturnValue:
             people.set_credentials(db, person, credentials)
             lab().throttle.clear(WRONG_PASSWORDS, credentials.login)
         is_alone = person.id == OWNER and not lab().settings.public_url
-        let_in(db, person, stays=is_alone or "stay" in request.form)
+        start_session(db, person, stays=is_alone or "stay" in request.form)
     return redirect("/", 303)
 
 
@@ -122,11 +122,11 @@ def add_class(token: str) -> ResponseReturnValue:
         unused, own = _linked(db, token), db.get_one(Person, own_id)
         sign_ins.delete_link(db, token)
         merges.add_class(db, unused, own)
-        let_in(db, own, stays=False)
+        start_session(db, own, stays=False)
     return done(_("The class has been added to your account."), "/")
 
 
-def let_in(db: Session, person: Person, *, stays: bool) -> None:
+def start_session(db: Session, person: Person, *, stays: bool) -> None:
     """Unless they ask to stay, the cookie ends with the browser."""
     sign_ins.sign_out(db, session.get(SIGN_IN, ""))
     if session.get("person") != person.id:  # Or else their other tabs go on working.
@@ -174,10 +174,10 @@ def _class_to_join(db: Session) -> Class | None:
     if not code and not visitor() and people.anyone_may_sign_up(db):
         return None
     lab().throttle.allow(WRONG_CODES, _address())
-    if not (group := enrolment.class_with_code(db, code)):
+    if not (school_class := enrolment.class_with_code(db, code)):
         lab().throttle.count(WRONG_CODES, _address())
         raise InputError(_("No class has that code. Check it with your instructor."))
-    return group
+    return school_class
 
 
 def _address() -> str:

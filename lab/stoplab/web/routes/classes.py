@@ -9,15 +9,15 @@ from stoplab.classroom import erasure, staffing
 from stoplab.classroom.class_session import create_class
 from stoplab.classroom.gradebook import gradebook
 from stoplab.classroom.history import history, history_of
-from stoplab.classroom.members import labels_of, lookalikes, members_of, places_of
+from stoplab.classroom.members import labels_of, lookalikes, members_and_leavers, members_of
 from stoplab.classroom.roles import Right, StaffRole, classes_of, has_ended, staff_of, teachers_of
-from stoplab.classroom.times import as_typed, zone_label, zones
+from stoplab.classroom.times import for_field, zone_label, zones
 from stoplab.messages import _
 from stoplab.store.class_tables import Class
 from stoplab.store.tables import OWNER
 from stoplab.web import workspace_actions
-from stoplab.web.context import lab, language, me, teaching, wants_json
-from stoplab.web.pseudonyms import Names
+from stoplab.web.context import lab, language, me, open_class, wants_json
+from stoplab.web.pseudonyms import Pseudonyms
 from stoplab.web.responses import done, form_on, require_typed
 from stoplab_ai.text import Language
 
@@ -41,35 +41,35 @@ def create() -> ResponseReturnValue:
     with lab().database.begin() as db:
         is_for_another = form.get("instructor") and me().id == OWNER
         teacher = staffing.instructor_called(db, form["instructor"]) if is_for_another else me()
-        group = create_class(db, teacher, form["name"], form["zone"], language())
-        facts = _facts(db, group)
-    text = _("{group} is ready. Now add its learners.", class_name=group.name)
-    return done(text, url_for("roster.page", class_id=group.id), **facts)
+        school_class = create_class(db, teacher, form["name"], form["zone"], language())
+        facts = _facts(db, school_class)
+    text = _("{class_name} is ready. Now add its learners.", class_name=school_class.name)
+    return done(text, url_for("roster.page", class_id=school_class.id), **facts)
 
 
 @routes.get("/<class_id>")
 def marks(class_id: str) -> str:
-    with teaching(class_id) as t:
-        names = Names(t)
-        book = gradebook(t.session, t.columns, names.members)
-    notes, pairs = book.version_notes(t.course), lookalikes(names.places)
+    with open_class(class_id) as class_session:
+        pseudonyms = Pseudonyms(class_session)
+        book = gradebook(class_session.session, class_session.columns, pseudonyms.members)
+    notes, pairs = book.version_notes(class_session.course), lookalikes(pseudonyms.everyone)
     return render_template(
-        "class/gradebook.html", book=book, names=names, notes=notes, lookalikes=pairs
+        "class/gradebook.html", book=book, pseudonyms=pseudonyms, notes=notes, lookalikes=pairs
     )
 
 
 @routes.get("/<class_id>/history")
 def changes(class_id: str) -> ResponseReturnValue:
-    with teaching(class_id) as t:
-        names, only = Names(t), request.args.get("learner")
-        db, zone = t.session, t.group.zone
-        lines = history_of(db, t.member(only)) if only else history(db, class_id)
+    with open_class(class_id) as class_session:
+        pseudonyms, only = Pseudonyms(class_session), request.args.get("learner")
+        db, zone = class_session.session, class_session.school_class.zone
+        lines = history_of(db, class_session.member(only)) if only else history(db, class_id)
     if not wants_json():
-        return render_template("class/history.html", names=names, lines=lines)
+        return render_template("class/history.html", pseudonyms=pseudonyms, lines=lines)
     listed = [
-        {"when": as_typed(line.change.created_at, zone), "class": line.group.name}
+        {"when": for_field(line.change.created_at, zone), "class": line.school_class.name}
         | {"by": line.by.say(language()), "what": line.what.say(language())}
-        | {"learner": line.member and names.labels.get(line.member.id, line.member.name)}
+        | {"learner": line.member and pseudonyms.names.get(line.member.id, line.member.name)}
         | {name: getattr(line.change, name) for name in ("private", "before", "after")}
         for line in lines
     ]
@@ -78,12 +78,12 @@ def changes(class_id: str) -> ResponseReturnValue:
 
 @routes.get("/<class_id>/settings")
 def settings(class_id: str) -> ResponseReturnValue:
-    with teaching(class_id) as t:
-        db, zone = t.session, t.group.zone
+    with open_class(class_id) as class_session:
+        db, zone = class_session.session, class_session.school_class.zone
         staff = [
             {"id": one.person_id, "name": shown_name(one.person).say(language())}
             | {"login": one.person.login, "role": one.role, "has_ended": has_ended(one)}
-            | {"until": as_typed(one.until, zone) or None}
+            | {"until": for_field(one.until, zone) or None}
             | {"in_words": staffing.role_in_words(one, zone).say(language())}
             for one in staff_of(db, class_id)
         ]
@@ -105,12 +105,12 @@ def settings(class_id: str) -> ResponseReturnValue:
 @form_on(settings)
 def change(class_id: str) -> ResponseReturnValue:
     form = request.form
-    with teaching(class_id, Right.MANAGE, writes=True) as t:
-        spoken = form.get("language", t.group.language)
+    with open_class(class_id, Right.MANAGE, writes=True) as class_session:
+        spoken = form.get("language", class_session.school_class.language)
         chosen = Language(spoken) if spoken in set(Language) else abort(400)
         boxes = {box: box in form for box in ("only_assigned", "has_code")}
-        t.change(form["name"], form["zone"], chosen, **boxes)
-        facts = _facts(t.session, t.group)
+        class_session.change(form["name"], form["zone"], chosen, **boxes)
+        facts = _facts(class_session.session, class_session.school_class)
     return done(_("Saved."), url_for(".settings", class_id=class_id), **facts)
 
 
@@ -118,11 +118,11 @@ def change(class_id: str) -> ResponseReturnValue:
 @form_on(settings)
 def set_role(class_id: str) -> ResponseReturnValue:
     """With no role, it is taken away."""
-    with teaching(class_id, Right.MANAGE, writes=True) as t:
-        person, role = staffing.instructor_called(t.session, request.form["who"]), None
+    with open_class(class_id, Right.MANAGE, writes=True) as class_session:
+        person, role = staffing.instructor_called(class_session.session, request.form["who"]), None
         if chosen := request.form.get("role"):
             role = StaffRole(chosen) if chosen in set(StaffRole) else abort(400)
-        text = staffing.set_role(t, person, role, request.form.get("until", ""))
+        text = staffing.set_role(class_session, person, role, request.form.get("until", ""))
     is_out = person.id == me().id and not role
     return done(text, url_for(".page") if is_out else url_for(".settings", class_id=class_id))
 
@@ -130,9 +130,9 @@ def set_role(class_id: str) -> ResponseReturnValue:
 @routes.post("/<class_id>/hand-over")
 @form_on(settings)
 def hand_over(class_id: str) -> ResponseReturnValue:
-    with teaching(class_id, Right.MANAGE, writes=True) as t:
-        person = staffing.instructor_called(t.session, request.form["to"])
-        text = staffing.hand_over(t, person)
+    with open_class(class_id, Right.MANAGE, writes=True) as class_session:
+        person = staffing.instructor_called(class_session.session, request.form["to"])
+        text = staffing.hand_over(class_session, person)
     return done(text, url_for(".page"))
 
 
@@ -140,10 +140,12 @@ def hand_over(class_id: str) -> ResponseReturnValue:
 @form_on(settings)
 def erase(class_id: str) -> ResponseReturnValue:
     """An account that nobody has ever used goes too. Others go only with `with_learners`."""
-    with teaching(class_id, Right.MANAGE) as t:
-        require_typed(request.form["confirm"], t.group.name)
-        everyone = [member.person_id for member in places_of(t.session, class_id)]
-        own = erasure.own_learners(t.session, class_id)
+    with open_class(class_id, Right.MANAGE) as class_session:
+        require_typed(request.form["confirm"], class_session.school_class.name)
+        everyone = [
+            member.person_id for member in members_and_leavers(class_session.session, class_id)
+        ]
+        own = erasure.own_learners(class_session.session, class_id)
     going = [m for m in own if "with_learners" in request.form or m.person.login is None]
     workspace_actions.erase(member.person_id for member in going)
     with lab().database.begin() as db:
@@ -154,10 +156,10 @@ def erase(class_id: str) -> ResponseReturnValue:
     return done(text.format(erased=len(going), kept=len(everyone) - len(going)), url_for(".page"))
 
 
-def _facts(db: Session, group: Class) -> dict[str, object]:
+def _facts(db: Session, school_class: Class) -> dict[str, object]:
     names = ("id", "name", "zone", "language", "code", "only_assigned")
-    return {name: getattr(group, name) for name in names} | {
-        "teachers": [shown_name(one).say(language()) for one in teachers_of(db, group.id)],
-        "zone_label": zone_label(group.zone),
-        "join": group.code and f"{lab().settings.address}/join?code={group.code}",
+    return {name: getattr(school_class, name) for name in names} | {
+        "teachers": [shown_name(one).say(language()) for one in teachers_of(db, school_class.id)],
+        "zone_label": zone_label(school_class.zone),
+        "join": school_class.code and f"{lab().settings.address}/join?code={school_class.code}",
     }

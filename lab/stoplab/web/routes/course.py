@@ -8,8 +8,8 @@ from stoplab.learning.answers import answers_of
 from stoplab.learning.progress import ModuleProgress, course_view
 from stoplab.settings import NO_DOCKER
 from stoplab.web.context import lab, language, open_course, visitor
-from stoplab.web.lesson_panels import progress_of
-from stoplab.web.markup import Hands, markdown, title_and_rest
+from stoplab.web.lesson_panels import panels_of
+from stoplab.web.markup import SectionState, markdown, title_and_rest
 from stoplab_grader.runtime import Runtime
 
 routes = Blueprint("course", __name__)
@@ -17,47 +17,51 @@ routes = Blueprint("course", __name__)
 
 @routes.get("/")
 def front() -> str:
-    with open_course() as standing:
-        view = course_view(standing, language())
+    with open_course() as module_access:
+        view = course_view(module_access, language())
         pages = {name: title_and_rest(text)[0] or name for name, text in view.pages.items()}
         return render_template(
             "course.html",
             course=view,
             pages=pages,
-            classes=standing.classes,
-            private=standing.private,
-            may_sign_up=anyone_may_sign_up(standing.session),
+            classes=module_access.classes,
+            private=module_access.private,
+            may_sign_up=anyone_may_sign_up(module_access.session),
         )
 
 
 @routes.get("/modules/<module>")
 def lesson(module: str) -> str:
-    with open_course() as standing:
-        course, reader = standing.course, standing.person
+    with open_course() as module_access:
+        course, reader = module_access.course, module_access.person
         if module not in (*course.ids, *course.broken):
             abort(404)
-        study = ModuleProgress(standing, course.module(module), language())
-        view = study.view()
-        barred = view.closed or (visitor() and not lab().workspaces.has(reader.id) and NO_DOCKER)
-        is_live = bool(view.runtime and not barred)
+        progress = ModuleProgress(module_access, course.module(module), language())
+        view = progress.view()
+        why_closed = view.closed or (
+            visitor() and not lab().workspaces.has(reader.id) and NO_DOCKER
+        )
+        is_live = bool(view.runtime and not why_closed)
         asked = None if is_live else request.args.get("runtime")
-        runtime = Runtime(asked) if asked and asked in view.runtimes else study.runtime
-        answers, sections = answers_of(study), []
-        for section in study.module.lessons[language()].sections:
-            state = Hands(answers, study.module.gap(runtime, section.id)) if is_live else None
+        runtime = Runtime(asked) if asked and asked in view.runtimes else progress.runtime
+        answers, sections = answers_of(progress), []
+        for section in progress.module.lessons[language()].sections:
+            state = (
+                SectionState(answers, progress.module.gap(runtime, section.id)) if is_live else None
+            )
             sections.append((section, markdown(section.for_runtime(runtime), state)))
         return render_template(
             "lesson.html",
             module=view,
             sections=sections,
             runtime=runtime,
-            barred=barred,
+            why_closed=why_closed,
             is_own=module in course.own,
-            is_private=module in standing.private,
-            may_publish=reader.teaches and may_publish(standing.session, reader, module),
-            panels=progress_of(study) if is_live else None,
+            is_private=module in module_access.private,
+            may_publish=reader.teaches and may_publish(module_access.session, reader, module),
+            panels=panels_of(progress) if is_live else None,
             project=lab().workspaces.project,
-            may_sign_up=anyone_may_sign_up(standing.session),
+            may_sign_up=anyone_may_sign_up(module_access.session),
         )
 
 

@@ -11,8 +11,8 @@ from stoplab.messages import _
 from stoplab.store.tables import OWNER
 from stoplab.web import workspace_actions
 from stoplab.web.confirmation import confirm, decided
-from stoplab.web.context import lab, me, teaching
-from stoplab.web.link_sheets import Sheet
+from stoplab.web.context import lab, me, open_class
+from stoplab.web.link_sheets import LinkSheet
 from stoplab.web.responses import (
     done,
     download,
@@ -30,15 +30,15 @@ routes = Blueprint("members", __name__, url_prefix="/classes/<class_id>/learners
 @routes.post("/details")
 @form_on(page)
 def correct(class_id: str, member_id: str) -> ResponseReturnValue:
-    with teaching(class_id, Right.TEACH, writes=True) as t:
-        enrolment.correct(t, t.member(member_id), request.form)
+    with open_class(class_id, Right.TEACH, writes=True) as class_session:
+        enrolment.correct(class_session, class_session.member(member_id), request.form)
     return done(_("Saved."), related_page("learner.page"))
 
 
 @routes.post("/leave")
 def leave(class_id: str, member_id: str) -> ResponseReturnValue:
-    with teaching(class_id, Right.TEACH, writes=True) as t:
-        text = enrolment.leave(t, member := t.member(member_id))
+    with open_class(class_id, Right.TEACH, writes=True) as class_session:
+        text = enrolment.leave(class_session, member := class_session.member(member_id))
     workspace_actions.shut_down_unless_in_class([member.person_id])
     return done(text, related_page("learner.page"))
 
@@ -46,58 +46,63 @@ def leave(class_id: str, member_id: str) -> ResponseReturnValue:
 @routes.post("/return")
 @form_on(page)
 def bring_back(class_id: str, member_id: str) -> ResponseReturnValue:
-    with teaching(class_id, Right.TEACH, writes=True) as t:
-        text = enrolment.bring_back(t, t.member(member_id))
-    return decided(t, text, related_page("learner.page"))
+    with open_class(class_id, Right.TEACH, writes=True) as class_session:
+        text = enrolment.bring_back(class_session, class_session.member(member_id))
+    return decided(class_session, text, related_page("learner.page"))
 
 
 @routes.post("/move")
 @form_on(page)
 def move(class_id: str, member_id: str) -> ResponseReturnValue:
-    with teaching(class_id, Right.TEACH, writes=True) as t:
-        member = t.member(member_id)
-        recorder, course = t.recorder, t.course
+    with open_class(class_id, Right.TEACH, writes=True) as class_session:
+        member = class_session.member(member_id)
+        recorder, course = class_session.recorder, class_session.course
         target = ClassSession.of(recorder, request.form["to"], course, Right.TEACH)
-        text, *effects = moves.move(t, member, target)
-        facts = {"name": member.name, "class_name": target.group.name}
-        confirm(t, _("Move {name} to {group}?", **facts), *effects, always=True)
+        text, *effects = moves.move(class_session, member, target)
+        facts = {"name": member.name, "class_name": target.school_class.name}
+        confirm(class_session, _("Move {name} to {class_name}?", **facts), *effects, always=True)
     then = url_for("roster.page", class_id=class_id)
-    return decided(t, Text.join(text, *effects), then)
+    return decided(class_session, Text.join(text, *effects), then)
 
 
 @routes.post("/merge")
 @form_on(page)
 def merge(class_id: str, member_id: str) -> ResponseReturnValue:
-    with teaching(class_id, Right.TEACH, writes=True) as t:
-        kept, retired = t.member(member_id), t.member(request.form["other"])
-        merged = merges.merge_members(t, kept, retired)
-        if merged.needs_confirming or "dry_run" in request.form:
-            confirm(t, merged.question, *merged.details, always=True)
-    text = Text.join(_("Two accounts were merged."), *workspace_actions.copy_files(merged.record))
-    return decided(t, text, url_for("roster.page", class_id=class_id, names=1))
+    with open_class(class_id, Right.TEACH, writes=True) as class_session:
+        kept, retired = class_session.member(member_id), class_session.member(request.form["other"])
+        outcome = merges.merge_members(class_session, kept, retired)
+        if outcome.needs_confirming or "dry_run" in request.form:
+            confirm(class_session, outcome.question, *outcome.details, always=True)
+    text = Text.join(_("Two accounts were merged."), *workspace_actions.copy_files(outcome.record))
+    return decided(class_session, text, url_for("roster.page", class_id=class_id, names=1))
 
 
 @routes.post("/unlink")
 @form_on(page)
 def unlink(class_id: str, member_id: str) -> ResponseReturnValue:
-    with teaching(class_id, Right.TEACH, writes=True) as t:
-        member = t.member(member_id)
+    with open_class(class_id, Right.TEACH, writes=True) as class_session:
+        member = class_session.member(member_id)
         question = _("Part {name} from the account that they have?", name=member.name)
-        text, record = merges.unlink(t, member)
-        confirm(t, question, *(kept := merges.kept_by_hand(t, member)), always=True)
+        text, record = merges.unlink(class_session, member)
+        confirm(
+            class_session,
+            question,
+            *(kept := merges.kept_by_hand(class_session, member)),
+            always=True,
+        )
     text = Text.join(text, *kept)
     if record:
         text = Text.join(text, *workspace_actions.copy_files(record, undo=True))
-    return decided(t, text, url_for("roster.page", class_id=class_id))
+    return decided(class_session, text, url_for("roster.page", class_id=class_id))
 
 
 @routes.post("/reset")
 @form_on(page)
 def reset(class_id: str, member_id: str) -> ResponseReturnValue:
-    with teaching(class_id, Right.TEACH, writes=True) as t:
-        member, sheet = t.member(member_id), Sheet()
-        enrolment.reset_password(t, member)
-        sheet.add(t.session, member.person_id)
+    with open_class(class_id, Right.TEACH, writes=True) as class_session:
+        member, sheet = class_session.member(member_id), LinkSheet()
+        enrolment.reset_password(class_session, member)
+        sheet.add(class_session.session, member.person_id)
     workspace_actions.shut_down(member.person_id)
     return sheet.go_to("roster.sheet", class_id=class_id)
 
@@ -105,23 +110,25 @@ def reset(class_id: str, member_id: str) -> ResponseReturnValue:
 @routes.get("/data")
 def data(class_id: str, member_id: str) -> Response:
     """Only the owner gets more than the work that was done for this class."""
-    with teaching(class_id, Right.TEACH) as t:
-        member = t.member(member_id)
+    with open_class(class_id, Right.TEACH) as class_session:
+        member = class_session.member(member_id)
         name = f"{member.name}.zip"
         if me().id != OWNER:
-            return download(name, lambda file: write_class_data(file, t.session, member))
+            return download(
+                name, lambda file: write_class_data(file, class_session.session, member)
+            )
     return download_personal_data(name, member.person_id)
 
 
 @routes.post("/delete")
 @form_on(page)
 def erase(class_id: str, member_id: str) -> ResponseReturnValue:
-    with teaching(class_id, Right.MANAGE, writes=True) as t:
-        member = t.member(member_id)
+    with open_class(class_id, Right.MANAGE, writes=True) as class_session:
+        member = class_session.member(member_id)
         require_typed(request.form["confirm"], member.name)
-        text = erasure.what_goes_with_learner(t.session, member)
-        if not (is_whole := erasure.belongs_to_class_alone(t.session, member)):
-            erasure.erase_place(t.recorder, member)
+        text = erasure.what_goes_with_learner(class_session.session, member)
+        if not (is_whole := erasure.belongs_to_class_alone(class_session.session, member)):
+            erasure.erase_membership(class_session.recorder, member)
     if is_whole:
         workspace_actions.erase([member.person_id])
     workspace_actions.shut_down_unless_in_class([member.person_id])

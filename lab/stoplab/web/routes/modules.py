@@ -3,7 +3,7 @@
 from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from stoplab.classroom import module_access
+from stoplab.classroom.module_access import may_publish, publish
 from stoplab.messages import _
 from stoplab.web.context import lab, language, me
 from stoplab.web.markup import title_and_rest
@@ -21,13 +21,13 @@ def guide(module: str) -> str:
 
 
 @routes.post("/publish")
-def publish(module: str) -> ResponseReturnValue:
+def set_public(module: str) -> ResponseReturnValue:
     course, is_public = lab().course(), "undo" not in request.form
     with lab().database.begin() as db:
-        if not module_access.may_publish(db, me(), module):
+        if not may_publish(db, me(), module):
             text = _("The owner can publish a module, and so can a teacher who has assigned it.")
             abort(403, text)
-        module_access.publish(db, course, module, is_public=is_public)
+        publish(db, course, module, is_public=is_public)
     text = _("This module is private: a learner can read it only once it has opened for them.")
     text = _("This module is published: anyone can read it.") if is_public else text
     return done(text, url_for("course.lesson", module=module))

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from stoplab.accounts import sign_ins
 from stoplab.classroom.enrolment import DETAILS, in_need_of_links
-from stoplab.classroom.members import labels_of, lookalikes, places_of
+from stoplab.classroom.members import labels_of, lookalikes, members_and_leavers
 from stoplab.classroom.roles import Right
 from stoplab.classroom.roster_import import Effect, import_roster, plan_import
 from stoplab.messages import _
@@ -16,8 +16,8 @@ from stoplab.roster.model import MAX_ROSTER_BYTES
 from stoplab.roster.reading import read_roster
 from stoplab.store.class_tables import Member
 from stoplab.web.confirmation import decided
-from stoplab.web.context import lab, language, teaching, wants_json
-from stoplab.web.link_sheets import Sheet
+from stoplab.web.context import lab, language, open_class, wants_json
+from stoplab.web.link_sheets import LinkSheet
 from stoplab.web.responses import form_on
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
@@ -27,13 +27,13 @@ routes = Blueprint("roster", __name__, url_prefix="/classes/<class_id>")
 
 @routes.get("/learners")
 def page(class_id: str) -> ResponseReturnValue:
-    with teaching(class_id) as t:
-        everyone = places_of(t.session, class_id)
-        linked = sign_ins.people_with_links(t.session)
+    with open_class(class_id) as class_session:
+        everyone = members_and_leavers(class_session.session, class_id)
+        linked = sign_ins.people_with_links(class_session.session)
         members = [member for member in everyone if not member.left_at]
         leavers = [member for member in everyone if member.left_at]
         waiting = [member for member in members if not member.person.password_hash]
-        shared = [member for member in waiting if t.is_shared(member.person)]
+        shared = [member for member in waiting if class_session.is_shared(member.person)]
     labels, pairs = labels_of(everyone), lookalikes(everyone)
     if wants_json():
         return {
@@ -58,9 +58,9 @@ def page(class_id: str) -> ResponseReturnValue:
 @routes.post("/roster/preview")
 @form_on(page)
 def preview(class_id: str) -> ResponseReturnValue:
-    with teaching(class_id, Right.TEACH) as t:
+    with open_class(class_id, Right.TEACH) as class_session:
         roster = read_roster(data := _sent())
-        entries = plan_import(t, roster, {})
+        entries = plan_import(class_session, roster, {})
         sent = base64.urlsafe_b64encode(data).decode()
         return render_template("class/preview.html", entries=entries, notes=roster.notes, data=sent)
 
@@ -68,41 +68,46 @@ def preview(class_id: str) -> ResponseReturnValue:
 @routes.post("/roster")
 @form_on(preview)
 def save(class_id: str) -> ResponseReturnValue:
-    with teaching(class_id, Right.TEACH):
+    with open_class(class_id, Right.TEACH):
         roster = read_roster(_sent())
     rows = (re.fullmatch(r"row-([0-9]{1,6})", name) for name in request.form)
     answers = {int(row[1]): request.form[row[0]] for row in rows if row}
-    with teaching(class_id, Right.TEACH, writes=True) as t:
-        entries = plan_import(t, roster, answers)
+    with open_class(class_id, Right.TEACH, writes=True) as class_session:
+        entries = plan_import(class_session, roster, answers)
         if not wants_json() and not all(entry.is_settled for entry in entries):
             raise InputError(_("Nothing was imported yet. Answer each question below."))
-        counts = import_roster(t, entries)
+        counts = import_roster(class_session, entries)
     text = _("New learners: {new}. Updated: {updated}. Already there: {same}.")
     text = text.format(**{effect.value: counts[effect] for effect in Effect})
     if counts[Effect.RETURNS]:
         text = Text.join(text, _("Leavers who came back: {count}.", count=counts[Effect.RETURNS]))
     notes = [note.say(language()) for note in roster.notes]
-    return decided(t, text, url_for(".page", class_id=class_id), notes=notes)
+    return decided(class_session, text, url_for(".page", class_id=class_id), notes=notes)
 
 
 @routes.post("/links")
 @form_on(page)
 def links(class_id: str) -> ResponseReturnValue:
-    with teaching(class_id, Right.TEACH, writes=True) as t:
-        members, made = in_need_of_links(t, replace="replace" in request.form), Sheet()
+    with open_class(class_id, Right.TEACH, writes=True) as class_session:
+        members, made = (
+            in_need_of_links(class_session, replace="replace" in request.form),
+            LinkSheet(),
+        )
         for member in members:
-            made.add(t.session, member.person_id)
-        t.record(_("Personal links were made: {count}.", count=len(members)))
+            made.add(class_session.session, member.person_id)
+        class_session.record(_("Personal links were made: {count}.", count=len(members)))
     return made.go_to(".sheet", class_id=class_id)
 
 
 @routes.get("/links/<key>")
 def sheet(class_id: str, key: str) -> ResponseReturnValue:
-    with teaching(class_id, Right.TEACH) as t:
-        everyone = places_of(t.session, class_id)
+    with open_class(class_id, Right.TEACH) as class_session:
+        everyone = members_and_leavers(class_session.session, class_id)
         labels, back = labels_of(everyone), url_for(".page", class_id=class_id)
         people = [(member.person_id, labels[member.id]) for member in everyone]
-        return Sheet(key).show(t.session, people, t.group.name, back)
+        return LinkSheet(key).show(
+            class_session.session, people, class_session.school_class.name, back
+        )
 
 
 def _sent() -> bytes:

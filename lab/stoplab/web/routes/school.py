@@ -19,7 +19,7 @@ from stoplab.store.base import now
 from stoplab.store.tables import OWNER, Person, Role
 from stoplab.web import workspace_actions
 from stoplab.web.context import lab, language, me, wants_json
-from stoplab.web.link_sheets import Sheet
+from stoplab.web.link_sheets import LinkSheet
 from stoplab.web.responses import done, download, download_personal_data, form_on, require_typed
 
 routes = Blueprint("school", __name__, url_prefix="/school")
@@ -49,7 +49,7 @@ def switch_sign_up() -> ResponseReturnValue:
 def add_instructor() -> ResponseReturnValue:
     with lab().database.begin() as db:
         person = people.add(db, validation.line(request.form["name"], _("Name")), Role.INSTRUCTOR)
-        (made := Sheet()).add(db, person.id)
+        (made := LinkSheet()).add(db, person.id)
     return made.go_to(".sheet", person_id=person.id)
 
 
@@ -72,7 +72,7 @@ def person_page(person_id: str) -> ResponseReturnValue:
 def reset(person_id: str) -> ResponseReturnValue:
     with lab().database.begin() as db:
         sign_ins.lock_out(db, person := _person(db, person_id))
-        (made := Sheet()).add(db, person.id)
+        (made := LinkSheet()).add(db, person.id)
     workspace_actions.shut_down(person.id)
     return made.go_to(".sheet", person_id=person.id)
 
@@ -81,7 +81,7 @@ def reset(person_id: str) -> ResponseReturnValue:
 def sheet(person_id: str, key: str) -> ResponseReturnValue:
     with lab().database.read() as db:
         person = _person(db, person_id)
-        return Sheet(key).show(db, [(person.id, person.name)], "", url_for(".page"))
+        return LinkSheet(key).show(db, [(person.id, person.name)], "", url_for(".page"))
 
 
 @routes.get("/people/<person_id>/data")
@@ -96,7 +96,7 @@ def data(person_id: str) -> Response:
 def delete_person(person_id: str) -> ResponseReturnValue:
     with lab().database.begin() as db:
         require_typed(request.form["confirm"], (person := _person(db, person_id)).name)
-        staffing.release(Recorder(db, me()), person)
+        staffing.release_classes(Recorder(db, me()), person)
     workspace_actions.erase([person_id])
     lab().database.truncate_log()
     return done(_("The account is erased, with all its data."), url_for(".page"))

@@ -41,46 +41,48 @@ def terminal(page: Server) -> None:
     person, token, parts = me().id, session.get(SIGN_IN, ""), lab()
     checked_at = time.monotonic()
 
-    def is_welcome(patience: float = _RECHECK_SECONDS) -> bool:
+    def is_allowed(interval: float = _RECHECK_SECONDS) -> bool:
         """Signing out, leaving the last class, or being erased closes a terminal that is open."""
         nonlocal checked_at
-        if time.monotonic() - checked_at >= patience:
+        if time.monotonic() - checked_at >= interval:
             with parts.database.read() as db:
                 if not (who := signed_in(db, token)) or not has_lab(db, who):
                     return False
             checked_at = time.monotonic()
         return True
 
-    with suppress(ValidationError, OSError), parts.terminals.watched(person, lambda: _end(page)):
+    with suppress(ValidationError, OSError), parts.terminals.watched(person, lambda: _close(page)):
         first = _Message.model_validate_json(page.receive(_QUIET_SECONDS) or "")
         try:
             if first.restart:
                 parts.terminals.end(person)
-            shown = parts.terminals.of(person, language(), Size(*(first.size or (24, 80))))
+            opened = parts.terminals.of(person, language(), Size(*(first.size or (24, 80))))
         except (InputError, LabError) as error:
             page.send(json.dumps({"error": error.text.say(language())}))
             return
-        threading.Thread(target=_show, args=(shown, page, is_welcome), daemon=True).start()
-        while (received := page.receive()) and is_welcome(0):
+        threading.Thread(
+            target=_forward_output, args=(opened, page, is_allowed), daemon=True
+        ).start()
+        while (received := page.receive()) and is_allowed(0):
             message = _Message.model_validate_json(received)
             if message.size:
-                shown.shell.resize(Size(*message.size))
+                opened.shell.resize(Size(*message.size))
             if message.keys:
                 parts.workspaces.note_use(person)
-                shown.type(message.keys.encode())
+                opened.type(message.keys.encode())
 
 
-def _show(shown: TerminalSession, page: Server, is_welcome: Callable[[], bool]) -> None:
+def _forward_output(opened: TerminalSession, page: Server, is_allowed: Callable[[], bool]) -> None:
     """An empty piece tells the page, and any proxy, that the line is alive."""
     with suppress(ConnectionClosed, OSError):
-        for piece in shown.follow(_QUIET_SECONDS):
-            if not is_welcome():
+        for piece in opened.follow(_QUIET_SECONDS):
+            if not is_allowed():
                 break
             page.send(piece)
-    _end(page)
+    _close(page)
 
 
-def _end(page: Server) -> None:
+def _close(page: Server) -> None:
     with suppress(ConnectionClosed, OSError):
         page.send(json.dumps({"ended": True}))
         page.close()

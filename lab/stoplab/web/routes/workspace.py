@@ -11,8 +11,8 @@ from pydantic import Field
 from stoplab.api.schemas import NewAttempt, NewWork
 from stoplab.learning.answers import answer
 from stoplab.store.base import now
-from stoplab.web.context import lab, language, me, open_course, studying, take_attempt
-from stoplab.web.lesson_panels import progress_of
+from stoplab.web.context import lab, language, me, open_course, open_module, submit_attempt
+from stoplab.web.lesson_panels import panels_of
 from stoplab.web.markup import macro
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.text import Text
@@ -22,26 +22,26 @@ routes = Blueprint("workspace", __name__, url_prefix="/modules/<module>")
 Json = dict[str, Any]
 
 
-class _Saving(Frozen):
+class _SaveRequest(Frozen):
     path: Annotated[str, Field(max_length=500)]
     text: str
     base: str
     keep: Literal["mine", "theirs"] | None = None
 
 
-class _Answering(Frozen):
+class _AnswerRequest(Frozen):
     text: str
 
 
 @routes.post("/start")
 def start(module: str) -> ResponseReturnValue:
     runtime = NewWork.model_validate({"runtime": request.form["runtime"]}).runtime
-    with studying(module) as study:
-        study.require_open()
-        starter = study.module.program(runtime, language(), 0)
+    with open_module(module) as progress:
+        progress.require_open()
+        starter = progress.module.program(runtime, language(), 0)
     result = lab().workspaces.ask(me().id, "start", path=f"{module}/{runtime.entry}", text=starter)
-    with studying(module, writes=True) as study:
-        study.begin(runtime, afresh=bool(result["written"]))
+    with open_module(module, writes=True) as progress:
+        progress.begin(runtime, afresh=bool(result["written"]))
     return redirect(url_for("course.lesson", module=module), 303)
 
 
@@ -53,14 +53,14 @@ def look(module: str) -> Json:
 
 @routes.put("/files")
 def save(module: str) -> Json:
-    saving = _Saving.model_validate_json(request.get_data())
+    saving = _SaveRequest.model_validate_json(request.get_data())
     return lab().workspaces.ask(me().id, "save", **saving.model_dump())
 
 
 @routes.get("/progress")
 def panels(module: str) -> Json:
-    with studying(module) as study:
-        latest = progress_of(study)
+    with open_module(module) as progress:
+        latest = panels_of(progress)
     stamps = latest.stamps
     new = {name: latest.parts[name] for name in stamps if request.args.get(name) != stamps[name]}
     return vars(latest) | {"parts": new, "stamps": stamps}
@@ -69,34 +69,34 @@ def panels(module: str) -> Json:
 @routes.put("/attempts/<uuid:attempt_id>")
 def check(module: str, attempt_id: UUID) -> tuple[Json, int]:
     arrived = now()  # Starting the workspace takes a while, which must not make it late.
-    with open_course(arrived) as standing:
-        standing.require_open(module)
-    others = sorted(set(standing.course.ids) - {module})
+    with open_course(arrived) as module_access:
+        module_access.require_open(module)
+    others = sorted(set(module_access.course.ids) - {module})
     files = lab().workspaces.ask(me().id, "submission", module=module, others=others)
     new = NewAttempt(module=module, submission=Submission.model_validate_json(json.dumps(files)))
-    take_attempt(attempt_id.hex, new, arrived)
+    submit_attempt(attempt_id.hex, new, arrived)
     return {}, 202
 
 
 @routes.post("/hints")
 def hint(module: str) -> Json:
-    with studying(module, writes=True) as study:
-        study.hints(open_next=True)
+    with open_module(module, writes=True) as progress:
+        progress.hints(open_next=True)
     return {}
 
 
 @routes.put("/cells/<cell>")
 def fill_in(module: str, cell: str) -> Json:
-    text = _Answering.model_validate_json(request.get_data()).text
-    with studying(module, writes=True) as study:
-        marked = answer(study, cell, text)
-    question = study.module.lessons[language()].cells[cell]
+    text = _AnswerRequest.model_validate_json(request.get_data()).text
+    with open_module(module, writes=True) as progress:
+        marked = answer(progress, cell, text)
+    question = progress.module.lessons[language()].cells[cell]
     return {"verdict": macro("lesson", "verdict", question, marked)}
 
 
 @routes.get("/solution")
 def solution(module: str) -> str:
-    with studying(module) as study:
-        source = study.solution(None, request.args.get("steps", type=int))
-        view, runtime = study.view(), study.runtime
+    with open_module(module) as progress:
+        source = progress.solution(None, request.args.get("steps", type=int))
+        view, runtime = progress.view(), progress.runtime
     return render_template("solution.html", module=view, source=source, runtime=runtime)
