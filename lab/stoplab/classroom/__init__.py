@@ -1,1 +1,1 @@
-"""A class: its people, what they are assigned, and their marks."""
+"""The rules of a class: its people, their assignments and their marks."""

@@ -19,7 +19,7 @@ from stoplab_grader.errors import InputError
 
 
 def read_terms(form: Mapping[str, str], zone: str, old: Terms | None = None) -> Terms:
-    """From what was typed in a class's zone. A box that is not ticked is left out of `form`."""
+    """Read terms from a form typed in the class's zone. An unticked box is absent from `form`."""
     old = old or Terms()
     opens, due, closes = (
         read_instant(form.get(key, ""), field, zone, is_end=key != "opens", old=getattr(old, key))
@@ -45,7 +45,7 @@ def read_terms(form: Mapping[str, str], zone: str, old: Terms | None = None) -> 
 
 
 def read_scope(module: Module, to_step: str) -> Scope:
-    """`to_step` is a step's number, or empty."""
+    """Return the module up to the step numbered `to_step`, or all of it if that is empty."""
     last = len(module.steps)
     count = validation.whole_number(to_step or str(last), _("To step"), 1, last)
     return scope_in(module, count if count < last else None)
@@ -57,20 +57,19 @@ def already_assigned(class_session: ClassSession, module: Module, scope: Scope) 
 
 
 def assign(class_session: ClassSession, module: Module, scope: Scope, terms: Terms) -> Text:
-    school_class = class_session.school_class
-    assignment = Assignment(id=new_id(), class_id=school_class.id, module=module.id, **vars(terms))
+    class_id, zone = class_session.school_class.id, class_session.school_class.zone
+    assignment = Assignment(id=new_id(), class_id=class_id, module=module.id, **vars(terms))
     pin_version(assignment, module, scope)
-    text = _(
-        "{title} was assigned. {terms}", title=scope.title, terms=terms.in_words(school_class.zone)
-    )
+    text = _("{title} was assigned. {terms}", title=scope.title, terms=terms.in_words(zone))
     with class_session.changing(text, assignment=assignment.id):
         class_session.session.add(assignment)
-        link_earlier_attempts(class_session.session, school_class.id, assignment=assignment.id)
+        link_earlier_attempts(class_session.session, class_id, assignment=assignment.id)
         carry_over_moved_work(class_session.recorder, Column(assignment, scope))
     return text
 
 
 def pin_version(assignment: Assignment, module: Module, scope: Scope) -> None:
+    """Store the module's present version and points, which later edits then leave alone."""
     assignment.version, assignment.scope = module.version, scope.model_dump(mode="json")
     assignment.last_step = None if scope.is_whole else scope.steps[-1].id
 
@@ -88,7 +87,7 @@ def change_terms(class_session: ClassSession, column: Column, terms: Terms) -> T
 
 
 def withdraw(class_session: ClassSession, column: Column) -> Text:
-    """Its extensions, comments and marks set by hand go with it. Attempts stay."""
+    """Delete an assignment with its extensions, comments and marks set by hand. Attempts stay."""
     text = _("{title} was withdrawn.", title=column.scope.title)
     with class_session.changing(text, assignment=column.assignment.id):
         class_session.session.delete(column.assignment)

@@ -1,4 +1,4 @@
-"""Which classes and assignments an attempt belongs to. Nothing else brings one into a mark."""
+"""Links attempts to classes and assignments. Only a linked attempt can count towards a mark."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from stoplab.store.tables import Attempt
 
 
 def link_new_attempt(session: Session, attempt: Attempt, made_for: Sequence[AssignedTerms]) -> None:
-    """A new attempt is made for the assignments that are open, and with none it is practice."""
+    """Link an attempt to the assignments that are open. If none is, the attempt is practice."""
     attempt.is_practice = not made_for
     for class_id in {one.class_id for one in made_for}:
         session.add(ClassAttempt(attempt_id=attempt.id, class_id=class_id))
@@ -25,7 +25,7 @@ def link_new_attempt(session: Session, attempt: Attempt, made_for: Sequence[Assi
 def link_earlier_attempts(
     session: Session, class_id: str, *, member: Member | None = None, assignment: str | None = None
 ) -> None:
-    """Bring earlier work to a class's new assignment, or to a learner's new place in it."""
+    """Link earlier work to a class's new assignment, or to a learner who has joined it."""
     query = _eligible().where(Member.class_id == class_id)
     query = query.where(Member.id == member.id) if member else query
     _link(session, query.where(Assignment.id == assignment) if assignment else query)
@@ -39,7 +39,7 @@ def link_moved_attempts(session: Session, book: Gradebook, member: Member) -> No
 
 
 def visible_attempts(session: Session, book: Gradebook) -> set[str]:
-    """What staff see of the book's one learner: work for the class, and practice that counts."""
+    """Return the ids that staff may see: work for their class, and practice that counts in it."""
     (row,) = book.rows
     theirs = select(Attempt.id).join(ClassAttempt).where(Attempt.person_id == row.member.person_id)
     made = session.scalars(theirs.where(ClassAttempt.class_id == row.member.class_id))
@@ -47,7 +47,7 @@ def visible_attempts(session: Session, book: Gradebook) -> set[str]:
 
 
 def _eligible() -> Select[str, str, bool, int]:
-    """Practice and the class's own work, where not yet linked. Never work for another class."""
+    """Select the unlinked practice and class work. Work for another class is never eligible."""
     is_ours = exists().where(
         ClassAttempt.attempt_id == Attempt.id, ClassAttempt.class_id == Member.class_id
     )

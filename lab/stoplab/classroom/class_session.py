@@ -1,4 +1,4 @@
-"""One instructor at work on one class."""
+"""A class as one instructor has opened it, in one database transaction."""
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -27,11 +27,11 @@ SHARED_ACCOUNT = _(
 
 
 class NotYoursError(LookupError):
-    """It does not exist, or is another class's. They are not told which."""
+    """The thing does not exist or belongs to another class. The caller is not told which."""
 
 
 class RoleError(Exception):
-    """They are on the class's staff, in a role that may not do this."""
+    """The instructor is on the class's staff, but their role does not allow this."""
 
 
 def create_class(
@@ -56,6 +56,7 @@ class ClassSession:
 
     @classmethod
     def of(cls, recorder: Recorder, class_id: str, course: Course, needs: Right) -> "ClassSession":
+        """Open a class for the recorder's person. Raise `NotYoursError` or `RoleError`."""
         session, person = recorder.session, recorder.by
         school_class, right = session.get(Class, class_id), right_in(session, person, class_id)
         if not (school_class and right):
@@ -75,14 +76,14 @@ class ClassSession:
         raise NotYoursError
 
     def member(self, member_id: str) -> Member:
-        """Also a leaver."""
+        """Return a learner of this class, even one who has left, or raise `NotYoursError`."""
         member = self.session.get(Member, member_id)
         if not member or member.class_id != self.school_class.id or member.merged_into:
             raise NotYoursError
         return member
 
     def is_shared(self, person: Person) -> bool:
-        """Whether the account is now in a class that this instructor does not teach."""
+        """Return whether the person is now in a class that this instructor does not teach."""
         query = select(Member.class_id).filter_by(person_id=person.id, left_at=None)
         classes = self.session.scalars(query).all()
         return not all(may(self.session, self.instructor, one, Right.TEACH) for one in classes)
@@ -92,9 +93,8 @@ class ClassSession:
             raise InputError(SHARED_ACCOUNT)
 
     def record(self, what: Text, member: Member | None = None, private: str | None = None) -> None:
-        self.recorder.record(
-            self.school_class.id, what, member.id if member else None, private=private
-        )
+        member_id = member.id if member else None
+        self.recorder.record(self.school_class.id, what, member_id, private=private)
 
     def changing(
         self,
@@ -103,14 +103,14 @@ class ClassSession:
         assignment: str | None = None,
         private: str | None = None,
     ) -> AbstractContextManager[None]:
-        """See `Recorder.changing`."""
+        """Return `Recorder.changing` for this class. Make any change to a mark inside it."""
         who, people = (member.id, [member.person_id]) if member else (None, None)
         return self.recorder.changing(self.school_class.id, what, who, assignment, private, people)
 
     def change(
         self, name: str, zone: str, language: Language, *, only_assigned: bool, has_code: bool
     ) -> None:
-        """A new zone moves no deadline. A code that returns is new."""
+        """Change the settings. No deadline moves, and a class code turned back on is new."""
         school_class, zone = self.school_class, zone_named(zone)
         if zone != school_class.zone:
             text = _("The time zone went from {old} to {new}. No deadline moved.")
@@ -119,14 +119,10 @@ class ClassSession:
             old = school_class.name
             for teacher in teachers_of(self.session, school_class.id):
                 school_class.name = _free_name(self.session, school_class, teacher, name)
-            self.record(
-                _("The class's name went from {old} to {new}.", old=old, new=school_class.name)
-            )
-        school_class.zone, school_class.language, school_class.only_assigned = (
-            zone,
-            language,
-            only_assigned,
-        )
+            text = _("The class's name went from {old} to {new}.")
+            self.record(text.format(old=old, new=school_class.name))
+        school_class.zone, school_class.language = zone, language
+        school_class.only_assigned = only_assigned
         school_class.code = (school_class.code or random_code(2)) if has_code else None
 
 

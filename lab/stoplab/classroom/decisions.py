@@ -1,4 +1,4 @@
-"""What staff decide or say about one learner's assignment: more time, a mark, a comment."""
+"""What staff decide about one learner's assignment: an extension, a mark or a comment."""
 
 from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.gradebook import Column
@@ -13,7 +13,7 @@ LONGEST_COMMENT = 500
 
 
 def extend(class_session: ClassSession, column: Column, member: Member, until: str) -> Text:
-    """It moves their due and closing times. With no time, the extension is taken away."""
+    """Move one learner's due and closing times. An empty `until` removes the extension."""
     key, zone, terms = _key(column, member), class_session.school_class.zone, column.terms
     row = class_session.session.get(Extension, key)
     old = row.due if row else None
@@ -37,7 +37,7 @@ def extend(class_session: ClassSession, column: Column, member: Member, until: s
 def override(
     class_session: ClassSession, column: Column, member: Member, points: str, why: str
 ) -> Text:
-    """With no points the attempts count again, and a new `why` is kept as a plain comment."""
+    """Set a mark by hand. Empty `points` removes it, and a new `why` then becomes a comment."""
     key, title = _key(column, member), column.scope.title
     old = class_session.session.get(Override, key)
     if not points.strip():
@@ -59,7 +59,7 @@ def override(
 
 
 def comment(class_session: ClassSession, column: Column, member: Member, words: str) -> Text:
-    """It changes no mark. It replaces this person's last comment, or with no text removes it."""
+    """Replace this instructor's comment, or remove it if `words` is empty. No mark changes."""
     key, title = _key(column, member) | {"by": class_session.instructor.id}, column.scope.title
     old = class_session.session.get(Comment, key)
     words = validation.tidy(words) and validation.line(words, _("Comment"), LONGEST_COMMENT)
@@ -68,9 +68,8 @@ def comment(class_session: ClassSession, column: Column, member: Member, words: 
     if words != (old.text if old else ""):
         class_session.recorder.record(member.class_id, text, member.id, column.assignment.id, words)
     if words:
-        class_session.session.merge(
-            Comment(**key, by_name=class_session.instructor.name, text=words)
-        )
+        by_name = class_session.instructor.name
+        class_session.session.merge(Comment(**key, by_name=by_name, text=words))
     elif old:
         class_session.session.delete(old)
     return text

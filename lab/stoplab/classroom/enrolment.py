@@ -1,4 +1,4 @@
-"""One learner's place in a class: joining by its code, their details, leaving and coming back."""
+"""A learner's membership of a class: joining, their details, their password, and leaving."""
 
 from collections.abc import Mapping
 
@@ -37,7 +37,7 @@ def class_with_code(session: Session, code: str) -> Class | None:
 
 
 def join(session: Session, school_class: Class, person: Person) -> None:
-    """They get a place of their own. Only a teacher can say that a listed one is theirs."""
+    """Add a learner who has the class code. Only a teacher can match them to a listed learner."""
     if person.teaches:
         raise InputError(_("Instructors cannot join a class. Sign out to try it as a learner."))
     member = membership_in(session, school_class.id, person.id)
@@ -61,7 +61,7 @@ def join(session: Session, school_class: Class, person: Person) -> None:
 
 
 def rename(session: Session, person: Person, name: str) -> None:
-    """Their classes keep the name that they had, and are told."""
+    """Rename an account. Each of its classes keeps the old name, and records the change."""
     old, person.name = person.name, validation.line(name, _("Name"))
     for member in memberships_of(session, person.id, left_at=None) if person.name != old else ():
         text, change = _("They changed the name on their account."), f"{old} → {person.name}"
@@ -69,9 +69,10 @@ def rename(session: Session, person: Person, name: str) -> None:
 
 
 def correct(class_session: ClassSession, member: Member, form: Mapping[str, str]) -> None:
-    """Fields that `form` lacks stay as they are.
+    """Change the details that `form` holds, and leave the others as they are.
 
-    A key, or a form with no details at all, says who they are, and so puts them on the list.
+    The learner is put on the list once they have an address, a username or a number. A form with no
+    details does so too, which is how a teacher says that they are nobody else on the list.
     """
     new = {name: validation.tidy(form[name]) or None for name in DETAILS if name in form}
     for name, value in new.items():

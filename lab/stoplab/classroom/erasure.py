@@ -1,4 +1,4 @@
-"""Erasing: what would go, and making it go. Nothing else ever deletes a learner's work."""
+"""Describes and carries out an erasure. No other code deletes a learner's work."""
 
 from collections.abc import Iterable
 
@@ -15,7 +15,7 @@ from stoplab_ai.text import Text
 
 
 def accounts_of(session: Session, person: str) -> list[str]:
-    """Theirs, and those that were merged into it."""
+    """Return the id of this account, followed by those of the accounts merged into it."""
     accounts = [person]
     for account in accounts:
         accounts += session.scalars(select(Merge.retired_id).filter_by(kept_id=account))
@@ -23,7 +23,7 @@ def accounts_of(session: Session, person: str) -> list[str]:
 
 
 def belongs_to_class_alone(session: Session, member: Member) -> bool:
-    """The account was made for a class, and no other has a place for it, not even a leaver's."""
+    """Return whether the account was made for a class and has never been in another."""
     others = select(Member.id).filter_by(person_id=member.person_id)
     others = others.where(Member.class_id != member.class_id)
     return not member.person.signed_up_alone and session.scalar(others.limit(1)) is None
@@ -56,7 +56,7 @@ def what_goes_with_account(session: Session, person: Person) -> Text:
 
 
 def own_learners(session: Session, class_id: str) -> list[Member]:
-    """Those whose accounts can be erased with the class."""
+    """Return the learners whose accounts can be erased with the class."""
     return [m for m in members_and_leavers(session, class_id) if belongs_to_class_alone(session, m)]
 
 
@@ -71,7 +71,7 @@ def what_goes_with_class(session: Session, class_id: str) -> Text:
 
 
 def erase_membership(recorder: Recorder, member: Member) -> None:
-    """The account keeps its attempts, and the class keeps no trace of them."""
+    """Erase a learner from one class. Their account keeps its attempts."""
     session, class_id = recorder.session, member.class_id
     theirs = select(Attempt.id).filter_by(person_id=member.person_id)
     ours = select(Assignment.id).filter_by(class_id=class_id)
@@ -85,7 +85,7 @@ def erase_membership(recorder: Recorder, member: Member) -> None:
 
 
 def erase_class(session: Session, class_id: str) -> None:
-    """Attempts that were made for it alone become practice, so that they can count again."""
+    """Erase a class. Attempts made only for it become practice, so they can count elsewhere."""
     ours = select(ClassAttempt.attempt_id).filter_by(class_id=class_id)
     others = select(ClassAttempt.attempt_id).where(ClassAttempt.class_id != class_id)
     alone = update(Attempt).where(Attempt.id.in_(ours), Attempt.id.not_in(others))
@@ -94,7 +94,7 @@ def erase_class(session: Session, class_id: str) -> None:
 
 
 def erase_accounts(recorder: Recorder, accounts: Iterable[str]) -> None:
-    """Their workspaces are the caller's to delete, beforehand."""
+    """Erase the accounts from the database. The caller must delete their workspaces first."""
     session = recorder.session
     for person in accounts:
         places = select(Member.class_id).filter_by(person_id=person, merged_into=None)

@@ -1,4 +1,4 @@
-"""Why a mark is what it is, in sentences for the learner and for staff alike."""
+"""Explains a mark, in the same sentences for the learner and for staff."""
 
 from collections.abc import Iterator
 
@@ -17,13 +17,11 @@ from stoplab_grader.course.loader import Course
 
 
 def explain(column: Column, mark: Mark, zone: str) -> list[Text]:
-    """Which attempt, which penalty, and whose decision."""
+    """Return sentences that say which attempt, penalty and decision gave the mark."""
     sentences, most = [], column.scope.points
-    if mark.by_hand:
+    if by_hand := mark.by_hand:
         text = _("{who} set this mark by hand: {comment}")
-        sentences.append(
-            text.format(who=decided_by(mark.by_hand.by_name), comment=mark.by_hand.comment)
-        )
+        sentences.append(text.format(who=decided_by(by_hand.by_name), comment=by_hand.comment))
     if best := mark.best:
         earned, its_most = best.score_in(column.scope)
         text = _("The best attempt arrived on {when}, and earned {earned} of {most} points.")
@@ -39,9 +37,8 @@ def explain(column: Column, mark: Mark, zone: str) -> list[Text]:
     else:
         sentences.append(_("No attempt that counts has been marked."))
     if mark.is_beaten:
-        sentences.append(
-            _("That beats the mark set by hand, which counts until a teacher changes it.")
-        )
+        text = _("That beats the mark set by hand, which counts until a teacher changes it.")
+        sentences.append(text)
     if mark.waiting or mark.unmarked:
         text = _("Attempts still to be marked, which may raise it: {count}.")
         sentences.append(text.format(count=mark.waiting + mark.unmarked))

@@ -1,4 +1,4 @@
-"""A class's marks, worked out from its results each time that they are asked for."""
+"""A class's marks. They are not stored, but worked out from the results on each request."""
 
 import json
 from collections import defaultdict
@@ -21,6 +21,8 @@ from stoplab_grader.course.loader import Course
 
 @dataclass(frozen=True)
 class Column:
+    """An assignment, with the steps and points that it covers."""
+
     assignment: Assignment
     scope: Scope
 
@@ -41,7 +43,7 @@ class Gradebook:
     rows: tuple[Row, ...]
 
     def version_notes(self, course: Course) -> list[tuple[Column, Text]]:
-        """The assignments whose marks may not be what their module would give today."""
+        """Return a warning for each assignment whose module has changed or is missing."""
         notes = []
         for index, column in enumerate(self.columns):
             versions = {one.version for row in self.rows for one in row.marks[index].attempts}
@@ -72,7 +74,7 @@ def _version_note(column: Column, versions: set[str | None], course: Course) -> 
 
 
 def columns_of(session: Session, class_id: str, course: Course | None = None) -> list[Column]:
-    """With a course, titles are as its authors now have them, which is no part of a version."""
+    """Return a class's assignments. With `course`, they get their modules' latest titles."""
     modules = {(module.id, module.version): module for module in course.modules} if course else {}
     query = select(Assignment).filter_by(class_id=class_id).order_by(Assignment.created_at)
     columns = []
@@ -84,6 +86,7 @@ def columns_of(session: Session, class_id: str, course: Course | None = None) ->
 
 
 def gradebook(session: Session, columns: Sequence[Column], members: Sequence[Member]) -> Gradebook:
+    """Work out every member's mark in every column, with three queries in all."""
     ids = [column.assignment.id for column in columns]
     only = members[0] if len(members) == 1 else None
     attempts = _summaries(session, ids, only)
@@ -117,7 +120,7 @@ def mark_in(session: Session, column: Column, member: Member) -> Mark:
 def _summaries(
     session: Session, assignments: Sequence[str], only: Member | None
 ) -> dict[tuple[str, str], list[AttemptSummary]]:
-    """By person and assignment, oldest first."""
+    """Return the linked attempts, oldest first, by person and assignment."""
     link = AssignmentAttempt
     counted = (Result.attempt_id == link.attempt_id) & (Result.number == link.result_number)
     query = (
@@ -141,5 +144,5 @@ def _summaries(
 
 @lru_cache(maxsize=4096)
 def _steps_in(text: str) -> tuple[tuple[str, int, int], ...]:
-    """A class's results repeat a few patterns, so each is read and held once."""
+    """Parse a result's steps. The cache saves time and memory, as many results are alike."""
     return tuple(map(tuple, json.loads(text)))

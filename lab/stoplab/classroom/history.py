@@ -1,4 +1,4 @@
-"""A class's history: every change to its roster, and every move of a mark but by an attempt."""
+"""A class's history: every change to its roster, and every mark that a decision has changed."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -26,12 +26,12 @@ class _Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class MarkChange:
-    """A mark before and after a decision, each with its maximum. None is no mark."""
+    """A mark before and after a decision, as its points and its maximum. None means no mark."""
 
     class_id: str
     name: str
     learner: str
-    """Their name, told apart from any namesake's."""
+    """Their name, with a detail that tells them from anyone of the same name."""
     title: Text
     before: tuple[float, int] | None
     after: tuple[float, int] | None
@@ -51,7 +51,7 @@ def mark_in_words(mark: tuple[float, int] | None) -> Text:
 
 @dataclass(frozen=True)
 class Recorder:
-    """Writes one person's decisions into history, and remembers the marks that they moved."""
+    """Writes one person's decisions into the history, and collects the marks that changed."""
 
     session: Session
     by: Person
@@ -65,7 +65,7 @@ class Recorder:
         assignment: str | None = None,
         private: str | None = None,
     ) -> Change:
-        """`what` holds no learner's name, so that names can be hidden. Those go in `private`."""
+        """Add a line. Put learners' names in `private`, never in `what`, so they can be hidden."""
         line = Change(class_id=class_id, member_id=member, assignment_id=assignment)
         line.english, line.spanish, line.private = what.en, what.es, private
         if self.by.teaches:
@@ -83,10 +83,10 @@ class Recorder:
         private: str | None = None,
         people: Sequence[str] | None = None,
     ) -> Iterator[None]:
-        """Record what is done inside, with a line for every mark that it moves.
+        """Record what is done inside the block, with a line for every mark that it changes.
 
-        The marks are compared before and after, so no caller has to know which it touches.
-        `assignment` and `people` only spare the work of comparing those that it cannot.
+        All marks are compared before and after, so the caller need not know which ones change.
+        Giving `assignment` or `people` only saves time, by limiting the comparison to those.
         """
         before = self._cells(class_id, assignment, people)
         yield
@@ -144,12 +144,12 @@ def decided_by(name: str | None) -> Text:
 
 
 def history(session: Session, class_id: str) -> list[HistoryLine]:
-    """Newest first."""
+    """Return a class's history, newest first."""
     return _lines(session, Change.class_id == class_id)
 
 
 def history_of(session: Session, member: Member) -> list[HistoryLine]:
-    """Also of the places that were merged into theirs, and of those that they were moved from."""
+    """Return a learner's history, including that from before any merge or move."""
     ids = [place.id for place in (member, *earlier_memberships(session, member))]
     for place in ids:
         ids += session.scalars(select(Member.id).filter_by(merged_into=place))
@@ -157,7 +157,10 @@ def history_of(session: Session, member: Member) -> list[HistoryLine]:
 
 
 def earlier_memberships(session: Session, member: Member) -> list[Member]:
-    """Latest first. One to which they have since gone back is its own class's business again."""
+    """Return the memberships that a learner was moved from, latest first.
+
+    The list stops at a class to which the learner has since returned.
+    """
     places = [member]
     while (place := places[-1].moved_from and session.get(Member, places[-1].moved_from)) and (
         place.left_at and place.person_id == member.person_id and place not in places

@@ -13,11 +13,11 @@ from stoplab_ai.text import Text
 
 
 class AttemptSummary(NamedTuple):
-    """What a gradebook knows of an attempt, and of the result that counts for it."""
+    """What a gradebook needs to know about an attempt and the result that counts for it."""
 
     id: str
     sent: datetime
-    """When it was marked makes no difference."""
+    """When the attempt arrived. The time at which it was marked never matters."""
     status: str
     is_made_for_it: bool
     carried_at: datetime | None
@@ -31,7 +31,7 @@ class AttemptSummary(NamedTuple):
         return steps if scope.is_whole else steps[: scope.steps_among([s[0] for s in steps])]
 
     def score_in(self, scope: Scope) -> tuple[int, int]:
-        """The points earned, and their maximum under the version that marked it."""
+        """Return the points earned, and their maximum under the version that marked it."""
         steps = self.steps_in(scope)
         return sum(step[1] for step in steps), sum(step[2] for step in steps)
 
@@ -45,17 +45,17 @@ class MarkByHand(NamedTuple):
 @dataclass(frozen=True)
 class Mark:
     terms: Terms
-    """This learner's, with their extension."""
+    """This learner's terms, including any extension."""
     attempts: tuple[AttemptSummary, ...]
-    """Those that count, oldest first."""
+    """The attempts that count, oldest first."""
     best: AttemptSummary | None
     earned: float | None
-    """By the attempts alone."""
+    """The points from the attempts alone, ignoring any mark set by hand."""
     by_hand: MarkByHand | None
 
     @property
     def points(self) -> float | None:
-        """What goes in the gradebook. None until an attempt is marked or a mark is set by hand."""
+        """The mark for the gradebook. It is None until an attempt or a teacher gives one."""
         return self.by_hand.points if self.by_hand else self.earned
 
     @property
@@ -68,7 +68,10 @@ class Mark:
 
     @property
     def latest(self) -> AttemptSummary | None:
-        """Which says where the learner is. A program that does not even start takes nobody back."""
+        """The attempt that shows how far the learner has got, which is the latest marked one.
+
+        An attempt that passed no step is ignored if another did, so a typing slip sets nobody back.
+        """
         graded = [attempt for attempt in self.attempts if attempt.steps is not None]
         started = [attempt for attempt in graded if attempt.steps_passed] or graded
         return started[-1] if started else None
@@ -82,7 +85,7 @@ class Mark:
         return sum(attempt.status == AttemptStatus.ERROR for attempt in self.attempts)
 
     def has_finished(self, scope: Scope) -> bool:
-        """Whether an attempt passed every step, whatever that was worth."""
+        """Return whether any attempt passed every step, whatever its penalty."""
         return any(
             attempt.steps and (attempt.steps_passed or 0) >= len(attempt.steps_in(scope))
             for attempt in self.attempts
@@ -95,9 +98,10 @@ def mark_of(
     terms: Terms,
     by_hand: MarkByHand | None = None,
 ) -> Mark:
-    """The best after its penalty. Of equals, the better program, and then the first.
+    """Return the mark from the best attempt after its penalty.
 
-    A result is its share of its own maximum, so no later edit of the module changes its worth.
+    A tie goes to the better program, and then to the earlier attempt. Each result counts as a share
+    of its own maximum, so editing the module later does not change what it is worth.
     """
     out_of = scope.points
 
@@ -114,7 +118,7 @@ def mark_of(
 
 
 def rounded(points: float) -> float:
-    """To two decimals, with a half going up, as on paper."""
+    """Round to two decimals, with a half going up as it does on paper."""
     return float(Decimal(f"{points:.8f}").quantize(Decimal("0.01"), ROUND_HALF_UP))
 
 

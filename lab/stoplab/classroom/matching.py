@@ -1,4 +1,7 @@
-"""Which learner each row of a roster is. Only a key and a name that both agree are certain."""
+"""Finds the learner for each row of a roster. A match is certain only if name and key agree.
+
+A key is an email address, a username, a student number or a Canvas id.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -19,12 +22,12 @@ from stoplab_ai.text import Text
 
 @dataclass(frozen=True)
 class Candidate:
-    """Someone whom a row might be."""
+    """A person whom a row of the roster might be."""
 
     person: Person
     member: Member | None
     where: str | None = None
-    """The name of their class, unless it is this one."""
+    """The name of their class, or None if it is this class or they have none."""
 
     @property
     def is_here(self) -> bool:
@@ -54,10 +57,11 @@ class Candidate:
 class Match:
     certain: Candidate | None
     possible: tuple[Candidate, ...]
-    """With none of either, the row is someone new."""
+    """If there is neither a certain nor a possible candidate, the row is someone new."""
 
 
 def match(class_session: ClassSession, rows: Sequence[ListedPerson]) -> dict[int, Match]:
+    """Return the match for each row, by its row number."""
     index: dict[Key, list[Candidate]] = defaultdict(list)
     for candidate in _everyone(class_session):
         for key in _search_keys(candidate):
@@ -74,18 +78,13 @@ def match(class_session: ClassSession, rows: Sequence[ListedPerson]) -> dict[int
         if len(found) == 1 and claims[found[0].person.id] == 1
     }
     taken = {candidate.person.id for candidate in certain.values()}
-    return {
-        row: Match(certain[row], ())
-        if row in certain
-        else Match(
-            None, _distinct([candidate for candidate in found if candidate.person.id not in taken])
-        )
-        for row, found in near.items()
-    }
+    possible = {row: [k for k in near[row] if k.person.id not in taken] for row in near}
+    matches = {row: Match(None, _distinct(found)) for row, found in possible.items()}
+    return matches | {row: Match(candidate, ()) for row, candidate in certain.items()}
 
 
 def has_no_name(who: ListedPerson | Member) -> bool:
-    """Its list had none, so a key stands in for it."""
+    """Return whether the roster gave no name, so that a key stands in for it."""
     return who.name in (who.username, who.id_number, (who.email or "").partition("@")[0])
 
 
@@ -94,13 +93,12 @@ def _is_certain(row: ListedPerson, candidate: Candidate) -> bool:
     if not (member and member.is_listed and folded(row.name) == folded(member.name)):
         return False
     shared = {kind for kind, _value in keys_of(row) & keys_of(member)}
-    if (
-        not candidate.is_here
-    ):  # Many a school numbers each class from 1, and families share addresses.
+    if not candidate.is_here:
+        # Many schools number each class from 1, and siblings can share an address.
         return bool(shared - {"number"}) and not has_no_name(row)
     if shared and not has_no_name(row):
         return True
-    # The very row that made a place, given again, changes nothing and joins nobody.
+    # A row that is imported again unchanged alters nothing, so it needs no question.
     return keys_of(row) == keys_of(member) and not member.left_at
 
 
@@ -121,21 +119,17 @@ def _distinct(found: Sequence[Candidate]) -> tuple[Candidate, ...]:
 
 
 def _everyone(class_session: ClassSession) -> list[Candidate]:
-    """A teacher can reset a learner's password, so a roster reaches no stranger's account."""
-    session, school_class = class_session.session, class_session.school_class
-    everyone = [
-        Candidate(member.person, member) for member in members_and_leavers(session, school_class.id)
-    ]
-    here, teachers = (
-        {candidate.person.id for candidate in everyone},
-        {*teachers_of(session, school_class.id)},
-    )
+    """Return the people whom this class's roster may match.
+
+    A teacher can reset a learner's password, so strangers' accounts are never among them.
+    """
+    session, class_id = class_session.session, class_session.school_class.id
+    everyone = [Candidate(m.person, m) for m in members_and_leavers(session, class_id)]
+    here, teachers = {one.person.id for one in everyone}, {*teachers_of(session, class_id)}
     for other in classes_of(session, class_session.instructor, Right.TEACH):
-        if other is not school_class and teachers & {*teachers_of(session, other.id)}:
-            places = members_and_leavers(session, other.id)
-            everyone += [
-                Candidate(m.person, m, other.name) for m in places if m.person_id not in here
-            ]
+        if other.id != class_id and teachers & {*teachers_of(session, other.id)}:
+            found = (m for m in members_and_leavers(session, other.id) if m.person_id not in here)
+            everyone += [Candidate(member.person, member, other.name) for member in found]
     if class_session.instructor.id == OWNER:
         classless = select(Person).filter_by(role=Role.LEARNER, is_retired=False)
         classless = classless.where(~exists().where(Member.person_id == Person.id))

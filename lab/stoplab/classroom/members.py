@@ -1,4 +1,4 @@
-"""Who is in a class, and how namesakes are told apart."""
+"""Finds who is in a class, and tells apart learners who have the same name."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ Key = tuple[str, str]
 
 
 def members_and_leavers(session: Session, class_id: str) -> list[Member]:
-    """Leavers too. By name, with Á among the As and Ñ after N."""
+    """Return everyone who is or was in the class, by name, with Á among the As and Ñ after N."""
 
     def order(member: Member) -> tuple[str, str]:
         return validation.unaccented(member.name.casefold().replace("ñ", "n~")), member.id
@@ -43,7 +43,7 @@ def people_in_no_class(session: Session) -> Sequence[Person]:
 
 
 def keys_of(who: ListedPerson | Member) -> set[Key]:
-    """What a list says of someone, besides their name."""
+    """Return the details other than the name that identify someone, ready to be compared."""
     keys = [("login", who.email), ("login", who.username), ("number", who.id_number)]
     keys.append(("canvas", (who.canvas or {}).get("ID")))
     return {(kind, validation.folded(value)) for kind, value in keys if value}
@@ -55,7 +55,7 @@ def details_of(who: ListedPerson | Member) -> str:
 
 
 def labels_of(members: Sequence[Member]) -> dict[str, str]:
-    """By id, each name. A namesake's is followed by something that none of the others has."""
+    """Return each member's name by id. A shared name is followed by a detail that is unique."""
 
     def facts(member: Member) -> list[str]:
         known = (member.email, member.username, member.id_number, member.person.login)
@@ -74,7 +74,7 @@ def labels_of(members: Sequence[Member]) -> dict[str, str]:
 
 
 def lookalikes(members: Sequence[Member]) -> list[tuple[Member, Member]]:
-    """Each learner who is not on the list, with each other place that may be theirs."""
+    """Pair each learner who is not on the list with every member who may be the same person."""
 
     def words(member: Member) -> set[str]:
         known = [value for _kind, value in keys_of(member)]

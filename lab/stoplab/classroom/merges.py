@@ -1,4 +1,4 @@
-"""Making two accounts one, and undoing that or any other wrong link of an account to a place."""
+"""Merges two accounts, undoes a merge, and takes a wrong account away from a listed learner."""
 
 import operator
 from collections.abc import Iterator
@@ -54,9 +54,8 @@ def merge_members(class_session: ClassSession, kept: Member, retired: Member) ->
     kept = membership_in(session, class_session.school_class.id, person) or kept
     after = [mark.points or 0 for _column, mark in marks_of(session, class_session.columns, kept)]
     needs_confirming = bool(details) or any(map(operator.lt, after, before))
-    return MergeOutcome(
-        record, question, details + kept_by_hand(class_session, kept), needs_confirming
-    )
+    details += kept_by_hand(class_session, kept)
+    return MergeOutcome(record, question, details, needs_confirming)
 
 
 def _who(member: Member) -> str:
@@ -88,7 +87,7 @@ def add_class(session: Session, unused: Person, own: Person) -> None:
 
 
 def merge(recorder: Recorder, retired: Person, kept: Person) -> Merge:
-    """`kept` gets the other's work and places. Nothing is deleted, so it can all be undone."""
+    """Give `kept` the other account's work and classes. Nothing is deleted, so it can be undone."""
     session, log = recorder.session, _UndoLog(recorder.session)
     places = memberships_of(session, retired.id, merged_into=None)
     pairs = [(place, membership_in(session, place.class_id, kept.id)) for place in places]
@@ -107,9 +106,8 @@ def merge(recorder: Recorder, retired: Person, kept: Person) -> Merge:
                 _combine(log, place, twin)
             else:
                 log.set(place, "person_id", kept.id)
-            link_earlier_attempts(
-                session, place.class_id, member=membership_in(session, place.class_id, kept.id)
-            )
+            merged = membership_in(session, place.class_id, kept.id)
+            link_earlier_attempts(session, place.class_id, member=merged)
         log.set(retired, "is_retired", True)
         log.set(kept, "signed_up_alone", kept.signed_up_alone or retired.signed_up_alone)
     session.execute(delete(SignIn).filter_by(person_id=retired.id))
@@ -119,11 +117,12 @@ def merge(recorder: Recorder, retired: Person, kept: Person) -> Merge:
 
 
 def _combine(log: "_UndoLog", place: Member, twin: Member) -> None:
-    """Of two places in one class the listed one stays, with the account that `twin` has."""
+    """Join two memberships of one class. The listed one stays, with the account of `twin`."""
     stays, goes = sorted((twin, place), key=lambda one: (not one.is_listed, bool(one.left_at)))
     if stays is place:
         retired, kept = place.person_id, twin.person_id
-        log.set(twin, "person_id", OWNER)  # For a moment: an account has one place in a class.
+        # An account may have only one place in a class, so the swap goes by way of the owner.
+        log.set(twin, "person_id", OWNER)
         log.set(place, "person_id", kept)
         log.set(twin, "person_id", retired)
     for table in (Extension, Override, Comment):
@@ -140,10 +139,8 @@ def _combine(log: "_UndoLog", place: Member, twin: Member) -> None:
 
 def unlink(class_session: ClassSession, member: Member) -> tuple[Text, Merge | None]:
     """Undo a member's latest merge, which is returned, or else give them a new account."""
-    record, changes = (
-        latest_merge(class_session.session, member),
-        class_session.recorder.mark_changes,
-    )
+    record = latest_merge(class_session.session, member)
+    changes = class_session.recorder.mark_changes
     text = _undo(class_session.recorder, record) if record else _detach(class_session, member)
     # Marks can move in other classes too, and this instructor is not shown those.
     changes[:] = [change for change in changes if change.class_id == class_session.school_class.id]
@@ -151,7 +148,7 @@ def unlink(class_session: ClassSession, member: Member) -> tuple[Text, Merge | N
 
 
 def latest_merge(session: Session, member: Member) -> Merge | None:
-    """The latest merge that made this place what it is, here or before they were moved."""
+    """Return the latest merge of this member, here or in a class that they were moved from."""
     ids = {place.id for place in (member, *earlier_memberships(session, member))}
     query = select(Merge).filter_by(kept_id=member.person_id).order_by(Merge.created_at.desc())
     for record in session.scalars(query).all():
@@ -166,7 +163,7 @@ def _places_in(session: Session, record: Merge) -> list[Member]:
 
 
 def _undo(recorder: Recorder, record: Merge) -> Text:
-    """Attempts that were made since stay with the account that made them."""
+    """Undo a merge. Attempts made since then stay with the account that made them."""
     session = recorder.session
     places = _places_in(session, record)
     later = select(Merge).filter_by(kept_id=record.kept_id)
@@ -189,7 +186,7 @@ def _undo(recorder: Recorder, record: Merge) -> Text:
 
 
 def _follow_moves(session: Session, place: Member, kept: Person) -> None:
-    """A place that was moved while the two were one goes back to the account of its name."""
+    """If the member was moved after the merge, give the new membership back to them too."""
     query = select(Member).filter_by(moved_from=place.id, person_id=kept.id, name=place.name)
     for moved in session.scalars(query).all():
         if not membership_in(session, moved.class_id, place.person_id):
@@ -199,7 +196,7 @@ def _follow_moves(session: Session, place: Member, kept: Person) -> None:
 
 
 def _detach(class_session: ClassSession, member: Member) -> Text:
-    """The listed place gets a new, empty account. The old account keeps its attempts and files."""
+    """Give a listed learner a new, empty account. The old one keeps its attempts and files."""
     session, person, class_id = class_session.session, member.person, member.class_id
     elsewhere = select(Member).where(Member.person_id == person.id, Member.id != member.id)
     if not member.is_listed or not (person.login or session.scalar(elsewhere)):
@@ -219,7 +216,7 @@ def _detach(class_session: ClassSession, member: Member) -> Text:
 
 @contextmanager
 def _recording(recorder: Recorder, what: Text, *two: Person) -> Iterator[None]:
-    """In every class of either. The line goes on each place, and names only that place."""
+    """Record a change in every class of both people. Each line names only its own member."""
     session, ids = recorder.session, [person.id for person in two]
     places = session.scalars(select(Member).where(Member.person_id.in_(ids))).all()
     main = {place.class_id: place for place in sorted(places, key=lambda one: one.is_listed)}
@@ -250,7 +247,7 @@ class _UndoLog:
         self.steps.append({"table": row.__tablename__, "key": key, "column": column, "old": old})
 
     def hand_over(self, table: type[Base], column: str, old: str, new: str) -> None:
-        """A row stays behind where the new owner has one of its kind already."""
+        """Give rows to a new owner, except where that owner already has one with the same key."""
         names = [one.name for one in inspect(table).primary_key]
         for row in self._session.scalars(select(table).filter_by(**{column: old})).all():
             key = {name: new if name == column else getattr(row, name) for name in names}
@@ -260,4 +257,4 @@ class _UndoLog:
 
 def _write(session: Session, row: Base) -> None:
     session.flush()
-    session.expire(row)  # A place would go on showing the account that it had.
+    session.expire(row)  # Otherwise a member would go on showing its old account.

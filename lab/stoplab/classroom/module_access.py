@@ -1,4 +1,4 @@
-"""Gathers what the policy needs to know of one person, and tells them what their classes ask."""
+"""Applies the assignment policy to one person, and tells them what their classes have set."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -33,7 +33,7 @@ _BROKEN = _(
 
 
 def has_lab(session: Session, person: Person) -> bool:
-    """An account that was made for a class runs code for as long as it is in one."""
+    """Return whether the person may run code. An account made for a class must still be in one."""
     in_class = select(Member.id).filter_by(person_id=person.id, left_at=None).limit(1)
     is_independent = person.teaches or person.signed_up_alone
     return bool(is_independent or session.scalar(in_class) or anyone_may_sign_up(session))
@@ -65,7 +65,7 @@ class ModuleAccess:
     def __init__(
         self, session: Session, person: Person, course: Course, at: datetime | None = None
     ) -> None:
-        """`at` is the moment to judge by, such as when an attempt arrived."""
+        """Look up the person's assignments. They are judged at the time `at`, by default now."""
         self.session, self.person, self.at = session, person, at or now()
         self._assignments: dict[str, list[_ClassAssignment]] = defaultdict(list)
         query = select(Class, Member).join(Member).filter_by(person_id=person.id, left_at=None)
@@ -78,9 +78,8 @@ class ModuleAccess:
                 one, steps = column.assignment, len(column.scope.steps)
                 terms = column.terms.extended(extensions.get(one.id))
                 assigned = AssignedTerms(one.id, school_class.id, school_class.zone, steps, terms)
-                self._assignments[one.module].append(
-                    _ClassAssignment(school_class, member, column, assigned)
-                )
+                given = _ClassAssignment(school_class, member, column, assigned)
+                self._assignments[one.module].append(given)
         self._reader = Reader(
             is_staff=person.teaches,
             has_lab=bool(memberships) or has_lab(session, person),
@@ -98,7 +97,7 @@ class ModuleAccess:
                 if self.to(name).may_read
             },
         )
-        """As this person may know it. What they may not read is not there."""
+        """The course without the modules that this person may not read."""
 
     def to(self, module: str) -> Access:
         assigned = [given.assigned for given in self._assignments[module]]
@@ -114,9 +113,8 @@ class ModuleAccess:
         return access
 
     def tasks(self, module: str, language: Language) -> tuple[AssignmentView, ...]:
-        opened = (
-            one for one in self._assignments[module] if one.assigned.terms.has_opened(self.at)
-        )
+        """Describe each assignment of the module that has opened for this person."""
+        opened = (a for a in self._assignments[module] if a.assigned.terms.has_opened(self.at))
         return tuple(self._task(given, language) for given in opened)
 
     def _task(self, given: _ClassAssignment, language: Language) -> AssignmentView:

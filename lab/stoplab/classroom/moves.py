@@ -21,7 +21,7 @@ from stoplab_grader.errors import InputError
 
 
 def move(source: ClassSession, member: Member, target: ClassSession) -> list[Text]:
-    """They become a leaver of `source`. Says that it is done, and then what goes with it."""
+    """Move a learner, who becomes a leaver of `source`. Return sentences that say what happened."""
     session, class_id = source.session, target.school_class.id
     if target.school_class is source.school_class:
         raise InputError(_("They are in that class already. Choose another."))
@@ -57,14 +57,17 @@ def move(source: ClassSession, member: Member, target: ClassSession) -> list[Tex
 
 
 def carry_over_moved_work(recorder: Recorder, column: Column) -> None:
-    """For a new assignment. One that leaves out earlier practice starts afresh for everyone."""
+    """Bring moved learners' marks to a new assignment, unless it ignores earlier practice."""
     members = members_of(recorder.session, column.assignment.class_id)
     for member in members if column.terms.counts_practice else ():
         _carry(recorder, column, member, replace=False)
 
 
 def _carry(recorder: Recorder, column: Column, member: Member, *, replace: bool) -> list[Text]:
-    """Bring what they had for the same part of the same module, if this had opened by the move."""
+    """Copy a moved learner's work, mark and comments for the same steps from their old class.
+
+    Nothing is copied if the assignment had not opened by the time of the move.
+    """
     session, earlier = recorder.session, earlier_memberships(recorder.session, member)
     pairs = ((old, same) for old in earlier for same in columns_of(session, old.class_id))
     found = next(((old, same) for old, same in pairs if _part(same) == _part(column)), None)
@@ -82,12 +85,10 @@ def _carry(recorder: Recorder, column: Column, member: Member, *, replace: bool)
         session.execute(delete(Override).filter_by(**key))
     if (by_hand := mark.by_hand) and not session.get(Override, key):
         points = rounded(by_hand.points * column.scope.points / same.scope.points)
-        session.add(
-            Override(**key, points=points, comment=by_hand.comment, by_name=by_hand.by_name)
-        )
+        session.add(Override(**key, **by_hand._replace(points=points)._asdict()))
     for one in session.scalars(select(Comment).filter_by(**was)).all():
         session.merge(Comment(**key, by=one.by, by_name=one.by_name, text=one.text))
-    # Work that was in time there stays in time, and so does an extension that they had.
+    # Extend the deadline so that work that was on time stays on time, and keep any extension.
     times = [min(attempt.sent, mark.terms.due or attempt.sent) for attempt in mark.attempts]
     times += [row.due] if (row := session.get(Extension, was)) else []
     theirs = mark_in(session, column, member).terms

@@ -1,4 +1,4 @@
-"""All that is stored about one learner, as one zip."""
+"""Writes what is stored about one learner into a zip file."""
 
 import json
 import zipfile
@@ -25,7 +25,7 @@ PERSONAL_TABLES = (tables.Work, tables.Answer, tables.OpenedHints, tables.LastRu
 
 
 def write_data(file: IO[bytes], database: Database, workspaces: Workspaces, person: str) -> None:
-    """Everything, for the learner and for the owner."""
+    """Write everything about the person. Only they and the owner may have this."""
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         with database.read() as session:
             accounts = accounts_of(session, person)
@@ -43,7 +43,7 @@ def write_data(file: IO[bytes], database: Database, workspaces: Workspaces, pers
 
 
 def write_class_data(file: IO[bytes], session: Session, member: Member) -> None:
-    """What one class has, for its staff."""
+    """Write the part that one class's staff may see."""
     book = gradebook(session, columns_of(session, member.class_id), [member])
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         account = {"name": member.person.name, "login": member.person.login}

@@ -19,19 +19,19 @@ NO_CLASS = _(
 
 @dataclass(frozen=True)
 class Terms:
-    """Times are instants. A due or closing minute is in time to its end."""
+    """An assignment's terms. Times are in UTC, and a due or closing minute lasts until its end."""
 
     opens: datetime | None = None
     due: datetime | None = None
     closes: datetime | None = None
     zone: str = "UTC"
-    """By whose calendar days of lateness are counted."""
+    """The time zone in which late days are counted."""
     penalty: int = 0
     counts_practice: bool = True
     shows_solution: bool = False
 
     def extended(self, until: datetime | None) -> "Terms":
-        """One learner's terms. An extension never makes a time earlier."""
+        """Return the terms with one learner's extension, which never makes a time earlier."""
         if until is None:
             return self
         due, closes = (time and max(time, until) for time in (self.due, self.closes))
@@ -47,14 +47,18 @@ class Terms:
         return self.has_opened(at) and not self.has_closed(at)
 
     def counts(self, sent: datetime, carried_at: datetime | None, *, is_made_for_it: bool) -> bool:
-        """Work that a move has brought counts if the assignment had opened by then."""
+        """Return whether an attempt counts towards the mark.
+
+        `carried_at` is when a move brought it from another class. Such an attempt counts if the
+        assignment had opened by the time of the move.
+        """
         is_in_time = self.has_opened(carried_at or sent) and not self.has_closed(sent)
         return is_in_time and bool(
             is_made_for_it or carried_at or self.opens or self.counts_practice
         )
 
     def days_late(self, sent: datetime) -> int:
-        """The days that have begun. Each ends when the clock next shows the due time."""
+        """Count the late days that have begun. Each ends when the clock next shows the due time."""
         if self.due is None or sent < self.due + MINUTE:
             return 0
         late = local_time(sent, self.zone) - local_time(self.due, self.zone) - MINUTE
@@ -80,7 +84,7 @@ class Terms:
 
 @dataclass(frozen=True)
 class AssignedTerms:
-    """One assignment of a module, on one learner's terms."""
+    """One assignment of a module, with the terms that apply to one learner."""
 
     id: str
     class_id: str
@@ -94,24 +98,24 @@ class Reader:
     is_staff: bool = False
     has_lab: bool = True
     only_assigned: bool = False
-    """One of their classes keeps modules closed until they are assigned."""
+    """Whether one of their classes keeps modules closed until they are assigned."""
 
 
 @dataclass(frozen=True)
 class Access:
     may_read: bool
     closed: Text | None
-    """Why they may not run, check or ask for hints. None where they may."""
+    """Why they may not run, check or ask for hints, or None if they may."""
     solution_steps: int = 0
-    """As far as which step they may see the solution."""
+    """How many steps of the solution they may see."""
     made_for: tuple[AssignedTerms, ...] = ()
-    """What an attempt would be made for. With none, it is practice."""
+    """The assignments that a new attempt would be made for. If there are none, it is practice."""
 
 
 def access_to(
     reader: Reader, assigned: Sequence[AssignedTerms], at: datetime, *, is_public: bool, steps: int
 ) -> Access:
-    """For one module of so many steps. `assigned` has its assignments in all their classes."""
+    """Decide what a reader may do in one module, given its assignments in all their classes."""
     if reader.is_staff:
         return Access(True, None, steps)
     may_read = is_public or any(one.terms.has_opened(at) for one in assigned)
@@ -135,7 +139,7 @@ def _why_no_practice(
 
 
 def _solution_steps(assigned: Sequence[AssignedTerms], at: datetime) -> int:
-    """No class gives away what another of their classes can still mark."""
+    """Count the solution's steps to show. No class may reveal what another can still mark."""
     shown = dict.fromkeys((one.class_id for one in assigned), 0)
     for one in assigned:
         if one.terms.shows_solution and one.terms.has_opened(at):

@@ -1,4 +1,4 @@
-"""Marking an assignment's attempts again, with their own seeds. Nothing counts until applied."""
+"""Marks an assignment's attempts again, with their own seeds. No mark changes until `apply`."""
 
 from dataclasses import dataclass
 
@@ -22,11 +22,11 @@ from stoplab_grader.errors import InputError
 class RegradeProgress:
     regrade: Regrade
     results: dict[str, int]
-    """By attempt, the number of its new result."""
+    """The number of each attempt's new result, by the attempt's id."""
     waiting: int
     failed: int
     is_stale: bool
-    """The module has changed again since the regrade began."""
+    """Whether the module has changed again since the regrade began."""
 
     @property
     def done(self) -> int:
@@ -38,7 +38,7 @@ class RegradeProgress:
 
     @property
     def obstacle(self) -> Text | None:
-        """Why it cannot be applied."""
+        """The reason why the regrade cannot be applied yet, if there is one."""
         if self.is_stale:
             return _("The module has changed or broken since. Once it is right, regrade again.")
         if self.waiting:
@@ -60,7 +60,7 @@ class RegradeProgress:
 
 
 def begin(class_session: ClassSession, column: Column) -> RegradeProgress:
-    """While one is under way, no other is begun. Raises `LabError` for a broken module."""
+    """Begin a regrade, or return the one under way. Raise `LabError` if the module is broken."""
     session, assignment = class_session.session, column.assignment
     module = class_session.course.module(assignment.module)
     if (earlier := progress_of(class_session, column)) and earlier.waiting and not earlier.is_stale:
@@ -79,7 +79,7 @@ def begin(class_session: ClassSession, column: Column) -> RegradeProgress:
 
 
 def progress_of(class_session: ClassSession, column: Column) -> RegradeProgress | None:
-    """Of the regrade that has been neither applied nor dropped."""
+    """Return the progress of the regrade that has been neither applied nor dropped, if any."""
     query = select(Regrade).filter_by(assignment_id=column.assignment.id, is_pending=True)
     if not (regrade := class_session.session.scalar(query)):
         return None
@@ -97,13 +97,15 @@ def _progress(session: Session, regrade: Regrade, *, is_stale: bool) -> RegradeP
     older = select(Attempt.id, Attempt.retry_at).join(AssignmentAttempt)
     older = older.where(its, Attempt.status == AttemptStatus.GRADED)
     left = [at for attempt_id, at in session.execute(older) if attempt_id not in results]
-    return RegradeProgress(
-        regrade, results, len(left) - left.count(None), left.count(None), is_stale
-    )
+    failed = left.count(None)
+    return RegradeProgress(regrade, results, len(left) - failed, failed, is_stale)
 
 
 def apply(class_session: ClassSession, column: Column) -> tuple[Text, Text]:
-    """The assignment takes the new results and points. A mark set by hand keeps its share."""
+    """Make the new results count. Return what was done, and how the maximum changes.
+
+    A mark that was set by hand keeps its share of the maximum.
+    """
     session, recorder, assignment = class_session.session, class_session.recorder, column.assignment
     if not (progress := progress_of(class_session, column)):
         raise InputError(_("There is no regrade to apply. Begin one first."))

@@ -25,9 +25,8 @@ def attempt_list(class_session: ClassSession, book: Gradebook) -> Sequence[objec
 
 
 def find_attempt(class_session: ClassSession, member_id: str, attempt_id: str) -> Attempt:
-    book = gradebook(
-        class_session.session, class_session.columns, [class_session.member(member_id)]
-    )
+    member = class_session.member(member_id)
+    book = gradebook(class_session.session, class_session.columns, [member])
     if attempt_id not in visible_attempts(class_session.session, book):
         raise NotYoursError
     return class_session.session.get_one(Attempt, attempt_id)
@@ -36,18 +35,16 @@ def find_attempt(class_session: ClassSession, member_id: str, attempt_id: str) -
 def counted_view(
     class_session: ClassSession, attempt: Attempt, assignment: str | None
 ) -> AttemptView:
-    query = (
-        select(Result).filter_by(attempt_id=attempt.id).where(_counts(class_session, assignment))
-    )
+    query = select(Result).filter_by(attempt_id=attempt.id)
+    query = query.where(_counts(class_session, assignment))
     return attempts.view_of(attempt, class_session.session.scalar(query))
 
 
 def start_trial(class_session: ClassSession, attempt: Attempt, language: Language) -> None:
     """Store a copy of the attempt as the instructor's own, so that no learner's mark changes."""
     new = NewAttempt(module=attempt.module, submission=attempts.submission_of(attempt))
-    trial = attempts.store(
-        class_session.session, new_id(), class_session.instructor.id, new, language
-    )
+    instructor = class_session.instructor.id
+    trial = attempts.store(class_session.session, new_id(), instructor, new, language)
     trial.trial_of, trial.seed = attempt.id, attempt.seed
 
 

@@ -13,7 +13,7 @@ from stoplab.store.tables import OWNER, Person
 
 
 class Right(IntEnum):
-    """Each includes those before it."""
+    """What staff may do in a class. Each right includes those before it."""
 
     SEE = 1
     """See the class's work and marks, and comment."""
@@ -58,9 +58,7 @@ def may(session: Session, person: Person, class_id: str, right: Right) -> bool:
 
 def classes_of(session: Session, person: Person, right: Right = Right.SEE) -> list[Class]:
     classes = session.scalars(select(Class).order_by(Class.created_at)).all()
-    return [
-        school_class for school_class in classes if may(session, person, school_class.id, right)
-    ]
+    return [one for one in classes if may(session, person, one.id, right)]
 
 
 def staff_of(session: Session, class_id: str) -> list[Staff]:

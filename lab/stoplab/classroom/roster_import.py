@@ -1,4 +1,4 @@
-"""Importing a roster: what each row would do, the questions that this leaves, and doing it."""
+"""Imports a roster, after working out what each row would do and which rows need an answer."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -20,7 +20,7 @@ from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 
 NEW, SAME = "new", "same"
-"""Answers. `SAME` will do where only one person is possible; otherwise the start of their id."""
+"""Answers to who a row is. Among several candidates, the answer is the start of a person's id."""
 
 
 class Effect(StrEnum):
@@ -46,7 +46,7 @@ class ImportEntry:
 
     @property
     def changes(self) -> dict[str, object]:
-        """A roster that lacks a column takes nothing away."""
+        """The details that the row would change. An empty or missing column changes nothing."""
         given = {name: value for name in FIELDS if (value := getattr(self.listed, name))}
         if self.member and has_no_name(self.listed):
             del given["name"]
@@ -66,13 +66,16 @@ class ImportEntry:
 def plan_import(
     class_session: ClassSession, roster: Roster, answers: Mapping[int, str]
 ) -> list[ImportEntry]:
-    """Changes nothing. `answers` are by row. Raises `InputError` for one that cannot be right."""
+    """Work out what importing would do with each row, and change nothing.
+
+    `answers` says who the uncertain rows are, by row number. Raise `InputError` if the answers make
+    two rows the same learner.
+    """
     matches = match(class_session, roster.people)
     entries = [_entry(row, matches[row.row], answers.get(row.row)) for row in roster.people]
     claims = Counter(entry.candidate.person.id for entry in entries if entry.candidate)
-    if twice := [
-        e.listed.row for e in entries if e.candidate and claims[e.candidate.person.id] > 1
-    ]:
+    twice = [e.listed.row for e in entries if e.candidate and claims[e.candidate.person.id] > 1]
+    if twice:
         text = _("Rows {rows} cannot be the same learner. Answer that one of them is someone new.")
         raise InputError(text.format(rows=", ".join(map(str, twice))))
     return entries
@@ -84,13 +87,12 @@ def _entry(row: ListedPerson, found: Match, answer: str | None) -> ImportEntry:
     if not (answer and found.possible):
         return ImportEntry(row, found.certain, found.possible, not found.possible)
     chosen = [k for k in found.possible if answer == SAME or k.person.id.startswith(answer)]
-    return ImportEntry(
-        row, chosen[0] if len(chosen) == 1 else None, found.possible, len(chosen) == 1
-    )
+    is_settled = len(chosen) == 1
+    return ImportEntry(row, chosen[0] if is_settled else None, found.possible, is_settled)
 
 
 def questions_in(entries: Sequence[ImportEntry]) -> Text:
-    """For a script, which has no preview to answer in."""
+    """Write out the open questions for the command line, which has no preview page."""
     asked = [entry for entry in entries if not entry.is_settled]
     lines = [_("Nothing was imported, as it is not certain who these rows are.")]
     for entry in asked:
@@ -106,7 +108,7 @@ def questions_in(entries: Sequence[ImportEntry]) -> Text:
 
 
 def import_roster(class_session: ClassSession, entries: Sequence[ImportEntry]) -> Counter[Effect]:
-    """Raises `InputError`, with nothing imported, while a question is open."""
+    """Save the entries and count their effects. Raise `InputError` if a question is still open."""
     session, school_class = class_session.session, class_session.school_class
     effects = Counter(entry.effect for entry in entries)
     if effects[Effect.ASKED]:

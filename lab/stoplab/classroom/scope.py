@@ -1,4 +1,4 @@
-"""What an assignment covers: a module, as far as a step."""
+"""The part of a module that an assignment covers: all of it, or its first steps."""
 
 from collections.abc import Sequence
 
@@ -30,19 +30,19 @@ class Scope(Frozen):
         return _("{title}, to step {number}", title=self.module_title, number=len(self.steps))
 
     def steps_among(self, ids: Sequence[str]) -> int:
-        """How many of another version's steps it covers: up to its last, or else as many."""
+        """Count the steps covered in another version: up to our last step, or else as many."""
         if self.is_whole:
             return len(ids)
         last = self.steps[-1].id
         return ids.index(last) + 1 if last in ids else min(len(ids), len(self.steps))
 
     def under(self, module: Module) -> "Scope":
-        """The same part of the module as it is now."""
+        """Return the same part of the module, with its present titles and points."""
         return scope_in(module, None if self.is_whole else self.steps_among(module.steps))
 
 
 def scope_in(module: Module, steps: int | None) -> Scope:
-    """With no `steps`, the whole of it."""
+    """Return the scope of a module's first `steps` steps, or of all of it for None."""
 
     def step(name: str) -> Step:
         english, spanish = (module.lessons[language].section(name).title for language in Language)

@@ -21,7 +21,7 @@ def instructors(session: Session) -> list[Person]:
 
 
 def instructor_called(session: Session, text: str) -> Person:
-    """By their id or username, or else by their name."""
+    """Find an instructor by id or username, or else by name. Raise `InputError` unless one fits."""
     everyone, wanted = instructors(session), validation.folded(text)
     found = [one for one in everyone if wanted in (one.id, one.login)]
     found = found or [one for one in everyone if wanted and validation.folded(one.name) == wanted]
@@ -45,7 +45,7 @@ def role_in_words(staff: Staff | None, zone: str) -> Text:
 def set_role(
     class_session: ClassSession, person: Person, role: StaffRole | None, until: str = ""
 ) -> Text:
-    """With no role, they lose the class and keep their account."""
+    """Give a person a role. With None, they lose their role in the class and keep their account."""
     session, school_class = class_session.session, class_session.school_class
     end = read_instant(until, _("Until"), school_class.zone, is_end=True) if role else None
     if role is StaffRole.SUBSTITUTE and not end:
@@ -55,9 +55,8 @@ def set_role(
     if role is not StaffRole.TEACHER and teachers_of(session, school_class.id) == [person]:
         raise InputError(_("A class needs a teacher. Add another first, or hand the class over."))
     old = session.get(Staff, (school_class.id, person.id))
-    new = (
-        Staff(class_id=school_class.id, person_id=person.id, role=role, until=end) if role else None
-    )
+    key = {"class_id": school_class.id, "person_id": person.id}
+    new = Staff(**key, role=role, until=end) if role else None
     before, after = role_in_words(old, school_class.zone), role_in_words(new, school_class.zone)
     text = _("{name}: from {old} to {new}.", name=shown_name(person), old=before, new=after)
     if before != after:
@@ -70,7 +69,7 @@ def set_role(
 
 
 def hand_over(class_session: ClassSession, person: Person) -> Text:
-    """A teacher hands over their own role. The owner, who may have none, hands over everyone's."""
+    """Make the person a teacher in the instructor's place. The owner replaces every teacher."""
     teachers = teachers_of(class_session.session, class_session.school_class.id)
     leaving = [one for one in teachers if class_session.instructor.id in (one.id, OWNER)]
     sentences = [set_role(class_session, person, StaffRole.TEACHER)]
@@ -79,7 +78,7 @@ def hand_over(class_session: ClassSession, person: Person) -> Text:
 
 
 def release_classes(recorder: Recorder, person: Person) -> None:
-    """Before an instructor's account is erased. A class with no other teacher goes to the owner."""
+    """Prepare to erase an instructor, by giving the owner any class with no other teacher."""
     session = recorder.session
     for staff in session.scalars(select(Staff).filter_by(person_id=person.id)).all():
         if teachers_of(session, staff.class_id) == [person]:

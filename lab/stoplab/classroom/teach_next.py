@@ -1,4 +1,4 @@
-"""Where a class is stuck in an assignment, and which mistakes it makes most."""
+"""Finds where a class is stuck in a gradebook's first assignment, and its common mistakes."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -22,13 +22,13 @@ class Bar:
 class CommonMistake:
     message: Text
     ever: int
-    """Learners who have made it."""
+    """How many learners have ever made it."""
     still: int
-    """Learners whose latest attempt has it."""
+    """How many learners made it in their latest attempt."""
 
 
 def learners_by_step(book: Gradebook) -> list[Bar]:
-    """Each learner stands at the first step that their latest attempt did not pass."""
+    """Count the learners at each step, which is the first that their latest attempt failed."""
     scope = book.columns[0].scope
     at = Counter(_step_reached(row.marks[0], scope) for row in book.rows)
     bars = [
@@ -39,14 +39,14 @@ def learners_by_step(book: Gradebook) -> list[Bar]:
 
 
 def _step_reached(mark: Mark, scope: Scope) -> int | None:
-    """Whoever has once finished stays finished, whatever they try out afterwards."""
+    """Return the index of a learner's step. Anyone who has finished once stays finished."""
     if mark.has_finished(scope):
         return len(scope.steps)
     return min(mark.latest.steps_passed or 0, len(scope.steps) - 1) if mark.latest else None
 
 
 def common_mistakes(book: Gradebook, course: Course) -> list[CommonMistake]:
-    """Counted by learners, so that one who checks fifty times counts once."""
+    """Count the learners who made each mistake. One who checks fifty times counts once."""
     name, steps = book.columns[0].assignment.module, len(book.columns[0].scope.steps)
     ever: Counter[str] = Counter()
     still: Counter[str] = Counter()

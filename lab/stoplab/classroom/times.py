@@ -1,4 +1,4 @@
-"""Instants, as they are typed and shown in a class's time zone."""
+"""Reads and shows times in a class's time zone. They are stored in UTC."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -19,13 +19,13 @@ _AREAS = "Africa America Antarctica Arctic Asia Atlantic Australia Europe Indian
 
 @cache
 def zones() -> list[str]:
-    """Those to choose from: places, since the names of fixed offsets have their signs reversed."""
+    """Return the zones to offer. Fixed offsets are left out, as their names reverse the sign."""
     places = (zone for zone in available_timezones() if zone.split("/")[0] in _AREAS.split())
     return [*sorted(places), "UTC"]
 
 
 def zone_named(name: str) -> str:
-    """By its whole name or by its city, in any letter case, and with or without accents."""
+    """Find a zone by its name or its city, ignoring case and accents, or raise `InputError`."""
     names = {zone.rpartition("/")[2].lower(): zone for zone in reversed(zones())}
     whole = {zone.lower(): zone for zone in available_timezones() - {"localtime", "Factory"}}
     wanted = validation.unaccented(name).replace(" ", "_")
@@ -47,7 +47,7 @@ def zone_label(zone: str) -> str:
 
 
 def local_time(moment: datetime, zone: str) -> datetime:
-    """A stored instant, as the clock showed it there."""
+    """Convert a stored time to what a clock in the zone showed."""
     return moment.replace(tzinfo=UTC).astimezone(ZoneInfo(zone)).replace(tzinfo=None)
 
 
@@ -58,9 +58,10 @@ def for_field(moment: datetime | None, zone: str) -> str:
 def read_instant(
     text: str, field: Text, zone: str, *, is_end: bool, old: datetime | None = None
 ) -> datetime | None:
-    """None for no text. A date alone, or an hour that the clocks repeat, goes the learner's way.
+    """Read a typed time into UTC, or return None for empty text.
 
-    `old` is the instant that the field was filled with. If its text is unchanged, so is it.
+    A date with no time, or an hour that the clocks repeat, is read in the learner's favour. `old`
+    is the time that the field was filled with, and is returned if the text still shows it.
     """
     local = validation.moment(text, field, usual=(23, 59) if is_end else (0, 0))
     if local is None:

@@ -26,7 +26,7 @@ def answers_of(progress: ModuleProgress) -> dict[str, MarkedAnswer]:
 
 
 def answer(progress: ModuleProgress, cell: str, text: str) -> MarkedAnswer | None:
-    """An empty answer clears the cell."""
+    """Store and mark an answer. An empty answer clears the cell."""
     progress.require_open()
     if cell not in progress.module.lessons[progress.language].cells:
         raise InputError(_("The lesson has changed. Reload the page."))
@@ -41,6 +41,5 @@ def answer(progress: ModuleProgress, cell: str, text: str) -> MarkedAnswer | Non
 
 def _marked(progress: ModuleProgress, cell: str, text: str) -> MarkedAnswer:
     lessons = progress.module.lessons.values()
-    return MarkedAnswer(
-        text, is_right(text, (one.cells[cell] for one in lessons if cell in one.cells))
-    )
+    in_each_language = (one.cells[cell] for one in lessons if cell in one.cells)
+    return MarkedAnswer(text, is_right(text, in_each_language))

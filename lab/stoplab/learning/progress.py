@@ -1,4 +1,4 @@
-"""One person's way through one module: where they are, and what they get to see next."""
+"""One person's progress in a module: the step they have reached, and what they see next."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -37,7 +37,7 @@ def course_view(module_access: ModuleAccess, language: Language) -> CourseView:
 def submit(
     module_access: ModuleAccess, attempt_id: str, new: NewAttempt, language: Language
 ) -> Attempt:
-    """The client chooses the id, so that sending again over a poor network stores nothing twice."""
+    """Store an attempt. The client chooses its id, so sending it twice stores it only once."""
     session, person = module_access.session, module_access.person.id
     if stored := session.get(Attempt, attempt_id):
         return stored
@@ -90,14 +90,14 @@ class ModuleProgress:
         )
 
     def begin(self, runtime: Runtime, *, afresh: bool = False) -> None:
-        """Note that this is the module, and the programming language, being worked on."""
+        """Record that the person is working on this module, in this programming language."""
         self.require_open()
         self.session.merge(Work(**self.key, runtime=runtime, touched_at=now()))
         if afresh:
             attempts.note_reset(self.session, self.person, self.module.id, runtime)
 
     def lesson(self, part: str | None) -> str:
-        """One section by its id or its step's number, or `all`. By default, the current step."""
+        """Return a section by its id or step number, or `all`. The default is the current step."""
         lesson, steps = self.module.lessons[self.language], self.module.steps
         numbered = {str(number): step for number, step in enumerate(steps, 1)}
         part = numbered.get(part or "", part or self.step)
@@ -113,7 +113,7 @@ class ModuleProgress:
         return "\n\n".join(self._page(lesson.section(name)) for name in shown)
 
     def solution(self, runtime: Runtime | None, steps: int | None) -> str:
-        """By default, as much of it as they may see."""
+        """Return the solution's first steps, by default as many as the person may see."""
         allowed = self.module_access.to(self.module.id).solution_steps
         if not allowed or (steps or 0) > allowed:
             raise InputError(_("Your instructor has not opened this solution. Try a hint."))
@@ -121,7 +121,7 @@ class ModuleProgress:
         return self.module.program(runtime or self.runtime, self.language, steps)
 
     def hints(self, *, open_next: bool = False) -> Hints:
-        """The current step's ladder, as far as it has been opened."""
+        """Return the current step's opened hints, after opening one more if `open_next`."""
         section = self.module.hints[self.language].section(self.step)
         hints = section.hints(self.runtime)
         key = {**self.key, "step": self.step}
@@ -141,7 +141,10 @@ class ModuleProgress:
         return self.session.scalar(query.where(*conditions).limit(1))
 
     def passed_before(self, moment: datetime) -> int:
-        """A program that does not even start, as after a slip in typing, takes nobody back."""
+        """Count the steps that the latest attempt before that moment passed.
+
+        An attempt that passed no step is ignored, so that a typing slip sets nobody back.
+        """
         attempt = self.latest(Attempt.created_at < moment, Result.steps_passed > 0)
         passed = attempt.result.steps_passed if attempt and attempt.result else 0
         return min(passed, len(self.module.steps))

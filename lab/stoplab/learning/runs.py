@@ -11,7 +11,7 @@ from stoplab_grader.grading.verdict import judge
 
 
 def case_to_replay(progress: ModuleProgress, name: str, seed: int | None) -> CaseView:
-    """A case, by default with the very words that it had in the latest attempt."""
+    """Return a case, by default with the seed that it had in the latest marked attempt."""
     if seed is None:
         seed = progress.last_marked.seed if progress.last_marked else 0
     _check, case = progress.module.cases_named(name, seed, progress.language)[0]
@@ -19,7 +19,7 @@ def case_to_replay(progress: ModuleProgress, name: str, seed: int | None) -> Cas
 
 
 def judge_run(progress: ModuleProgress, run: NewRun) -> RunView:
-    """A run from the workspace. A case's is judged as far as the current step."""
+    """Describe a run from the workspace. A case is judged by the checks up to the current step."""
     gauges = progress.module.manifest.gauges
     events = events_of(run.trace, progress.language, gauges)
     view = RunView(trace=events, scales=gauges.scales(run.limits))
@@ -50,12 +50,11 @@ def workspace_run(progress: ModuleProgress) -> RunView | None:
 
 
 def last_run(progress: ModuleProgress) -> RunView:
-    """The latest run in the workspace, or the latest check's failing case if that is newer."""
+    """Return the latest run in the workspace, or the last check's failing case if that is newer."""
     run = progress.session.get(LastRun, progress.key)
     check = progress.last_report.first_failure if progress.last_report else None
-    newer = progress.last_marked and (
-        run is None or progress.last_marked.created_at > run.created_at
-    )
+    attempt = progress.last_marked
+    newer = attempt and (run is None or attempt.created_at > run.created_at)
     if newer and check and (example := check.example):
         trace, scales, case = example.trace, example.scales, example.case
         return RunView(trace=trace, scales=scales, case=case, check=check.title, example=example)

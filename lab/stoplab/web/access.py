@@ -1,4 +1,4 @@
-"""What every request passes before its route: host, origin, identity, role and CSRF token."""
+"""The checks that every request passes before its route: host, origin, identity, role and CSRF."""
 
 from collections.abc import Mapping
 from enum import Enum, auto
@@ -17,7 +17,7 @@ from stoplab.store.tables import OWNER, Person
 from stoplab.web.context import lab, me, visitor, wants_json
 
 SIGN_IN = "sign-in"
-"""The cookie's entry that holds the browser's token."""
+"""The key under which the session cookie holds the browser's sign-in token."""
 SOMEONE_ELSE = _("Someone else has signed in here since this page was opened, so it is closed.")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -32,7 +32,7 @@ class Audience(Enum):
 
 
 def guard_requests(app: Flask, audiences: Mapping[str, Audience]) -> None:
-    """`audiences` is by blueprint. A route that has none can be reached by nobody."""
+    """Check each request against its blueprint's audience. A route with none admits nobody."""
     app.config.update(
         WTF_CSRF_CHECK_DEFAULT=False, WTF_CSRF_TIME_LIMIT=None, WTF_CSRF_SSL_STRICT=False
     )
@@ -59,7 +59,7 @@ def guard_requests(app: Flask, audiences: Mapping[str, Audience]) -> None:
             abort(401, _("You have been signed out. Sign in again in a new tab, and come back."))
         _check_page_is_theirs()
         _check_role(audience)
-        # Any page can sign out, however old it is. Its origin has been checked.
+        # Signing out needs no CSRF token, so that an old page can do it. The origin was checked.
         if not g.has_key and request.endpoint != "auth.sign_out":
             try:
                 csrf.protect()
@@ -103,7 +103,10 @@ def _check_host_and_origin() -> None:
 
 
 def _check_page_is_theirs() -> None:
-    """A page's scripts say whom it was opened for. Its forms' CSRF token says the same."""
+    """Refuse a request from a page that was opened for someone else.
+
+    A page's scripts name that person in `?as=`. For its forms, the CSRF token does the same.
+    """
     person = visitor()
     if person and request.args.get("as", person.id) != person.id:
         abort(409, SOMEONE_ELSE)

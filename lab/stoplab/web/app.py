@@ -1,4 +1,4 @@
-"""Puts the `lab` service's web app together."""
+"""Builds the `lab` service's Flask app, and says who may use each blueprint."""
 
 from flask import Flask
 from werkzeug.middleware.proxy_fix import ProxyFix

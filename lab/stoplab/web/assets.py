@@ -1,4 +1,4 @@
-"""Serves the browser's files, under an address that changes with them, so that they are kept."""
+"""Serves the browser's files. Their address changes with their content, so they can be cached."""
 
 import gzip
 import hashlib

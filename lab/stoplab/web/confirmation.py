@@ -45,6 +45,5 @@ def decided(
 
 
 def _listed(class_session: ClassSession) -> list[tuple[str, str]]:
-    return [
-        (one.learner, one.in_words().say(language())) for one in class_session.recorder.mark_changes
-    ]
+    changes = class_session.recorder.mark_changes
+    return [(one.learner, one.in_words().say(language())) for one in changes]

@@ -1,4 +1,4 @@
-"""What a route starts from: the lab's parts, who is asking, and in which language."""
+"""What every route needs: the lab's parts, the person, their language, and a transaction."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -39,9 +39,9 @@ class Lab:
     terminals: Terminals
     secret: str
     owner_key: str
-    """With it, the owner's commands on the host act as the owner."""
+    """The key with which commands on the host act as the owner."""
     enqueue: Callable[[str | None], object] = lambda person_id: None
-    """Queues the attempts that are due for marking: one person's, or with None everyone's."""
+    """Queues the attempts that are due for marking: one person's, or everyone's for None."""
     results: Notifier = field(default_factory=Notifier)
     throttle: Throttle = field(default_factory=Throttle)
 
@@ -55,14 +55,14 @@ def visitor() -> Person | None:
 
 
 def me() -> Person:
-    """For routes that only someone who is signed in gets to."""
+    """Return the person who is signed in. Use it only in routes that require one."""
     person = visitor()
     assert person
     return person
 
 
 def language() -> Language:
-    """`?lang=`, or else the last one so chosen, or else the browser's."""
+    """Return the language in `?lang=`, or else the last one chosen, or else the browser's."""
     for chosen in (request.args.get("lang"), request.cookies.get(LANGUAGE_COOKIE)):
         if chosen and chosen in set(Language):
             return Language(chosen)
@@ -93,6 +93,7 @@ def open_module(module: str, *, writes: bool = False) -> Iterator[ModuleProgress
 def open_class(
     class_id: str, needs: Right = Right.SEE, *, writes: bool = False
 ) -> Iterator[ClassSession]:
+    """Open a transaction on a class, provided that the instructor has the right in `needs`."""
     course, database = lab().course(), lab().database
     with database.begin() if writes else database.read() as session:
         g.class_session = ClassSession.of(Recorder(session, me()), class_id, course, needs)
@@ -100,7 +101,7 @@ def open_class(
 
 
 def submit_attempt(attempt_id: str, new: NewAttempt, arrived: datetime) -> AttemptView:
-    """Store and queue it. With a broken module it is stored too, and then `LabError` says so."""
+    """Store and queue an attempt. If its module is broken, do so and then raise `LabError`."""
     with open_course(arrived, writes=True) as module_access:
         attempt = submit(module_access, attempt_id, new, language())
         view = view_of(attempt) if attempt.person_id == me().id else abort(404)

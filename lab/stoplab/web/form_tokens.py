@@ -28,18 +28,18 @@ def form_token() -> str:
 
 
 def ignore_repeated_forms(app: Flask) -> None:
-    """Every form that acts ends in a redirect. A second sending is led to the same place."""
+    """Answer a repeated form with the redirect that it got the first time, without acting."""
     sent_forms: OrderedDict[tuple[str, str, str], _SentForm] = OrderedDict()
     lock = threading.Lock()
 
     @app.before_request
     def wait_for_turn() -> ResponseReturnValue | None:
         person = visitor()
-        # Signing in sets a cookie, which the answer to a second sending would lack.
+        # Signing in sets a cookie, which the response to a repeat would lack.
         is_form = request.method == "POST" and request.blueprint != "auth"
         if not (person and is_form and "once" in request.form):
             return None
-        # With other answers in it, as after Back and a correction, it is a new request.
+        # A form with different values, as after Back and a correction, is a new request.
         fields = [pair for pair in request.form.items() if pair[0] not in _TRANSPORT_FIELDS]
         token = hash_of(repr(sorted(fields)))
         with lock:
@@ -49,9 +49,8 @@ def ignore_repeated_forms(app: Flask) -> None:
         sent_form.lock.acquire()
         g.sent_form = sent_form
         if sent_form.led_to:
-            return done(
-                _("That had been done already, so it was not done again."), sent_form.led_to
-            )
+            text = _("That had been done already, so it was not done again.")
+            return done(text, sent_form.led_to)
         return None
 
     @app.after_request

@@ -1,4 +1,4 @@
-"""What every answer carries: the content policy, and compression for a poor network."""
+"""Adds the security headers to every response, and compresses it for a poor network."""
 
 import gzip
 import secrets
@@ -11,7 +11,7 @@ _YEAR_SECONDS = 365 * 24 * 3600
 
 
 def style_nonce() -> str:
-    """The editor and the terminal write style sheets of their own, and need this to do so."""
+    """Return the nonce that lets the editor and the terminal add their own style sheets."""
     return str(g.setdefault("nonce", secrets.token_urlsafe(16)))
 
 

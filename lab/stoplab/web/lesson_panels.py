@@ -22,11 +22,11 @@ class LessonPanels:
     attempt: str | None
     is_waiting: bool
     summary: str
-    """For a screen reader, once the attempt is marked."""
+    """What a screen reader announces once the attempt is marked."""
 
     @property
     def stamps(self) -> dict[str, str]:
-        """By which a page says what it has, so that it is not sent again."""
+        """A digest of each part. A page sends these back, and gets only the parts that changed."""
         return {n: hashlib.sha256(html.encode()).hexdigest()[:10] for n, html in self.parts.items()}
 
 

@@ -1,6 +1,6 @@
-"""A sheet of personal links, which has an address of its own and so outlives a reload.
+"""A printable sheet of personal links. It has its own address, so it survives a reload.
 
-No link is stored. Each is worked out from the sheet's key, from who made it, and from whose it is.
+No link is stored. Each is derived from the sheet's key, its maker and the person it is for.
 """
 
 import secrets
@@ -31,7 +31,7 @@ class LinkSheet:
     def show(
         self, session: Session, people: Iterable[tuple[str, str]], heading: str, back: str
     ) -> ResponseReturnValue:
-        """Of `people`, each an id and a name, those whose link on this sheet still works."""
+        """Show the links that still work. `people` holds pairs of an id and a name."""
         linked = sign_ins.people_with_links(session)
         tokens = ((self._token(person), name) for person, name in people if person in linked)
         links = [

@@ -1,4 +1,4 @@
-"""Markdown and code as HTML. Whatever either holds stays text."""
+"""Renders Markdown and code as HTML. Any HTML inside them is escaped."""
 
 import re
 from collections.abc import Mapping, MutableMapping, Sequence
@@ -24,7 +24,7 @@ _Env = MutableMapping[str, Any]
 
 @dataclass(frozen=True)
 class SectionState:
-    """What a learner with a lab has in a section. A reader without one has none."""
+    """A learner's answers, and the gap that this section's code fills. A preview has no state."""
 
     answers: Mapping[str, MarkedAnswer] = field(default_factory=dict)
     gap: Sequence[Sequence[str]] = ()
@@ -57,7 +57,7 @@ def inline(text: str) -> Markup:
 
 
 def with_code(text: str) -> Markup:
-    """For a sentence that is no Markdown, but has code between backticks."""
+    """Escape a plain sentence, and mark as code whatever it has between backticks."""
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
@@ -73,7 +73,7 @@ def _parser() -> MarkdownIt:
     parser.add_render_rule("cell", _cell)
     parser.add_render_rule("table_open", lambda *_: '<div class="scrolls" tabindex="0"><table>')
     parser.add_render_rule("table_close", lambda *_: "</table></div>")
-    parser.add_render_rule("td_open", lambda *_: "<td>")  # Without the style that aligns it.
+    parser.add_render_rule("td_open", lambda *_: "<td>")  # The policy forbids inline styles.
     parser.add_render_rule("th_open", lambda *_: '<th scope="col">')
     return parser
 
@@ -92,7 +92,7 @@ def _cell(_self: object, tokens: Sequence[Token], index: int, _options: object, 
 
 
 def _label_cells(tokens: Sequence[Token]) -> None:
-    """In a table, a cell is named by its row and column. Elsewhere, by the words before it."""
+    """Label each answer cell with its row and column in a table, or else the words before it."""
     header: list[str] = []
     row: list[str] = []
     for before, token in pairwise(tokens):

@@ -1,4 +1,4 @@
-"""Reading preferences. They are in a cookie, so that a page arrives already in them."""
+"""Reading preferences. A cookie holds them, so that the server can apply them to each page."""
 
 from flask import request
 

@@ -1,4 +1,4 @@
-"""Teachers project their pages, so learners are numbered until names are asked for."""
+"""Shows learners as numbers until their names are asked for, since teachers project pages."""
 
 from flask import request
 
@@ -15,14 +15,14 @@ class Pseudonyms:
         self.everyone = members_and_leavers(open_class.session, open_class.school_class.id)
         self.members = [member for member in self.everyone if not member.left_at]
         self.names = labels_of(self.everyone)
-        # By their random ids, since a place in the alphabet would give a learner away.
+        # Numbers follow the random ids, because alphabetical order would give learners away.
         self._numbers = {id_: n for n, id_ in enumerate(sorted(self.names), 1)}
         if not self.shows_names:
             self.members.sort(key=lambda member: member.id)
 
     @property
     def query(self) -> str | None:
-        """For a link that keeps the choice."""
+        """The value of `?names=` for a link that keeps the present choice."""
         return "1" if self.shows_names else None
 
     def of(self, member: Member) -> Text:

@@ -1,4 +1,4 @@
-"""How a form's or a command's request ends: done, or refused with nothing that was typed lost."""
+"""The ways in which a request ends: a message, a refused form, a download or an error."""
 
 import logging
 import tempfile
@@ -32,6 +32,7 @@ _USUAL_REASONS = {
 
 
 def done(message: Text, then: str, **data: object) -> ResponseReturnValue:
+    """Show a message on the page at `then`, or return it with `data` to a script."""
     if wants_json():
         return {"message": message.say(language()), **data}
     flask.flash(message.say(language()))
@@ -46,7 +47,7 @@ def related_page(endpoint: str) -> str:
 
 
 def form_on(page: _Route[P]) -> Callable[[_Route[P]], _Route[P]]:
-    """When the route refuses, show that page again, with the reason and with what was typed."""
+    """If the route raises `InputError`, show `page` again with the reason and what was typed."""
 
     def decorate(route: _Route[P]) -> _Route[P]:
         @wraps(route)
@@ -65,13 +66,13 @@ def form_on(page: _Route[P]) -> Callable[[_Route[P]], _Route[P]]:
 
 
 def require_typed(typed_name: str, name: str) -> None:
-    """What cannot be undone is confirmed by typing its name."""
+    """Raise `InputError` unless the name was typed, which is how an erasure is confirmed."""
     if validation.folded(typed_name) != validation.folded(name):
         raise InputError(_("Nothing was erased. To confirm, type exactly: {name}", name=name))
 
 
 def download(name: str, write: Callable[[IO[bytes]], object]) -> flask.Response:
-    """Written to the end first, so that a failure is an error and never a short file."""
+    """Send a file. It is written in full first, so a failure gives an error, not a short file."""
     file = tempfile.TemporaryFile(dir=lab().settings.data)  # noqa: SIM115  The response closes it.
     try:
         write(file)

@@ -1,4 +1,7 @@
-"""What templates may use. A `Text` in a template is said in the reader's language."""
+"""What templates may use. They show a `Text` in the reader's language.
+
+An undefined variable in a template raises an error.
+"""
 
 import shlex
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
@@ -84,9 +87,9 @@ def _translated(value: object) -> object:
 
 
 def _here(**changes: str | None) -> str:
-    """This page's address with other parameters. None takes one away.
+    """Return this page's address with other query parameters. None removes a parameter.
 
-    The answer to a form has no address that can be opened, so it takes that of the form's page.
+    The response to a form has no address that can be opened, so the form's own page is used.
     """
     own = request.full_path if request.method == "GET" else request.form.get("from_page", "/")
     address = urlsplit(f"/{own.lstrip('/')}")
@@ -96,12 +99,15 @@ def _here(**changes: str | None) -> str:
 
 
 def _typed(name: str, stored: object = None) -> object:
-    """A field's value: after a refusal, what was typed into it."""
+    """Return a field's stored value, or what was typed into it if its form was refused."""
     if "refusal" in g and name in request.values:
         return request.values[name]
     return "" if stored is None else stored
 
 
 def _ticked(name: str, stored: bool, beside: str) -> bool:
-    """A box that is not ticked is not sent, so `beside` names another field of its form."""
+    """Return whether to tick a box: as stored, or as it was sent if its form was refused.
+
+    A browser does not send an unticked box, so `beside` names another field of the same form.
+    """
     return name in request.form if "refusal" in g and beside in request.form else stored

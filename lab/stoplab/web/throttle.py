@@ -1,4 +1,4 @@
-"""Limits on guessing. Only failures count, so a class behind one address is not held up."""
+"""Limits guessing. Only failed sign-ins count, so a class behind one address is not held up."""
 
 from limits import RateLimitItem, RateLimitItemPerMinute
 from limits.storage import MemoryStorage
@@ -19,7 +19,7 @@ class Throttle:
         self._limiter = MovingWindowRateLimiter(MemoryStorage())
 
     def allow(self, limit: RateLimitItem, key: str) -> None:
-        """Raises `InputError` at the limit."""
+        """Raise `InputError` if the limit has been reached."""
         if not self._limiter.test(limit, hash_of(key)):
             text = _(
                 "There have been too many tries. Wait {minutes} minutes, or ask your "

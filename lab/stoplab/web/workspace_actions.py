@@ -1,4 +1,4 @@
-"""What a decision about people means for their workspaces. It is done outside any transaction."""
+"""Applies decisions about people to their workspaces. Call these outside any transaction."""
 
 import logging
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ _log = logging.getLogger(__name__)
 
 
 def shut_down(person: str) -> None:
-    """The decision stands if Docker fails: they are refused anyway, and idle containers stop."""
+    """Stop a workspace. A failure is only logged: access has ended, and idle containers stop."""
     try:
         lab().terminals.shut_down(person)
     except LabError as error:
@@ -35,7 +35,10 @@ def shut_down_unless_in_class(people: Iterable[str]) -> None:
 
 
 def copy_files(merge: Merge, *, undo: bool = False) -> list[Text]:
-    """The retired account keeps its own files, so a failure here loses nothing."""
+    """Copy a merged account's files to the kept account, or undo that, and say what happened.
+
+    The merged account keeps its own files, so a failure here loses nothing.
+    """
     folder = f"merged-{merge.id[:6]}"
     shut_down(merge.retired_id)
     try:
@@ -50,12 +53,12 @@ def copy_files(merge: Merge, *, undo: bool = False) -> list[Text]:
 
 
 def erase(people: Iterable[str]) -> None:
-    """Files before rows: if that fails, the person is still there to be erased again."""
+    """Erase people. Their files go first, so that after a failure the erasure can be repeated."""
     for person in people:
         with lab().database.begin() as db:
             accounts = erasure.accounts_of(db, person)
             for account in db.scalars(select(Person).where(Person.id.in_(accounts))).all():
-                lock_out(db, account)  # Or an open page would start their workspace anew.
+                lock_out(db, account)  # Otherwise an open page would restart their workspace.
         for account_id in accounts:
             lab().terminals.shut_down(account_id)
             lab().workspaces.delete(account_id)

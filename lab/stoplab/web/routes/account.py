@@ -35,7 +35,7 @@ def rename() -> ResponseReturnValue:
 @routes.post("/password")
 @form_on(page)
 def change_password() -> ResponseReturnValue:
-    """Nobody can reset the owner's, so theirs is set without the old one."""
+    """Change the password. The owner needs no old one, because nobody could reset it for them."""
     if me().id != OWNER:
         lab().throttle.count(WRONG_PASSWORDS, me().login or "")
         if not is_password(request.form["current"], me().password_hash):

@@ -107,7 +107,7 @@ def submit(attempt_id: UUID) -> tuple[Json, int]:
 
 @routes.get("/attempts/<uuid:attempt_id>")
 def attempt(attempt_id: UUID) -> Json:
-    """With `wait`, an attempt that has no mark is answered when it gets one, or in a moment."""
+    """Return an attempt. With `?wait`, first wait briefly for it to be marked."""
 
     def look() -> AttemptView:
         with lab().database.read() as session:

@@ -1,6 +1,7 @@
 """Assigning modules, how a class is doing in one, and regrading it."""
 
 from datetime import datetime
+from typing import Any
 
 from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -32,27 +33,22 @@ def page(class_id: str) -> ResponseReturnValue:
             book = gradebook(class_session.session, class_session.columns, members)
             notes, zone = book.version_notes(class_session.course), class_session.school_class.zone
             note_of = {column.assignment.id: note.say(language()) for column, note in notes}
-            listed = [
-                _facts(c, zone) | {"note": note_of.get(c.assignment.id)} for c in book.columns
-            ]
-            return {"assignments": listed}
+            listed = [_facts(column, zone) for column in book.columns]
+            return {"assignments": [one | {"note": note_of.get(one["id"])} for one in listed]}
         scopes = {module.id: scope_in(module, None) for module in class_session.course.modules}
-        return render_template(
-            "class/assignments.html", columns=class_session.columns, scopes=scopes
-        )
+        columns = class_session.columns
+    return render_template("class/assignments.html", columns=columns, scopes=scopes)
 
 
 @routes.post("")
 @form_on(page)
 def assign(class_id: str) -> ResponseReturnValue:
-    """What is assigned already gets new terms, but in a browser never unasked."""
+    """Assign a module. If it is assigned already, replace its terms, asking first in a browser."""
     with open_class(class_id, Right.TEACH, writes=True) as class_session:
         module = class_session.course.module(request.form["module"])
         scope = assignments.read_scope(module, request.form.get("to_step", ""))
-        column, zone = (
-            assignments.already_assigned(class_session, module, scope),
-            class_session.school_class.zone,
-        )
+        column = assignments.already_assigned(class_session, module, scope)
+        zone = class_session.school_class.zone
         terms = assignments.read_terms(request.form, zone, column.terms if column else None)
         if column:
             is_new, compared = terms != column.terms, _compared(column, terms, zone)
@@ -143,8 +139,8 @@ def _warned(text: Text, terms: Terms) -> Text:
     return Text.join(text, _("That time has already passed.")) if has_passed else text
 
 
-def _facts(column: Column, zone: str) -> dict[str, object]:
-    """Times are as the class's clock shows them, which is how they are typed."""
+def _facts(column: Column, zone: str) -> dict[str, Any]:
+    """Describe an assignment for a script, with times in the class's zone, as they are typed."""
     assignment, scope = column.assignment, column.scope
     terms = {
         name: local_time(value, zone).isoformat() if isinstance(value, datetime) else value

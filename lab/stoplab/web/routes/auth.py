@@ -1,4 +1,4 @@
-"""The ways in: a password, a personal link, a class code, or a free sign-up."""
+"""Signing in and out, by a password, a personal link, a class code or a free sign-up."""
 
 import re
 
@@ -43,7 +43,7 @@ def sign_in() -> ResponseReturnValue:
 @routes.post("/sign-out")
 def sign_out() -> ResponseReturnValue:
     token = session.get(SIGN_IN, "")
-    session.clear()  # First, so that this browser is out even if the database cannot be written.
+    session.clear()  # This comes first, so that it works even if the database cannot be written.
     with lab().database.begin() as db:
         sign_ins.sign_out(db, token)
     return done(_("You have signed out."), "/")
@@ -82,7 +82,7 @@ def join() -> ResponseReturnValue:
 
 @routes.get("/link/<token>")
 def link_page(token: str) -> str:
-    """Uses nothing up: mail and chat programs open links before their reader does."""
+    """Show a link's form without using it up, since mail and chat programs open links too."""
     with lab().database.read() as db:
         person = _linked(db, token)
         members = memberships_of(db, person.id)
@@ -114,7 +114,7 @@ def use_link(token: str) -> ResponseReturnValue:
 @routes.post("/link/<token>/add")
 @form_on(link_page)
 def add_class(token: str) -> ResponseReturnValue:
-    """It takes the link and the account's password. Who is signed in here proves nothing."""
+    """Add the link's class to an account. That needs its password, whoever is signed in here."""
     with lab().database.read() as db:
         _linked(db, token)
     own_id = _by_password("account").id
@@ -127,9 +127,9 @@ def add_class(token: str) -> ResponseReturnValue:
 
 
 def start_session(db: Session, person: Person, *, stays: bool) -> None:
-    """Unless they ask to stay, the cookie ends with the browser."""
+    """Sign the person in. Unless they ask to stay, the cookie ends when the browser closes."""
     sign_ins.sign_out(db, session.get(SIGN_IN, ""))
-    if session.get("person") != person.id:  # Or else their other tabs go on working.
+    if session.get("person") != person.id:  # The same person's other tabs go on working.
         session.clear()
     session["person"] = person.id
     lasts = sign_ins.OWN_COMPUTER if stays else sign_ins.SHARED_COMPUTER
@@ -148,7 +148,8 @@ def _linked(db: Session, token: str) -> Person:
 
 def _by_password(field: str = "username") -> Person:
     login = validation.folded(request.form[field])
-    lab().throttle.count(WRONG_PASSWORDS, login)  # Beforehand, or many at once would all be tried.
+    # The try is counted first, so that many guesses sent at once cannot all get through.
+    lab().throttle.count(WRONG_PASSWORDS, login)
     with lab().database.read() as db:
         person = people.find_by_username(db, login)
     matches = is_password(request.form["password"], person.password_hash if person else None)
@@ -169,7 +170,7 @@ def _by_password(field: str = "username") -> Person:
 
 
 def _class_to_join(db: Session) -> Class | None:
-    """None for a free sign-up."""
+    """Return the class with the code that was typed, or None for a free sign-up."""
     code = request.form.get("code", "").strip()
     if not code and not visitor() and people.anyone_may_sign_up(db):
         return None

@@ -117,7 +117,7 @@ def change(class_id: str) -> ResponseReturnValue:
 @routes.post("/<class_id>/staff")
 @form_on(settings)
 def set_role(class_id: str) -> ResponseReturnValue:
-    """With no role, it is taken away."""
+    """Give an instructor a role, or take theirs away if the form names none."""
     with open_class(class_id, Right.MANAGE, writes=True) as class_session:
         person, role = staffing.instructor_called(class_session.session, request.form["who"]), None
         if chosen := request.form.get("role"):
@@ -139,12 +139,10 @@ def hand_over(class_id: str) -> ResponseReturnValue:
 @routes.post("/<class_id>/delete")
 @form_on(settings)
 def erase(class_id: str) -> ResponseReturnValue:
-    """An account that nobody has ever used goes too. Others go only with `with_learners`."""
+    """Erase a class and its unused accounts. With `with_learners`, erase its used ones too."""
     with open_class(class_id, Right.MANAGE) as class_session:
         require_typed(request.form["confirm"], class_session.school_class.name)
-        everyone = [
-            member.person_id for member in members_and_leavers(class_session.session, class_id)
-        ]
+        everyone = [m.person_id for m in members_and_leavers(class_session.session, class_id)]
         own = erasure.own_learners(class_session.session, class_id)
     going = [m for m in own if "with_learners" in request.form or m.person.login is None]
     workspace_actions.erase(member.person_id for member in going)

@@ -1,4 +1,4 @@
-"""The course and its lessons. A visitor gets a preview."""
+"""The course and its lessons. Someone who is not signed in gets a preview."""
 
 from flask import Blueprint, abort, render_template, request
 
@@ -38,9 +38,8 @@ def lesson(module: str) -> str:
             abort(404)
         progress = ModuleProgress(module_access, course.module(module), language())
         view = progress.view()
-        why_closed = view.closed or (
-            visitor() and not lab().workspaces.has(reader.id) and NO_DOCKER
-        )
+        has_no_workspace = visitor() and not lab().workspaces.has(reader.id)
+        why_closed = view.closed or (has_no_workspace and NO_DOCKER)
         is_live = bool(view.runtime and not why_closed)
         asked = None if is_live else request.args.get("runtime")
         runtime = Runtime(asked) if asked and asked in view.runtimes else progress.runtime

@@ -30,20 +30,15 @@ def page(class_id: str) -> ResponseReturnValue:
 def file(class_id: str) -> Response:
     with open_class(class_id) as class_session:
         export = _exports(class_session).get(request.args.get("kind", "csv")) or abort(404)
-    content = export.content()
-    return download(
-        class_session.school_class.name + export.ending, lambda file: file.write(content)
-    )
+    name, content = class_session.school_class.name + export.ending, export.content()
+    return download(name, lambda file: file.write(content))
 
 
 def _exports(class_session: ClassSession) -> dict[str, Export]:
     chosen, most = request.args.get("assignment"), request.args.get("out_of", "").strip()
     columns = [class_session.column(chosen)] if chosen else class_session.columns
-    book = gradebook(
-        class_session.session,
-        columns,
-        members_of(class_session.session, class_session.school_class.id),
-    )
+    members = members_of(class_session.session, class_session.school_class.id)
+    book = gradebook(class_session.session, columns, members)
     out_of = validation.number(most, _("Out of"), 1, 1000) if most else None
     languages = language(), Language(class_session.school_class.language)
     return {kind: export(book, out_of, *languages) for kind, export in EXPORTS.items()}

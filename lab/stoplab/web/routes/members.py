@@ -1,4 +1,4 @@
-"""One learner's place in a class: their details, their account, leaving, and erasing."""
+"""Changes to one member of a class: their details, their account, leaving and erasure."""
 
 from flask import Blueprint, Response, request, url_for
 from flask.typing import ResponseReturnValue
@@ -84,12 +84,8 @@ def unlink(class_id: str, member_id: str) -> ResponseReturnValue:
         member = class_session.member(member_id)
         question = _("Part {name} from the account that they have?", name=member.name)
         text, record = merges.unlink(class_session, member)
-        confirm(
-            class_session,
-            question,
-            *(kept := merges.kept_by_hand(class_session, member)),
-            always=True,
-        )
+        kept = merges.kept_by_hand(class_session, member)
+        confirm(class_session, question, *kept, always=True)
     text = Text.join(text, *kept)
     if record:
         text = Text.join(text, *workspace_actions.copy_files(record, undo=True))
@@ -109,14 +105,13 @@ def reset(class_id: str, member_id: str) -> ResponseReturnValue:
 
 @routes.get("/data")
 def data(class_id: str, member_id: str) -> Response:
-    """Only the owner gets more than the work that was done for this class."""
+    """Download a learner's data. The owner gets all of it, and staff get this class's part."""
     with open_class(class_id, Right.TEACH) as class_session:
         member = class_session.member(member_id)
         name = f"{member.name}.zip"
         if me().id != OWNER:
-            return download(
-                name, lambda file: write_class_data(file, class_session.session, member)
-            )
+            db = class_session.session
+            return download(name, lambda file: write_class_data(file, db, member))
     return download_personal_data(name, member.person_id)
 
 

@@ -1,4 +1,4 @@
-"""Who is in a class, and how they get in."""
+"""A class's list of learners: showing it, importing it, and making personal links."""
 
 import base64
 import re
@@ -89,10 +89,8 @@ def save(class_id: str) -> ResponseReturnValue:
 @form_on(page)
 def links(class_id: str) -> ResponseReturnValue:
     with open_class(class_id, Right.TEACH, writes=True) as class_session:
-        members, made = (
-            in_need_of_links(class_session, replace="replace" in request.form),
-            LinkSheet(),
-        )
+        members = in_need_of_links(class_session, replace="replace" in request.form)
+        made = LinkSheet()
         for member in members:
             made.add(class_session.session, member.person_id)
         class_session.record(_("Personal links were made: {count}.", count=len(members)))
@@ -105,13 +103,12 @@ def sheet(class_id: str, key: str) -> ResponseReturnValue:
         everyone = members_and_leavers(class_session.session, class_id)
         labels, back = labels_of(everyone), url_for(".page", class_id=class_id)
         people = [(member.person_id, labels[member.id]) for member in everyone]
-        return LinkSheet(key).show(
-            class_session.session, people, class_session.school_class.name, back
-        )
+        heading = class_session.school_class.name
+        return LinkSheet(key).show(class_session.session, people, heading, back)
 
 
 def _sent() -> bytes:
-    """A file, pasted lines, or what the preview was made from."""
+    """Return the roster from the uploaded file, the preview's hidden field or the pasted lines."""
     if (file := request.files.get("file")) and file.filename:
         return file.stream.read(MAX_ROSTER_BYTES + 1)
     try:

@@ -1,7 +1,7 @@
 """The WebSocket between a page and its learner's shell.
 
-The page sends JSON. It gets the shell's output as bytes, of which the first are all that it has
-missed, and JSON for the rest.
+The page sends JSON. It receives the shell's output as bytes, beginning with whatever it has missed,
+and any other news as JSON.
 """
 
 import json
@@ -42,7 +42,7 @@ def terminal(page: Server) -> None:
     checked_at = time.monotonic()
 
     def is_allowed(interval: float = _RECHECK_SECONDS) -> bool:
-        """Signing out, leaving the last class, or being erased closes a terminal that is open."""
+        """Return False once the person has signed out, left their last class or been erased."""
         nonlocal checked_at
         if time.monotonic() - checked_at >= interval:
             with parts.database.read() as db:
@@ -73,7 +73,7 @@ def terminal(page: Server) -> None:
 
 
 def _forward_output(opened: TerminalSession, page: Server, is_allowed: Callable[[], bool]) -> None:
-    """An empty piece tells the page, and any proxy, that the line is alive."""
+    """Send the shell's output. An empty piece tells the page and any proxy that it is alive."""
     with suppress(ConnectionClosed, OSError):
         for piece in opened.follow(_QUIET_SECONDS):
             if not is_allowed():

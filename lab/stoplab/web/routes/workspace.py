@@ -1,4 +1,4 @@
-"""What a lesson page does for its learner: files, cells, hints and checks."""
+"""The requests of a lesson page with an open lab: files, cells, hints and checks."""
 
 import json
 from typing import Annotated, Any, Literal

@@ -3,7 +3,7 @@
 import { on } from "./dom.js";
 import { call } from "./lab.js";
 
-let saving = Promise.resolve(); // In order, so that the last answer is the one that stays.
+let saving = Promise.resolve(); // Answers are saved in order, so the last one stays.
 
 function save(cell, text) {
   const verdict = cell.querySelector(".verdict");

@@ -1,8 +1,8 @@
-// Small ways with the page that several modules share.
+// Small DOM functions that several scripts use.
 
 export const byId = (id) => document.getElementById(id);
 
-/** Also for elements that arrive later. */
+/** Handles an event on matching elements, including those added later. */
 export function on(type, selector, handle) {
   document.addEventListener(type, (event) => {
     const element = event.target.closest?.(selector);
@@ -10,7 +10,7 @@ export function on(type, selector, handle) {
   });
 }
 
-/** To a screen reader. */
+/** Announces a message to a screen reader. */
 export function announce(text) {
   const line = document.createElement("p");
   line.textContent = text;
@@ -19,7 +19,7 @@ export function announce(text) {
 
 let fading;
 
-/** To everyone. */
+/** Shows a brief message on the page. */
 export function tell(text) {
   announce(text);
   Object.assign(byId("toast"), { textContent: text, hidden: false });

@@ -51,7 +51,7 @@ function stateOf(path, doc, isLocked) {
 
 export const text = () => view.state.doc.toString();
 
-/** With a fresh history, so that Undo cannot bring another file's text into this one. */
+/** Opens a file with a fresh history, so that Undo cannot bring in another file's text. */
 export function load(path, doc, isLocked) {
   view.setState(stateOf(path, doc, isLocked));
   hasCursor = false;
@@ -63,7 +63,7 @@ export function load(path, doc, isLocked) {
     });
 }
 
-/** Undo brings the old text back. */
+/** Replaces the text in a way that Undo can reverse. */
 export function replace(doc, { isSaved }) {
   view.dispatch({
     changes: { from: 0, to: view.state.doc.length, insert: doc },
@@ -72,7 +72,7 @@ export function replace(doc, { isSaved }) {
   });
 }
 
-/** Puts code in place of one of the `gaps`, or else below the cursor. Says what it did. */
+/** Puts code in place of one of the `gaps`, or else below the cursor. Returns what it did. */
 export function put(code, gaps) {
   if (text().includes(code)) return words.already;
   const gap = gaps.map((lines) => lines.join("\n")).find((lines) => text().includes(lines));

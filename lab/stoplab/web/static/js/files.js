@@ -1,4 +1,4 @@
-// Keeps the editor and the workspace's file alike. A save says which version it was made from.
+// Keeps the editor and the workspace's file in step. Each save names the version it is based on.
 
 import { byId, on, tell } from "./dom.js";
 import * as editor from "./editor.js";
@@ -10,11 +10,12 @@ const main = `${facts.module}/${facts.entry}`;
 const file = { path: null, version: "", saved: "", isLocked: true };
 const isDirty = () => editor.text() !== file.saved;
 const shown = (path) => (path.startsWith(`${facts.module}/`) ? path.slice(facts.module.length + 1) : `../${path}`);
-let unanswered = null; // A text that may have been saved. It goes first, or it would seem a clash.
+// A text whose save got no response. It is sent again first, or it would look like a clash.
+let unanswered = null;
 let timer;
 let work = Promise.resolve();
 
-/** One thing at a time, so that no answer arrives for a text that has since been replaced. */
+/** Runs one request at a time, so that no response arrives for a text since replaced. */
 function inTurn(task) {
   return (work = work.then(task).then(
     (result) => {
@@ -37,7 +38,7 @@ function later(task, milliseconds) {
   timer = setTimeout(task, milliseconds);
 }
 
-/** What is not saved yet outlives a reload, in this tab only. */
+/** Keeps unsaved text in this tab, so that it survives a reload. */
 const draftKey = () => `draft ${person} ${file.path}`;
 
 function keepDraft() {
@@ -55,7 +56,7 @@ function takeDraft() {
     file.version = version;
     editor.replace(text, { isSaved: false });
   } catch {
-    // There is none.
+    // No unsaved text was kept.
   }
 }
 
@@ -76,7 +77,7 @@ function adopt(seen) {
   byId("saving").textContent = isLocked ? "" : words.saved;
 }
 
-/** Says whether the file now holds what the editor shows. */
+/** Saves, and returns whether the file now holds what the editor shows. */
 async function save(keep = null, evenIfEmpty = false) {
   while (isDirty() || evenIfEmpty || unanswered !== null) {
     const text = (unanswered ??= editor.text());

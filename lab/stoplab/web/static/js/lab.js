@@ -1,4 +1,4 @@
-// What the server says of this page, and the calls to it.
+// This page's settings from the server, and the function that calls the server.
 
 import { byId } from "./dom.js";
 import { ask } from "./person.js";
@@ -7,7 +7,7 @@ export const facts = byId("workspace").dataset;
 export const words = JSON.parse(byId("words").textContent);
 export const language = document.documentElement.lang;
 
-/** Throws an error whose message is for the learner. It has `passing` if a new try may work. */
+/** Calls the server. An error's message is for the learner, and `passing` means try again. */
 export async function call(method, path, { query, body } = {}) {
   const search = new URLSearchParams({ ...query, lang: language });
   let answer, data;

@@ -1,4 +1,4 @@
-// Ties a lesson to its lab. The lesson works while the editor and the terminal are on their way.
+// Connects a lesson to its lab. The lesson works while the editor and the terminal are loading.
 
 import "./cells.js";
 import { byId, on, tell } from "./dom.js";

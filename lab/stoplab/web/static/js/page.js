@@ -38,12 +38,12 @@ on("click", "[data-answers]", () => {
   }
 });
 
-// A second click would lose the answer to the first, and with it the cookie of a new account.
+// A second click is ignored: it would lose the first response, and a new account's cookie.
 on("submit", "form[method=post]", (form, event) => {
   if (Date.now() - form.dataset.sentAt < 3000) event.preventDefault();
   else form.dataset.sentAt = Date.now();
 });
-// Back cannot show the answer to a form again, so it leads to the page that the form was on.
+// Back cannot show the response to a form again, so it leads to the page that the form was on.
 on("submit", "[data-form-page] form[method=post]", () => history.replaceState(null, "", root.dataset.formPage));
 document.querySelector(".sends-itself")?.submit();
 

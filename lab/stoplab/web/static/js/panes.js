@@ -1,4 +1,4 @@
-// Which of the lab's tabs shows and, on a narrow screen, whether the lesson or the lab does.
+// Switches between the lab's tabs and, on a narrow screen, between the lesson and the lab.
 
 import { byId, on } from "./dom.js";
 

@@ -9,7 +9,7 @@ function close() {
   dispatchEvent(new Event("someone-else"));
 }
 
-/** As `fetch`, but the lab answers only if that same person is still the one signed in. */
+/** Works like `fetch`, but the lab answers only while the same person is signed in. */
 export async function ask(address, options) {
   const url = new URL(address, location.href);
   url.searchParams.set("as", person);
@@ -18,7 +18,7 @@ export async function ask(address, options) {
   return answer;
 }
 
-// The lab's refusal keeps new things from this page. This also hides what it already shows.
+// The lab already refuses this page's requests. This also hides what the page is showing.
 if (person) {
   const tabs = new BroadcastChannel("signed-in");
   tabs.onmessage = ({ data }) => data !== person && close();

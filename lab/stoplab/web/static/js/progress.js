@@ -18,7 +18,7 @@ export function refresh() {
       if (!document.hidden || awaited) show(await call("GET", "progress", { query: stamps }));
       if (awaited) pause = 400;
     } catch {
-      // The next try comes by itself.
+      // The next poll tries again.
     }
     timer = setTimeout(refresh, pause);
   }));
@@ -56,7 +56,7 @@ export async function check() {
   byId("check").ariaDisabled = isSending = false;
 }
 
-/** With the same id each time, so that it is stored once. */
+/** Sends an attempt. Every try has the same id, so the attempt is stored once. */
 async function send(id, tries) {
   try {
     await call("PUT", `attempts/${id}`);
@@ -67,7 +67,7 @@ async function send(id, tries) {
   }
 }
 
-/** `crypto.randomUUID` is missing on plain HTTP. */
+/** Makes a UUID, since `crypto.randomUUID` is missing on plain HTTP. */
 function newId() {
   const digit = () => (crypto.getRandomValues(new Uint8Array(1))[0] % 16).toString(16);
   return "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, digit);

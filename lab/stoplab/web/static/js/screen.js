@@ -56,7 +56,7 @@ screen.loadAddon(fitter);
 openWithNonce(screen);
 screen.textarea.setAttribute("aria-describedby", "terminal-way-out");
 
-// These keys are left to the browser: the way out, copying a selection, and pasting.
+// These keys are left to the browser: leaving the terminal, copying a selection, and pasting.
 screen.attachCustomKeyEventHandler(({ key, ctrlKey, shiftKey, altKey }) => {
   const copies = key === "c" && screen.hasSelection();
   return !((key === "Tab" && shiftKey) || (ctrlKey && !altKey && (copies || key === "v")));

@@ -1,4 +1,4 @@
-// The line to the learner's shell, and what Run and Stop do with it.
+// The connection to the learner's shell, and what Run and Stop do with it.
 
 import { announce, byId, tell } from "./dom.js";
 import { facts, language, words } from "./lab.js";
@@ -6,7 +6,7 @@ import { showTab } from "./panes.js";
 import { person } from "./person.js";
 import { screen } from "./screen.js";
 
-const PROMPT_MARK = 7770; // The shell's prompt holds it, with its language and its folder.
+const PROMPT_MARK = 7770; // Each prompt holds this mark, with the shell's language and folder.
 const CLEAR_LINE = "\x05\x15";
 const SILENCE_MS = 40_000;
 const folder = `${facts.project}/${facts.module}`;
@@ -16,8 +16,8 @@ let socket, watchdog, forcing;
 let prompt = null; // While the shell waits for a command: its language and folder.
 let state = "connecting"; // Then "replaying", "open" and perhaps "closed".
 let isPlaced = false;
-let waiting = null; // A command for as soon as the shell is ready.
-let isBusy = false; // With something that the learner started.
+let waiting = null; // A command to send as soon as the shell is ready.
+let isBusy = false; // Whether something that the learner started is running.
 let wasRun = false;
 let pause = 500;
 
@@ -60,7 +60,7 @@ function connect({ restart = false } = {}) {
   };
 }
 
-/** Meanwhile no keys are sent: the screen would answer old questions that programs had asked it. */
+/** Replays missed output and sends no keys, or the screen would answer programs' old queries. */
 function replay(missed) {
   [state, pause] = ["replaying", 500];
   notice("");
@@ -81,7 +81,7 @@ function close(reason) {
   notice(reason, { offersRestart: true });
 }
 
-/** Commands that take the shell to this module's folder, and to this page's language. */
+/** Returns the commands that take the shell to this module's folder, and to this page's language. */
 function placing() {
   const commands = prompt.language === language ? [] : [`export LAB_LANG=${language}`];
   if (!`${prompt.folder}/`.startsWith(`${folder}/`)) {
@@ -119,7 +119,7 @@ export function run(command) {
   }
 }
 
-/** First as Ctrl+C does. For a program that takes no notice, then a new shell. */
+/** Sends Ctrl+C the first time. If the program ignores that, the next call starts a new shell. */
 export function stop() {
   showTab("terminal");
   const label = byId("stop").lastElementChild;
@@ -149,7 +149,7 @@ screen.onLineFeed(() => {
 });
 screen.onData((keys) => {
   if (state !== "open") return;
-  isPlaced = true; // Or a prompt that comes late would have us type over the learner.
+  isPlaced = true; // Otherwise a late prompt would make us type over the learner.
   send({ keys });
 });
 screen.onResize(({ rows, cols }) => state === "open" && send({ size: [rows, cols] }));
