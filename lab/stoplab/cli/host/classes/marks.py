@@ -155,13 +155,26 @@ def regrade(context: ClassContext, module: str, to_step: int | None, apply: bool
         context.out.say(_("To apply it, give the same command with --apply."))
 
 
+class _ExportFormat(click.Choice[str]):
+    """The formats in `EXPORTS`. They are imported late, as that would slow every other command."""
+
+    def __init__(self) -> None:
+        self.case_sensitive = True
+
+    @property
+    def choices(self) -> tuple[str, ...]:  # type: ignore[override]
+        from stoplab.classroom.exports import EXPORTS
+
+        return tuple(EXPORTS)
+
+
 @subcommands.command(
     help=gettext("Write the marks to a file, or print them as CSV."),
     epilog=gettext("It says who is still being marked, and who is left out."),
 )
 @with_class
 @click.argument("file", required=False, metavar=gettext("[FILE]"))
-@click.option("--format", "kind", type=click.Choice(["csv", "xlsx", "moodle", "canvas"]))
+@click.option("--format", "kind", type=_ExportFormat())
 @click.option("--out-of", default="", metavar="N", help=gettext("The highest mark, such as 10."))
 @click.option("--module", metavar=gettext("MODULE"), help=gettext("Only this assignment."))
 @step_option
