@@ -77,7 +77,8 @@ class _Lab(click.Group):
         command: click.Command = getattr(module, f"{name}_command")
         command.help = self._commands[name].say(self._settings.language)
         for each in (command, *getattr(command, "commands", {}).values()):
-            each.params.append(_language_option())
+            if not any(param.name == "lang" for param in each.params):
+                each.params.append(_language_option())
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -126,6 +126,7 @@ def test_a_migration_that_orphans_rows_or_fails_leaves_the_database_as_it_was(
     assert rows_of(old) == before
 
 
+@pytest.mark.slow
 def test_a_newer_releases_database_is_left_alone_and_the_lab_says_why(old, tmp_path):
     change(old, "UPDATE alembic_version SET version_num = 'future'")
     before, shell = rows_of(old), shell_without_docker(tmp_path)
@@ -189,6 +190,7 @@ def test_an_assignment_keeps_the_maximum_that_it_was_last_shown_with(old):
     assert sum(step["points"] for step in scope["steps"]) == 20
 
 
+@pytest.mark.slow
 def test_a_lab_with_a_queued_attempt_upgrades_in_place_whatever_its_queue_holds(tmp_path):
     shell, data = shell_without_docker(tmp_path), tmp_path / "data/stoplab"
     shell.lab("up"), shell.lab("down")

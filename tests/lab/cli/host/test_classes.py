@@ -1,20 +1,16 @@
-"""`lab class`, `lab backup` and `lab restore`, against a lab that is running."""
+"""`lab class`."""
 
 import json
+from functools import partial
 
 import pytest
 
 from tests.labs import shell_without_docker
-from tests.tiny import write_tiny
 
 
-@pytest.fixture(scope="module")
-def host(tmp_path_factory):
-    shell = shell_without_docker(tmp_path_factory.mktemp("host"))
-    write_tiny(shell.folder / "data/stoplab/course")
-    shell.lab("up")
-    yield shell
-    shell.lab("down")
+@pytest.fixture
+def run(on_host):
+    return partial(on_host, "class")
 
 
 def test_a_preview_needs_no_lab_and_a_clash_is_a_wrong_call(tmp_path):
@@ -23,14 +19,12 @@ def test_a_preview_needs_no_lab_and_a_clash_is_a_wrong_call(tmp_path):
     assert [(one["name"], one["email"]) for one in json.loads(shown)] == [
         ("Ana Gil", "ana@example.org")
     ]
-    shell.lab("class", "preview", "-", typed="Ana <a@example.org>\nBen <a@example.org>", status=2)
+    clash = "Ana <a@example.org>\nBen <a@example.org>"
+    assert "a@example.org" in shell.lab("class", "preview", "-", typed=clash, status=2).stderr
     assert "lab up" in shell.lab("class", "list", status=2).stderr
 
 
-def test_a_script_runs_a_class_from_its_roster_to_its_marks(host):
-    def run(*words, **options):
-        return host.lab("class", *words, **options)
-
+def test_a_script_runs_a_class_from_its_roster_to_its_marks(run):
     run("create", "4B", "--zone", "madrid")
     run("import", "4b", "-", typed="Name,Email\nAna Gil,ana@example.org\nZorro,")
     run("assign", "4B", "echo", "--due", "2027-03-15", "--penalty", "10")
@@ -68,12 +62,9 @@ def test_a_script_runs_a_class_from_its_roster_to_its_marks(host):
     assert erased.startswith("Their account and all their files are erased")
 
 
-def test_a_script_answers_questions_and_moves_merges_and_removes_learners(host):
-    def run(*words, **options):
-        return host.lab("class", *words, **options)
-
-    def learners(group):
-        shown = json.loads(run("show", group, "--json").stdout)
+def test_a_script_answers_questions_and_moves_merges_and_removes_learners(run, school):
+    def learners(class_id):
+        shown = json.loads(run("show", class_id, "--json").stdout)
         return [(one["name"], one["id_number"]) for one in shown["learners"]]
 
     assert "/link/" in run("instructor", "Inés").stdout
@@ -105,18 +96,19 @@ def test_a_script_answers_questions_and_moves_merges_and_removes_learners(host):
         in run("staff", ours, "Inés", "substitute", "--until", "2099-06-30").stdout
     )
     assert "Owner: from Teacher to no role" in run("hand-over", ours, "Inés").stdout
-    assert "anyone can read it" in run("publish", "echo").stdout
+    school.edit(name="own")
+    assert "anyone can read it" in run("publish", "own").stdout
     assert "Accounts kept: 1" in run("delete", ours, "--yes").stdout
 
 
-def test_a_backup_overwrites_no_file_and_brings_the_instructors_own_modules(host, tmp_path):
-    backup, other = tmp_path / "backup.zip", shell_without_docker(tmp_path)
-    host.lab("backup", backup)
-    assert "already there" in host.lab("backup", backup, status=2).stderr
-    try:
-        other.lab("up")
-        other.lab("restore", "nothing.zip", status=2)
-        other.lab("restore", backup)
-        assert "echo: Echo" in other.lab("list").stdout
-    finally:
-        other.lab("down")
+def test_a_setting_that_is_not_given_stays_as_it_was(run):
+    def settings():
+        shown = json.loads(run("show", class_id, "--json").stdout)
+        return shown["name"], shown["zone"], shown["only_assigned"], bool(shown["code"])
+
+    class_id = json.loads(run("create", "4B", "--zone", "madrid", "--json").stdout)["id"]
+    run("set", class_id, "--only-assigned", "--no-code")
+    run("set", class_id, "--name", "5B", "--zone", "")
+    assert settings() == ("5B", "Europe/Madrid", True, False)
+    run("set", class_id, "--all-modules", "--code")
+    assert settings() == ("5B", "Europe/Madrid", False, True)

@@ -12,6 +12,7 @@ def shell(tmp_path):
     return shell_without_docker(tmp_path)
 
 
+@pytest.mark.slow
 def test_a_new_module_verifies_as_it_is_and_a_fault_in_it_is_placed(shell):
     folder = shell.folder / "data/stoplab/course/quiet"
     assert str(folder) in shell.lab("new", "quiet").stdout
@@ -22,6 +23,7 @@ def test_a_new_module_verifies_as_it_is_and_a_fault_in_it_is_placed(shell):
     assert f"{checks}:{line} cannot be used" in shell.lab("verify", folder, status=1).stdout
 
 
+@pytest.mark.slow
 def test_a_running_lab_serves_it_follows_its_edits_and_outlives_its_faults(shell):
     shell.environment["LAB_COURSE"] = str(shell.folder / "my course")
     manifest = shell.folder / "my course/quiet/module.toml"
@@ -42,9 +44,9 @@ def test_a_running_lab_serves_it_follows_its_edits_and_outlives_its_faults(shell
 
 
 @pytest.mark.parametrize("name", ["../up", "Two Words", "_draft", "plan-and-stop", "twice"])
-def test_a_name_that_is_unfit_or_taken_changes_nothing(shell, name):
-    shell.lab("new", "twice")
-    (shell.folder / "data/stoplab/course/twice/module.toml").write_text("mine")
-    before = {path: path.read_text() for path in shell.folder.rglob("*.toml")}
-    shell.lab("new", name, status=2)
-    assert {path: path.read_text() for path in shell.folder.rglob("*.toml")} == before
+def test_a_name_that_is_unfit_or_taken_changes_nothing(lab, tmp_path, name):
+    lab("new", "twice")
+    (tmp_path / "data/stoplab/course/twice/module.toml").write_text("mine")
+    before = {path: path.read_text() for path in tmp_path.rglob("*.toml")}
+    lab("new", name, status=2)
+    assert {path: path.read_text() for path in tmp_path.rglob("*.toml")} == before

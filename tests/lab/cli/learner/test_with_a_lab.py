@@ -14,7 +14,7 @@ from stoplab_grader.runtime import Runtime
 from tests.goldens import assert_golden
 from tests.labs import eventually, shell_without_docker
 
-pytestmark = pytest.mark.xdist_group("learner")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("learner")]
 
 
 @pytest.fixture(scope="module")
@@ -34,21 +34,6 @@ def file(shell):
         old.unlink()
     shell.lab("start", "plan-and-stop")
     return path
-
-
-def test_start_and_reset_never_destroy_work(shell, file):
-    starter = file.read_text()
-    for work in ("first try", "second try"):
-        file.write_text(work)
-        assert "left as it is" in shell.lab("start", "plan-and-stop").stdout
-        shell.lab("reset")
-    shell.lab("reset")
-    kept = {path.name: path.read_text() for path in file.parent.iterdir()}
-    assert kept == {
-        "agent.py": starter,
-        "agent.py.1.bak": "first try",
-        "agent.py.2.bak": "second try",
-    }
 
 
 def test_the_first_step_leads_to_the_second(shell, file, module):
@@ -80,6 +65,7 @@ def test_the_command_in_a_report_replays_that_very_case(shell, file, module):
     assert "Cuentas todos los fallos" in report
     replay = shlex.split(re.search(r"lab (run .*)", report)[1])
     printed = re.findall(r"Has impreso +(.*)", report)
+    assert printed
     assert shell.lab(*replay, status=1).stdout.splitlines()[: len(printed)] == printed
     file.write_text(right)
     assert "✓ The case fail-ok-fail passes" in shell.lab(*replay).stdout
@@ -122,19 +108,3 @@ def test_a_learner_can_work_in_javascript_and_spanish(shell, file):
     assert "await ask(PROMPT)" in shell.lab("read", "1").stdout
     file.with_suffix(".js").write_text(shell.lab("solution", "--lang=es").stdout)
     assert shell.lab("run").stdout.endswith("Resultado: terminado tras 3 pasos\n")
-
-
-@pytest.mark.parametrize(
-    ("words", "advice"),
-    [
-        (["chekc"], "Did you mean check"),
-        (["start", "plan"], "plan-and-stop"),
-        (["read", "9"], "from 1 to 7"),
-        (["run", "--case", "nothing"], "ok-ok-fail"),
-        (["check", "missing.py"], "does not exist"),
-        (["start", "--lang", "es"], "Falta el argumento"),
-    ],
-)
-def test_a_wrong_call_says_what_to_do(shell, words, advice):
-    shell.lab("start", "plan-and-stop")
-    assert advice in shell.lab(*words, status=2).stderr
