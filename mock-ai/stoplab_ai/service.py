@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -134,11 +134,4 @@ def _send(response: Response, start_response: StartResponse) -> Iterable[bytes]:
     if response.delay:
         time.sleep(response.delay)
     start_response(f"{response.status} {response.reason}", response.all_headers)
-    if not isinstance(response.body, bytes):
-        return response.body
-    return _cut_body(response.body) if response.cut else [response.body]
-
-
-def _cut_body(start: bytes) -> Iterator[bytes]:
-    yield start
-    time.sleep(0.25)  # A server that sees the body fall short drops what it has not yet sent.
+    return [response.body] if isinstance(response.body, bytes) else response.body
