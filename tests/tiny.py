@@ -1,6 +1,7 @@
 """A module of two steps and three cases, for tests of the engine that need no real lesson."""
 
 import textwrap
+from dataclasses import replace
 
 FILES = {
     "module.toml": """
@@ -66,7 +67,7 @@ RENAMED_STEP = (
 
 
 def write_tiny(course_folder, *edits, name="echo"):
-    """Each edit is a file's name, a text in it, and what to put in its place."""
+    """Write the module. Each edit is a file's name, a text in it, and that text's replacement."""
     files = {file: textwrap.dedent(text).lstrip("\n") for file, text in FILES.items()}
     for file, old, new in edits:
         assert old in files[file]
@@ -76,3 +77,9 @@ def write_tiny(course_folder, *edits, name="echo"):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
     return course_folder
+
+
+def with_checks(module, *ids):
+    """Return a real module with only its gate and these checks, which is quicker to grade."""
+    checks = {check.id: check for check in module.checks}
+    return replace(module, checks=(module.checks[0], *(checks[name] for name in ids)))

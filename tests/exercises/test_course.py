@@ -28,19 +28,32 @@ def test_the_course_is_in_order_and_each_module_has_its_parts():
         *("plan-and-stop", "agent-loop", "spot-the-loop", "read-a-database"),
         *("write-safely", "call-apis", "authenticate"),
     ]
+    assert COURSE.broken == {}
     for module in COURSE.modules:
         assert len(module.mistakes) >= 6
         assert {"rules", "example", "words"} <= set(module.lessons[Language.EN].ids)
 
 
+def test_each_block_for_a_gap_finds_its_one_place_in_the_file():
+    found = [
+        module.program(runtime, language, before).count("\n".join(gap))
+        for module in COURSE.modules
+        for runtime in module.solutions
+        for before, step in enumerate(module.steps)
+        for language, gap in zip(Language, module.gap(runtime, step) or ([], []), strict=True)
+        for block in module.lessons[language].section(step).blocks(runtime)
+        if block.target == "gap"
+    ]
+    assert len(found) > 10
+    assert set(found) == {1}
+
+
 @pytest.mark.parametrize("name", COURSE.ids)
-@pytest.mark.parametrize(
-    "source", ["", "print('Result: done after 2 steps')"], ids=["empty", "fixed"]
-)
-def test_a_program_that_does_nothing_scores_nothing(name, source):
-    assert report_on(name, source).score == 0
+def test_a_program_that_only_prints_a_result_line_scores_nothing(name):
+    assert report_on(name, "print('Result: done after 2 steps')").score == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", WITH_TOOLS)
 def test_an_agent_that_refuses_every_tool_call_scores_under_a_quarter(name):
     solution = COURSE.module(name).program(Runtime.PYTHON, Language.EN)
@@ -51,9 +64,10 @@ def test_an_agent_that_refuses_every_tool_call_scores_under_a_quarter(name):
     assert 0 < report.score < report.max_score / 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", WITH_TOOLS)
 def test_a_solution_in_another_style_gets_full_marks(name):
-    """These were written from the lessons alone."""
+    """These programs were written from the lessons alone."""
     (file,) = SECOND.glob(f"{name.replace('-', '_')}.*")
     report = report_on(name, file.read_text(), Runtime.of(file.name))
     assert (report.first_failure, report.score) == (None, report.max_score)

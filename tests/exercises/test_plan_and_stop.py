@@ -12,6 +12,8 @@ from stoplab_grader.sandbox.process import ProcessSandbox
 from stoplab_grader.submission.model import Submission, read_submission
 from stoplab_grader.verify.proof import Harness
 
+from tests.tiny import with_checks
+
 PROGRAMS = Path(__file__).parents[1] / "programs"
 
 
@@ -21,10 +23,10 @@ def solution(module, old="", new="", language=Language.EN):
     return source.replace(old, new)
 
 
-def graded(module, source, seed=3, sandbox=None, language=Language.EN):
+def graded(module, source, seed=3, language=Language.EN):
     content = source if isinstance(source, bytes) else source.encode()
     submission = Submission(entry="agent.py", files={"agent.py": content})
-    return grade(module, submission, sandbox or ProcessSandbox(), seed, language)
+    return grade(module, submission, ProcessSandbox(), seed, language)
 
 
 @pytest.mark.parametrize(
@@ -54,11 +56,13 @@ def test_every_pattern_of_up_to_four_steps_is_a_case(module):
 def test_no_step_leaves_room_for_doubt_under_any_seed(module):
     """No product hides inside another word, as pan does in empanada."""
     hidden = re.compile(r"\w(?:{0})|(?:{0})\w".format("pan|leche|naranja|bread|milk|orange"), re.I)
-    for seed in range(20):
-        for case in (case for check in module.checks for case in check.cases(seed, Language.EN)):
-            assert not any(hidden.search(rule.text or "") for rule in case.scenario.rules), case.id
+    cases = [c for n in range(20) for check in module.checks for c in check.cases(n, Language.EN)]
+    replies = {rule.text for case in cases for rule in case.scenario.rules if rule.text}
+    assert len(replies) > 100
+    assert [reply for reply in replies if hidden.search(reply)] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "style", ["sdk", "asyncio", "several-files", pytest.param("es-module", marks=pytest.mark.node)]
 )
@@ -68,11 +72,13 @@ def test_a_right_program_in_another_style_gets_full_marks(module, style):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
-def test_a_solution_saved_on_windows_gets_full_marks(module, encoding):
+def test_a_solution_saved_on_windows_is_read_rightly(module, encoding):
     source = solution(module, language=Language.ES).replace("\n", "\r\n")
-    assert graded(module, source.encode(encoding)).score == 20
+    assert not source.isascii()
+    assert graded(with_checks(module, "prices"), source.encode(encoding)).score == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new"),
     [
@@ -95,9 +101,11 @@ def test_a_solution_saved_on_windows_gets_full_marks(module, encoding):
 )
 def test_a_small_wrong_change_loses_marks(module, old, new):
     harness = Harness(module, ProcessSandbox(), 3)
-    assert harness.first_failure(Runtime.PYTHON, solution(module, old, new), module.steps)
+    verdict = harness.first_failure(Runtime.PYTHON, solution(module, old, new), module.steps)
+    assert verdict.check is not module.checks[0]  # A change that does not compile proves nothing.
 
 
+@pytest.mark.slow
 def test_a_wrong_program_gets_the_same_mark_from_every_seed_and_language(module):
     source = solution(module, "for step in plan:", "for step in sorted(plan):")
     reports = [graded(module, source, 1), graded(module, source, 2, language=Language.ES)]
@@ -108,7 +116,7 @@ def test_a_wrong_program_gets_the_same_mark_from_every_seed_and_language(module)
 
 def test_a_preview_in_the_form_of_a_step_line_is_pointed_out(module):
     preview = "for n, s in enumerate(plan, 1): print(f'Step {n}: {s}')\n    used = 0"
-    report = graded(module, solution(module, "used = 0", preview))
+    report = graded(with_checks(module, "step-lines"), solution(module, "used = 0", preview))
     assert "preview" in report.first_failure.example.advice
 
 
@@ -118,6 +126,7 @@ def test_steps_past_the_first_failing_one_earn_points_but_are_not_yet(module):
     assert [step.status for step in report.steps] == ["passed", "failed", *["not-yet"] * 5]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("unruly", "words"),
     [

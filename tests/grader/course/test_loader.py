@@ -100,5 +100,6 @@ def test_a_slip_in_a_modules_name_gets_a_suggestion(course):
 
 def test_a_lesson_shows_only_the_chosen_programming_language(module):
     section = module.lessons[Language.EN].section("ask")
-    assert "await" not in section.for_runtime(Runtime.PYTHON)
-    assert "print(" not in section.for_runtime(Runtime.JAVASCRIPT)
+    python, javascript = (section.for_runtime(runtime) for runtime in Runtime)
+    assert ("print(" in python, "await" in python) == (True, False)
+    assert ("print(" in javascript, "await" in javascript) == (False, True)

@@ -1,43 +1,34 @@
-"""What the browser makes of the course: its buttons, and the picture of a failing run."""
+"""The picture of a failing run: its gauges, and the event at which it diverged."""
 
 import pytest
 
 from stoplab_ai.text import Language
 from stoplab_grader.grading.grade import grade
+from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.process import ProcessSandbox
 from stoplab_grader.submission.model import Submission
 
-
-def test_each_block_for_a_gap_finds_its_one_place_in_the_file(course):
-    found = [
-        module.program(runtime, language, before).count("\n".join(gap))
-        for module in course.modules
-        for runtime in module.solutions
-        for before, step in enumerate(module.steps)
-        for language, gap in zip(Language, module.gap(runtime, step) or ([], []), strict=True)
-        for block in module.lessons[language].section(step).blocks(runtime)
-        if block.target == "gap"
-    ]
-    assert (len(found) > 10, set(found)) == (True, {1})
+from tests.tiny import with_checks
 
 
 @pytest.mark.parametrize(
-    ("name", "mistake", "parting", "used", "failures"),
+    ("check", "old", "new", "divergence", "used"),
     [
-        ("plan-and-stop", "budget-before-done", "Result: budget after 3 steps", 3, 0),
-        ("plan-and-stop", "no-budget", "Step 4", 4, 0),
+        (
+            "done-before-budget",
+            "left == 0",
+            "left == 0 and used < BUDGET",
+            "Result: budget after 3 steps",
+            3,
+        ),
+        ("budget", "used == BUDGET", "False", "Step 4", 4),
     ],
 )
-def test_a_failing_run_has_its_gauges_and_the_place_where_it_parts(
-    course, name, mistake, parting, used, failures
-):
-    module = course.module(name)
-    edit = next(one for one in module.mistakes if one.id == mistake).edits[0]
-    source = module.program(edit.runtime, Language.EN).replace(edit.old, edit.new)
-    report = grade(
-        module, Submission.of_source(edit.runtime, source), ProcessSandbox(), 1, Language.EN
-    )
+def test_a_failing_run_has_its_gauges_and_its_divergence(module, check, old, new, divergence, used):
+    source = module.program(Runtime.PYTHON, Language.EN).replace(old, new)
+    submission = Submission.of_source(Runtime.PYTHON, source)
+    report = grade(with_checks(module, check), submission, ProcessSandbox(), 1, Language.EN)
     trace = report.first_failure.example.trace
-    assert next(event.text for event in trace if event.parts).startswith(parting)
+    assert next(event.text for event in trace if event.parts).startswith(divergence)
     assert max(event.used or 0 for event in trace) == used
-    assert max(event.failures or 0 for event in trace) == failures
+    assert {event.failures for event in trace} == {None, 0}

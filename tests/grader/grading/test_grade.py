@@ -20,13 +20,10 @@ def graded(module, old="", new="", sandbox=None, language=Language.EN):
     return grade(module, submission, sandbox or ProcessSandbox(), 7, language)
 
 
-def test_checks_that_share_a_scenario_share_its_run(tiny):
+def test_the_solution_gets_full_marks_and_a_note_that_it_ran_unconfined(tiny):
     report = graded(tiny)
     assert (report.status, report.score, report.max_score, report.cases) == ("graded", 3, 3, 3)
-
-
-def test_the_unconfined_sandbox_says_so(tiny):
-    assert "not confined" in graded(tiny).notes[0]
+    assert "not confined" in report.notes[0]
 
 
 @pytest.mark.parametrize("source", ["", "print('Result: done after 0 steps')"])

@@ -4,17 +4,29 @@ from stoplab_ai.text import Language
 from stoplab_grader.grading.verdict import verdicts
 from stoplab_grader.trace import Ending, Trace
 
+CALL = Call(status=200, messages=(Message("user", "Hi"),))
+
 
 def test_after_three_runs_have_timed_out_the_rest_is_skipped(module):
     runs = []
 
     def never_stops(scenario, variables):
         runs.append(scenario)
-        return Trace(
-            events=(Call(status=200, messages=(Message("user", "Hi"),)),), ending=Ending.TIME
-        )
+        return Trace(events=(CALL,), ending=Ending.TIME)
 
     statuses = [verdict.status for verdict in verdicts(module.checks, 1, Language.EN, never_stops)]
     assert statuses[:3] == ["passed", "failed", "failed"]
     assert set(statuses[3:]) == {"skipped"}
     assert len(runs) == 3
+
+
+def test_cases_with_one_id_share_one_run(tiny):
+    replies = []
+
+    def run(scenario, variables):
+        replies.append(scenario.rules[0].text)
+        return Trace(events=(CALL,), exit_code=0)
+
+    found = list(verdicts(tiny.checks, 1, Language.EN, run))
+    assert [len(verdict.results) for verdict in found] == [1, 3]
+    assert replies == ["done", "stuck", "budget"]

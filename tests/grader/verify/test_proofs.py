@@ -4,7 +4,6 @@ from itertools import chain
 
 import pytest
 
-from stoplab.hosting.verification import LESSON_COMMANDS
 from stoplab_grader.course.loader import load_course
 from stoplab_grader.sandbox.process import ProcessSandbox
 from stoplab_grader.verify.proof import Harness
@@ -18,9 +17,7 @@ ANSWER = '```python\nprint(f"Result: {reply} after 0 steps")\n```'
 def faults(folder, name, *edits):
     module = load_course(write_tiny(folder, *edits)).module("echo")
     harness = Harness(module, ProcessSandbox(), 1)
-    proofs = [
-        proof for proof in chain(*stages(module, LESSON_COMMANDS)) if proof.name.startswith(name)
-    ]
+    proofs = [proof for proof in chain(*stages(module)) if proof.name.startswith(name)]
     return [
         f"{f.file.name}:{f.line}: {f.text.en}" for proof in proofs for f in proof.faults(harness)
     ]
@@ -36,6 +33,8 @@ def test_a_sound_module_has_no_faults(tmp_path):
         ("texts", ("checks.py", 'es="Repite"', 'es=""'), "checks.py:11: This text is empty"),
         ("texts", ("hints.es.md", "\n---\n", ""), "hints.es.md:2: This text is empty"),
         ("code", ("solution/agent.py", "# STEP ask", "# Ask it\n# STEP ask"), "no Spanish"),
+        ("cells", ("lesson.en.md", "Say it.", "{{a}}"), "lesson.en.md:5: Each language needs"),
+        ("cases", ("checks.py", 'says("done"', "says(str(seed)"), "not which cases there are"),
         ("cases", ("checks.py", "Case(word,", 'Case("same",'), "both called same"),
         ("cases", ("checks.py", ", ends_with(outcome, 0)", ""), "expects nothing"),
         ("solution", ("solution/agent.py", "after 0", "after 1"), "fails repeats in the case done"),
@@ -49,7 +48,6 @@ def test_a_sound_module_has_no_faults(tmp_path):
         ("pasting", ("lesson.es.md", "Dilo.", ANSWER), "lesson.es.md:5: Pasting"),
         ("mistake", ("mistakes.toml", '"done"', '"{reply} "'), "loses no marks"),
         ("mistake", ("mistakes.toml", '"done"', '"stuck"'), "out of date"),
-        ("commands", ("lesson.en.md", "Say it.", "```sh\nlab chek\n```"), "lesson.en.md:6: This"),
     ],
 )
 def test_a_planted_fault_is_found_with_its_place(tmp_path, proof, edit, words):

@@ -1,0 +1,49 @@
+"""docs/modules.md is true: its walk works, and its reference leaves nothing out."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from stoplab_ai.text import Language
+from stoplab_grader import authoring
+from stoplab_grader.checks.gauges import Gauges
+from stoplab_grader.course.lesson import Document
+from stoplab_grader.course.module import Edit, Manifest, Mistake
+
+from tests.labs import shell_without_docker
+
+PAGE = (Path(__file__).parents[2] / "docs/modules.md").read_text(encoding="utf-8")
+WALK, REFERENCE = (Document.parse(half).sections[0] for half in PAGE.split("\n## Reference\n"))
+REPLACED = {"module.toml": r"(?m)^steps = .*\n", "solution/agent.py": r"(?s)# STEP silence.*"}
+"""What the walk replaces in these files. It adds to the end of the others."""
+
+
+@pytest.mark.slow
+def test_the_walk_ends_in_a_module_that_verifies(tmp_path):
+    shell, folder = shell_without_docker(tmp_path), tmp_path / "data/stoplab/course/silence"
+    new, verify = (block.code.split()[1:] for block in WALK.blocks("sh")[:2])
+    shell.lab(*new)
+    for kind in ("toml", "python", "markdown"):
+        for block in WALK.blocks(kind):
+            file, place = folder / block.target, REPLACED.get(block.target, r"\Z")
+            text, count = re.subn(place, f"\n{block.code}", file.read_text(encoding="utf-8"))
+            assert count == 1
+            file.write_text(text, encoding="utf-8")
+    assert WALK.blocks("text")[-1].code in shell.lab(*verify).stdout
+
+
+def test_the_reference_has_every_exported_name_and_every_field():
+    names = [name for name in vars(authoring) if not name.startswith("_")]
+    names += [name for model in (Manifest, Gauges, Mistake, Edit) for name in model.model_fields]
+    assert {"CaseBuilder", "step_line"} <= set(names)
+    assert [name for name in names if not re.search(rf"`{name}\b", REFERENCE.body)] == []
+
+
+def test_the_checks_in_the_reference_make_cases():
+    names = {}
+    for block in REFERENCE.blocks("python"):
+        exec(block.code, names)
+    (case,) = names["result_goes_back"].cases(1, Language.ES)
+    assert case.variables == {"TASK": "¿Qué temperatura hace en Lima?", "MAX_STEPS": "5"}
+    assert names["stays_quiet"]().judge(authoring.Trace()) is None
