@@ -10,9 +10,9 @@ from stoplab.cli.host.classes.context import (
     TIME,
     ClassContext,
     JsonObject,
-    class_label,
     id_and_label,
     json_option,
+    labelled,
     optional_learner_argument,
     print_json,
     with_class,
@@ -38,8 +38,8 @@ def list_classes(settings: Settings, as_json: bool) -> None:
     if as_json:
         print_json(classes)
     elif classes:
-        size = _("Learners: {count}")
-        out.rows([(_titled(one), size.format(count=one["learners"]), "") for one in classes], 0)
+        size, rows = _("Learners: {count}"), map(labelled, classes)
+        out.rows([(id_and_label(one), size.format(count=one["learners"]), "") for one in rows], 0)
     else:
         out.commands((_("There is no class yet. To make one"), "lab class create 4B"))
 
@@ -180,12 +180,8 @@ def delete(context: ClassContext, learner: str | None, accounts: bool, yes: bool
     context.show_answer(context.client.ask("POST", f"{path}/delete", data=form))
 
 
-def _titled(school_class: JsonObject) -> str:
-    return f"{school_class['id'][:SHORT_ID]}  {class_label(school_class)}"
-
-
 def _show_class(out: Terminal, school_class: JsonObject) -> None:
-    out.say(f"{_titled(school_class)}, {school_class['zone_label']}", "bold")
+    out.say(f"{id_and_label(labelled(school_class))}, {school_class['zone_label']}", "bold")
     if code := school_class["code"]:
         out.commands((_("Class code"), code), (_("Learners join at"), school_class["join"]))
 

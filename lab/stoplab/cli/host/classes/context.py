@@ -69,9 +69,8 @@ class ClassContext:
         self.out.say(_("Written to {path}", path=file))
 
     def find_class(self, name: str) -> JsonObject:
-        classes = self.client.ask("GET", "/classes")["classes"]
-        listed = [one | {"label": class_label(one)} for one in classes]
-        return _find([listed], name, ("name", "code"), _("`lab class list` shows them."))
+        classes = [labelled(one) for one in self.client.ask("GET", "/classes")["classes"]]
+        return _find([classes], name, ("name", "code"), _("`lab class list` shows them."))
 
     def find_learner(self, name: str) -> JsonObject:
         """Find a learner. One who has left is found only if nobody in the class matches."""
@@ -109,8 +108,9 @@ def print_json(data: object) -> None:
     click.echo(json.dumps(data))
 
 
-def class_label(school_class: JsonObject) -> str:
-    return f"{school_class['name']} ({', '.join(school_class['teachers'])})"
+def labelled(school_class: JsonObject) -> JsonObject:
+    label = f"{school_class['name']} ({', '.join(school_class['teachers'])})"
+    return school_class | {"label": label}
 
 
 def id_and_label(one: JsonObject) -> str:
