@@ -20,13 +20,13 @@ def post(tmp_path):
     source = course.module("echo").program(Runtime.PYTHON, Language.EN)
     submission = Submission.of_source(Runtime.PYTHON, source)
     version = course.module("echo").version
-    order = GradeRequest(
+    sent = GradeRequest(
         module="echo", version=version, submission=submission, seed=1, language=Language.EN
     )
     client = create_app(lambda: course, ProcessSandbox(), "secret").test_client()
     return lambda token="secret", **changes: client.post(
         "/grade",
-        json=order.model_dump(mode="json") | changes,
+        json=sent.model_dump(mode="json") | changes,
         headers={"Authorization": f"Bearer {token}"},
     )
 
@@ -45,7 +45,7 @@ def test_a_report_names_its_version_and_another_version_is_not_marked(post, tiny
     assert (refused.status_code, "another version" in refused.json["error"]["en"]) == (409, True)
 
 
-def order_of(tiny, old, new):
+def request_of(tiny, old, new):
     source = tiny.program(Runtime.PYTHON, Language.EN).replace(old, new)
     submission = Submission.of_source(Runtime.PYTHON, source)
     return GradeRequest(
@@ -54,7 +54,7 @@ def order_of(tiny, old, new):
 
 
 def test_the_first_failing_check_comes_once_and_before_the_report(post, tiny):
-    wrong = order_of(tiny, "{reply}", "done").model_dump(mode="json")
+    wrong = request_of(tiny, "{reply}", "done").model_dump(mode="json")
     *earlier, last = map(json.loads, post(**wrong).text.splitlines())
     (failed,) = (line["failed"] for line in earlier if "failed" in line)
     assert failed == last["report"]["checks"][1]
@@ -77,7 +77,7 @@ print(end='.', file=open({str(runs)!r}, 'a'), flush=True)
 while os.path.getsize({str(runs)!r}) > 1 and not os.path.exists({f"{runs}.go"!r}): time.sleep(0.01)
 import json"""
     client = create_app(lambda: load_course(tmp_path), Watched()).test_client()
-    client.post("/grade", data=order_of(tiny, "import json", waits).model_dump_json()).close()
+    client.post("/grade", data=request_of(tiny, "import json", waits).model_dump_json()).close()
     runs.with_suffix(".go").touch()
     assert removed.wait(60)
     assert len(runs.read_text()) < 3
@@ -88,5 +88,5 @@ def test_a_caller_without_the_token_is_turned_away(post):
 
 
 @pytest.mark.parametrize("changes", [{"module": "../echo"}, {"image": "other"}, {"seed": "x"}])
-def test_an_order_cannot_choose_anything_else(post, changes):
+def test_a_request_cannot_choose_anything_else(post, changes):
     assert post(**changes).status_code == 400

@@ -193,6 +193,7 @@ def test_bytes_that_are_not_text_do_not_hide_the_next_line(sandbox):
     assert run(sandbox, source).lines[-1] == "next"
 
 
+@pytest.mark.slow
 def test_a_slow_start_up_is_not_held_against_the_program(sandbox):
     """No machine loads the SDK within this limit, so the known-good job must widen it."""
     trace = run(sandbox, "import openai; print('loaded')", replace(ROOMY, seconds=0.1))

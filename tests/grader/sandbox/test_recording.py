@@ -94,6 +94,7 @@ def test_no_bytes_from_a_program_can_break_the_grader(pieces):
     assert ScriptedRunner(*map(request, pieces), END).follow().ending is Ending.EXITED
 
 
+@pytest.mark.slow
 def test_a_time_out_while_the_grader_stood_still_is_not_the_programs(monkeypatch):
     answer, stalls = Mock.answer, [2.5]
 

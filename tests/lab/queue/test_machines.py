@@ -69,10 +69,10 @@ def test_a_worker_and_a_grader_die_for_good_in_mid_rush_and_nothing_is_lost(tmp_
             graders.append(running.enter_context(service("grader", ports[number], shared | own)))
             workers.append(running.enter_context(service("worker", ports[2 + number], shared)))
         assert httpx.post(f"{urls[0]}/grade", trust_env=False).status_code == 401
-        order = GradeRequest(
+        request = GradeRequest(
             module="echo", version="another", submission=slow, seed=1, language="es"
         )
-        report = Graders(urls, "shared secret", are_confined=True).grade(order, print, print)
+        report = Graders(urls, "shared secret", are_confined=True).grade(request, print, print)
         assert (report.score, "una versión de echo distinta" in report.error) == (None, True)
         shell.lab("class", "create", "4B")
         shell.lab(

@@ -8,6 +8,7 @@ from stoplab_ai.scenario import Scenario
 from stoplab_grader.limits import Limits
 from stoplab_grader.sandbox.program import Program
 from stoplab_grader.submission.model import Submission
+from stoplab_grader.trace import Ending
 
 PROGRAMS = {
     "names": "import sys\n"
@@ -33,7 +34,7 @@ PROGRAMS = {
     "late-import": "import os\nos.environ['TZ'] = 'UTC-3'\nimport zoneinfo, tempfile\n"
     "print(tempfile.gettempdir())",
     "warning": "print(1 is 1)",
-    "rehearsed": "import os, threading, urllib.request\n"
+    "warmed-up": "import os, threading, urllib.request\n"
     "print(threading.Thread().name, threading.active_count(), len(os.listdir('/dev/fd')))",
     "proxy": "import os, urllib.request\nos.environ['http_proxy'] = 'http://127.0.0.1:1'\n"
     "urllib.request.urlopen(os.environ['AI_URL'])",
@@ -46,7 +47,7 @@ BESIDE = {"own-module": {"helper.py": b"import json"}, "shadowing": {"random.py"
 def behaviour(sandbox, files, *, warm):
     submission = Submission(entry="agent.py", files=files)
     with Program(submission, sandbox, Limits(seconds=60), warm=warm) as program:
-        # A later fork is made ahead of its order, and the first is not.
+        # A later fork is made ahead of its run, and the first is not.
         trace = [program.run(Scenario()) for _run in range(1 + warm)][-1]
     printed = (re.sub(r"stoplab-\w+", "", trace.printed(s)) for s in ("stdout", "stderr"))
     return (*printed, trace.exit_code, trace.ending)
@@ -55,7 +56,17 @@ def behaviour(sandbox, files, *, warm):
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_a_fork_does_what_a_fresh_start_does(sandbox, name):
     files = {"agent.py": PROGRAMS[name].encode(), **BESIDE.get(name, {})}
-    assert behaviour(sandbox, files, warm=True) == behaviour(sandbox, files, warm=False)
+    fresh = behaviour(sandbox, files, warm=False)
+    assert fresh[-1] is Ending.EXITED
+    assert behaviour(sandbox, files, warm=True) == fresh
+
+
+def test_a_warm_run_is_really_a_fork_of_the_runner(sandbox):
+    files = {"agent.py": b"import sys; print('-c' in sys.orig_argv)"}
+    assert [behaviour(sandbox, files, warm=warm)[0] for warm in (True, False)] == [
+        "True\n",
+        "False\n",
+    ]
 
 
 def test_forks_share_no_chance_and_no_changes(sandbox):
