@@ -1,12 +1,12 @@
 """The real web app in this process, with the tiny module and no queue, and people to use it."""
 
+import copy
 import csv
 import io
 import re
 import uuid
 from html import unescape
 
-from jinja2 import MemcachedBytecodeCache
 from sqlalchemy import select
 
 from stoplab.accounts.tokens import workspace_token
@@ -31,22 +31,25 @@ from tests.tiny import write_tiny
 PASSWORD = "three plain words"
 SECRET, KEY = "a secret for tests", "the owner's key"
 JSON = {"Accept": "application/json"}
+_APPS = {}
 PROGRAM = Submission(entry="a.py", files={"a.py": b"print('<b>anas-code</b>')"})
 
 
-class Compiled(dict):
-    """Templates, which every test would otherwise compile afresh."""
-
-    set = dict.__setitem__
-
-
-COMPILED = MemcachedBytecodeCache(Compiled())
+def app_for(lab):
+    """Return an app for the lab. Most share their routes and templates, which are slow to build."""
+    if lab.settings.public_url:
+        return create_app(lab)
+    if lab.settings.name not in _APPS:
+        _APPS[lab.settings.name] = create_app(lab)
+    app = copy.copy(_APPS[lab.settings.name])
+    app.extensions = app.extensions | {"lab": lab}
+    return app
 
 
 def report_of(score, mistake=None, module=None):
-    """For the tiny module, whose steps are worth 1 and 2. With no score, our error.
+    """Make a report for the tiny module, whose steps are worth 1 and 2. None makes our error.
 
-    The points go to the steps in order. With `module`, they are its steps, under its version.
+    The points go to the steps in order. With `module`, its own steps and version are used.
     """
     worth = {c.step: c.points for c in module.checks} if module else {"ask": 1, "echo": 2}
     common = {"module": "echo", "seed": 1, "score": score, "language": "en"}
@@ -70,7 +73,7 @@ def report_of(score, mistake=None, module=None):
 
 
 def fields_of(html, action):
-    """What the page's form for that address would send, with its first named button."""
+    """Return the hidden fields and named buttons of the page's form for that address."""
     form = re.search(rf'<form [^>]*action="[^"]*{re.escape(action)}[^>]*>(.*?)</form>', html, re.S)
     hidden = re.findall(r'<(?:input type="hidden"|button[^>]*) name="(.*?)" value="(.*?)"', form[1])
     return {name: unescape(value) for name, value in hidden}
@@ -82,7 +85,8 @@ def words_of(html):
 
 class Browser:
     def __init__(self, app):
-        self.client = app.test_client()
+        self.client, self._tokens = app.test_client(), {}
+        self._cookie_name = app.config["SESSION_COOKIE_NAME"]
 
     def get(self, path, status=200, **options):
         response = self.client.get(path, **options)
@@ -92,11 +96,19 @@ class Browser:
         return response
 
     def text(self, path):
-        """The page's words."""
+        """Return the page's words, without its markup."""
         return words_of(self.get(path).text)
 
     def token(self):
-        return re.search(r'name="csrf_token" value="(.+?)"', self.get("/sign-in").text)[1]
+        """Return a CSRF token. A page is opened for it only when the session has changed."""
+        if self._session() not in self._tokens:
+            token = re.search(r'name="csrf_token" value="(.+?)"', self.get("/sign-in").text)[1]
+            self._tokens = {self._session(): token}
+        return self._tokens[self._session()]
+
+    def _session(self):
+        cookie = self.client.get_cookie(self._cookie_name)
+        return cookie and cookie.value
 
     def post(self, path, status=303, /, **form):
         response = self.client.post(path, data={"csrf_token": self.token(), **form})
@@ -104,20 +116,20 @@ class Browser:
         return response
 
     def call(self, method, path, status=200, **options):
-        """As the page's scripts do."""
+        """Call the lab as a page's scripts do."""
         headers = JSON | {"X-CSRFToken": self.token()}
         response = self.client.open(path, method=method, headers=headers, **options)
         assert response.status_code == status, response.text
         return response.json
 
     def confirm(self, path, **form):
-        """Send a form that asks first, and say yes. Gives the words of the question."""
+        """Send a form that asks first, and say yes. Return the words of the question."""
         asked = self.post(path, 200, **form).text
         self.post(path, **fields_of(asked, path))
         return words_of(asked)
 
     def script(self, path, status=200, /, **form):
-        """As `lab class` does, which is never asked first."""
+        """Send a form as `lab class` does, which is never asked to confirm."""
         return self.call("POST", path, status, data=form)
 
     def links(self, path, **form):
@@ -128,7 +140,7 @@ class Browser:
         return self
 
 
-class Group:
+class SchoolClass:
     """A class, in its instructor's browser."""
 
     def __init__(self, school, instructor, name, zone):
@@ -150,7 +162,7 @@ class Group:
         return said.get("message") or said["error"]
 
     def admit(self, name, username):
-        """A listed learner comes in by a personal link."""
+        """Let a listed learner in by a personal link, and return their browser."""
         (link,), browser = self.browser.links(f"{self.learner(name)}/reset"), self.school.visitor()
         browser.post(link, username=username, password=PASSWORD)
         return browser
@@ -182,7 +194,7 @@ class Group:
         return [(one["name"], one["login"]) for one in self.facts("learners")]
 
     def mark(self, name):
-        """The page of their mark in the latest assignment."""
+        """Return the path of the learner's mark in the latest assignment."""
         return f"{self.learner(name)}/marks/{self.facts('assignments')[-1]['id']}"
 
     def override(self, name, points, comment="Aloud"):
@@ -209,8 +221,7 @@ class School:
         self.course = Library(write_tiny(folder / "built-in"), write_tiny(self.folder)).course
         self.workspaces = Workspaces(FolderWorkspace(self.settings), None, folder)
         parts = (self.workspaces, Terminals(self.workspaces), SECRET, KEY)
-        self.app = create_app(Lab(self.settings, self.course, database, *parts))
-        self.app.jinja_env.bytecode_cache = COMPILED
+        self.app = app_for(Lab(self.settings, self.course, database, *parts))
         self.owner = self.visitor()
         self.owner.post(self.owners_link())
 
@@ -228,8 +239,8 @@ class School:
         browser.post(link, username=name, password=PASSWORD)
         return browser
 
-    def group(self, instructor=None, name="4B", zone="UTC"):
-        return Group(self, instructor or self.owner, name, zone)
+    def new_class(self, instructor=None, name="4B", zone="UTC"):
+        return SchoolClass(self, instructor or self.owner, name, zone)
 
     def id_of(self, who):
         with self.database.read() as session:
@@ -238,7 +249,7 @@ class School:
             return by_login or session.scalars(query.filter_by(name=who)).one()
 
     def workspace(self, who):
-        """A client with that person's workspace token."""
+        """Return a client with that person's workspace token."""
         client = self.app.test_client()
         with self.database.read() as session:
             person = session.get(Person, self.id_of(who))
@@ -247,7 +258,7 @@ class School:
         return client
 
     def attempt(self, who, *reports, at=None, module="echo"):
-        """Store an attempt, sent at a moment in UTC, and give it each report as a last try's."""
+        """Store an attempt that was sent `at` a time in UTC, and mark it with each report."""
         new, person = NewAttempt(module=module, submission=PROGRAM), self.id_of(who)
         with self.database.begin() as session:
             module_access = ModuleAccess(session, session.get(Person, person), self.course(), at)
@@ -264,7 +275,7 @@ class School:
             store_report(session, Job(attempt_id, attempt.round), report, is_last=True)
 
     def edit(self, *edits, name="echo"):
-        """An author's changes to the tiny module, or another one like it."""
+        """Edit the tiny module as its author would, or add a copy under another name."""
         write_tiny(self.folder, *edits, name=name)
 
     def waiting(self):

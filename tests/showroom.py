@@ -54,7 +54,7 @@ def showroom(folder, module, language="en"):
 
 
 def _add_attempts(shell, module, language):
-    """With no Docker a learner's code is not run, so these are marked here."""
+    """Store and mark attempts directly, since a lab without Docker runs no learner's code."""
     sources = (wrong_program(module, "budget-before-done"), module.program(Runtime.PYTHON, "en"))
     programs = [Submission.of_source(Runtime.PYTHON, source) for source in sources]
     reports = [grade(module, one, ProcessSandbox(), 1, Language(language)) for one in programs]
@@ -72,7 +72,7 @@ def _add_attempts(shell, module, language):
 
 
 def every_page(shell, page, module, language="en"):
-    """Leaves the browser on each page in turn, and gives its name. It reads no words."""
+    """Open each page in turn and yield its name. No wording is relied on, so any language works."""
 
     def go(path):
         page.goto(f"{shell.address}{path}")
@@ -124,14 +124,14 @@ def every_page(shell, page, module, language="en"):
     yield "closing-page"
     yield go("/classes")
     follow("h2 a")
-    group = re.sub(".*(/classes/)", r"\1", page.url)
+    class_path = re.sub(".*(/classes/)", r"\1", page.url)
     yield "gradebook"
     follow("thead a")
     yield "assignment"
     page.locator("[name=penalty]").fill("25")
     follow("form:has([name=penalty]) button")
     yield "confirmation"
-    go(f"{group}?names=1")
+    go(f"{class_path}?names=1")
     follow("tr:last-child a.points")
     yield "mark"
     follow("[href*='/attempts/']")
@@ -140,7 +140,7 @@ def every_page(shell, page, module, language="en"):
     page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
     yield "learner"
     for name in ("assignments", "export", "history", "settings", "learners"):
-        go(f"{group}/{name}")
+        go(f"{class_path}/{name}")
         yield name
     page.locator("[name=lines]").fill("a@example.org\nnot@an address@")
     send("/preview")
@@ -152,11 +152,11 @@ def every_page(shell, page, module, language="en"):
     )
     send("/preview")
     yield "preview"
-    go(f"{group}/learners")
+    go(f"{class_path}/learners")
     send("/links")
     yield "links"
     link = page.locator(".slips code").last.inner_text()
-    go(f"{group}/learners")
+    go(f"{class_path}/learners")
     code = page.locator(".class-code").inner_text()
     send("/sign-out")
     go(f"/join?code={code}")
@@ -165,7 +165,7 @@ def every_page(shell, page, module, language="en"):
     send("/join")
     page.goto(shell.lab("link").stdout.strip())
     expect(page.locator("[href='/school']")).to_be_visible()
-    go(f"{group}/learners")
+    go(f"{class_path}/learners")
     page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
     yield "lookalike"
     page.goto(link)

@@ -8,9 +8,9 @@ from stoplab_grader.runtime import Runtime
 from tests.school import PASSWORD
 
 SCHOOL = "lab.school.test"
-"""The browser takes this name for loopback."""
+"""The browser resolves this name to the loopback address."""
 PATIENCE_MS = 120_000
-"""Only keeps a fault from hanging."""
+"""This only stops a failing test from hanging."""
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -46,7 +46,7 @@ def sign_in(page, address, username, password=PASSWORD):
 
 
 def begin(page):
-    """From the course page into the lab."""
+    """Go from the course page into the lab."""
     link(page, "Begin").click()
     button(page, "Begin in Python").click()
     expect(page.locator("#saving")).to_have_text("Saved")

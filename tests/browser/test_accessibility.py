@@ -7,7 +7,7 @@ from tests.showroom import every_page, showroom
 
 pytestmark = pytest.mark.chromium
 THEMES = [theme for theme in PREFERENCES["theme"][1] if theme != "auto"]
-# All rules once, WCAG 2.2's among them. In the other themes, those that colours bear on.
+# The first theme gets every rule, including WCAG 2.2's. The others get the rules about colour.
 IN_EVERY_THEME = """async ([themes, coloured]) => {
   const [found, quickly] = [[], { preload: false, resultTypes: ["violations"] }];
   for (const theme of themes) {
@@ -40,6 +40,5 @@ def test_axe_finds_nothing_on_any_page_in_any_theme_and_all_fit_a_phone(tmp_path
             found[name] += ["too wide"] * page.evaluate(TOO_WIDE)
             page.set_viewport_size({"width": 1366, "height": 800})
     assert len(found) > 30
-    assert not (faults := [f"{name}, {one}" for name in found for one in found[name]]), "\n".join(
-        faults
-    )
+    faults = [f"{name}, {one}" for name in found for one in found[name]]
+    assert not faults, "\n".join(faults)

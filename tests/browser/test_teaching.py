@@ -50,7 +50,7 @@ def host(tmp_path_factory):
 
 
 def workspaces():
-    """The running ones."""
+    """Return the workspaces that are running."""
     with engine() as api:
         found = api.containers(filters={"label": f"stoplab.workspace={NAME}"})
         return [api.inspect_container(one["Id"]) for one in found]
@@ -302,7 +302,7 @@ def test_the_last_releases_backup_restores_with_its_marks_files_password_and_mod
     host.lab("restore", RELEASE / "backup.zip")
     expect_exports_of_release(host)
     host.lab("backup", "upgraded.zip")
-    assert files_in(host.folder / "upgraded.zip") == files_in(RELEASE / "backup.zip")
+    assert files_in(host.folder / "upgraded.zip") == files_in(RELEASE / "backup.zip") != {}
     page = sign_in(new_page(), host.address, "ana", "term-2027-pass")
     expect(page.locator(".modules")).to_contain_text("Your mark: 20 of 20")
     module = host.folder / f"data/{NAME}/course/exam-retry"

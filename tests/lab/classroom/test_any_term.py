@@ -18,7 +18,7 @@ from stoplab_grader.errors import InputError
 from tests.school import JSON, PASSWORD
 from tests.tiny import RENAMED_STEP, TYPO, WORTH_MORE
 
-# Few enough to collide all the time: siblings, namesakes, and numbers that are used again.
+# These are few, so that siblings, namesakes and reused numbers turn up all the time.
 NAMES = ["Ana Gil", "Eva Gil", "Sam Lee"]
 ROWS = list(product(NAMES, ["", "gil@example.org", "sam@example.org"], "123"))
 DAYS = ["", "", "2026-03-05", "2026-03-10", "2026-03-15"]
@@ -27,7 +27,7 @@ RULES = []
 
 
 def rule(weight=1, **choices):
-    """Something that can happen in a term, with what each of its arguments may be."""
+    """Register something that can happen in a term, with the choices for each argument."""
 
     def add(method):
         RULES.extend([(method, choices)] * weight)
@@ -39,13 +39,13 @@ def rule(weight=1, **choices):
 class Term:
     def __init__(self, school):
         self.school, self.database, self.happened = school, school.database, Counter()
-        self.groups = [self.school.group(name=name, zone="Madrid") for name in ("4A", "4B")]
+        self.classes = [self.school.new_class(name=name, zone="Madrid") for name in ("4A", "4B")]
         self.headers = JSON | {"X-CSRFToken": self.school.owner.token()}
         self.logins = (f"user{number}" for number in range(1000))
         self.owners, self.results, self.marks, self.lines = {}, set(), {}, set()
 
     def send(self, what, path, **form):
-        """As the teacher. A refusal is a fair answer, and a crash is not."""
+        """Send a form as the teacher. The lab may refuse it, but must not crash."""
         answer = self.school.owner.client.post(path, headers=self.headers, data=form)
         assert answer.status_code in (200, 400, 503), answer.text
         self.happened[what] += answer.status_code == 200
@@ -57,23 +57,23 @@ class Term:
         return found[number % len(found)] if found else None
 
     def place(self, side, number):
-        places = select(Member).filter_by(class_id=self.groups[side].id, merged_into=None)
+        places = select(Member).filter_by(class_id=self.classes[side].id, merged_into=None)
         member = self.pick(number, places.join(Person).order_by(Person.created_at))
-        return f"{self.groups[side].path}/learners/{member.id}", member
+        return f"{self.classes[side].path}/learners/{member.id}", member
 
     def learner(self, number):
         accounts = select(Person).where(Person.login.is_not(None), ~Person.is_retired)
         return self.pick(number, accounts.order_by(Person.created_at))
 
     def assignment(self, side, number):
-        listed = self.groups[side].facts("assignments")
+        listed = self.classes[side].facts("assignments")
         return listed[number % len(listed)]["id"]
 
     def begin(self):
-        for group in self.groups:
-            group.assign(due="2026-03-10", penalty="10")
-            group.add("Name,Email\nAna Gil,gil@example.org")
-            group.join(login := next(self.logins), name="Ana Gil")
+        for school_class in self.classes:
+            school_class.assign(due="2026-03-10", penalty="10")
+            school_class.add("Name,Email\nAna Gil,gil@example.org")
+            school_class.join(login := next(self.logins), name="Ana Gil")
             self.school.attempt(login, 1, at=datetime(2026, 3, 12))
         self.check(attempted_by="anyone")
 
@@ -86,7 +86,7 @@ class Term:
         lines = "\n".join(["Name,Email,Student number", *map(",".join, rows)])
         answers = dict.fromkeys(("row-2", "row-3"), {"n": "new", "s": "same", "x": ""}[answer])
         names = self.names_by_person()
-        self.send("import", f"{self.groups[side].path}/roster", lines=lines, **answers)
+        self.send("import", f"{self.classes[side].path}/roster", lines=lines, **answers)
         if answer != "s":  # Nobody who was there has become somebody else.
             now = self.names_by_person()
             assert all(now[person] <= names[person] for person in names)
@@ -96,9 +96,9 @@ class Term:
     def join_by_the_code(self, side, name, who):
         listed = self.listed_places()
         if who is None:
-            self.groups[side].join(next(self.logins), name=name)
+            self.classes[side].join(next(self.logins), name=name)
         elif (person := self.learner(who)).password_hash:
-            self.school.visitor().sign_in(person.login).post("/join", code=self.groups[side].code)
+            self.school.visitor().sign_in(person.login).post("/join", code=self.classes[side].code)
         self.happened["join"] += 1
         assert self.listed_places() == listed
         self.check()
@@ -134,7 +134,7 @@ class Term:
 
     @rule(2, side=SIDES, number=PICKS, action=["move", "leave", "return"])
     def move_or_leave(self, side, number, action):
-        self.send(action, f"{self.place(side, number)[0]}/{action}", to=self.groups[1 - side].id)
+        self.send(action, f"{self.place(side, number)[0]}/{action}", to=self.classes[1 - side].id)
         self.check()
 
     @rule(3, who=PICKS, score=[None, 0, 1, 2, 3], day=range(21))
@@ -159,13 +159,13 @@ class Term:
     )
     def set_terms(self, side, more, **form):
         form |= more | {"penalty": "25" if form["due"] else ""}
-        self.send("terms", f"{self.groups[side].path}/assignments", module="echo", **form)
+        self.send("terms", f"{self.classes[side].path}/assignments", module="echo", **form)
         self.check(side=side)
 
     @rule(side=SIDES, zone=["Tokyo", "Bogotá", "UTC"])
     def change_the_zone(self, side, zone):
         form = {"name": f"4{'AB'[side]}", "zone": zone, "has_code": "on"}
-        self.send("zone", f"{self.groups[side].path}/settings", **form)
+        self.send("zone", f"{self.classes[side].path}/settings", **form)
         self.check(is_still=True)
 
     @rule(side=SIDES, number=PICKS, points=["", "0", "0.5"], until=DAYS)
@@ -184,7 +184,7 @@ class Term:
 
     @rule(side=SIDES, number=PICKS, score=range(4), applies=[True, True, False])
     def regrade(self, side, number, score, applies):
-        path = f"{self.groups[side].path}/assignments/{self.assignment(side, number)}/regrade"
+        path = f"{self.classes[side].path}/assignments/{self.assignment(side, number)}/regrade"
         if self.send("regrade", path):
             with self.database.read() as session:
                 due = select(Attempt.id).where(
@@ -199,14 +199,14 @@ class Term:
             self.check(side=side)
 
     def open_every_page(self):
-        for side, group in enumerate(self.groups):
-            paths = [group.path + page for page in ("", "/learners", "/history", "/export")]
+        for side, school_class in enumerate(self.classes):
+            paths = [school_class.path + page for page in ("", "/learners", "/history", "/export")]
             for number in PICKS:
                 place, assignment = self.place(side, number)[0], self.assignment(side, number)
                 paths += [place, f"{place}/marks/{assignment}", f"{place}/data"]
-                paths.append(f"{group.path}/assignments/{assignment}")
+                paths.append(f"{school_class.path}/assignments/{assignment}")
             for path in set(paths):
-                group.browser.get(f"{path}?names=1")
+                school_class.browser.get(f"{path}?names=1")
 
     def names_by_person(self):
         with self.database.read() as session:
@@ -229,13 +229,13 @@ class Term:
             lines = session.scalars(select(Change).order_by(Change.created_at)).all()
             retired = set(session.scalars(select(Person.id).filter_by(is_retired=True)))
             marks, places = {}, {m.id: m for m in session.scalars(select(Member))}
-            for group in self.groups:
+            for school_class in self.classes:
                 members = [
                     member
                     for member in places.values()
-                    if member.class_id == group.id and not member.merged_into
+                    if member.class_id == school_class.id and not member.merged_into
                 ]
-                book = gradebook(session, columns_of(session, group.id), members)
+                book = gradebook(session, columns_of(session, school_class.id), members)
                 marks |= {
                     (row.member.id, column.assignment.id): (
                         rounded(mark.points),
@@ -254,7 +254,7 @@ class Term:
         for key in (k for k in self.marks | marks if self.marks.get(k) != marks.get(k)):
             before, after = (side.get(key, (None,))[0] for side in (self.marks, marks))
             assert not is_still, "A mark moved where none may."
-            assert side is None or places[key[0]].class_id == self.groups[side].id
+            assert side is None or places[key[0]].class_id == self.classes[side].id
             if attempted_by:
                 assert attempted_by in ("anyone", places[key[0]].person_id)
                 assert after >= (before or 0)
@@ -275,6 +275,7 @@ def database(request, tmp_path):
     database.engine.dispose()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 1, pytest.param(2, marks=pytest.mark.postgresql)])
 def test_no_attempt_is_lost_or_changes_hands_and_no_mark_moves_unrecorded(school, seed):
     term, random = Term(school), Random(seed)

@@ -12,18 +12,21 @@ from tests.school import PASSWORD, School
 
 
 @pytest.fixture
-def group(school):
-    group = school.group()
-    group.ana, _assignment = group.join("ana", name="Ana Secreta"), group.assign(due="2026-03-10")
-    group.join("ben"), school.attempt("ben", 1)
-    learner = group.learner("ana")
-    group.browser.post(f"{learner}/attempts/{school.attempt('ana', 3)}/try")
-    group.override("ana", "2", "Unusual")
-    group.browser.post(f"{group.mark('ana')}/extension", until="2026-04-01")
-    group.browser.post(f"{group.mark('ana')}/comment", text="Remarkable")
-    group.join("forgotten", name="Ana Olvidada"), school.attempt("forgotten", 1)
-    group.browser.confirm(f"{learner}/merge", other=group.place("forgotten"))
-    return group
+def school_class(school):
+    school_class = school.new_class()
+    school_class.ana, _assignment = (
+        school_class.join("ana", name="Ana Secreta"),
+        school_class.assign(due="2026-03-10"),
+    )
+    school_class.join("ben"), school.attempt("ben", 1)
+    learner = school_class.learner("ana")
+    school_class.browser.post(f"{learner}/attempts/{school.attempt('ana', 3)}/try")
+    school_class.override("ana", "2", "Unusual")
+    school_class.browser.post(f"{school_class.mark('ana')}/extension", until="2026-04-01")
+    school_class.browser.post(f"{school_class.mark('ana')}/comment", text="Remarkable")
+    school_class.join("forgotten", name="Ana Olvidada"), school.attempt("forgotten", 1)
+    school_class.browser.confirm(f"{learner}/merge", other=school_class.place("forgotten"))
+    return school_class
 
 
 @pytest.fixture
@@ -38,8 +41,11 @@ def on_disk(folder):
     return b"".join(path.read_bytes() for path in folder.glob("lab.sqlite*"))
 
 
-def test_a_learners_export_holds_their_data_and_nobody_elses(group):
-    for browser, path in ((group.ana, "/account"), (group.browser, group.learner("ana"))):
+def test_a_learners_export_holds_their_data_and_nobody_elses(school_class):
+    for browser, path in (
+        (school_class.ana, "/account"),
+        (school_class.browser, school_class.learner("ana")),
+    ):
         archive = zipfile.ZipFile(io.BytesIO(browser.get(f"{path}/data").data))
         data = json.loads(archive.read("data.json"))
         assert data["classes"][0]["marks"][0]["comment"] == "Unusual"
@@ -49,55 +55,59 @@ def test_a_learners_export_holds_their_data_and_nobody_elses(group):
         ] * 2
 
 
-def test_an_erasure_says_what_will_go_and_leaves_no_trace(school, group, tmp_path):
-    path, workspace = f"{group.learner('ana')}/delete", school.workspace("ana")
-    page = group.browser.text(f"{group.learner('ana')}?names=1")
+def test_an_erasure_says_what_will_go_and_leaves_no_trace(school, school_class, tmp_path):
+    path, workspace = f"{school_class.learner('ana')}/delete", school.workspace("ana")
+    page = school_class.browser.text(f"{school_class.learner('ana')}?names=1")
     assert ("their attempts (2)" in page, "merged into it: forgotten" in page) == (True, True)
-    group.browser.post(path, 400, confirm="Ben")
+    school_class.browser.post(path, 400, confirm="Ben")
     assert b"Ana Secreta" in on_disk(tmp_path)
-    group.browser.post(path, confirm="ana secreta")
+    school_class.browser.post(path, confirm="ana secreta")
     traces = (b"Ana Secreta", b"Unusual", b"Remarkable", b"Olvidada", b"forgotten")
     assert [text for text in traces if text in on_disk(tmp_path)] == []
-    assert "Owner — A learner was erased." in group.history()
-    assert (group.marks(), school.waiting()) == ({"ben": "1"}, [])
-    group.ana.get("/account", 302)
+    assert "Owner — A learner was erased." in school_class.history()
+    assert (school_class.marks(), school.waiting()) == ({"ben": "1"}, [])
+    school_class.ana.get("/account", 302)
     assert workspace.get("/api/modules").status_code == 401
 
 
-def test_erasing_a_learner_whom_another_class_has_takes_only_this_classs_records(school, group):
-    other = school.group(school.instructor("otto"))
-    group.ana.post("/join", code=other.code), other.assign(), school.attempt("ana", 1)
+def test_erasing_a_learner_whom_another_class_has_takes_only_this_classs_records(
+    school, school_class
+):
+    other = school.new_class(school.instructor("otto"))
+    school_class.ana.post("/join", code=other.code), other.assign(), school.attempt("ana", 1)
     other.override("ana", "3", "Secret")
     assert "Their account, files and attempts stay" in other.browser.text(
         f"{other.learner('ana')}?names=1"
     )
     other.browser.post(f"{other.learner('ana')}/delete", confirm="Ana Secreta")
-    assert (group.marks()["Ana Secreta"], "Secret" in other.history()) == ("2", False)
-    group.ana.post("/join", code=other.code)
+    assert (school_class.marks()["Ana Secreta"], "Secret" in other.history()) == ("2", False)
+    school_class.ana.post("/join", code=other.code)
     assert other.marks() == {"Ana Secreta": ""}
 
 
 @pytest.mark.parametrize(("form", "status"), [({}, 303), ({"with_learners": "on"}, 400)])
 def test_erasing_a_class_takes_accounts_only_when_asked_and_never_a_shared_or_own_one(
-    school, group, form, status
+    school, school_class, form, status
 ):
     school.owner.post("/school/sign-up", allowed="on")
     (alone := school.visitor()).post("/join", username="eva", password=PASSWORD)
-    school.attempt("eva", 3), alone.post("/join", code=group.code)
-    other = school.group(school.instructor("otto"))
-    group.ana.post("/join", code=other.code), other.assign(), school.attempt("ana", 1)
-    assert "only in this class (1) ben" in group.browser.text(f"{group.path}/settings")
-    group.browser.post(f"{group.path}/delete", confirm="4B", **form)
-    group.browser.get(group.path, 404)
+    school.attempt("eva", 3), alone.post("/join", code=school_class.code)
+    other = school.new_class(school.instructor("otto"))
+    school_class.ana.post("/join", code=other.code), other.assign(), school.attempt("ana", 1)
+    assert "only in this class (1) ben" in school_class.browser.text(
+        f"{school_class.path}/settings"
+    )
+    school_class.browser.post(f"{school_class.path}/delete", confirm="4B", **form)
+    school_class.browser.get(school_class.path, 404)
     assert other.marks() == {"Ana Secreta": "1"}
     assert "3 of 3 points" in alone.text("/")
     school.visitor().sign_in("ben", status)
-    alone.post("/join", code=(again := school.group()).code), again.assign()
+    alone.post("/join", code=(again := school.new_class()).code), again.assign()
     assert again.marks() == {"eva": "3"}
 
 
 def test_a_backup_restored_into_an_empty_lab_gives_the_same_gradebook_and_files(
-    school, group, empty
+    school, school_class, empty
 ):
     (school.settings.project / "año").mkdir()
     (school.settings.project / "año/data.bin").write_bytes(b"\xff\0\r\n")
@@ -105,7 +115,9 @@ def test_a_backup_restored_into_an_empty_lab_gives_the_same_gradebook_and_files(
     backup = school.owner.get("/school/backup").data
     empty.owner.call("PUT", "/school/backup", data=backup)
     for page in ("/marks", "/history?names=1", "?names=1"):
-        assert empty.owner.text(group.path + page) == school.owner.text(group.path + page)
+        assert empty.owner.text(school_class.path + page) == school.owner.text(
+            school_class.path + page
+        )
     assert (empty.settings.project / "año/data.bin").read_bytes() == b"\xff\0\r\n"
     assert empty.waiting() == school.waiting() != []
     with empty.database.read() as restored, school.database.read() as live:
@@ -118,7 +130,7 @@ def test_a_backup_restored_into_an_empty_lab_gives_the_same_gradebook_and_files(
     )
 
 
-@pytest.mark.usefixtures("group")
+@pytest.mark.usefixtures("school_class")
 def test_a_damaged_backup_is_refused_whole(school, empty):
     backup = school.owner.get("/school/backup").data
     for damaged in (b"", backup[:-200], backup[:500] + b"\0" * 50 + backup[550:]):

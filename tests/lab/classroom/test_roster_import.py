@@ -11,24 +11,24 @@ ROSTER = "Name,Username,Email\nAna Pérez,APerez,ana@example.org\nBen Ruiz,bruiz
 
 
 @pytest.fixture
-def group(school):
-    return school.group()
+def school_class(school):
+    return school.new_class()
 
 
 @pytest.mark.parametrize("roster", [ROSTER, "Zorro\nÁguila\nLince", "a@example.org\nb@example.org"])
-def test_importing_twice_changes_nothing(group, roster):
-    group.add(roster)
-    before, history = group.facts("learners"), group.facts("history")
-    assert group.add(roster) == f"New learners: 0. Updated: 0. Already there: {len(before)}."
-    assert (group.facts("learners"), group.facts("history")) == (before, history)
+def test_importing_twice_changes_nothing(school_class, roster):
+    school_class.add(roster)
+    before, history = school_class.facts("learners"), school_class.facts("history")
+    assert school_class.add(roster) == f"New learners: 0. Updated: 0. Already there: {len(before)}."
+    assert (school_class.facts("learners"), school_class.facts("history")) == (before, history)
 
 
-def test_the_preview_saves_nothing_and_then_saves_just_what_it_showed(group):
+def test_the_preview_saves_nothing_and_then_saves_just_what_it_showed(school_class):
     file = (io.BytesIO("Nombre;Apellidos\r\nInés;Muñoz".encode("cp1252")), "a")
-    page = group.browser.post(f"{group.path}/roster/preview", 200, file=file).text
-    assert ("Inés Muñoz" in page, group.people()) == (True, [])
-    group.browser.post(f"{group.path}/roster", **fields_of(page, "/roster"))
-    assert group.people() == [("Inés Muñoz", None)]
+    page = school_class.browser.post(f"{school_class.path}/roster/preview", 200, file=file).text
+    assert ("Inés Muñoz" in page, school_class.people()) == (True, [])
+    school_class.browser.post(f"{school_class.path}/roster", **fields_of(page, "/roster"))
+    assert school_class.people() == [("Inés Muñoz", None)]
 
 
 @pytest.mark.parametrize(
@@ -41,10 +41,10 @@ def test_the_preview_saves_nothing_and_then_saves_just_what_it_showed(group):
     ],
 )
 def test_given_names_and_surnames_are_kept_apart_where_the_list_has_them_so(
-    group, roster, given_name, surname
+    school_class, roster, given_name, surname
 ):
-    group.add(roster)
-    (learner,) = group.facts("learners")
+    school_class.add(roster)
+    (learner,) = school_class.facts("learners")
     assert (learner["given_name"], learner["surname"]) == (given_name, surname)
 
 
@@ -62,76 +62,82 @@ def test_given_names_and_surnames_are_kept_apart_where_the_list_has_them_so(
 )
 @pytest.mark.parametrize("has_left", [False, True])
 def test_less_than_a_key_and_the_name_is_a_question_and_each_answer_holds(
-    school, group, row, has_left
+    school, school_class, row, has_left
 ):
     header = "Name,Email,Username,Student number\n"
-    group.add(f"{header}Ana Pérez,ana@example.org,APerez,101"), group.admit("Ana Pérez", "ana")
-    group.assign(), school.attempt("ana", 3)
+    (
+        school_class.add(f"{header}Ana Pérez,ana@example.org,APerez,101"),
+        school_class.admit("Ana Pérez", "ana"),
+    )
+    school_class.assign(), school.attempt("ana", 3)
     if has_left:
-        group.browser.post(f"{group.learner('ana')}/leave")
-    before, lines = group.people(), f"{header}{row}\nZoe,zoe@example.org,zoe,102"
-    refusal = group.add(lines, 400)
+        school_class.browser.post(f"{school_class.learner('ana')}/leave")
+    before, lines = school_class.people(), f"{header}{row}\nZoe,zoe@example.org,zoe,102"
+    refusal = school_class.add(lines, 400)
     assert [
         text for text in ("Row 2", "--same 2", "--new 2", "Ana Pérez") if text not in refusal
     ] == []
-    assert ("Row 3" in refusal, group.people()) == (False, before)
-    assert "New learners: 2." in group.add(lines, answers={2: "new"})
-    marks = sorted(row[4] for row in group.rows()[1:])
+    assert ("Row 3" in refusal, school_class.people()) == (False, before)
+    assert "New learners: 2." in school_class.add(lines, answers={2: "new"})
+    marks = sorted(row[4] for row in school_class.rows()[1:])
     assert marks == ["", ""] + ["3"] * (not has_left)
 
 
-def test_the_preview_asks_and_saves_nothing_until_every_question_is_answered(school, group):
-    group.add("Student number,Name\n101,Bea\n102,Carlos"), group.assign()
+def test_the_preview_asks_and_saves_nothing_until_every_question_is_answered(school, school_class):
+    school_class.add("Student number,Name\n101,Bea\n102,Carlos"), school_class.assign()
     school.attempt("Bea", 3)
     lines = "Student number,Name\n101,Abel\n102,Bea\n103,Carlos"
-    page = group.browser.post(f"{group.path}/roster/preview", 200, lines=lines).text
+    page = school_class.browser.post(f"{school_class.path}/roster/preview", 200, lines=lines).text
     assert re.findall(r"Who is row (\d)", page) == ["2", "3", "4"]
     assert " checked" not in page.partition("<table")[2].partition("</table")[0]
     form = fields_of(page, "/roster") | {"row-2": "new", "row-3": school.id_of("Bea")}
-    again = group.browser.post(f"{group.path}/roster", 400, **form).text
-    assert ("Answer each question" in again, len(group.people())) == (True, 2)
+    again = school_class.browser.post(f"{school_class.path}/roster", 400, **form).text
+    assert ("Answer each question" in again, len(school_class.people())) == (True, 2)
     assert f'value="{school.id_of("Bea")}" required checked' in again
     twice = form | {"row-2": school.id_of("Bea"), "row-4": "same"}
-    assert "Rows 2, 3 cannot" in group.browser.post(f"{group.path}/roster", 400, **twice).text
-    group.browser.post(f"{group.path}/roster", **form, **{"row-4": "same"})
-    assert [row[::2] for row in group.rows()[1:]] == [
+    assert (
+        "Rows 2, 3 cannot"
+        in school_class.browser.post(f"{school_class.path}/roster", 400, **twice).text
+    )
+    school_class.browser.post(f"{school_class.path}/roster", **form, **{"row-4": "same"})
+    assert [row[::2] for row in school_class.rows()[1:]] == [
         ["Abel", "101", ""],
         ["Bea", "102", "3"],
         ["Carlos", "103", ""],
     ]
-    assert "Their details were changed. 101 → 102" in group.history()
+    assert "Their details were changed. 101 → 102" in school_class.history()
 
 
-def test_a_key_and_the_name_are_enough_in_any_letter_case_and_nothing_is_taken_away(group):
-    group.add(ROSTER)
-    assert "Updated: 1" in group.add("Name,Username,Student number\nANA PÉREZ,aperez,7")
-    group.add("ana@example.org", answers={1: "same"})
-    ana = group.facts("learners")[0]
+def test_a_key_and_the_name_are_enough_in_any_letter_case_and_nothing_is_taken_away(school_class):
+    school_class.add(ROSTER)
+    assert "Updated: 1" in school_class.add("Name,Username,Student number\nANA PÉREZ,aperez,7")
+    school_class.add("ana@example.org", answers={1: "same"})
+    ana = school_class.facts("learners")[0]
     assert (ana["name"], ana["email"], ana["id_number"]) == ("ANA PÉREZ", "ana@example.org", "7")
 
 
-def test_a_row_that_could_be_either_of_two_needs_to_be_told_which(school, group):
-    group.join("one", name="Ana Gil"), group.join("two", name="Ana Gil")
+def test_a_row_that_could_be_either_of_two_needs_to_be_told_which(school, school_class):
+    school_class.join("one", name="Ana Gil"), school_class.join("two", name="Ana Gil")
     lines, second = "Ana Gil <a@example.org>", school.id_of("two")[:6]
-    assert f"--same 1={second} if it is Ana Gil; signs in as two" in group.add(lines, 400)
-    group.add(lines, 400, {1: "same"}), group.add(lines, answers={1: second})
-    assert {one["login"]: one["email"] for one in group.facts("learners")} == {
+    assert f"--same 1={second} if it is Ana Gil; signs in as two" in school_class.add(lines, 400)
+    school_class.add(lines, 400, {1: "same"}), school_class.add(lines, answers={1: second})
+    assert {one["login"]: one["email"] for one in school_class.facts("learners")} == {
         "one": None,
         "two": "a@example.org",
     }
 
 
-def test_a_name_and_a_username_that_a_learner_chose_are_never_enough(group):
-    group.join("aperez", name="Ana Pérez")
-    assert "not on the list" in group.add(ROSTER, 400)
+def test_a_name_and_a_username_that_a_learner_chose_are_never_enough(school_class):
+    school_class.join("aperez", name="Ana Pérez")
+    assert "not on the list" in school_class.add(ROSTER, 400)
 
 
 @pytest.mark.parametrize("rows", [("Ana Gil,{}", "Eva Gil,{}"), (",{}", ",{}")])
-def test_siblings_in_two_classes_who_share_an_address_stay_two_people(school, group, rows):
-    second = school.group(name="5B")
+def test_siblings_in_two_classes_who_share_an_address_stay_two_people(school, school_class, rows):
+    second = school.new_class(name="5B")
     first_row, second_row = (f"Name,Email\n{row.format('gil@example.org')}" for row in rows)
-    group.add(first_row), group.assign(), second.assign()
-    group.admit(group.people()[0][0], "elder"), school.attempt("elder", 3)
+    school_class.add(first_row), school_class.assign(), second.assign()
+    school_class.admit(school_class.people()[0][0], "elder"), school.attempt("elder", 3)
     assert "in 4B" in second.add(second_row, 400)
     second.add(second_row, answers={2: "new"})
     assert (second.people()[0][1], second.rows()[1][4]) == (None, "")
@@ -139,36 +145,33 @@ def test_siblings_in_two_classes_who_share_an_address_stay_two_people(school, gr
 
 
 def test_a_teachers_second_class_keeps_the_account_but_a_strangers_roster_does_not(school):
-    first = school.group(teacher := school.instructor("ines"))
+    first = school.new_class(teacher := school.instructor("ines"))
     first.add(ROSTER), first.admit("Ana Pérez", "aperez")
-    second, strangers = school.group(teacher, "5B"), school.group(school.instructor("otto"))
+    second, strangers = school.new_class(teacher, "5B"), school.new_class(school.instructor("otto"))
     preview = teacher.post(f"{second.path}/roster/preview", 200, lines=ROSTER).text
     assert "Keeps the account that they have in 4B" in words_of(preview)
     second.add(ROSTER), strangers.add(ROSTER)
     assert (second.people()[0][1], strangers.people()[0][1]) == ("aperez", None)
 
 
-def test_namesakes_with_one_roll_number_in_two_classes_are_two_people(school, group):
+def test_namesakes_with_one_roll_number_in_two_classes_are_two_people(school, school_class):
     lines = "Student number,Name\n7,Ana García"
-    (
-        group.add(lines),
-        group.admit("Ana García", "ana"),
-        (second := school.group(name="5B")).add(lines),
-    )
+    school_class.add(lines), school_class.admit("Ana García", "ana")
+    (second := school.new_class(name="5B")).add(lines)
     assert second.people() == [("Ana García", None)]
 
 
-def test_a_leaver_who_is_listed_again_comes_back_with_their_marks(school, group):
-    group.add(ROSTER), group.assign(), school.attempt("Ana Pérez", 3)
-    group.browser.post(f"{group.learner('Ana Pérez')}/leave")
-    assert "came back: 1" in group.add(ROSTER)
-    assert group.marks() == {"Ana Pérez": "3", "Ben Ruiz": ""}
+def test_a_leaver_who_is_listed_again_comes_back_with_their_marks(school, school_class):
+    school_class.add(ROSTER), school_class.assign(), school.attempt("Ana Pérez", 3)
+    school_class.browser.post(f"{school_class.learner('Ana Pérez')}/leave")
+    assert "came back: 1" in school_class.add(ROSTER)
+    assert school_class.marks() == {"Ana Pérez": "3", "Ben Ruiz": ""}
 
 
 @pytest.mark.parametrize(
     "roster", ["Student number\n17", "Username\nuser17", "a@example.org", "Ana"]
 )
-def test_a_key_alone_or_a_name_alone_brings_no_leaver_back(group, roster):
-    group.add(roster)
-    group.browser.post(f"{group.learner(group.people()[0][0])}/leave")
-    assert "has left" in group.add(roster, 400)
+def test_a_key_alone_or_a_name_alone_brings_no_leaver_back(school_class, roster):
+    school_class.add(roster)
+    school_class.browser.post(f"{school_class.learner(school_class.people()[0][0])}/leave")
+    assert "has left" in school_class.add(roster, 400)

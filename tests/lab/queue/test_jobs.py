@@ -12,7 +12,7 @@ from tests.school import report_of
 
 @pytest.fixture
 def school_class(school):
-    school_class = school.group()
+    school_class = school.new_class()
     school_class.join("ana")
     return school_class
 

@@ -65,7 +65,7 @@ class Queue:
 
 @pytest.fixture
 def school_class(school):
-    school_class = school.group()
+    school_class = school.new_class()
     for name in ("ana", "ben", "cai", "dan"):
         school_class.join(name)
     return school_class

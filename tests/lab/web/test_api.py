@@ -45,8 +45,8 @@ def test_an_unusable_attempt_is_refused_in_json_and_not_stored(school, body, sta
 
 
 def test_one_learner_cannot_fill_the_queue(school):
-    group = school.group()
-    group.join("ana"), group.join("ben")
+    school_class = school.new_class()
+    school_class.join("ana"), school_class.join("ben")
     answers = [send(school.workspace("ana")) for _ in range(MAX_WAITING + 1)]
     assert [answer.status_code for answer in answers] == [202] * MAX_WAITING + [400]
     assert "was not stored" in answers[-1].json["error"]
@@ -54,22 +54,16 @@ def test_one_learner_cannot_fill_the_queue(school):
 
 
 def test_an_attempts_id_gives_another_learner_nothing(school):
-    group = school.group()
-    group.join("ana"), group.join("ben")
+    school_class = school.new_class()
+    school_class.join("ana"), school_class.join("ben")
     path = f"/api/attempts/{uuid.UUID(school.attempt('ana', 3))}"
     ben = school.workspace("ben")
     assert (ben.get(path).status_code, ben.put(path, json=ATTEMPT).status_code) == (404, 404)
 
 
-def test_hints_open_one_at_a_time_and_stop_at_the_last(school):
-    client = school.workspace("owner")
-    opened = [client.post("/api/modules/echo/hints?lang=es").json["opened"] for _ in range(3)]
-    assert opened == [["Uno."], ["Uno.", "Dos."], ["Uno.", "Dos."]]
-
-
 def test_past_a_days_share_of_the_disk_only_small_attempts_are_stored(school, monkeypatch):
     monkeypatch.setattr("stoplab.store.attempts._DAILY_BYTES", 100_000)
-    school.group().join("ana")
+    school.new_class().join("ana")
     large = ATTEMPT | {"submission": {"entry": "a.py", "files": {"a.py": "A" * 200_000}}}
     sent = [send(school.workspace("ana"), body).status_code for body in (large, large, ATTEMPT)]
     assert sent == [202, 400, 202]

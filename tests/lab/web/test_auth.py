@@ -1,5 +1,6 @@
 import pytest
 
+from stoplab.web.access import SIGN_IN
 from stoplab.web.throttle import WRONG_PASSWORDS
 
 from tests.school import PASSWORD, School
@@ -19,9 +20,9 @@ def test_the_owners_link_survives_being_opened_and_works_once(school):
 
 
 def test_a_personal_link_can_be_typed_from_paper_and_outlives_a_refused_password(school):
-    group = school.group()
-    group.add("Name,Username\nAna Pérez,APerez")
-    (link,) = group.browser.links(f"{group.path}/links")
+    school_class = school.new_class()
+    school_class.add("Name,Username\nAna Pérez,APerez")
+    (link,) = school_class.browser.links(f"{school_class.path}/links")
     typed, browser = "/link/" + link[6:].upper().replace("-", ""), school.visitor()
     assert 'value="APerez"' in browser.get(typed).text
     assert "from 8 to" in browser.post(typed, 400, username="APerez", password="short").text
@@ -31,14 +32,14 @@ def test_a_personal_link_can_be_typed_from_paper_and_outlives_a_refused_password
 
 
 def test_a_session_ends_with_the_browser_unless_they_ask_to_stay(school):
-    school.group().join("ana")
+    school.new_class().join("ana")
     cookie = sign_in(school, "ana")[1].headers["Set-Cookie"]
     assert ("Expires" in cookie, "HttpOnly" in cookie, "Secure" in cookie) == (False, True, False)
     assert "Expires" in sign_in(school, "ana", stay="on")[1].headers["Set-Cookie"]
 
 
 def test_a_copy_of_the_cookie_is_worth_nothing_after_signing_out(school):
-    browser, copy = school.group().join("ana"), school.visitor()
+    browser, copy = school.new_class().join("ana"), school.visitor()
     copy.client.set_cookie("stoplab-session", browser.client.get_cookie("stoplab-session").value)
     copy.get("/account")
     browser.post("/sign-out")
@@ -46,18 +47,22 @@ def test_a_copy_of_the_cookie_is_worth_nothing_after_signing_out(school):
 
 
 def test_no_password_link_or_session_is_stored_as_it_is(school, tmp_path):
-    group = school.group()
-    group.join("ana"), group.add("Ben")
-    (link,) = group.browser.links(f"{group.path}/links")
+    school_class = school.new_class()
+    with school_class.join("ana").client.session_transaction() as cookie:
+        token = cookie[SIGN_IN]
+    school_class.add("Ben")
+    (link,) = school_class.browser.links(f"{school_class.path}/links")
     stored = b"".join(path.read_bytes() for path in tmp_path.glob("lab.sqlite*"))
     assert b"scrypt:" in stored
-    assert not [secret for secret in (PASSWORD, link[6:]) if secret.encode() in stored]
+    secrets = (PASSWORD, token, link[6:], link[6:].replace("-", ""))
+    assert not [secret for secret in secrets if secret.encode() in stored]
 
 
+@pytest.mark.slow
 def test_guessing_stops_at_one_account_and_a_class_behind_one_address_is_not_held_up(school):
-    group = school.group()
+    school_class = school.new_class()
     for number in range(35):
-        group.join(f"learner{number}")
+        school_class.join(f"learner{number}")
         sign_in(school, f"learner{number}", "mistyped once", 400)
         sign_in(school, f"learner{number}")
     for _ in range(WRONG_PASSWORDS.amount):
@@ -67,9 +72,9 @@ def test_guessing_stops_at_one_account_and_a_class_behind_one_address_is_not_hel
 
 
 def test_a_reset_ends_the_old_password_and_its_sessions(school):
-    group = school.group()
-    old = group.join("ana")
-    (link,) = group.browser.links(f"{group.learner('ana')}/reset")
+    school_class = school.new_class()
+    old = school_class.join("ana")
+    (link,) = school_class.browser.links(f"{school_class.learner('ana')}/reset")
     old.get("/account", 302)
     sign_in(school, "ana", status=400)
     school.visitor().post(link, username="ana", password="another password")
@@ -77,7 +82,7 @@ def test_a_reset_ends_the_old_password_and_its_sessions(school):
 
 
 def test_changing_a_password_needs_the_old_one_and_signs_other_browsers_out(school):
-    here, there = school.group().join("ana"), sign_in(school, "ana")[0]
+    here, there = school.new_class().join("ana"), sign_in(school, "ana")[0]
     new = {"username": "ana", "password": "another password"}
     here.post("/account/password", 400, current="a guess", **new)
     here.post("/account/password", current=PASSWORD, **new)
@@ -94,34 +99,35 @@ def test_free_sign_up_is_off_until_the_owner_turns_it_on(school):
 
 
 def test_a_refused_form_keeps_what_was_typed_but_the_password(school):
-    group = school.group()
-    group.join("ana")
-    form = {"code": group.code, "username": "ANA", "name": '"><b>', "password": PASSWORD}
+    school_class = school.new_class()
+    school_class.join("ana")
+    form = {"code": school_class.code, "username": "ANA", "name": '"><b>', "password": PASSWORD}
     page = school.visitor().post("/join", 400, **form).text
-    assert ("is taken" in page, group.code in page, PASSWORD in page) == (True, True, False)
+    assert ("is taken" in page, school_class.code in page, PASSWORD in page) == (True, True, False)
     assert 'value="&#34;&gt;&lt;b&gt;"' in page
 
 
 def test_a_code_that_is_turned_off_lets_nobody_in_and_comes_back_as_another(school):
-    group = school.group()
-    old = group.code
-    group.browser.post(f"{group.path}/settings", name="4B", zone="UTC")
+    school_class = school.new_class()
+    old = school_class.code
+    school_class.browser.post(f"{school_class.path}/settings", name="4B", zone="UTC")
     for code in (old, ""):
         school.visitor().post("/join", 400, code=code, username="ana", password=PASSWORD)
-    group.browser.post(f"{group.path}/settings", name="4B", zone="UTC", has_code="on")
-    assert group.code not in (old, None)
+    school_class.browser.post(f"{school_class.path}/settings", name="4B", zone="UTC", has_code="on")
+    assert school_class.code not in (old, None)
 
 
 def test_an_instructor_cannot_become_a_learner_whom_another_could_reset(school):
-    group = school.group()
-    school.instructor("ines").post("/join", 400, code=group.code)
-    assert group.facts("learners") == []
+    school_class = school.new_class()
+    school.instructor("ines").post("/join", 400, code=school_class.code)
+    assert school_class.facts("learners") == []
 
 
 @pytest.mark.parametrize(
     ("url", "is_secure"),
     [("https://lab.school.test", True), ("http://lab.school.test:8000", False)],
 )
+@pytest.mark.usefixtures("quick_hashes")
 def test_a_schools_address_sets_the_host_the_links_and_the_cookie(
     tmp_path, database, url, is_secure
 ):
@@ -135,9 +141,9 @@ def test_a_schools_address_sets_the_host_the_links_and_the_cookie(
 
 
 def test_an_open_tab_goes_on_working_when_the_same_person_signs_in_again(school):
-    group = school.group()
-    browser = group.join("ana")
-    group.join("ben")
+    school_class = school.new_class()
+    browser = school_class.join("ana")
+    school_class.join("ben")
     form = {"csrf_token": browser.token(), "name": "Ana"}
     for username, status in (("ana", 303), ("ben", 403)):
         browser.post("/sign-in", username=username, password=PASSWORD)

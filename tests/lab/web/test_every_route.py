@@ -43,23 +43,26 @@ PRIVATE = ("Ana Secreta", "Five minutes.", "{reply}", "anas-code")
 
 @pytest.fixture
 def world(school):
-    group = school.group(instructor := school.instructor("ines"))
-    other = school.group(stranger := school.instructor("otto"))
-    learner, leaver = group.join("ben"), group.join("ian")
-    group.join("ana", name="Ana Secreta"), instructor.post(f"{group.learner('ian')}/leave")
+    school_class = school.new_class(instructor := school.instructor("ines"))
+    other = school.new_class(stranger := school.instructor("otto"))
+    learner, leaver = school_class.join("ben"), school_class.join("ian")
+    (
+        school_class.join("ana", name="Ana Secreta"),
+        instructor.post(f"{school_class.learner('ian')}/leave"),
+    )
     browsers = (
         *(school.visitor(), leaver, learner, other.join("eva"), stranger),
-        group.hire("old", "substitute", until="2020-01-01"),
-        group.hire("gone", "teacher"),
-        group.hire("tom", "assistant"),
-        group.hire("sol", "substitute", until="2099-01-01"),
-        *(group.hire("marta", "teacher"), instructor, school.owner),
+        school_class.hire("old", "substitute", until="2020-01-01"),
+        school_class.hire("gone", "teacher"),
+        school_class.hire("tom", "assistant"),
+        school_class.hire("sol", "substitute", until="2099-01-01"),
+        *(school_class.hire("marta", "teacher"), instructor, school.owner),
     )
-    instructor.post(f"{group.path}/staff", who="gone")
+    instructor.post(f"{school_class.path}/staff", who="gone")
     values = {
-        "class_id": group.path.rpartition("/")[2],
-        "member_id": group.learner("ana").rpartition("/")[2],
-        "assignment_id": group.assign(),
+        "class_id": school_class.path.rpartition("/")[2],
+        "member_id": school_class.learner("ana").rpartition("/")[2],
+        "assignment_id": school_class.assign(),
         "attempt_id": school.attempt("ana", 1),
         "person_id": school.id_of("ana"),
         "key": "none",
@@ -75,7 +78,7 @@ def world(school):
 
 
 def requests_of(app, values):
-    """Those that sign out or delete come last."""
+    """Yield a request for each route and method. Withdrawing and signing out come last."""
     for rule in sorted(
         app.url_map.iter_rules(), key=lambda r: ("sign-out" in r.rule, "withdraw" in r.rule)
     ):
@@ -91,7 +94,12 @@ def everything_stored(school):
         return {t.name: session.execute(t.select()).all() for t in Base.metadata.sorted_tables}
 
 
-@pytest.mark.parametrize("role", ROLES)
+def slow_except(quick, values):
+    slow = pytest.mark.slow
+    return [value if value in quick else pytest.param(value, marks=slow) for value in values]
+
+
+@pytest.mark.parametrize("role", slow_except(("learner", "assistant"), ROLES))
 def test_each_route_lets_in_exactly_those_whom_it_is_for(school, world, role):
     browsers, values, _other = world
     browser, walked = browsers[role], 0
@@ -115,6 +123,7 @@ def test_each_route_lets_in_exactly_those_whom_it_is_for(school, world, role):
     assert walked > 80
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("module", ["exam", "echo"], ids=["private", "built-in"])
 @pytest.mark.parametrize("terms", [None, {"opens": "2099-01-01", "shows_solution": "on"}])
 def test_no_route_lets_a_learner_work_on_a_closed_module_or_read_a_private_one(
@@ -123,13 +132,13 @@ def test_no_route_lets_a_learner_work_on_a_closed_module_or_read_a_private_one(
     school.edit(
         ("lesson.en.md", "Ask it.", "The test."), ("module.toml", "Echo", "Final"), name="exam"
     )
-    group = school.group()
-    group.browser.post(
-        f"{group.path}/settings", name="4B", zone="UTC", only_assigned="on", has_code="on"
+    school_class = school.new_class()
+    school_class.browser.post(
+        f"{school_class.path}/settings", name="4B", zone="UTC", only_assigned="on", has_code="on"
     )
-    ana, workspace = group.join("ana"), school.workspace("ana")
+    ana, workspace = school_class.join("ana"), school.workspace("ana")
     if terms:
-        group.assign(module, **terms)
+        school_class.assign(module, **terms)
     headers = {"X-CSRFToken": ana.token()}
     bodies = [
         {"json": {"runtime": "python"}},
@@ -159,10 +168,12 @@ def test_an_instructor_cannot_reach_another_classs_rows_through_their_own(school
     browser, own = browsers["another instructor"], other.path.rpartition("/")[2]
     headers, before = JSON | {"X-CSRFToken": browser.token()}, everything_stored(school)
     form = {"points": "3", "until": "", "text": "x", "confirm": "x"}
-    for rule, method, path, _allowed in requests_of(school.app, values | {"class_id": own}):
-        if {"member_id", "assignment_id"} & rule.arguments:
-            response = browser.client.open(path, method=method, headers=headers, data=form)
-            assert response.status_code == 404, (method, path)
+    requests = requests_of(school.app, values | {"class_id": own})
+    about_rows = [one for one in requests if {"member_id", "assignment_id"} & one[0].arguments]
+    assert len(about_rows) > 20
+    for _rule, method, path, _allowed in about_rows:
+        response = browser.client.open(path, method=method, headers=headers, data=form)
+        assert response.status_code == 404, (method, path)
     browser.get(f"{other.learner('eva')}/attempts/{values['attempt_id']}", 404)
     browser.post(f"{other.learner('eva')}/marks/{values['assignment_id']}/override", 404, **form)
     browser.post(f"{other.learner('eva')}/merge", 404, other=values["member_id"])
@@ -204,7 +215,7 @@ def test_a_name_that_is_not_the_labs_is_refused_with_the_fix(school):
 
 @pytest.mark.parametrize("wanted", ["//other.test", "/\\other.test", "https://other.test", "/\t/x"])
 def test_signing_in_leads_to_no_other_site(school, wanted):
-    school.group().join("ana")
+    school.new_class().join("ana")
     browser = school.visitor()
     form = {"username": "ana", "password": PASSWORD, "csrf_token": browser.token()}
     assert browser.client.post("/sign-in", query_string={"next": wanted}, data=form).location == "/"

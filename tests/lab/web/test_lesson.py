@@ -48,9 +48,8 @@ def test_a_visitor_reads_the_lesson_and_gets_no_answer_no_run_and_a_way_in(schoo
     assert [text for text in ("Say it.", "lab run", "/join", "lab link") if text not in page] == []
     hidden = ("forty-two", "our own way", "*right", "data-run", "One.", "{reply}", "xterm")
     assert [text for text in hidden if text in page] == []
-    assert all(
-        "disabled" in cell for cell in re.findall(r'<input[^>]*(?:cell-|"text")[^>]*>', page)
-    )
+    cells = re.findall(r'<input[^>]*(?:cell-|"text")[^>]*>', page)
+    assert ["disabled" in cell for cell in cells] == [True] * 4
 
 
 def test_an_answer_is_marked_on_the_server_in_either_language_and_kept(owner):
@@ -88,7 +87,9 @@ def test_a_page_allows_nothing_from_elsewhere_and_its_files_are_small_and_kept(o
     policy = page.headers["Content-Security-Policy"]
     assert policy.startswith("default-src 'none'; script-src 'self';")
     assert not re.findall(r'(?:src|href)="(?:https?:)?//', page.text)
-    for path in re.findall(r'"(/static/[^"]+)"', page.text):
+    paths = re.findall(r'"(/static/[^"]+)"', page.text)
+    assert {path.rpartition(".")[2] for path in paths} == {"css", "js", "svg"}
+    for path in paths:
         file = owner.get(path, headers={"Accept-Encoding": "gzip"})
         assert gzip.decompress(file.data) == owner.get(path).data
         assert "immutable" in file.headers["Cache-Control"]
@@ -142,7 +143,7 @@ def test_beginning_again_keeps_the_file(school, owner):
 
 
 def test_without_docker_only_the_owner_runs_code(school):
-    learner = school.group().join("ana")
+    learner = school.new_class().join("ana")
     assert "only its owner can run code" in learner.text("/modules/echo")
     learner.post("/modules/echo/start", 400, runtime="python")
     assert list(school.settings.project.iterdir()) == []
@@ -164,19 +165,3 @@ def test_a_check_is_timed_from_its_arrival_and_not_from_the_workspaces_answer(
     owner.call("PUT", f"/modules/echo/attempts/{uuid.uuid4()}", 202)
     with school.database.read() as session:
         assert session.query(Attempt).one().created_at <= asked_at[0]
-
-
-def test_a_program_that_does_not_start_takes_nobody_back_but_a_fresh_starter_does(school, owner):
-    school.attempt("owner", 1), school.attempt("owner", 0)
-    assert owner.call("GET", "/modules/echo/progress")["steps_passed"] == 1
-    (school.settings.project / "echo/agent.py").unlink()
-    owner.post("/modules/echo/start", runtime="python")
-    assert owner.call("GET", "/modules/echo/progress")["steps_passed"] == 0
-
-
-def test_each_programming_language_keeps_its_own_place(school, owner, tmp_path):
-    (tmp_path / "course/echo/solution/agent.js").write_text("// Nothing yet.")
-    school.attempt("owner", 1)
-    for runtime, passed in (("javascript", 0), ("python", 1)):
-        owner.post("/modules/echo/start", runtime=runtime)
-        assert owner.call("GET", "/modules/echo/progress")["steps_passed"] == passed

@@ -11,15 +11,17 @@ SOCKET = {"Connection": "Upgrade", "Upgrade": "websocket", "Origin": "http://loc
 
 
 @pytest.fixture
-def group(school):
-    group = school.group()
-    group.add("Zorro\nLince")
-    return group
+def school_class(school):
+    school_class = school.new_class()
+    school_class.add("Zorro\nLince")
+    return school_class
 
 
-def test_once_someone_else_is_signed_in_a_page_reads_nothing_and_can_still_sign_out(school, group):
-    group.join("ben")
-    browser = group.join("ana")
+def test_once_someone_else_is_signed_in_a_page_reads_nothing_and_can_still_sign_out(
+    school, school_class
+):
+    school_class.join("ben")
+    browser = school_class.join("ana")
     page = browser.get("/").text
     ana = re.search('data-person="(.+?)"', page)[1]
     browser.call("GET", f"/modules/echo/progress?as={ana}")
@@ -32,10 +34,10 @@ def test_once_someone_else_is_signed_in_a_page_reads_nothing_and_can_still_sign_
 
 
 @pytest.mark.parametrize("action", ["/reset", "/links", "/instructors", "/people/reset"])
-def test_a_sheet_of_links_outlives_a_reload_and_its_form_acts_once(school, group, action):
+def test_a_sheet_of_links_outlives_a_reload_and_its_form_acts_once(school, school_class, action):
     source = {
-        "/reset": f"{group.learner('Zorro')}?names=1",
-        "/links": f"{group.path}/learners",
+        "/reset": f"{school_class.learner('Zorro')}?names=1",
+        "/links": f"{school_class.path}/learners",
         "/instructors": "/school",
         "/people/reset": f"/school/people/{school.id_of('Zorro')}",
     }[action]
@@ -56,9 +58,10 @@ def test_a_sheet_of_links_outlives_a_reload_and_its_form_acts_once(school, group
     assert school.owner.text("/school").count("Otto") == (action == "/instructors")
 
 
-def test_a_sheet_shows_its_links_only_to_whoever_made_it(group):
-    colleague = group.hire("otto", "teacher")
-    sheet = group.browser.post(f"{group.path}/links").location
+def test_a_sheet_shows_its_links_only_to_whoever_made_it(school_class):
+    colleague = school_class.hire("otto", "teacher")
+    sheet = school_class.browser.post(f"{school_class.path}/links").location
+    assert "/link/" in school_class.browser.get(sheet).text
     assert "/link/" not in colleague.get(sheet).text
 
 
@@ -83,13 +86,13 @@ def test_a_form_that_is_corrected_and_sent_again_is_acted_on(school):
     assert "Signed in as Marta Gil" in school.owner.text("/")
 
 
-def test_a_refused_form_can_be_sent_again_and_its_page_leads_nowhere_wrong(school, group):
-    path = f"{group.path}/assignments"
+def test_a_refused_form_can_be_sent_again_and_its_page_leads_nowhere_wrong(school, school_class):
+    path = f"{school_class.path}/assignments"
     form = fields_of(school.owner.get(path).text, "/assignments") | {"module": "echo"}
     refused = school.owner.post(path, 400, due="soon", **form).text
     assert f'href="{path}?lang=es"' in refused
     school.owner.post(path, **form)
-    assert len(group.facts("assignments")) == 1
+    assert len(school_class.facts("assignments")) == 1
 
 
 def test_the_owners_new_password_ends_every_link_that_was_printed(school):
@@ -99,9 +102,9 @@ def test_the_owners_new_password_ends_every_link_that_was_printed(school):
         school.visitor().post(link, 404)
 
 
-def test_a_reset_ends_a_copy_of_the_workspaces_token(school, group):
-    group.join("ana")
+def test_a_reset_ends_a_copy_of_the_workspaces_token(school, school_class):
+    school_class.join("ana")
     copy = school.workspace("ana")
-    group.browser.links(f"{group.learner('ana')}/reset")
+    school_class.browser.links(f"{school_class.learner('ana')}/reset")
     assert copy.get("/api/modules", headers=JSON).status_code == 401
     assert school.workspace("ana").get("/api/modules").status_code == 200

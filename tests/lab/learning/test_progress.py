@@ -1,0 +1,28 @@
+def start(school, runtime="python"):
+    school.owner.post("/modules/echo/start", runtime=runtime)
+
+
+def steps_passed(school):
+    return school.owner.call("GET", "/modules/echo/progress")["steps_passed"]
+
+
+def test_hints_open_one_at_a_time_and_stop_at_the_last(school):
+    client = school.workspace("owner")
+    opened = [client.post("/api/modules/echo/hints?lang=es").json["opened"] for _ in range(3)]
+    assert opened == [["Uno."], ["Uno.", "Dos."], ["Uno.", "Dos."]]
+
+
+def test_a_program_that_does_not_start_takes_nobody_back_but_a_fresh_starter_does(school):
+    start(school), school.attempt("owner", 1), school.attempt("owner", 0)
+    assert steps_passed(school) == 1
+    (school.settings.project / "echo/agent.py").unlink()
+    start(school)
+    assert steps_passed(school) == 0
+
+
+def test_each_programming_language_keeps_its_own_place(school):
+    (school.folder / "echo/solution/agent.js").write_text("// Nothing yet.")
+    start(school), school.attempt("owner", 1)
+    for runtime, passed in (("javascript", 0), ("python", 1)):
+        start(school, runtime)
+        assert steps_passed(school) == passed
