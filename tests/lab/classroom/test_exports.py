@@ -97,6 +97,7 @@ def test_a_system_that_would_know_nobody_is_refused_with_the_fix(school):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["=SUM(A1)", "<b>", "@x", "{name}"])
 def test_a_name_is_text_in_every_export_and_page(school, name):
     school_class = school.new_class(name=name)

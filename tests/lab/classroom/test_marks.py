@@ -211,6 +211,7 @@ def test_new_terms_and_a_withdrawal_ask_first_where_a_mark_would_move(school, sc
     assert school_class.marks() == {"ana": "3"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("zone", ["Asia/Tokyo", "Bogotá", "UTC", "Pacific/Apia"])
 def test_another_zone_moves_no_deadline_and_no_day_of_lateness(school, zone):
     school_class = school.new_class(zone="Europe/Madrid")

@@ -23,6 +23,7 @@ def moodle(school_class):
     return [(row[0], row[2]) for row in school_class.rows("kind=moodle")[1:]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("username", "name"),
     [("aperez", ""), ("ANA@example.org", "Eve"), ("eve", "ana perez"), ("aperez", "Ana Pérez")],
@@ -117,6 +118,7 @@ def test_one_account_never_holds_two_listed_places(school, school_class):
     school_class.browser.script(path, 400, other=school_class.place("ana"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", [{"merge": "yes"}, {"account": "ana", "password": "a guess"}])
 def test_a_link_opened_where_a_classmate_is_signed_in_joins_nobody(school, school_class, form):
     shared = school_class.admit("Ana Pérez", "ana")
@@ -150,6 +152,7 @@ def test_a_link_and_the_password_add_another_class_and_its_teacher_can_undo_that
     assert "Your classes: 5B." in browser.text("/")
 
 
+@pytest.mark.slow
 def test_an_instructors_link_is_never_added_to_a_learner(school, school_class):
     school_class.join("ana")
     (link,) = school.owner.links("/school/instructors", name="Otto")
@@ -168,6 +171,7 @@ def test_a_slip_that_the_wrong_learner_used_can_be_parted_from_their_account(sch
     school_class.browser.script(f"{school_class.learner('Ben Ruiz')}/unlink", 400)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "rosters",
     [
@@ -218,6 +222,7 @@ def test_a_teacher_corrects_details_and_sees_a_name_that_the_learner_has_changed
     assert "Pérez" not in school_class.browser.text(f"{school_class.path}/history")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_another_class", [False, True])
 @pytest.mark.parametrize("returns_by", ["the teacher", "the code"])
 def test_a_leaver_keeps_their_work_marks_and_history_and_can_come_back(
@@ -267,6 +272,7 @@ def test_a_move_carries_work_marks_comments_and_history(school, school_class, as
     assert ("Explained aloud" in words_of(page), page.count("/attempts/")) == (True, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("opens", "mark"), [("2026-03-16", "3"), ("2099-03-16", "")])
 def test_moved_work_counts_in_an_assignment_that_opened_later_but_not_in_one_yet_to_open(
     school, school_class, opens, mark
@@ -278,6 +284,7 @@ def test_moved_work_counts_in_an_assignment_that_opened_later_but_not_in_one_yet
     assert "Earlier, in 4B Echo: 3 of 3" in other.browser.text(other.learner("Ana Pérez"))
 
 
+@pytest.mark.slow
 def test_a_learner_is_moved_only_to_a_class_that_the_teacher_teaches(school, school_class):
     path, strangers = f"{school_class.learner('Ana Pérez')}/move", school.new_class(name="5B")
     (
@@ -289,6 +296,7 @@ def test_a_learner_is_moved_only_to_a_class_that_the_teacher_teaches(school, sch
     assert (len(school_class.people()), strangers.people()) == (2, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("undone_in", [0, 1])
 def test_undoing_a_merge_reaches_the_class_that_the_place_has_moved_to(
     school, school_class, undone_in
@@ -304,6 +312,7 @@ def test_undoing_a_merge_reaches_the_class_that_the_place_has_moved_to(
     assert school_class.marks() == {"Ben Ruiz": "", "eve": "3"}
 
 
+@pytest.mark.slow
 def test_a_merge_can_be_undone_after_the_account_has_added_another_class(school, school_class):
     school_class.join("eve")
     school_class.browser.post(
@@ -319,6 +328,7 @@ def test_a_merge_can_be_undone_after_the_account_has_added_another_class(school,
     )
 
 
+@pytest.mark.slow
 def test_a_merge_that_would_lower_a_mark_asks_first_and_records_the_mark_that_went(school_class):
     (
         school_class.join("aperez"),
@@ -332,6 +342,7 @@ def test_a_merge_that_would_lower_a_mark_asks_first_and_records_the_mark_that_we
     assert "from 3 of 3 to no mark" in school_class.browser.text(school_class.learner("aperez"))
 
 
+@pytest.mark.slow
 def test_parting_an_account_that_has_the_listed_username_points_out_a_mark_set_by_hand(
     school, school_class
 ):
@@ -346,6 +357,7 @@ def test_parting_an_account_that_has_the_listed_username_points_out_a_mark_set_b
     assert school_class.marks() == {"Ana Pérez": "2", "aperez": "1", "Ben Ruiz": ""}
 
 
+@pytest.mark.slow
 def test_merging_two_listed_places_after_removing_one_keeps_the_keys_of_both(school_class):
     school_class.join("anita")
     school_class.browser.post(
@@ -358,6 +370,7 @@ def test_merging_two_listed_places_after_removing_one_keeps_the_keys_of_both(sch
     assert school_class.rows()[1][:3] == ["Anita Pérez", "ana@example.org", "7"]
 
 
+@pytest.mark.slow
 def test_a_move_into_a_class_that_lists_the_name_leaves_a_question_there(school, school_class):
     (other := school.new_class(school_class.browser, "5B")).add("Student number,Name\n7,Ana Pérez")
     other.assign(), school_class.admit("Ana Pérez", "ana"), school.attempt("ana", 3)
@@ -370,6 +383,7 @@ def test_a_move_into_a_class_that_lists_the_name_leaves_a_question_there(school,
     assert other.rows()[1:] == [["Ana Pérez", "ana@example.org", "7", "APerez", "3"]]
 
 
+@pytest.mark.slow
 def test_a_mark_set_by_hand_follows_every_move_and_so_does_its_removal(school, school_class):
     between, last = (
         school.new_class(school_class.browser, "5B"),
@@ -384,6 +398,7 @@ def test_a_mark_set_by_hand_follows_every_move_and_so_does_its_removal(school, s
     assert school_class.marks()["Ana Pérez"] == "3"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("terms", [{"opens": "2099-03-01"}, {"ignores_practice": "on"}])
 def test_a_later_assignment_that_starts_afresh_does_so_for_a_moved_learner_too(
     school, school_class, terms

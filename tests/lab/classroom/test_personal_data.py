@@ -85,6 +85,7 @@ def test_erasing_a_learner_whom_another_class_has_takes_only_this_classs_records
     assert other.marks() == {"Ana Secreta": ""}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("form", "status"), [({}, 303), ({"with_learners": "on"}, 400)])
 def test_erasing_a_class_takes_accounts_only_when_asked_and_never_a_shared_or_own_one(
     school, school_class, form, status
@@ -106,6 +107,7 @@ def test_erasing_a_class_takes_accounts_only_when_asked_and_never_a_shared_or_ow
     assert again.marks() == {"eva": "3"}
 
 
+@pytest.mark.slow
 def test_a_backup_restored_into_an_empty_lab_gives_the_same_gradebook_and_files(
     school, school_class, empty
 ):
@@ -130,6 +132,7 @@ def test_a_backup_restored_into_an_empty_lab_gives_the_same_gradebook_and_files(
     )
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("school_class")
 def test_a_damaged_backup_is_refused_whole(school, empty):
     backup = school.owner.get("/school/backup").data

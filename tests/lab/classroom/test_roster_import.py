@@ -48,6 +48,7 @@ def test_given_names_and_surnames_are_kept_apart_where_the_list_has_them_so(
     assert (learner["given_name"], learner["surname"]) == (given_name, surname)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "row",
     [
@@ -132,6 +133,7 @@ def test_a_name_and_a_username_that_a_learner_chose_are_never_enough(school_clas
     assert "not on the list" in school_class.add(ROSTER, 400)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [("Ana Gil,{}", "Eva Gil,{}"), (",{}", ",{}")])
 def test_siblings_in_two_classes_who_share_an_address_stay_two_people(school, school_class, rows):
     second = school.new_class(name="5B")

@@ -44,6 +44,7 @@ def test_an_unusable_attempt_is_refused_in_json_and_not_stored(school, body, sta
     assert (response.status_code, list(response.json), stored(school)) == (status, ["error"], [])
 
 
+@pytest.mark.slow
 def test_one_learner_cannot_fill_the_queue(school):
     school_class = school.new_class()
     school_class.join("ana"), school_class.join("ben")

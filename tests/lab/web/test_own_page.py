@@ -33,6 +33,7 @@ def test_once_someone_else_is_signed_in_a_page_reads_nothing_and_can_still_sign_
     browser.get("/account", 302)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("action", ["/reset", "/links", "/instructors", "/people/reset"])
 def test_a_sheet_of_links_outlives_a_reload_and_its_form_acts_once(school, school_class, action):
     source = {
