@@ -1,1 +1,1 @@
-"""A learner's files, from their folder to the sandbox."""
+"""Reads a learner's files into a submission that can be marked."""

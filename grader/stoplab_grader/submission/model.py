@@ -1,4 +1,4 @@
-"""A program and the files beside it, as they travel from a learner to a sandbox."""
+"""The submission, in the form in which it is sent, stored and marked."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -10,12 +10,11 @@ from stoplab_ai.frozen import Frozen
 from stoplab_grader.errors import InputError
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.submission.files import read_files
-from stoplab_grader.submission.sendable import check_name, check_sizes
+from stoplab_grader.submission.files import check_names, check_sizes, read_files
 
 
 class Submission(Frozen):
-    """Raises `InputError` for files that are too many, too large or unsafely named."""
+    """A program's files. Raises `InputError` if they are too many, too large or unsafely named."""
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
@@ -25,8 +24,7 @@ class Submission(Frozen):
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
         check_sizes({name: len(content) for name, content in self.files.items()})
-        for name in self.files:
-            check_name(name, self.files)
+        check_names(self.files)
         if self.entry not in self.files:
             raise InputError(_("The main file {name} is not among the files.", name=self.entry))
         return self
@@ -41,7 +39,7 @@ class Submission(Frozen):
 
 
 def runtime_of(name: str, source: bytes) -> Runtime:
-    """By the file's ending. A file without a known one is told by its words."""
+    """Return a file's language from its ending, or from its words if the ending is unknown."""
     signs = (b"console.log", b"require(", b"process.env", b"env node")
     looks_like = Runtime.JAVASCRIPT if any(s in source for s in signs) else Runtime.PYTHON
     return Runtime.of(name) or looks_like

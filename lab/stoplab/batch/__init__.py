@@ -1,1 +1,1 @@
-"""Marks what a teacher downloads from a school's system, and writes the results for others."""
+"""Marks what a teacher downloads from a school's system, and writes the results to files."""

@@ -1,4 +1,4 @@
-"""Shows a zip as a folder. Nothing is unpacked to disk, and nothing that it says is trusted."""
+"""Reads a zip as a folder, without unpacking it to disk or trusting its names and sizes."""
 
 import io
 import re
@@ -10,11 +10,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from typing import TypeGuard
 
-from stoplab.batch.entries import DirEntry, File, Folder, RefusedEntry, decoded, link, reading
+from stoplab.batch.entries import DirEntry, File, Folder, RefusedEntry, decoded_name, refused_link
 from stoplab.messages import _
 from stoplab_grader.errors import InputError
 from stoplab_grader.limits import MIB
+from stoplab_grader.submission.files import reading
 
 MAX_ENTRIES = 50_000
 MAX_UNPACKED_BYTES = 2048 * MIB
@@ -26,17 +28,16 @@ _ENCRYPTED, _UTF8 = 0x1, 0x800
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
 
-_Member = tuple[str, zipfile.ZipInfo]
-"""With what is left of its name below some folder."""
+_Member = tuple[str, zipfile.ZipInfo]  # The string is its path below the folder being listed.
 
 
-def is_zip(entry: DirEntry) -> bool:
+def is_zip(entry: DirEntry) -> TypeGuard[File]:
     return isinstance(entry, File) and entry.name.lower().endswith(".zip")
 
 
 def open_zip(file: File, stack: ExitStack) -> Folder:
-    """The folder can be read until the stack closes. Raises `InputError`."""
-    source = stack.enter_context(_Source(file))
+    """Return the zip as a folder that can be read until the stack closes. Raises `InputError`."""
+    source = stack.enter_context(_ZipBytes(file))
     with _unless_damaged(file.where):
         archive = stack.enter_context(zipfile.ZipFile(source))
     listed = archive.infolist()
@@ -56,8 +57,8 @@ def open_zip(file: File, stack: ExitStack) -> Folder:
     return Folder(file.name[:-4], file.where, partial(_entries, archive, file.where, members))
 
 
-class _Source(io.BufferedReader):
-    """`zipfile` takes in the whole index with one read, before its entries can be counted."""
+class _ZipBytes(io.BufferedReader):
+    """A zip's bytes. It refuses a huge read, which is how `zipfile` would load a huge index."""
 
     def __init__(self, file: File) -> None:
         self._where = file.where
@@ -83,13 +84,8 @@ class _Source(io.BufferedReader):
 
 
 def _too_many(where: str) -> InputError:
-    return InputError(
-        _(
-            "{path} lists too many files: the limit is {limit}. Make a smaller zip.",
-            path=where,
-            limit=MAX_ENTRIES,
-        )
-    )
+    text = _("{path} lists too many files: the limit is {limit}. Make a smaller zip.")
+    return InputError(text.format(path=where, limit=MAX_ENTRIES))
 
 
 @contextmanager
@@ -107,9 +103,10 @@ def _unless_damaged(where: str) -> Iterator[None]:
 
 
 def _name_of(info: zipfile.ZipInfo, where: str) -> str:
+    """Return a member's tidied path, and refuse one that is unsafe."""
     name = info.orig_filename
     # macOS writes UTF-8 without saying so, and `zipfile` then takes it for cp437.
-    name = name if info.flag_bits & _UTF8 else decoded(name.encode("cp437"))
+    name = name if info.flag_bits & _UTF8 else decoded_name(name.encode("cp437"))
     name = unicodedata.normalize("NFC", name).replace("\\", "/")
     parts = [part for part in name.split("/") if part not in ("", ".")]
     if parts and (".." in parts or re.match("/|[A-Za-z]:/", name)):
@@ -156,13 +153,13 @@ def _entries(archive: zipfile.ZipFile, where: str, members: Sequence[_Member]) -
 
 def _file(archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: str, where: str) -> DirEntry:
     if stat.S_ISLNK(info.external_attr >> 16):
-        return link(name, where)
+        return refused_link(name, where)
     if info.compress_type not in _METHODS:
         reason = _("{path} is packed by an unusual method. Make an ordinary zip.", path=where)
         return RefusedEntry(name, where, reason)
 
     def read() -> bytes:
-        # In pieces, since one whole read would unpack all that there is, whatever size is stated.
+        # Read in pieces, since a single read would unpack everything, whatever size is stated.
         with _unless_damaged(where), archive.open(info) as member:
             return b"".join(iter(partial(member.read, MIB), b""))
 

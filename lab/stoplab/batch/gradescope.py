@@ -1,4 +1,4 @@
-"""Gradescope's results.json, which holds one submission and is shown to the learner."""
+"""Writes Gradescope's results.json, which holds one submission and is shown to the learner."""
 
 import json
 import os
@@ -6,8 +6,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from stoplab.batch.feedback import feedback_on
-from stoplab.batch.result import Learner, UploadResult
+from stoplab.batch.result import Learner, UploadResult, feedback_on
 from stoplab.formats.terminal import printable
 from stoplab.messages import _
 from stoplab_grader.report import CheckResult, Status
@@ -17,8 +16,8 @@ GRADESCOPE_START = b'{\n  "extra_data": {\n    "grader": "stoplab"'
 _MAX_NAME_LENGTH = 50
 
 
-def gradescope_results(result: UploadResult, out_of: Decimal | None, *, everything: bool) -> bytes:
-    """Without `everything`, only the first failing check is explained, as in the lab."""
+def gradescope_results(result: UploadResult, out_of: Decimal | None, everything: bool) -> bytes:
+    """Return the file. Without `everything`, it explains only the first failing check."""
     report = result.report
 
     def test(check: CheckResult) -> dict[str, object]:
@@ -57,7 +56,7 @@ def gradescope_results(result: UploadResult, out_of: Decimal | None, *, everythi
 
 
 def folder_names(learners: Sequence[Learner]) -> list[str]:
-    """A name for each that is safe and, even where letter case is ignored, its own."""
+    """Return a safe folder name for each learner, unique even where letter case is ignored."""
     names: dict[str, str] = {}
     for learner in learners:
         words = filter(None, (learner.name[:_MAX_NAME_LENGTH], (learner.id or "")[:20]))
@@ -67,4 +66,4 @@ def folder_names(learners: Sequence[Learner]) -> list[str]:
             copies += 1
             name = f"{plain}-{copies}"
         names[name.casefold()] = name
-    return [os.fsdecode(name.encode()) for name in names.values()]  # UTF-8 under any locale.
+    return [os.fsdecode(name.encode()) for name in names.values()]  # Any locale then writes UTF-8.

@@ -1,10 +1,9 @@
-"""JUnit XML: a suite for each submission, and a test for each check."""
+"""Writes JUnit XML, with a suite for each submission and a test for each check."""
 
 import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from stoplab.batch.feedback import feedback_on
-from stoplab.batch.result import GradeStatus, UploadResult
+from stoplab.batch.result import GradeStatus, UploadResult, feedback_on
 from stoplab.formats.terminal import printable
 from stoplab_grader.report import Status
 

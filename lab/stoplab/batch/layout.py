@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,23 +12,23 @@ from stoplab.batch.entries import (
     DirEntry,
     File,
     Folder,
-    RefusedEntry,
     entry_on_disk,
-    is_left_behind,
-    walk,
+    is_virtual_environment,
+    search,
 )
-from stoplab.batch.main_file import has_usual_name, imported_by, is_source, is_test, stem_of
-from stoplab.batch.naming import Label, are_of_several_learners, label_of, moodle_label
+from stoplab.batch.naming import are_of_several_learners, label_of, moodle_label
 from stoplab.batch.result import Learner
+from stoplab.batch.sources import has_usual_name, imported_by, is_source, is_test
 from stoplab.messages import _
 from stoplab_ai.words import fold
 from stoplab_grader.errors import InputError
 from stoplab_grader.limits import MAX_FILES
+from stoplab_grader.submission.files import MAIN_STEM, is_clutter
 
-_MAX_WRAPPERS = 3
+_MAX_WRAPPERS = 3  # A download may lie inside this many folders or zips.
 # A download from Drive numbers the files that several learners called the same: `agent(1).py`.
 _NUMBERED = re.compile(r".*\(\d+\)")
-# Lists and notes that lie among the submissions. Any other file may be somebody's, so gets a row.
+# These lists and notes get no row. Any other file may be somebody's work, so it gets one.
 _PAPERWORK = re.compile(
     r".*\.(csv|tsv|xlsx?|ods|xml|json|ya?ml|md|log)|(readme|l[eé]eme|index)(\.(txt|html?))?", re.I
 )
@@ -36,7 +36,7 @@ _PAPERWORK = re.compile(
 
 @dataclass(frozen=True)
 class Upload:
-    """All that one learner handed in, as yet unread."""
+    """Everything that one learner handed in, not yet read."""
 
     learner: Learner
     where: str
@@ -46,16 +46,14 @@ class Upload:
 @dataclass(frozen=True)
 class Batch:
     uploads: tuple[Upload, ...]
-    paperwork: tuple[str, ...]
-    """The names of the files that were taken for nobody's."""
-    inputs: tuple[Path, ...]
-    """The files and folders that it is read from."""
+    paperwork: tuple[str, ...]  # The names of the lists and notes that belong to no learner.
+    inputs: tuple[Path, ...]  # The files and folders that the batch is read from.
 
 
 def find_batch(paths: Sequence[Path], leave_out: Collection[str], stack: ExitStack) -> Batch:
-    """Each path is a download or one learner's. `leave_out` names the other modules' folders.
+    """Find the uploads in these paths, each of which is a download or one learner's work.
 
-    The batch can be read until the stack closes. Raises `InputError` if there is nothing in it.
+    They can be read until the stack closes. Raises `InputError` if there are none.
     """
     inputs = _inputs(paths)
     groups: dict[object, list[DirEntry]] = {}
@@ -64,11 +62,11 @@ def find_batch(paths: Sequence[Path], leave_out: Collection[str], stack: ExitSta
         given = entry_on_disk(path, follow=True)
         with ExitStack() as opened:
             try:
-                inside = _learners_in(given, _Search(leave_out, opened, len(paths) > 1))
+                inside = _learners_in(given, leave_out, opened, len(paths) > 1)
             except InputError:
                 if len(inputs) == 1:
                     raise
-                inside = None  # Its row will say why.
+                inside = None  # The error is met again, and reported in this upload's row.
             if inside is not None:
                 stack.push(opened.pop_all())
         for entry in [given] if inside is None else sorted(inside, key=_alphabetical):
@@ -91,13 +89,13 @@ def find_batch(paths: Sequence[Path], leave_out: Collection[str], stack: ExitSta
 
 
 def is_download(path: Path) -> bool:
-    """Whether it is a folder in which Moodle or Canvas has named several learners."""
+    """Return whether this is a folder in which Moodle or Canvas has named several learners."""
     folder = entry_on_disk(path, follow=True)
     return isinstance(folder, Folder) and are_of_several_learners(folder.entries())
 
 
 def _inputs(paths: Sequence[Path]) -> list[Path]:
-    """Each path once. `ana/agent.py` stands for its folder, unless others are given from there."""
+    """Return each path once. `ana/agent.py` stands for `ana`, if no other path is from there."""
     for path in paths:
         if not os.path.exists(path):
             raise InputError(_("{path} does not exist. Check its name.", path=path))
@@ -111,36 +109,39 @@ def _inputs(paths: Sequence[Path]) -> list[Path]:
     ]
 
 
-@dataclass(frozen=True)
-class _Search:
-    leave_out: Collection[str]
-    stack: ExitStack
-    among_others: bool
-    """One of several paths is more likely a learner's than a whole class's."""
+def _learners_in(
+    given: DirEntry,
+    leave_out: Collection[str],
+    stack: ExitStack,
+    among_others: bool,
+    depth: int = 0,
+) -> list[DirEntry] | None:
+    """Return the entries of a download, or None if this is a single learner's work.
 
-
-def _learners_in(given: DirEntry, search: _Search, wrappers: int = 0) -> list[DirEntry] | None:
-    """The entries of a download, or None for what is a single learner's."""
+    A path that was given `among_others` is more likely a learner's than a whole class's.
+    """
     if moodle_label(given.name):
         return None
-    folder = open_zip(given, search.stack) if isinstance(given, File) and is_zip(given) else given
+    folder = open_zip(given, stack) if is_zip(given) else given
     if not isinstance(folder, Folder):
         return None
-    entries = [e for e in folder.entries() if label_of(e) or not is_left_behind(e)]
-    parts = [entry for entry in entries if _may_be_a_program(entry, search.leave_out)]
-    if any(label_of(part) for part in parts):
+    entries = [
+        entry
+        for entry in folder.entries()
+        if label_of(entry) or not (is_clutter(entry.name) or is_virtual_environment(entry))
+    ]
+    parts = [entry for entry in entries if _may_be_a_program(entry, leave_out)]
+    if any(map(label_of, parts)):
         return entries
-    if _are_one_program(parts, search.among_others):
+    if _are_one_program(parts, among_others):
         return None
     others = [entry for entry in entries if entry not in parts[:1]]
-    wraps = len(parts) == 1 and not any(isinstance(entry, Folder) for entry in others)
-    if wraps and wrappers < _MAX_WRAPPERS:
-        try:
-            if (inside := _learners_in(parts[0], search, wrappers + 1)) is not None:
+    if len(parts) == 1 and not any(entry.is_dir() for entry in others) and depth < _MAX_WRAPPERS:
+        with suppress(InputError):  # The error is met again, and reported in this upload's row.
+            inside = _learners_in(parts[0], leave_out, stack, among_others, depth + 1)
+            if inside is not None:
                 return inside + others
-        except InputError:
-            pass  # Its row will say why.
-    return None if search.among_others and len(parts) <= 1 else entries
+    return None if among_others and len(parts) <= 1 else entries
 
 
 def _may_be_a_program(entry: DirEntry, leave_out: Collection[str]) -> bool:
@@ -148,23 +149,23 @@ def _may_be_a_program(entry: DirEntry, leave_out: Collection[str]) -> bool:
         return is_zip(entry) or (is_source(entry) and not is_test(entry))
     try:
         return entry.name not in leave_out and any(
-            _may_be_a_program(placed.entry, leave_out) for placed in walk(entry, leave_out)
+            _may_be_a_program(file, leave_out) for _path, _folder, file in search(entry, leave_out)
         )
     except InputError:
         return True
 
 
 def _are_one_program(parts: Sequence[DirEntry], among_others: bool) -> bool:
-    """Files are a program, and not one for each learner, when one of them leads to the rest."""
-    sources = [part for part in parts if isinstance(part, File) and is_source(part)]
-    if any(_NUMBERED.fullmatch(stem_of(source)) for source in sources):
+    """Return whether these are the parts of one program, and not a program for each learner."""
+    sources = [part for part in parts if is_source(part)]
+    if any(_NUMBERED.fullmatch(source.stem) for source in sources):
         return False
     if any(map(has_usual_name, sources)) and (among_others or len(parts) == 1):
         return True
     if not sources or not 1 < len(parts) <= MAX_FILES:
         return False
     imported = imported_by(sources)
-    unused = [part for part in parts if stem_of(part) not in imported]
+    unused = [part for part in parts if part.stem not in imported]
     return len(unused) == 1 and unused[0] in sources
 
 
@@ -173,23 +174,21 @@ def _alphabetical(entry: DirEntry) -> tuple[str, str]:
 
 
 def _upload_of(entries: Sequence[DirEntry]) -> Upload:
+    """Return one learner's upload, with the school system's labels taken off the names."""
     first = entries[0]
     labelled = [(label, entry) for entry in entries if (label := label_of(entry))]
     if not labelled:
-        name = first.name if isinstance(first, Folder) else stem_of(first)
-        # The learner's name is no part of the program, and as `json.py` would hide a library.
-        if isinstance(first, File) and is_source(first):
-            first = replace(first, name=f"agent{Path(first.name).suffix.lower()}")
+        name = first.name if first.is_dir() else first.stem
+        # A file named after its learner is renamed, since `json.py` would hide a library.
+        if is_source(first):
+            first = replace(first, name=MAIN_STEM + Path(first.name).suffix.lower())
         return Upload(Learner(name), first.where, (first,))
-    labelled.sort(key=lambda pair: pair[0].upload)
+    labelled.sort(key=lambda pair: pair[0].upload_id)
     label = labelled[-1][0]
-    learner = Learner(label.name, label.id, label.late)
-    return Upload(learner, first.where, tuple(_unlabelled(*pair) for pair in labelled))
-
-
-def _unlabelled(label: Label, entry: DirEntry) -> DirEntry:
-    if isinstance(entry, File):
-        return replace(entry, name=label.file or entry.name, alias=label.alias)
-    if isinstance(entry, RefusedEntry):
-        return replace(entry, name=label.file or entry.name)
-    return replace(entry, name=label.file or "files")
+    renamed = (
+        replace(
+            entry, name=own.file or ("files" if entry.is_dir() else entry.name), alias=own.alias
+        )
+        for own, entry in labelled
+    )
+    return Upload(Learner(label.name, label.id, label.late), first.where, tuple(renamed))

@@ -1,4 +1,4 @@
-"""The results of a batch as rows of CSV, and as JSON. Keys are the same in every language."""
+"""Writes a result as a row of CSV or as JSON. The keys are the same in every language."""
 
 import codecs
 import json
@@ -43,7 +43,7 @@ def csv_row(result: UploadResult, out_of: Decimal | None) -> bytes:
 
 
 def json_row(result: UploadResult, out_of: Decimal | None) -> bytes:
-    """The report, with whose it is."""
+    """Return the report as JSON, with the learner's details added."""
     learner = result.learner
     row = {
         "name": learner.name,

@@ -1,4 +1,4 @@
-"""A project's files as one archive, for a backup or for a merge of two accounts."""
+"""Packs and unpacks a learner's files, for a backup or for a merge of two accounts."""
 
 import filecmp
 import io
@@ -16,7 +16,7 @@ _READ_AT_ONCE = 32 * MIB
 
 
 def pack(project: Path, archive: IO[bytes]) -> None:
-    """Folders and ordinary files. Links and devices hold no work, and are left out."""
+    """Write the folders and ordinary files as a tar archive. Links and devices hold no work."""
     with tarfile.open(fileobj=archive, mode="w|", dereference=True) as tar:
         for parent, folders, files in os.walk(project):
             folders[:] = sorted(set(folders) - {"__pycache__"})
@@ -26,7 +26,7 @@ def pack(project: Path, archive: IO[bytes]) -> None:
 
 
 def _add(tar: tarfile.TarFile, path: Path, name: str) -> None:
-    """A file is read before its size is written, since a running program may be changing it."""
+    """Add one entry. A small file is read first, since a running program may change its size."""
     try:
         entry = tar.gettarinfo(path, name)
         is_small = entry.isfile() and entry.size <= _READ_AT_ONCE
@@ -41,7 +41,7 @@ def _add(tar: tarfile.TarFile, path: Path, name: str) -> None:
 
 
 def unpack(project: Path, archive: IO[bytes]) -> None:
-    """A file that is in the way, and differs, is kept as a backup."""
+    """Unpack an archive. A different file that already has the same name is kept as a backup."""
     with tarfile.open(fileobj=archive, mode="r|") as tar:
         for member in tar:
             path = (project / member.name).resolve()
@@ -61,7 +61,7 @@ def unpack(project: Path, archive: IO[bytes]) -> None:
 
 
 def take_back(folder: Path, archive: IO[bytes]) -> None:
-    """Undo `unpack`. A file that has been changed since is somebody's work, and stays."""
+    """Undo `unpack`, but keep any file that has changed since, because it is somebody's work."""
     with tarfile.open(fileobj=archive, mode="r|") as tar:
         for member in tar:
             path = (folder / member.name).resolve()

@@ -1,4 +1,4 @@
-"""The browser's editor at work on the learner's files. No save overwrites a change unseen."""
+"""Reads and saves a learner's files for the editor in the browser."""
 
 import codecs
 import hashlib
@@ -11,19 +11,17 @@ from stoplab.guest.project import free_backup, write_starter
 from stoplab.messages import _
 from stoplab_grader.errors import InputError
 from stoplab_grader.limits import KIB, MAX_FILE_BYTES
+from stoplab_grader.submission.files import TOOL_FOLDERS
 
 _MAX_LISTED = 300
-_UNLISTED = ("__pycache__", "node_modules", "lost+found")
-_MISSING = ""
-"""The version of a file that is not there."""
 
 
 def look(project: Path, module: str, path: str) -> dict[str, object]:
-    """One file, and the names of all, with those of the module first."""
+    """Return one file's text, and the names of all the files with the module's first."""
     own = list(islice(_files_in(project / module), _MAX_LISTED))
     files = dict.fromkeys([*own, *islice(_files_in(project), _MAX_LISTED)])
     names = [file.relative_to(project).as_posix() for file in files]
-    content = _content_of(_place(project, path))
+    content = _content_of(_file_at(project, path))
     try:
         text, fault = _text_of(content or b"", path), None
     except InputError as error:
@@ -33,11 +31,11 @@ def look(project: Path, module: str, path: str) -> dict[str, object]:
 
 
 def save(project: Path, path: str, text: str, base: str, keep: str | None) -> dict[str, object]:
-    """Write a file that is still at version `base`. Otherwise `keep` must say whose text stays.
+    """Save a file, or report a clash if it has changed since the editor read version `base`.
 
-    With `mine` or `theirs`, the other text is put in a backup.
+    After a clash, `keep` is `mine` or `theirs`. The text that is not kept goes into a backup.
     """
-    file = _place(project, path)
+    file = _file_at(project, path)
     old = _content_of(file)
     new = _in_the_style_of(old or b"", text)
     if len(new) > MAX_FILE_BYTES:
@@ -57,14 +55,14 @@ def save(project: Path, path: str, text: str, base: str, keep: str | None) -> di
 
 
 def start(project: Path, path: str, text: str) -> dict[str, object]:
-    """Of two programs in one folder, commands mean the newer. So one that is there is touched."""
-    file = _place(project, path)
+    """Write a starter file. One that exists is touched, since commands use the newest program."""
+    file = _file_at(project, path)
     written = write_starter(file, text)
     file.touch()
     return {"written": written}
 
 
-def _place(project: Path, path: str) -> Path:
+def _file_at(project: Path, path: str) -> Path:
     file = (project / path).resolve() if path.isprintable() else project
     if project.resolve() not in file.parents or (file.exists() and not file.is_file()):
         raise InputError(_("{name} is not a file in your project. Choose another name.", name=path))
@@ -72,8 +70,9 @@ def _place(project: Path, path: str) -> Path:
 
 
 def _files_in(folder: Path) -> Iterator[Path]:
+    """Yield the files to list. Backups are among them, although they are never marked."""
     for parent, folders, files in os.walk(folder):
-        folders[:] = sorted(f for f in folders if not f.startswith(".") and f not in _UNLISTED)
+        folders[:] = sorted(f for f in folders if not f.startswith(".") and f not in TOOL_FOLDERS)
         paths = (Path(parent, name) for name in sorted(files) if not name.startswith("."))
         yield from (path for path in paths if str(path).isprintable() and path.is_file())
 
@@ -86,7 +85,7 @@ def _content_of(file: Path) -> bytes | None:
 
 
 def _version_of(content: bytes | None) -> str:
-    return _MISSING if content is None else hashlib.sha256(content).hexdigest()[:20]
+    return "" if content is None else hashlib.sha256(content).hexdigest()[:20]
 
 
 def _text_of(content: bytes, path: str) -> str:
@@ -99,13 +98,13 @@ def _text_of(content: bytes, path: str) -> str:
 
 
 def _in_the_style_of(old: bytes, text: str) -> bytes:
-    """A file from Windows keeps its line ends and its byte order mark."""
+    """Encode the text with the old file's line ends and byte order mark."""
     new = (text.replace("\n", "\r\n") if b"\r\n" in old else text).encode(errors="replace")
     return codecs.BOM_UTF8 + new if old.startswith(codecs.BOM_UTF8) else new
 
 
 def _write(file: Path, content: bytes, mode: int | None) -> None:
-    """By way of another file, so that a full disk leaves the old text whole."""
+    """Write through a temporary file, so that a full disk leaves the old text whole."""
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_name(f".saving-{os.getpid()}")
     try:

@@ -1,4 +1,4 @@
-"""The learner's files. Nothing here ever overwrites or deletes their work."""
+"""Finds and starts a learner's programs. Nothing here ever overwrites or deletes their work."""
 
 import base64
 import os
@@ -13,24 +13,16 @@ from stoplab_grader.submission.files import entry_at, programs_in
 
 
 def main_file(project: Path, module: str) -> Path:
-    """The program in a module's folder. Of `agent.py` and `agent.js`, the one saved last."""
+    """Return the main file of the program that the learner is writing for a module."""
     folder = project / module
-    programs = programs_in(folder) if folder.is_dir() else []
-    if not programs:
-        raise InputError(
-            _(
-                "There is no program in {path} yet. Run: lab start {module}",
-                path=folder,
-                module=module,
-            )
-        )
-    if programs[0].stem.lower() == "agent":
-        return max(programs, key=lambda path: path.stat().st_mtime)
-    return entry_at(folder)
+    if not (folder.is_dir() and programs_in(folder)):
+        text = _("There is no program in {path} yet. Run: lab start {module}")
+        raise InputError(text.format(path=folder, module=module))
+    return entry_at(folder, newest=True)
 
 
 def as_sent(entry: str, files: Mapping[str, bytes]) -> dict[str, Any]:
-    """The JSON of a `Submission`, made without loading the model."""
+    """Return the JSON of a `Submission`, without the time that importing pydantic would take."""
     encoded = {name: base64.urlsafe_b64encode(content).decode() for name, content in files.items()}
     return {"entry": entry, "files": encoded}
 
@@ -53,5 +45,6 @@ def set_aside(path: Path, starter: str) -> Path | None:
 
 
 def free_backup(path: Path) -> Path:
+    """Return the first unused name for a file's backup, such as `agent.py.1.bak`."""
     backups = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
     return next(backup for backup in backups if not os.path.lexists(backup))

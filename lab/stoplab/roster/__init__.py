@@ -1,1 +1,1 @@
-"""Reads a class list as a school has it: CSV, xlsx or pasted lines."""
+"""Reads a class list from a CSV file, an Excel workbook or pasted lines."""

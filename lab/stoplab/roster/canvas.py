@@ -1,4 +1,4 @@
-"""What is particular to the export of a Canvas gradebook."""
+"""Recognises the export of a Canvas gradebook, and keeps what Canvas needs to take marks back."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from stoplab.roster.names import is_address
 from stoplab.roster.table import RosterRow
 from stoplab.roster.words import ColumnKind, is_summary, is_test_student
 
-# In the order in which Canvas writes them, and wants them back.
+# Canvas writes these columns in this order, and wants them back in the same order.
 _IDENTITY = {
     ColumnKind.ID: "ID",
     ColumnKind.SIS_USER: "SIS User ID",
@@ -21,7 +21,7 @@ _MADE_UP_LOGIN = re.compile("[0-9a-f]{40}")
 
 
 def is_canvas(columns: Columns, rows: Sequence[RosterRow]) -> bool:
-    """A teacher's own sheet may have Student, ID and Section too, but not the rest."""
+    """Return whether Canvas wrote this. A teacher's own sheet may have Student, ID and Section."""
     named = (
         ColumnKind.STUDENT in columns or {ColumnKind.SURNAME, ColumnKind.GIVEN} <= columns.keys()
     )
@@ -38,7 +38,7 @@ def identity_of(row: RosterRow, columns: Columns) -> dict[str, str]:
 
 
 def is_student_view(row: RosterRow, columns: Columns) -> bool:
-    """Whether this is the student that Canvas makes up for a teacher to try the course as."""
+    """Return whether this is the test student that Canvas adds so that a teacher can try things."""
     login = row.at(columns.get(ColumnKind.SIS_LOGIN))
     if row.at(columns.get(ColumnKind.SIS_USER)) or is_address(login):
         return False

@@ -1,4 +1,4 @@
-"""Settles which column holds what, and which rows lie under the header."""
+"""Decides which column holds what, and which rows lie under the header."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ def lay_out(table: RosterTable, findings: Findings) -> Layout:
 
 def _without_header(table: RosterTable, findings: Findings) -> Layout:
     rows = _without_titles(table.rows, findings)
-    if len(rows) > 2 and _stands_apart(*rows[:3]):
+    if len(rows) > 2 and _may_be_a_title(*rows[:3]):
         findings.notes.append(
             _(
                 "Row {row} ({text}) was read as a person. If it is a title, delete it.",
@@ -52,14 +52,14 @@ def _without_header(table: RosterTable, findings: Findings) -> Layout:
     )
 
 
-def _stands_apart(first: RosterRow, second: RosterRow, third: RosterRow) -> bool:
+def _may_be_a_title(first: RosterRow, second: RosterRow, third: RosterRow) -> bool:
     if len(first.filled) > 1 or has_address(first.filled[0]):
         return False
     return second.number - first.number > third.number - second.number or len(second.filled) > 1
 
 
 def _without_titles(rows: Sequence[RosterRow], findings: Findings) -> list[RosterRow]:
-    """Where most rows look like `Group 3`, those are the aliases and not titles."""
+    """Drop the titles. If most rows look like `Group 3`, they are aliases and are kept."""
     titles = {
         row
         for row in rows
@@ -89,7 +89,7 @@ def _pass_over_above(rows: Sequence[RosterRow], header: Header, findings: Findin
 
 
 def _belongs(row: RosterRow, header: Header, table: RosterTable, findings: Findings) -> bool:
-    """Whether a row is one of the header's table, with its cells in their places."""
+    """Return whether a row belongs to the header's table. If it does not, record why."""
     # Only a row with a header's word where the header has one is worth a closer look.
     suspect = any(column_called(row.at(at)) for at in header.columns.values())
     named = columns_named(row) if suspect else {}

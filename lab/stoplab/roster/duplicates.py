@@ -8,8 +8,6 @@ from stoplab.roster.model import ListedPerson
 from stoplab.roster.table import Findings, shortened, some_of
 from stoplab_ai.text import Text
 
-Marks = dict[Text, str]
-
 _EMAIL = _("the address {value}")
 _USERNAME = _("the username {value}")
 _ID_NUMBER = _("the student number {value}")
@@ -20,14 +18,14 @@ def without_duplicates(listed: Sequence[ListedPerson], findings: Findings) -> li
     people: list[ListedPerson] = []
     places: dict[tuple[Text, str], int] = {}
     for person in listed:
-        marks = _marks(person)
-        keys = [(kind, value.casefold()) for kind, value in marks.items()]
+        identifiers = _identifiers(person)
+        keys = [(kind, value.casefold()) for kind, value in identifiers.items()]
         shared = {places[key]: key[0] for key in reversed(keys) if key in places}
         clashes = [at for at in shared if len(shared) > 1 or not _is_same(people[at], person)]
         if clashes:
             kind = shared[clashes[0]]
-            mark = kind.format(value=shortened(marks[kind]))
-            findings.problems.append(_clash(people[clashes[0]], person, mark))
+            identifier = kind.format(value=shortened(identifiers[kind]))
+            findings.problems.append(_clash(people[clashes[0]], person, identifier))
             continue
         place = next(iter(shared), len(people))
         if shared:
@@ -40,15 +38,15 @@ def without_duplicates(listed: Sequence[ListedPerson], findings: Findings) -> li
     return people
 
 
-def _marks(person: ListedPerson) -> Marks:
-    """Whatever a person has that nobody else may have."""
-    marks = {
+def _identifiers(person: ListedPerson) -> dict[Text, str]:
+    """Return the details that no two people may share, each under its description."""
+    identifiers = {
         _EMAIL: person.email,
         _USERNAME: person.username,
         _ID_NUMBER: person.id_number,
         _CANVAS_ID: person.canvas and person.canvas["ID"],
     }
-    return {kind: value for kind, value in marks.items() if isinstance(value, str)}
+    return {kind: value for kind, value in identifiers.items() if isinstance(value, str)}
 
 
 def _is_nameless(person: ListedPerson) -> bool:
@@ -56,7 +54,7 @@ def _is_nameless(person: ListedPerson) -> bool:
 
 
 def _is_same(one: ListedPerson, other: ListedPerson) -> bool:
-    ours, theirs = _marks(one), _marks(other)
+    ours, theirs = _identifiers(one), _identifiers(other)
     agree = all(ours[kind].casefold() == theirs[kind].casefold() for kind in ours.keys() & theirs)
     alike = one.name.casefold() == other.name.casefold()
     return agree and (alike or _is_nameless(one) or _is_nameless(other))
@@ -84,7 +82,7 @@ def _repeat(first: ListedPerson, second: ListedPerson) -> Text:
     )
 
 
-def _clash(first: ListedPerson, second: ListedPerson, mark: Text) -> Text:
+def _clash(first: ListedPerson, second: ListedPerson, identifier: Text) -> Text:
     return _(
         "Row {first} ({one}) and row {second} ({other}) differ, but both have {mark}. "
         "Correct one, or delete one if they are the same person.",
@@ -92,7 +90,7 @@ def _clash(first: ListedPerson, second: ListedPerson, mark: Text) -> Text:
         one=shortened(first.name),
         second=second.row,
         other=shortened(second.name),
-        mark=mark,
+        mark=identifier,
     )
 
 
@@ -102,7 +100,7 @@ def _check_namesakes(people: Sequence[ListedPerson], findings: Findings) -> None
         by_name[person.name.casefold()].append(person)
     doubtful = []
     for namesakes in by_name.values():
-        bare = [person.row for person in namesakes if not _marks(person)]
+        bare = [person.row for person in namesakes if not _identifiers(person)]
         if len(bare) > 1:
             findings.problems.append(
                 _(

@@ -1,4 +1,4 @@
-"""Works out from their cells what the columns of a roster with no header hold, and says so."""
+"""Guesses what each column holds when a roster has no header, and explains the guess."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -24,7 +24,7 @@ _MEANINGS = {
 
 
 def cells_by_column(rows: Sequence[RosterRow]) -> dict[int, list[str]]:
-    """The filled cells of each column that has any, from left to right."""
+    """Return the filled cells of each column that has any, from left to right."""
     width = max((len(row.cells) for row in rows), default=0)
     found = {at: [row.at(at) for row in rows if not is_nothing(row.at(at))] for at in range(width)}
     return {at: cells for at, cells in found.items() if cells}
@@ -39,7 +39,7 @@ def counts_rows(cells: Sequence[str]) -> bool:
 
 
 def guess_columns(rows: Sequence[RosterRow], findings: Findings, *, by_commas: bool) -> Columns:
-    """Raises `InputError` when too many columns could be names."""
+    """Guess the columns from their cells. Raises `InputError` if too many could be names."""
     held = cells_by_column(rows)
     if len(held) <= 1:
         return {ColumnKind.NAME: min(held, default=0)}
@@ -81,7 +81,7 @@ def _is_wordy(cell: str) -> bool:
 
 
 def _is_letter(cell: str) -> bool:
-    """A group or a grade, such as `B` or `A+`."""
+    """Return whether this is a group or a grade, such as `B` or `A+`."""
     return bool(re.fullmatch("[A-Za-z][+-]?", cell))
 
 
@@ -102,7 +102,7 @@ def _name_columns(held: dict[int, list[str]]) -> list[int]:
 def _given_and_surname(
     rows: Sequence[RosterRow], names: Sequence[int], email: int | None, by_commas: bool
 ) -> tuple[int, int]:
-    """Addresses tell the order best. Failing them, a surname comes before a comma."""
+    """Order two columns of names by the addresses, or else by `Surname, Given` if it was typed."""
     left, right = names
     lead = 0
     for row in rows:
@@ -113,7 +113,7 @@ def _given_and_surname(
 
 
 def _starts(address: str, given: str, surname: str) -> bool:
-    """Whether an address starts as `ana` or `aruiz` does for Ana Ruiz."""
+    """Return whether an address starts as `ana` or `aruiz` does for Ana Ruiz."""
     first, last = words_of(given), words_of(surname)
     start = "".join(words_of(address.partition("@")[0]))
     return bool(first and last) and start.startswith((first[0], first[0][0] + last[0]))

@@ -7,9 +7,9 @@ from stoplab.roster.names import has_address
 from stoplab.roster.table import RosterRow
 from stoplab.roster.words import ColumnKind, column_called
 
-LOOKED_AT = 30
+HEADER_SEARCH_ROWS = 30
 _MOST_TITLES = 3
-_TELL_NOBODY = {
+_IDENTIFY_NOBODY = {
     ColumnKind.SECTION,
     ColumnKind.INTEGRATION,
     ColumnKind.ROOT_ACCOUNT,
@@ -26,20 +26,20 @@ class Header:
 
 
 def columns_named(row: RosterRow) -> Columns:
-    """The columns that a row would name as a header. Of two alike, the one on the left."""
+    """Return the columns that a row would name as a header. Of two alike, the left one counts."""
     if any(map(has_address, row.cells)):
         return {}
     columns: Columns = {}
     for place, cell in enumerate(row.cells):
         if cell and (column := column_called(cell)):
             columns.setdefault(column, place)
-    return columns if columns.keys() - _TELL_NOBODY else {}
+    return columns if columns.keys() - _IDENTIFY_NOBODY else {}
 
 
 def find_header(rows: Sequence[RosterRow]) -> Header | None:
-    """The first row that names two columns, or else the widest that names one."""
+    """Return the first row that names two columns, or else the widest that names one."""
     lone = []
-    for place, row in enumerate(rows[:LOOKED_AT]):
+    for place, row in enumerate(rows[:HEADER_SEARCH_ROWS]):
         header = Header(row, columns_named(row))
         if len(header.columns) > 1:
             return header
@@ -49,7 +49,7 @@ def find_header(rows: Sequence[RosterRow]) -> Header | None:
 
 
 def _may_be_titles(above: Sequence[RosterRow], header: Header) -> bool:
-    """One known word is weak evidence: half way down a list, `User` is somebody's alias."""
+    """Return whether the rows above may be titles. Half way down a list, `User` is an alias."""
     if all(len(row.filled) < len(header.row.filled) for row in above):
         return True
     return (

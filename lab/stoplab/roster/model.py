@@ -1,4 +1,4 @@
-"""What reading a roster gives, and how large a roster may be."""
+"""The people that are read from a roster, and the limits on its size."""
 
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.text import Text
@@ -6,30 +6,28 @@ from stoplab_ai.text import Text
 MAX_ROSTER_BYTES = 2 * 2**20
 MAX_UNPACKED_BYTES = 10 * 2**20
 MAX_PEOPLE = 2000
-MAX_FILLED_ROWS = 5000  # Room for titles, and for everyone to be listed twice.
-MAX_ROWS = 100_000  # With the empty ones.
-MAX_COLUMNS = 100  # Those further right hold marks, and are not looked at.
+MAX_FILLED_ROWS = 5000  # This leaves room for titles, and for everyone to be listed twice.
+MAX_ROWS = 100_000  # This counts the empty rows too.
+MAX_COLUMNS = 100  # Columns further right hold marks, so they are not read.
 MAX_CELL = 200
 
 
 class ListedPerson(Frozen):
-    """One person, as the roster has them."""
+    """One person of a roster, with the given name first in `name`.
 
-    row: int
-    """As the teacher's spreadsheet numbers it."""
+    Someone with no name is called by their username, the start of their address, or their number.
+    """
+
+    row: int  # The number that the teacher's spreadsheet shows.
     name: str
-    """Given name first. For want of one: the username, the start of the address, or the number."""
-    given_name: str | None = None
+    given_name: str | None = None  # This and the surname are set if columns or a comma part them.
     surname: str | None = None
-    """Both, where the roster has them in columns or with a comma between them."""
     email: str | None = None
     username: str | None = None
     id_number: str | None = None
-    canvas: dict[str, str] | None = None
-    """The identity columns of a Canvas export, which Canvas wants back with the marks."""
+    canvas: dict[str, str] | None = None  # The columns that Canvas wants back with the marks.
 
 
 class Roster(Frozen):
     people: tuple[ListedPerson, ...]
-    notes: tuple[Text, ...] = ()
-    """Whatever was passed over or had to be guessed."""
+    notes: tuple[Text, ...] = ()  # They say what was passed over or had to be guessed.

@@ -20,7 +20,7 @@ def has_address(text: str) -> bool:
 
 
 def name_and_address(text: str) -> tuple[str, str | None]:
-    """Take apart `Name <address>` and its like. Text without exactly one address is all name."""
+    """Split text such as `Name <address>`. Without exactly one address, all of it is the name."""
     found = _addresses(text)
     if len(found) != 1:
         return text, None
@@ -30,7 +30,7 @@ def name_and_address(text: str) -> tuple[str, str | None]:
 
 
 def recipients(line: str) -> list[str]:
-    """The people of `Ana <a@…>, Ben <b@…>` or of `a@…; b@…`. Nobody for any other line."""
+    """Split `Ana <a@…>, Ben <b@…>` or `a@…; b@…` into people. Any other line gives none."""
     found, people, previous = _addresses(line), [], 0
     for address, start, end in found:
         before = line[previous:start].lstrip(">")
@@ -47,7 +47,7 @@ def without_list_mark(line: str) -> str:
 
 
 def name_parts(name: str) -> list[str]:
-    """What a name's commas divide. `Jr.` is no part of its own, and a formula is left whole."""
+    """Split a name at its commas, leaving out suffixes such as `Jr.`. A formula stays whole."""
     if name.startswith(("=", "+", "@", "<")):
         return [name]
     parts = [part.strip() for part in name.split(",") if part.strip()]
@@ -55,7 +55,7 @@ def name_parts(name: str) -> list[str]:
 
 
 def given_name_first(name: str) -> str:
-    """`Ruiz, Ana` is Ana Ruiz. Anything else stays as written."""
+    """Turn `Ruiz, Ana` into `Ana Ruiz`, and leave anything else as it was written."""
     parts = name_parts(name)
     if len(parts) != 2 or any(part.isdigit() for part in parts):
         return name.strip(", ")
@@ -64,7 +64,7 @@ def given_name_first(name: str) -> str:
 
 
 def _addresses(text: str) -> list[tuple[str, int, int]]:
-    """Each address, with where it starts and ends."""
+    """Return each address, with where it starts and ends."""
     if "@" not in text:
         return []
     tokens = ((token[0].strip("'").rstrip("."), *token.span()) for token in _TOKEN.finditer(text))

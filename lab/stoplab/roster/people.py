@@ -19,7 +19,7 @@ from stoplab.roster.words import ColumnKind, is_nothing, is_summary
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 
-# Each in order of preference, for a roster that has several.
+# Each tuple is in order of preference, for a roster that has several of its columns.
 _WHOLE_NAME = (ColumnKind.FULL_NAME, ColumnKind.SURNAME_FIRST, ColumnKind.NAME, ColumnKind.STUDENT)
 _USERNAME = (ColumnKind.USERNAME, ColumnKind.SIS_LOGIN, ColumnKind.ALIAS)
 _ID_NUMBER = (ColumnKind.ID_NUMBER, ColumnKind.SIS_USER, ColumnKind.ID)
@@ -52,14 +52,14 @@ def people_in(layout: Layout, findings: Findings) -> list[ListedPerson]:
 
 
 def _why_nobody(row: RosterRow, cells: Cells, layout: Layout) -> Text | None:
-    telling = [
+    filled = [
         cell for c, cell in cells.items() if c is not ColumnKind.SECTION and not is_nothing(cell)
     ]
     if any(map(has_address, row.cells)):
         return None
-    if not telling and not _name_in_parts(cells):
+    if not filled and not _name_in_parts(cells):
         return _("it names nobody")
-    labels = [cell for cell in telling if any(map(str.isalpha, cell))] or row.filled[:1]
+    labels = [cell for cell in filled if any(map(str.isalpha, cell))] or row.filled[:1]
     if len(labels) == 1 and is_summary(labels[0]):
         return _("it holds dates, points or totals")
     if layout.canvas and is_student_view(row, layout.columns):
@@ -68,7 +68,7 @@ def _why_nobody(row: RosterRow, cells: Cells, layout: Layout) -> Text | None:
 
 
 def _person(row: RosterRow, cells: Cells, layout: Layout) -> ListedPerson:
-    """Raises `InputError` with what is wrong in the row."""
+    """Return the row's person. Raises `InputError` with what is wrong in the row."""
     for cell in cells.values():
         _check_cell(cell)
     name, email = _name_and_email(cells)
@@ -84,7 +84,7 @@ def _person(row: RosterRow, cells: Cells, layout: Layout) -> ListedPerson:
         )
     if not email and username and is_address(username):
         email = username.lower()
-    name = name or _stand_in(username or email or id_number or "")
+    name = name or _fallback_name(username or email or id_number or "")
     if not name:
         raise InputError(_("there is no name, username or address. Add one, or delete the row."))
     _check_cell(name)
@@ -102,9 +102,9 @@ def _person(row: RosterRow, cells: Cells, layout: Layout) -> ListedPerson:
     )
 
 
-def _stand_in(mark: str) -> str:
-    """A name for someone who has none. Names are shown more widely than addresses should be."""
-    return mark.partition("@")[0] if is_address(mark) else mark
+def _fallback_name(identifier: str) -> str:
+    """Return a name for someone who has none. It is shown widely, so it is no whole address."""
+    return identifier.partition("@")[0] if is_address(identifier) else identifier
 
 
 def _check_cell(cell: str) -> None:
@@ -120,7 +120,7 @@ def _check_cell(cell: str) -> None:
 
 
 def _first(cells: Cells, columns: Sequence[ColumnKind]) -> str | None:
-    """The cell of the first of these columns that the roster has, so that two never mix."""
+    """Return the cell of the first of these columns that the roster has, so that two never mix."""
     cell = next((cells[column] for column in columns if column in cells), "")
     return None if is_nothing(cell) else cell
 
@@ -137,7 +137,7 @@ def _given_name_and_surname(cells: Cells) -> tuple[str, str] | tuple[None, None]
 
 
 def _name_columns(cells: Cells) -> tuple[str, str]:
-    """The given names and the surnames, unless a whole name beside them says more."""
+    """Return the given names and the surnames, unless a whole name beside them says more."""
 
     def joined(*parts: str) -> str:
         return " ".join(part for part in parts if any(map(str.isalnum, part)))
@@ -217,7 +217,7 @@ def _notes_on_order(
 
 
 def _notes_on_gaps(people: Sequence[ListedPerson], layout: Layout) -> list[Text]:
-    """Rows that are unlike the others, and so worth a second look."""
+    """Return notes on the rows that are unlike the others, and so are worth a second look."""
     unaddressed = [p.row for p in people if not (p.email or p.username or p.id_number)]
     doubts = (
         (

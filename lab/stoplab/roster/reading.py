@@ -1,10 +1,10 @@
-"""Reads a roster as schools have them: CSV, xlsx, pasted lines, or a platform's export."""
+"""Reads a roster in any format that we know, and says how to convert the formats that we don't."""
+
+import re
 
 from stoplab.messages import _
 from stoplab.roster.columns import lay_out
 from stoplab.roster.duplicates import without_duplicates
-from stoplab.roster.encoding import decode
-from stoplab.roster.formats import check_format, is_zip
 from stoplab.roster.model import MAX_PEOPLE, MAX_ROSTER_BYTES, Roster
 from stoplab.roster.people import people_in
 from stoplab.roster.table import Findings, RosterTable, at_most
@@ -12,12 +12,21 @@ from stoplab.roster.text import table_of_text
 from stoplab.roster.xlsx import table_of_xlsx
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
+from stoplab_grader.submission.text import decode
+
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_MARKUP = re.compile(
+    r"""\s*(?:<!doctype|<html|<\?xml|<table|<meta|\{\\rtf|\[\s*[{"]|\{\s*")""", re.I
+)
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
+_LINE_END = re.compile("\r{1,2}\n|[\r\x85\u2028\u2029]")
 
 
 def read_roster(data: bytes) -> Roster:
-    """Read everyone or no one. The format is told from the content.
+    """Return all the people of a roster, whose format is told from its content.
 
-    Raises `InputError`, which names the rows, the cause and the fix.
+    If any row is wrong, raises an `InputError` that names the rows, the cause and the fix.
     """
     findings = Findings()
     layout = lay_out(_table_of(data, findings), findings)
@@ -48,5 +57,45 @@ def _table_of(data: bytes, findings: Findings) -> RosterTable:
                 limit=MAX_ROSTER_BYTES // 2**20,
             )
         )
-    check_format(data)
-    return table_of_xlsx(data, findings) if is_zip(data) else table_of_text(decode(data, findings))
+    if data.startswith(_OLD_OFFICE):
+        raise InputError(
+            _(
+                "This is an old Office file (.xls or .doc), or one with a password. "
+                "Open it and save the list as .xlsx or CSV, with no password."
+            )
+        )
+    if data.lstrip().startswith(b"%PDF-"):
+        raise InputError(
+            _("This is a PDF. Copy the names from it, one on each line, or export the list as CSV.")
+        )
+    if data.startswith(_ZIP):
+        return table_of_xlsx(data, findings)
+    return table_of_text(_text_of(data, findings))
+
+
+def _text_of(data: bytes, findings: Findings) -> str:
+    """Return the text with plain line feeds. Raises `InputError` if the file is not plain text."""
+    text, encoding = decode(data)
+    if encoding not in ("UTF-8", "UTF-16"):
+        note = _(
+            "The file does not say its encoding, and was read as {encoding}. "
+            "If the accents look wrong, save it as CSV UTF-8."
+        )
+        findings.notes.append(note.format(encoding=encoding))
+    text = _LINE_END.sub("\n", text).rstrip("\x00\x1a")
+    # A few control characters are allowed here, so that their rows can be named later.
+    if "\x00" in text or len(_CONTROL.findall(text[:2000])) > 10:
+        raise InputError(
+            _(
+                "This file is neither text nor a workbook, or is damaged. "
+                "Save the list as .xlsx or CSV."
+            )
+        )
+    if _MARKUP.match(text):
+        raise InputError(
+            _(
+                "This is a web page, or XML, JSON or RTF, whatever its name says. "
+                "Open it and save the list as .xlsx or CSV."
+            )
+        )
+    return text

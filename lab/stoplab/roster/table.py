@@ -1,4 +1,4 @@
-"""A roster as rows of clean cells, whatever its format, and what is found on reading them."""
+"""Holds a roster of any format as rows of clean cells, and collects notes about them."""
 
 import re
 import unicodedata
@@ -10,9 +10,9 @@ from stoplab.roster.model import MAX_COLUMNS, MAX_FILLED_ROWS, MAX_ROWS
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 
-# What copying from a page brings along. The joiners stay, since some scripts spell with them.
+# Copying from a web page brings these along. Joiners stay, since some scripts spell with them.
 _INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
-# The two ways in which exports keep a spreadsheet from taking text for a formula or a number.
+# Exports write `="007"` or `'=A1` so that a spreadsheet does not see a number or a formula.
 _GUARDED = re.compile(r"""="([^"]*)"|'([=+\-@].*)""")
 _RULED_LINE = re.compile(r"[-=_:+|* ]*|```\w*")
 _MOST_LISTED = 10
@@ -34,16 +34,14 @@ class RosterRow:
 
 @dataclass(frozen=True)
 class RosterTable:
-    rows: Sequence[RosterRow]
-    """Only those with something in them."""
+    rows: Sequence[RosterRow]  # Empty rows are left out.
     separator: str = ""
-    typed: bool = False
-    """Whether a space follows the separators, as when a person types them."""
+    typed: bool = False  # A space follows the separators, as when a person types them.
 
 
 @dataclass
 class Findings:
-    """Gathered to the end, so that a teacher can mend every row in one go."""
+    """Collects problems and notes to the end, so that a teacher can mend every row in one go."""
 
     problems: list[Text] = field(default_factory=list)
     notes: list[Text] = field(default_factory=list)
@@ -67,7 +65,7 @@ def clean(cell: str) -> str:
 
 
 def rows_of(records: Iterable[tuple[int, Sequence[str]]]) -> list[RosterRow]:
-    """The numbered records that hold something. Raises `InputError` as soon as a limit is past."""
+    """Return the records that hold something. Raises `InputError` as soon as a limit is passed."""
     rows = []
     for number, cells in records:
         if number > MAX_ROWS:
@@ -91,7 +89,7 @@ def too_many_rows(limit: int) -> InputError:
 
 
 def letter_of(column: int) -> str:
-    """A column as a spreadsheet calls it."""
+    """Return a column's name in a spreadsheet, such as `A` or `AB`."""
     rounds, last = divmod(column, 26)
     return (letter_of(rounds - 1) if rounds else "") + chr(ord("A") + last)
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 
 from stoplab.messages import _
-from stoplab.roster.header import LOOKED_AT, find_header
+from stoplab.roster.header import HEADER_SEARCH_ROWS, find_header
 from stoplab.roster.model import MAX_ROWS
 from stoplab.roster.names import (
     has_address,
@@ -28,7 +28,7 @@ _LONGEST_SAMPLE = 5000
 
 
 def table_of_text(text: str) -> RosterTable:
-    """Raises `InputError` for a quotation mark that is never closed, and past a limit."""
+    """Return the text's table. Raises `InputError` for an unclosed quotation, or past a limit."""
     # A spreadsheet does not show this line, so it does not count as a row.
     declared = _DECLARED.match(text)
     body = text[declared.end() if declared else 0 :].rstrip("\n\t ,;")
@@ -41,7 +41,9 @@ def table_of_text(text: str) -> RosterTable:
 
 
 def table_of_lines(lines: Sequence[str]) -> RosterTable:
-    sample = [line[:_LONGEST_SAMPLE] for line in islice(filter(str.strip, lines), 2 * LOOKED_AT)]
+    sample = [
+        line[:_LONGEST_SAMPLE] for line in islice(filter(str.strip, lines), 2 * HEADER_SEARCH_ROWS)
+    ]
     if separator := _separator_of_header(sample):
         return _divided(lines, separator)
     if _separator_of_header([_GAP.sub("\t", line.strip()) for line in sample]):
@@ -52,7 +54,7 @@ def table_of_lines(lines: Sequence[str]) -> RosterTable:
 
 
 def _is_one_column(lines: Sequence[str]) -> bool:
-    """As a spreadsheet saves a CSV file that it had opened with the wrong separator."""
+    """Return whether each line is one quoted cell, as after opening with the wrong separator."""
     return all(_ONE_QUOTED_CELL.fullmatch(line) for line in lines if line)
 
 
@@ -62,7 +64,7 @@ def _unquoted(lines: Sequence[str]) -> list[str]:
 
 
 def _separator_of_header(sample: Sequence[str]) -> str | None:
-    """The separator under which the header names most columns."""
+    """Return the separator under which the header names most columns."""
     named = {}
     for separator in _SEPARATORS:
         header = find_header(_sample_rows(sample, separator))
@@ -73,7 +75,7 @@ def _separator_of_header(sample: Sequence[str]) -> str | None:
 
 def _separator_without_header(sample: Sequence[str]) -> str | None:
     if find_header(rows_of(enumerate([line] for line in sample))):
-        return None  # The header of a single column, whose commas belong to its names.
+        return None  # There is a single column, so its commas belong to the names.
     lines = [without_list_mark(line) for line in sample if not is_title(line)] or sample
     if any(recipients(line) for line in lines):
         return None
@@ -86,14 +88,14 @@ def _separator_without_header(sample: Sequence[str]) -> str | None:
 
 
 def _is_csv(lines: Sequence[str], rows: Sequence[RosterRow]) -> bool:
-    """Whether commas divide columns, and are not those of `Ruiz, Ana` or of freely typed lines."""
+    """Return whether the commas divide columns, unlike those of `Ruiz, Ana` or of free text."""
     addresses = {
         (at, is_address(c)) for r in rows for at, c in enumerate(r.cells) if has_address(c)
     }
     if not all(alone for _at, alone in addresses):
         return False
     if len(addresses) > max(sum(map(is_address, row.cells)) for row in rows):
-        return False  # They do not line up.
+        return False  # The addresses are not all in the same columns.
     saved = sum(bool(re.search(r",\S", line)) and len(name_parts(line)) > 1 for line in lines)
     wide = sum(len(name_parts(line)) > 2 for line in lines)
     numbered = sum(
@@ -104,7 +106,7 @@ def _is_csv(lines: Sequence[str], rows: Sequence[RosterRow]) -> bool:
 
 
 def _sample_rows(sample: Sequence[str], separator: str) -> list[RosterRow]:
-    """Each line alone, so that a stray quotation mark cannot hide the separator."""
+    """Parse each line alone, so that a stray quotation mark cannot hide the separator."""
     records = (csv.reader([line], delimiter=separator, skipinitialspace=True) for line in sample)
     return rows_of(enumerate(next(record, []) for record in records))
 

@@ -1,4 +1,4 @@
-"""The words of rosters in English and Spanish: those that head a column, and those of no person."""
+"""Knows the English and Spanish words for a roster's columns, titles and totals."""
 
 import re
 from enum import Enum, auto
@@ -8,8 +8,7 @@ from stoplab_ai.words import words
 
 
 class ColumnKind(Enum):
-    NAME = auto()
-    """The given name beside a column of surnames, and otherwise the whole name."""
+    NAME = auto()  # It is the given name beside a column of surnames, and else the whole name.
     FULL_NAME = auto()
     SURNAME_FIRST = auto()
     STUDENT = auto()
@@ -74,7 +73,7 @@ _HEADERS = {
 }
 _JOINING = frozenset({"de", "del", "la", "el", "of", "the", "s"})
 _EITHER_GENDER = re.compile(r"[/(]-?[ao]s?\b", re.I)  # "Alumno/a", but not "Alumno A".
-# Words that leave a header's meaning as it is: "Student's name", "Correo institucional".
+# These words leave a header's meaning as it is: "Student's name", "Correo institucional".
 _QUALIFYING = re.compile(
     "students?|learner|pupil|participante?|alumn[oa]s?|estudiantes?|your|tu|school|escolar"
     "|institutional|institucional|university|primary|legal|required|optional|obligatorio|opcional"
@@ -107,7 +106,7 @@ _NOTHING = re.compile(
 
 
 def words_of(text: str) -> list[str]:
-    """In small letters, without accents, signs or the words that only join others."""
+    """Return the words in lower case, without accents, signs or words such as `de` and `of`."""
     return [word for word in words(re.sub("[ºª°]", " ", text[:MAX_CELL])) if word not in _JOINING]
 
 
@@ -119,7 +118,7 @@ _COLUMNS = {
 
 
 def column_called(header: str) -> ColumnKind | None:
-    """Whole headers are matched, since `Nombre de usuario` is not a `Nombre`."""
+    """Return what a header means. All of it must match: `Nombre de usuario` is not `Nombre`."""
     if "@" in header:
         return None
     words = words_of(_EITHER_GENDER.sub("", header))
@@ -145,5 +144,5 @@ def is_test_student(name: str) -> bool:
 
 
 def is_nothing(cell: str) -> bool:
-    """What people type where they have no address or number to give."""
+    """Return whether this is what people type when they have no address or number to give."""
     return bool(_NOTHING.fullmatch(cell))

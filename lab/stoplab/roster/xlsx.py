@@ -3,15 +3,14 @@
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from stoplab.messages import _
-from stoplab.roster.formats import check_archive
-from stoplab.roster.header import LOOKED_AT, find_header
+from stoplab.roster.header import HEADER_SEARCH_ROWS, find_header
 from stoplab.roster.model import MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES
 from stoplab.roster.table import Findings, RosterRow, RosterTable, rows_of, shortened, some_of
 from stoplab.roster.text import table_of_lines
@@ -20,15 +19,15 @@ from stoplab_grader.errors import InputError
 if TYPE_CHECKING:
     from openpyxl import Workbook
 
-_TOP_ROWS = 10 * LOOKED_AT
+_TOP_ROWS = 10 * HEADER_SEARCH_ROWS
 _ESCAPED_BREAK = re.compile("_x000[9AD]_")
 
 
 def table_of_xlsx(data: bytes, findings: Findings) -> RosterTable:
-    """Raises `InputError` for any other zip file, for a damaged one, and past a limit."""
+    """Return the roster's sheet. Raises `InputError` for another zip, damage or a limit."""
     try:
         with warnings.catch_warnings():
-            # It warns of each feature that it would lose on saving, and nothing is saved.
+            # openpyxl warns of each feature that it would lose on saving, and nothing is saved.
             warnings.filterwarnings("ignore", module="openpyxl")
             rows = _rows(_unpacked(data), findings)
     except (InputError, ImportError):
@@ -45,11 +44,11 @@ def table_of_xlsx(data: bytes, findings: Findings) -> RosterTable:
 
 
 def _unpacked(data: bytes) -> bytes:
-    """The same archive with nothing compressed, so that no part can outgrow its stated size."""
+    """Return the archive with nothing compressed, so that no part can outgrow its stated size."""
     copy = io.BytesIO()
     with ZipFile(io.BytesIO(data)) as archive, ZipFile(copy, "w") as plain:
         parts = {part.filename: part for part in archive.infolist()}
-        check_archive(parts)
+        _check_is_workbook(parts)
         if sum(part.file_size for part in parts.values()) > MAX_UNPACKED_BYTES:
             raise InputError(
                 _(
@@ -66,6 +65,24 @@ def _unpacked(data: bytes) -> bytes:
     return copy.getvalue()
 
 
+def _check_is_workbook(names: Collection[str]) -> None:
+    """Refuse a zip file that is not an Excel workbook, given the names of its parts."""
+    if "xl/workbook.bin" in names or "content.xml" in names:
+        raise InputError(
+            _("This is an .ods, .odt or .xlsb file. Open it and save the list as .xlsx or CSV.")
+        )
+    if any(name.endswith((".iwa", "Index.zip")) for name in names):
+        raise InputError(
+            _("This is a Numbers or Pages file. In Numbers, choose File > Export To > CSV.")
+        )
+    if "word/document.xml" in names:
+        raise InputError(
+            _("This is a Word document. Copy the list into a spreadsheet and save it as .xlsx.")
+        )
+    if not any(name.startswith("xl/") for name in names):
+        raise InputError(_("This is an archive. Unpack it and give the roster that is inside."))
+
+
 def _rows(data: bytes, findings: Findings) -> list[RosterRow]:
     from openpyxl import load_workbook
 
@@ -80,7 +97,7 @@ def _rows(data: bytes, findings: Findings) -> list[RosterRow]:
 
 
 def _chosen_sheet(book: "Workbook", findings: Findings) -> str | None:
-    """One with a header before one without, and then the one that was open when it was saved."""
+    """Prefer a sheet with a header, and then the one that was open when the book was saved."""
     merits = {}
     for sheet in book.worksheets:
         if sheet.sheet_state != "visible":
@@ -109,7 +126,7 @@ def _cells(sheet: Any) -> Iterator[tuple[Any, ...]]:
 
 
 def _records(typed: Any, worked_out: Any) -> Iterator[tuple[int, list[str]]]:
-    """A formula gives the result that was saved with it. With none saved, it is text."""
+    """Yield the numbered rows. A formula gives its saved result, or its text if it has none."""
     results = enumerate(_cells(worked_out), 1)  # Read only as far as there are formulas.
     for number, cells in enumerate(_cells(typed), 1):
         if all(cell.value is None for cell in cells):
@@ -125,7 +142,7 @@ def _records(typed: Any, worked_out: Any) -> Iterator[tuple[int, list[str]]]:
 
 
 def _text(cell: Any) -> str:
-    """A cell as the spreadsheet shows it, as far as names and student numbers go."""
+    """Return a cell as the spreadsheet shows it, as far as names and student numbers go."""
     value = cell.value
     if value is None:
         return ""

@@ -29,7 +29,7 @@ def test_links_and_pipes_are_never_read(tmp_path):
     (folder / "folder").symlink_to(outside)
     os.mkfifo(folder / "pipe")
     assert list(read_submission(folder).files) == ["agent.py"]
-    with pytest.raises(InputError, match="link"):
+    with pytest.raises(InputError, match="is a link"):
         read_submission(folder / "file")
 
 
@@ -51,6 +51,8 @@ def test_the_main_file_is_the_given_one_or_the_obvious_one(tmp_path, names, give
         ([], "", "has no program"),
         ([], "agent.py", "does not exist"),
         (["a.py", "b.js"], "", "a.py, b.js"),
+        (["main.py", "shop.py"], "", "main.py, shop.py"),
+        (["agent.js", "agent.py"], "", "agent.js, agent.py"),
         (["work.zip"], "work.zip", "Unpack"),
         (["work.ipynb"], "work.ipynb", "not a Python or JavaScript"),
         ([".env"], ".env", "never sent"),
@@ -76,7 +78,7 @@ def test_the_size_limits_name_the_file_to_move(tmp_path):
     "name", ["../x", "/etc/x", "a//b", "./a", "", "a\0", "agent.py/x", "x" * 256, "a/.env"]
 )
 def test_a_submission_sent_by_hand_cannot_name_a_place_outside_its_folder(name):
-    with pytest.raises(InputError):
+    with pytest.raises(InputError, match=r"Rename it|may hold keys"):
         Submission(entry="agent.py", files={"agent.py": b"", name: b""})
 
 

@@ -111,6 +111,7 @@ def test_a_learners_zip_gives_the_program_without_keys_clutter_or_attachments(do
         ({"Agent.py": "", "main.py": ""}, "Agent.py"),
         ({"main.js": "", "try.js": ""}, "main.js"),
         ({"shop.py": "from rules import stop", "rules.py": "", "test_shop.py": ""}, "shop.py"),
+        ({"shop.py": "import rules".encode("utf-16"), "rules.py": ""}, "shop.py"),
         ({"shop.js": "require('./rules')", "rules.js": ""}, "shop.js"),
         ({"other-module/agent.py": "", "this-module/shop.py": ""}, "shop.py"),
     ],

@@ -41,6 +41,7 @@ def test_a_class_comes_back_whole_however_it_was_saved():
 
 
 def test_any_jumble_is_refused_or_gives_named_people_with_addresses_of_their_own():
+    accepted = 0
     for seed in range(1500):
         dice = random.Random(seed)
         with suppress(InputError):
@@ -48,3 +49,5 @@ def test_any_jumble_is_refused_or_gives_named_people_with_addresses_of_their_own
             addresses = [person.email for person in found if person.email]
             assert all(person.name.strip() for person in found), seed
             assert len(set(addresses)) == len(addresses), seed
+            accepted += 1
+    assert accepted > 300

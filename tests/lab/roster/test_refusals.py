@@ -86,7 +86,7 @@ def test_namesakes_need_something_to_tell_them_apart():
         pytest.param(b"", "no people", id="empty"),
         pytest.param(b"Name,Email\n", "no people", id="header"),
         pytest.param(b"%PDF-1.7\n", "PDF", id="pdf"),
-        pytest.param(b"\xd0\xcf\x11\xe0\xa1\xb1", ".xls", id="xls"),
+        pytest.param(b"\xd0\xcf\x11\xe0\xa1\xb1", "old Office", id="xls"),
         pytest.param(b"<html><table>", "web page", id="html"),
         pytest.param(b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR", "neither text", id="png"),
         pytest.param(archive("content.xml"), ".ods", id="ods"),

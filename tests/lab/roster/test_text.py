@@ -13,10 +13,10 @@ def test_any_separator_and_line_end_is_read_with_or_without_a_header(separator, 
 
 
 @pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252", "mac_roman", "cp850"]
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252", "cp850"]
 )
 @pytest.mark.parametrize("case", [str.title, str.upper])
-def test_accents_survive_every_encoding_that_excel_saves(encoding, case):
+def test_accents_survive_the_encodings_of_windows(encoding, case):
     written = [
         case(name) for name in ("lucía peña", "josé álvarez", "íñigo argüello", "raúl gómez")
     ]
@@ -26,6 +26,11 @@ def test_accents_survive_every_encoding_that_excel_saves(encoding, case):
 @pytest.mark.parametrize("name", ["Sam D\u2019arcy", "Søren Groß", "Ana \u2013 2.º B", "ÁNGEL"])
 def test_a_single_name_in_windows_1252_is_not_taken_for_a_rarer_encoding(name):
     assert names(name.encode("cp1252")) == [name]
+
+
+def test_mac_roman_is_read_only_where_it_cannot_be_windows_1252_and_the_teacher_is_warned():
+    assert names("Inés Gonçalves".encode("mac_roman")) == ["Inés Gonçalves"]
+    assert "If the accents look wrong" in notes("Lucía Peña".encode("mac_roman"))
 
 
 def test_a_guessed_encoding_is_named():

@@ -68,4 +68,4 @@ def test_an_empty_workbook_has_no_people():
 
 
 def test_a_workbook_that_was_cut_short_is_called_damaged():
-    assert "damaged" in refusal(saved(workbook(BOTH))[:-200])
+    assert "damaged or cut short" in refusal(saved(workbook(BOTH))[:-200])

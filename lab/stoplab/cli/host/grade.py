@@ -1,4 +1,4 @@
-"""`lab grade`."""
+"""`lab grade`, which marks files without a running lab."""
 
 import os
 import re
@@ -9,13 +9,12 @@ from pathlib import Path
 
 import click
 
-from stoplab.batch.destinations import Destinations, check_destinations
 from stoplab.batch.gradescope import RESULTS
 from stoplab.batch.layout import is_download
-from stoplab.batch.outputs import result_files
+from stoplab.batch.outputs import Outputs, check_outputs, result_files
 from stoplab.batch.result import Learner, MarkingTask, UploadResult
 from stoplab.bundle import course_folder
-from stoplab.cli.host.grade_batch import OutputOptions, grade_batch
+from stoplab.cli.host.grade_batch import grade_batch
 from stoplab.cli.host.sandbox_options import ready_sandbox, sandbox_option, seed_option
 from stoplab.cli.learner.context import as_argument
 from stoplab.cli.report_view import show_report, status_of
@@ -27,6 +26,7 @@ from stoplab_grader.course.loader import Library
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.grading.grade import error_report, grade
 from stoplab_grader.report import Report
+from stoplab_grader.submission.files import MAIN_STEM
 from stoplab_grader.submission.model import Submission, read_submission
 
 
@@ -76,20 +76,20 @@ def grade_command(
         gradescope = os.path.join(gradescope, RESULTS)
     if batch and csv == "-" and not as_json:
         csv = None
-    options = OutputOptions(
+    outputs = Outputs(
         as_json=as_json,
         everything=everything,
         csv=_output("--csv", csv),
         junit=_output("--junit", junit),
-        gradescope=_output("--gradescope", gradescope),
+        gradescope=[path] if (path := _output("--gradescope", gradescope)) else [],
         out_of=_scale(out_of),
     )
     course = Library(course_folder(), settings.course).course()
     chosen = course.module(module.rstrip("/"))
     task = MarkingTask(chosen, seed, settings.language, frozenset(course.ids) - {chosen.id})
     if batch:
-        return grade_batch(settings, task, [Path(path) for path in paths], sandbox, options)
-    return _grade_one(settings, task, Path(paths[0]), sandbox, options)
+        return grade_batch(settings, task, [Path(path) for path in paths], sandbox, outputs)
+    return _grade_one(settings, task, Path(paths[0]), sandbox, outputs)
 
 
 def _output(option: str, name: str | None) -> Path | None:
@@ -108,31 +108,28 @@ def _scale(text: str | None) -> Decimal | None:
 
 
 def _grade_one(
-    settings: Settings, task: MarkingTask, path: Path, kind: str | None, options: OutputOptions
+    settings: Settings, task: MarkingTask, path: Path, kind: str | None, outputs: Outputs
 ) -> ExitStatus:
     folder = path if os.path.isdir(path) else path.parent
-    where = Destinations(
-        options.csv, options.junit, [options.gradescope] if options.gradescope else []
-    )
-    check_destinations(where, [folder], batch=False)
+    check_outputs(outputs, [folder], batch=False)
     learner = Learner(
-        folder.resolve().name if path == folder or path.stem == "agent" else path.stem
+        folder.resolve().name if path == folder or path.stem == MAIN_STEM else path.stem
     )
 
     def write(result: UploadResult) -> None:
-        with result_files(where, options.out_of, everything=options.everything) as add:
+        with result_files(outputs) as add:
             add(0, result)
 
     try:
         submission = _read(path, task)
     except InputError as error:
-        if os.path.lexists(path):  # Whoever reads those files is told why there is no mark.
+        if os.path.lexists(path):  # The output files then say why there is no mark.
             write(task.without_mark(learner, str(path), error.text, usable=False))
         raise
     out = Terminal(settings.language)
     report = _report_on(submission, task, kind, settings, out)
     write(UploadResult(learner, str(folder / submission.entry), report))
-    if options.as_json:
+    if outputs.as_json:
         click.echo(report.model_dump_json(ensure_ascii=True))
     else:
         replay = ["lab", "run", report.module, as_argument(submission.entry), f"--seed={task.seed}"]
@@ -141,7 +138,7 @@ def _grade_one(
             report,
             submission.entry,
             lambda case: shlex.join([*replay, "--case", case]),
-            everything=options.everything,
+            everything=outputs.everything,
         )
     return status_of(report)
 

@@ -12,7 +12,7 @@ from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
 from stoplab.guest.run import run_program
 from stoplab.messages import _
-from stoplab_grader.submission.text import encoding_note
+from stoplab_grader.submission.text import source_as_utf8
 from stoplab_grader.trace import Ending
 
 _INTERRUPTED = 130
@@ -35,7 +35,7 @@ def run_command(
     errors = Terminal(context.out.language, errors=True)
     path = f"/modules/{target.module}"
     replay = client.call(CaseView, "GET", f"{path}/case", id=case, seed=seed) if case else None
-    if note := encoding_note(target.entry.name, target.entry.read_bytes()):
+    if note := source_as_utf8(target.entry.name, target.entry.read_bytes())[1]:
         errors.say(note, "yellow")
     trace = run_program(
         target.entry,

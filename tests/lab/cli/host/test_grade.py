@@ -64,6 +64,7 @@ def test_a_wrong_call_exits_with_2_and_prints_no_report(grade, words):
     assert grade("", "--json", *words, status=2).stdout == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", Language)
 def test_a_report_on_tools_shows_the_limits_and_each_request(course, tmp_path, language):
     right = course.module("call-apis").program(Runtime.PYTHON, language, 3)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from stoplab.batch.destinations import Destinations, check_destinations
 from stoplab.batch.gradescope import folder_names
+from stoplab.batch.outputs import Outputs, check_outputs
 from stoplab.batch.result import Learner
 from stoplab.batch.table import csv_head
 from stoplab_grader.errors import InputError
@@ -18,8 +18,8 @@ def check(tmp_path):
 
     def check(csv=None, junit=None, gradescope=None):
         each = [tmp_path / gradescope / "ana/results.json"] if gradescope else []
-        where = Destinations(csv and tmp_path / csv, junit and tmp_path / junit, each)
-        check_destinations(where, inputs, batch=True)
+        where = Outputs(csv and tmp_path / csv, junit and tmp_path / junit, each)
+        check_outputs(where, inputs, batch=True)
 
     return check
 
