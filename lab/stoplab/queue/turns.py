@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
+from dbos import DBOS, ScheduleInput, SetEnqueueOptions, SetWorkflowID
 
 from stoplab.api.schemas import AttemptStatus
 from stoplab.queue.heartbeats import watch
@@ -23,7 +23,7 @@ from stoplab.queue.workers import MARKING, Workers
 from stoplab.store.database import Database
 from stoplab_grader.course.loader import Course
 
-TURNS = "turns"
+TURNS, SWEEPS = "turns", "sweeps"
 _MAX_TURNS = 500  # Each holds a thread while it waits.
 _REGRADE_PRIORITY = 2**31 - 1  # The last place that DBOS can store.
 _log = logging.getLogger(__name__)
@@ -35,6 +35,7 @@ class Turns:
     ) -> None:
         self._database, self._course, self._workers = database, course, workers
         self._versions: dict[str, str] = {}
+        self._running: set[str | None] = set()
         # A priority is a place in line, which a job keeps if it is queued again. DBOS's own order
         # is too coarse on SQLite. Starting from the clock keeps the order across a restart.
         self._places = itertools.count(int(time.time()) - 1_600_000_000)
@@ -44,12 +45,16 @@ class Turns:
         @DBOS.workflow(name="turn")
         def turn(job: Job, module: str, is_regrade: bool) -> None:
             priority = _REGRADE_PRIORITY if is_regrade else next(self._places)
-            is_done = False
-            while not is_done:
-                version = self._current_versions().get(module)
-                with SetEnqueueOptions(priority=priority):
-                    queued = DBOS.enqueue_workflow(MARKING, workers.workflow, job, version)
-                is_done = DBOS.run_step(None, watch, database, results, job, queued.workflow_id)
+            self._running.add(DBOS.workflow_id)
+            try:
+                while True:
+                    version = self._current_versions().get(module)
+                    with SetEnqueueOptions(priority=priority):
+                        queued = DBOS.enqueue_workflow(MARKING, workers.workflow, job, version)
+                    if DBOS.run_step(None, watch, database, results, job, queued.workflow_id):
+                        return
+            finally:
+                self._running.discard(DBOS.workflow_id)
 
         @DBOS.workflow(name="sweep")
         def sweep(_time: datetime, _context: None) -> None:
@@ -59,22 +64,20 @@ class Turns:
 
     def start(self) -> None:
         """Queue what is due now, and schedule a sweep for whatever falls due or is missed later."""
-        self._workers.start(TURNS)
+        self._workers.start(TURNS, SWEEPS)
         DBOS.register_queue(
             TURNS, partition_concurrency=1, worker_concurrency=_MAX_TURNS, polling_interval_sec=0.25
         )
-        DBOS.apply_schedules(
-            [
-                {
-                    "schedule_name": "sweep",
-                    "workflow_fn": self._sweep,
-                    "schedule": "*/5 * * * * *",
-                    "context": None,
-                    "queue_name": TURNS,
-                    "queue_partition_key": "sweeps",
-                }
-            ]
+        DBOS.register_queue(SWEEPS, worker_concurrency=1)
+        DBOS.delete_workflows(_workflow_ids(queue_name=SWEEPS))  # They pile up while we are down.
+        every_five_seconds = ScheduleInput(
+            schedule_name="sweep",
+            workflow_fn=self._sweep,
+            schedule="*/5 * * * * *",
+            context=None,
+            queue_name=SWEEPS,
         )
+        DBOS.apply_schedules([every_five_seconds])
         self.enqueue(None)
 
     def enqueue(self, person_id: str | None) -> None:
@@ -107,8 +110,10 @@ class Turns:
         """Delete finished workflows, and retry our errors if a start or an edit may have helped."""
         # A turn can end a moment before its job does, so the newest are left for the next sweep.
         before = (datetime.now(UTC) - timedelta(seconds=4)).isoformat()
-        finished = _workflow_ids(queue_name=TURNS, completed_before=before)
-        DBOS.delete_workflows(finished, delete_children=True)
+        finished = _workflow_ids(queue_name=[TURNS, SWEEPS], completed_before=before)
+        # On a full disk DBOS cannot record that a turn has ended, which would block its partition.
+        pending = _workflow_ids(queue_name=TURNS, status="PENDING", dequeued_before=before)
+        DBOS.delete_workflows([*finished, *set(pending) - self._running], delete_children=True)
         if (versions := self._current_versions()) != self._versions:
             with self._database.begin() as session:
                 retry_errors(session)

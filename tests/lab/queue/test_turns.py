@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 from dbos import DBOS
+from dbos._sys_db import SystemDatabase
 
 from stoplab.queue import turns, workers
 from stoplab.queue.notifier import Notifier
@@ -119,6 +120,22 @@ def test_a_machine_keeps_its_own_number_of_workers_whatever_another_registers(qu
     assert len(queue.graders.requests) == 2
     queue.graders.permits.release()
     assert queue.begun(3)[2] == handed_back[0].input["args"][0].attempt_id
+
+
+def test_a_turn_whose_end_cannot_be_stored_does_not_block_its_learner(queue, monkeypatch):
+    store, lost = SystemDatabase.update_workflow_outcome, []
+
+    def on_a_full_disk(database, workflow_id, *arguments, **options):
+        if workflow_id == f"{first}/0":
+            lost.append(workflow_id)
+            raise OSError("database or disk is full")
+        return store(database, workflow_id, *arguments, **options)
+
+    first, second = queue.school.attempt("ana"), queue.school.attempt("ana")
+    monkeypatch.setattr(SystemDatabase, "update_workflow_outcome", on_a_full_disk)
+    queue.start()
+    queue.graders.permits.release(2)
+    assert (queue.begun(2), len(lost)) == ([first, second], 1)
 
 
 def test_the_sweep_marks_what_a_broken_module_held_up_and_deletes_finished_jobs(school, queue):
