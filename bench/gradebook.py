@@ -1,4 +1,4 @@
-"""The gradebook and its export at 100 and at 1,000 learners, with 7 modules of 5 attempts each."""
+"""Times the gradebook and its exports at 100 and 1,000 learners, with 5 attempts per module."""
 
 import gc
 import tempfile
@@ -63,7 +63,7 @@ def class_of(size: int, folder: Path) -> tuple[FlaskClient, str]:
 
 
 def measure(client: FlaskClient, path: str) -> tuple[float, float]:
-    """The best of five times, and the most memory."""
+    """Return the best of five times in seconds, and the peak memory in MiB."""
 
     def seconds() -> float:
         began = time.perf_counter()

@@ -85,7 +85,8 @@ def _carry(recorder: Recorder, column: Column, member: Member, *, replace: bool)
         session.execute(delete(Override).filter_by(**key))
     if (by_hand := mark.by_hand) and not session.get(Override, key):
         points = rounded(by_hand.points * column.scope.points / same.scope.points)
-        session.add(Override(**key, **by_hand._replace(points=points)._asdict()))
+        why, by_name = by_hand.comment, by_hand.by_name
+        session.add(Override(**key, points=points, comment=why, by_name=by_name))
     for one in session.scalars(select(Comment).filter_by(**was)).all():
         session.merge(Comment(**key, by=one.by, by_name=one.by_name, text=one.text))
     # Extend the deadline so that work that was on time stays on time, and keep any extension.

@@ -10,9 +10,9 @@ from stoplab_ai.text import Text
 
 
 class Pseudonyms:
-    def __init__(self, open_class: ClassSession) -> None:
+    def __init__(self, class_session: ClassSession) -> None:
         self.shows_names = request.args.get("names") == "1"
-        self.everyone = members_and_leavers(open_class.session, open_class.school_class.id)
+        self.everyone = members_and_leavers(class_session.session, class_session.school_class.id)
         self.members = [member for member in self.everyone if not member.left_at]
         self.names = labels_of(self.everyone)
         # Numbers follow the random ids, because alphabetical order would give learners away.
