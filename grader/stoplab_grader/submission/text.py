@@ -10,31 +10,19 @@ from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission.model import Submission
 
-# What our users save, each with its usual name and a penalty for being rare. The library expects
-# prose, and by its score alone would take ÍÑIGO in Windows-1252 for Mac Roman.
-_ENCODINGS = {
-    "utf_8": ("UTF-8", -inf),
-    "utf_16": ("UTF-16", -inf),
-    "cp1252": ("Windows-1252", 0),
-    "cp850": ("MS-DOS 850", 0.5),
-    "mac_roman": ("Mac Roman", 0.5),
-    "utf_16_le": ("UTF-16LE", 9),
-    "utf_16_be": ("UTF-16BE", 9),
-}
+# These are what our users save. Each further candidate makes the library misread some of them.
+# Latin-1 takes the five bytes that Windows-1252 lacks.
+_ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252", "latin_1": "Latin-1"}
 _DECLARES_ENCODING = re.compile(rb"(?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*(?!utf-?8)[-\w.]+", re.I)
 
 
 def decode(data: bytes) -> tuple[str, str]:
     """Return the text, without a byte order mark, and the name of its encoding."""
-    # UTF-16 without a mark can be valid UTF-8 too. Read that way it is half NULs, which scores 4.
-    threshold = 3 if b"\0" in data else inf
     matches = from_bytes(
-        data, cp_isolation=list(_ENCODINGS), threshold=threshold, preemptive_behaviour=False
+        data, cp_isolation=[*_ENCODINGS], threshold=inf, preemptive_behaviour=False
     )
-    mess = {codec: match.chaos for match in matches for codec in match.could_be_from_charset}
-    scores = {c: mess[c] + penalty for c, (_name, penalty) in _ENCODINGS.items() if c in mess}
-    codec = min(scores, key=scores.__getitem__, default="utf_8")
-    return data.decode(codec, "replace").removeprefix("\ufeff"), _ENCODINGS[codec][0]
+    best = min(matches, key=lambda match: match.encoding != "utf_8")  # Valid UTF-8 always wins.
+    return str(best).removeprefix("\ufeff"), _ENCODINGS[best.encoding]
 
 
 def source_as_utf8(name: str, source: bytes) -> tuple[bytes, Text | None]:

@@ -20,6 +20,11 @@ _MARKUP = re.compile(
     r"""\s*(?:<!doctype|<html|<\?xml|<table|<meta|\{\\rtf|\[\s*[{"]|\{\s*")""", re.I
 )
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
+# What Spanish accents turn into when a Mac Roman or MS-DOS file is read as Windows-1252.
+_GARBLED_NAME = re.compile(
+    r"[A-Za-z]{0,20}(?:[A-Za-z][Ž‡ƒ\u201a„¡¢£¤¥\x81-\x9f]|"
+    r"[a-z][\u2013\u2014][a-z]|[A-Z][çêîòµà][A-Z])[A-Za-z]{0,20}"
+)
 _LINE_END = re.compile("\r{1,2}\n|[\r\x85\u2028\u2029]")
 
 
@@ -77,6 +82,12 @@ def _text_of(data: bytes, findings: Findings) -> str:
     """Return the text with plain line feeds. Raises `InputError` if the file is not plain text."""
     text, encoding = decode(data)
     if encoding not in ("UTF-8", "UTF-16"):
+        if garbled := _GARBLED_NAME.search(text):
+            refusal = _(
+                "The accents of this file cannot be read, as in {word}. It may have been saved "
+                "as CSV for Macintosh or MS-DOS. Save it as CSV UTF-8 or as .xlsx."
+            )
+            raise InputError(refusal.format(word=garbled[0]))
         note = _(
             "The file does not say its encoding, and was read as {encoding}. "
             "If the accents look wrong, save it as CSV UTF-8."

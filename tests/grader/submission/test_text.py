@@ -33,7 +33,7 @@ def converted(content):
     return submission.files["agent.py"], [note.en for note in notes]
 
 
-@pytest.mark.parametrize("encoding", ["Windows-1252", "UTF-16", "UTF-16LE", "UTF-16BE"])
+@pytest.mark.parametrize("encoding", ["Windows-1252", "UTF-16"])
 def test_a_file_as_windows_saves_it_is_read_and_its_encoding_named(encoding):
     content, (note,) = converted(SOURCE.encode(encoding))
     assert content.decode() == SOURCE
@@ -55,13 +55,6 @@ def test_spanish_names_are_read_rightly_however_few_they_are(encoding):
         assert decode(text.encode(encoding))[0] == text, seed
 
 
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_a_class_is_read_from_utf_16_without_a_byte_order_mark(encoding):
-    for seed in range(100):
-        text = class_list(seed, size=8)
-        assert decode(text.encode(encoding))[0] == text, seed
-
-
 @pytest.mark.parametrize("text", ["Begoña", "Inés", "ÍÑIGO", "print('ñ')", "# — · º ° … •\nx='é'"])
 def test_a_few_bytes_of_windows_1252_are_not_taken_for_a_rarer_encoding(text):
     assert decode(text.encode("cp1252")) == (text, "Windows-1252")
@@ -72,6 +65,12 @@ def test_a_few_bytes_of_windows_1252_are_not_taken_for_a_rarer_encoding(text):
 @example("ÍÑIGO ÑÁÑEZ")
 def test_valid_utf_8_stays_utf_8(text):
     assert decode(text.encode()) == (text, "UTF-8")
+
+
+@given(st.sampled_from([b"", b"\xff\xfe", b"\xef\xbb\xbf", b"\xff\xfe\0\0", b"+/v8"]), st.binary())
+def test_any_bytes_become_some_text(mark, data):
+    text, _encoding = decode(mark + data)
+    assert len(text) >= (len(data) - 4) / 4
 
 
 def test_a_byte_that_windows_1252_lacks_does_not_stop_a_program():

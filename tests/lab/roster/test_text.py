@@ -12,9 +12,7 @@ def test_any_separator_and_line_end_is_read_with_or_without_a_header(separator, 
     assert people(as_csv(header + BOTH, separator, line_end)) == BOTH
 
 
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252", "cp850"]
-)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("case", [str.title, str.upper])
 def test_accents_survive_the_encodings_of_windows(encoding, case):
     written = [
@@ -28,9 +26,11 @@ def test_a_single_name_in_windows_1252_is_not_taken_for_a_rarer_encoding(name):
     assert names(name.encode("cp1252")) == [name]
 
 
-def test_mac_roman_is_read_only_where_it_cannot_be_windows_1252_and_the_teacher_is_warned():
-    assert names("Inés Gonçalves".encode("mac_roman")) == ["Inés Gonçalves"]
-    assert "If the accents look wrong" in notes("Lucía Peña".encode("mac_roman"))
+@pytest.mark.parametrize("encoding", ["mac_roman", "cp850"])
+@pytest.mark.parametrize("case", [str.title, str.upper])
+def test_a_list_from_an_old_mac_or_from_dos_is_refused_and_not_misread(encoding, case):
+    written = case("nombre\r\nlucía peña\r\njosé álvarez\r\níñigo argüello").encode(encoding)
+    assert "Macintosh or MS-DOS. Save it as CSV UTF-8" in refusal(written)
 
 
 def test_a_guessed_encoding_is_named():
