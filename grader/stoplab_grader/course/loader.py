@@ -142,8 +142,8 @@ def _read(folder: Path, name: str, parse: Callable[[str], T], default: T | None 
         return parse(path.read_text(encoding="utf-8-sig"))
     except (Exception, SystemExit) as error:  # An author's `checks.py` can raise anything.
         file, line = locate_error(error, path, folder)
-        reason = describe_error(error)
-        text = _("{place} cannot be used: {reason}", place=f"{file}:{line}", reason=reason)
+        place, reason = f"{file}:{line}", describe_error(error)
+        text = _("{place} cannot be used: {reason}", place=place, reason=reason)
         raise InputError(text) from error
 
 
