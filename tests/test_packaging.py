@@ -67,7 +67,9 @@ def test_the_owners_container_has_the_environment_of_a_learners():
 def test_every_setting_reaches_compose_and_the_manual():
     read = set(re.findall(r'"(LAB_[A-Z_]*[A-Z])"', (ROOT / "lab/stoplab/settings.py").read_text()))
     assert {"LAB_PORT", "LAB_WORKERS"} < read
-    assert read - set(re.findall(r"LAB_\w+", COMPOSE)) == {"LAB_SANDBOX", "LAB_TOKEN"}
+    assert read - set(re.findall(r"^      (LAB_\w+):", COMPOSE, re.M)) - set(
+        re.findall(r"\$\{(LAB_\w+)", COMPOSE)
+    ) == {"LAB_SANDBOX", "LAB_TOKEN"}
     offered = set(re.findall(r"\$\{(LAB_\w+)", COMPOSE))
     manual = set(re.findall(r"LAB_\w+", (ROOT / "docs/running.md").read_text()))
     assert offered - manual == set()

@@ -111,7 +111,7 @@ class Settings:
 
     @property
     def unconfined(self) -> bool:
-        return self.sandbox is SandboxKind.PROCESS
+        return not self.sandbox.confines
 
     @property
     def address(self) -> str:

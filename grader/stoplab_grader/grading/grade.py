@@ -101,7 +101,7 @@ def _notes(found: Sequence[Verdict], submission: Submission, kind: SandboxKind) 
     has_failure = any(verdict.smallest_failure for verdict in found)
     if has_failure and _NODE_INPUT.search(submission.files[submission.entry]):
         yield _("Nobody can type while a program is being marked. Take out process.stdin.")
-    if kind is SandboxKind.PROCESS:
+    if not kind.confines:
         yield _("This ran without Docker, so it was not confined: for your own code only.")
 
 

@@ -12,6 +12,7 @@ def create_sandbox(kind: SandboxKind, image: str, owner: str, *, pooled: bool = 
     """Return a sandbox whose containers are labelled with `owner`. A service wants it `pooled`."""
     if kind is SandboxKind.PROCESS:
         return ProcessSandbox()
+    assert kind is SandboxKind.DOCKER, f"Nothing creates a {kind} sandbox."
     sandbox = DockerSandbox(image, owner)
     if not pooled:
         sandbox.sweep(everything=False)

@@ -13,6 +13,11 @@ class SandboxKind(StrEnum):
     DOCKER = "docker"
     PROCESS = "process"
 
+    @property
+    def confines(self) -> bool:
+        """Whether it is safe for other people's code. A new kind is not, until it is named here."""
+        return self is SandboxKind.DOCKER
+
 
 class Pipe(Protocol):
     """The standard input and output of the runner in one sandbox."""

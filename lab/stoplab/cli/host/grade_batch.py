@@ -19,7 +19,6 @@ from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
 from stoplab.messages import _
 from stoplab.settings import Settings
-from stoplab_grader.sandbox.interface import SandboxKind
 
 _MOST_NAMED = 10
 
@@ -40,7 +39,7 @@ def grade_batch(
             errors.say(_("Not taken for submissions: {names}", names=_some(batch.paperwork)), "dim")
         # This comes before any output is opened, so earlier marks survive if Docker is not ready.
         sandbox = ready_sandbox(kind, settings)
-        if sandbox.kind is SandboxKind.PROCESS:
+        if not sandbox.kind.confines:
             warning = _("Without Docker these programs are not confined: mark only code you trust.")
             errors.say(warning, "yellow")
         stop = stack.enter_context(stop_on_signals())

@@ -186,7 +186,10 @@ def export(
     module: str | None,
     to_step: int | None,
 ) -> None:
-    kind = kind or ("xlsx" if file and file.lower().endswith(".xlsx") else "csv")
+    from stoplab.classroom.exports import EXPORTS
+
+    fitting = (name for name, each in EXPORTS.items() if (file or "").lower().endswith(each.ending))
+    kind = kind or next(fitting, "csv")
     if kind == "xlsx" and not file:
         raise click.UsageError(gettext("Give a file's name for xlsx."))
     assignment = context.assignment_id(module, to_step) if module else ""
