@@ -1,6 +1,8 @@
 """The mock over real HTTP: its paths, its scenarios and their faults."""
 
 import json
+import socket
+from contextlib import ExitStack
 
 import httpx
 import openai
@@ -133,3 +135,11 @@ def test_a_faulty_file_is_named_with_its_fault(tmp_path):
     (tmp_path / "bad.json").write_text('{"rules": [{"error": {"status": 200}}]}')
     ran = shell_without_docker(tmp_path).lab("ai", "--scenario", "bad.json", status=2)
     assert "bad.json: In the scenario, rules[0].error.status is wrong" in ran.stderr
+
+
+def test_clients_that_never_close_their_connections_hold_up_nobody(url, http):
+    with ExitStack() as lingering:
+        for _ in range(100):
+            client = socket.create_connection(("127.0.0.1", httpx.URL(url).port))
+            lingering.enter_context(client).sendall(b"GET /health HTTP/1.0\r\n\r\n")
+        assert http.get("/health", headers={"X-Long": "x" * 20_000}).status_code == 200

@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from stoplab.hosting.ports import free_ports
-from stoplab.services.ai import _create_app
+from stoplab.services.ai import create_app
 from stoplab.settings import read_settings
 from stoplab_ai.exchange import EVENT_STREAM, Response, event
 from stoplab_ai.text import Language
@@ -31,7 +31,7 @@ def real():
 
 
 def client_of(real, caller="127.0.0.1", **changes):
-    app = _create_app(read_settings(real.settings | changes), {})
+    app = create_app(read_settings(real.settings | changes), {})
     return client_for(app, caller)
 
 

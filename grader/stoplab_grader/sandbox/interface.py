@@ -40,7 +40,7 @@ WRITE_SECONDS = 30
 
 
 def runner_arguments(*, confined: bool) -> list[str]:
-    """Return the arguments that make Python the runner. It is sent whole, so it is never old."""
+    """Return the arguments that start the runner. They hold its source, so no image needs it."""
     names = ("environment", "warmup", "forkserver", "cgroups", "runs", "main")
     files = (Path(__file__).with_name("runner") / f"{name}.py" for name in names)
     source = "".join(file.read_text(encoding="utf-8") for file in files)

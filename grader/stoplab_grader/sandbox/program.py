@@ -42,7 +42,7 @@ class DisagreementError(Exception):
 
 
 class Program:
-    """Runs one submission. It rules the machine out before blaming the program for a time-out."""
+    """Runs one submission. A time-out counts only if a slow machine did not cause it."""
 
     def __init__(
         self, submission: Submission, sandbox: Sandbox, limits: Limits, *, warm: bool = True
@@ -77,7 +77,7 @@ class Program:
             self._unconfirmed.append(trace)
             return trace
         if trace.exit_code != 1 and trace.ending is not Ending.SANDBOX_LOST:
-            self.mode = StartMode.PLAIN  # It gave up or reached a limit, and would again.
+            self.mode = StartMode.PLAIN  # A context would fail on later cases too.
         return self._run_fairly(StartMode.PLAIN, scenario, variables)
 
     def confirm(self, trace: Trace, scenario: Scenario, variables: Mapping[str, str]) -> None:

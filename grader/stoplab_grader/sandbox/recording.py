@@ -18,7 +18,7 @@ from stoplab_grader.sandbox.channel import Channel, Data, End, SandboxLostError
 from stoplab_grader.sandbox.relay import Connection
 from stoplab_grader.trace import Ending, Printed, Trace
 
-# The runner does not count the time that a program waits for a busy processor. This caps it.
+# On a busy machine a run may take this many times its time limit. After that, grading gives up.
 _MAX_SLOWDOWN = 25
 _MAX_MESSAGES = 500_000
 _STALL_SECONDS, _SILENT_SECONDS = 1, 5
@@ -60,7 +60,10 @@ class Recording:
                 self._send_what_is_due()  # The runner says that it is alive ten times a second.
                 if time.monotonic() > deadline:
                     raise LabError(_("The machine is too busy to mark programs fairly."))
-        except (SandboxLostError, TimeoutError):  # Silence may be the engine's doing too.
+        except (
+            SandboxLostError,
+            TimeoutError,
+        ):  # Docker may be at fault, so neither is a time-out.
             pass
         return self._trace(Ending.SANDBOX_LOST)
 

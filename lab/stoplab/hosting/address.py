@@ -1,4 +1,4 @@
-"""Remembers `lab up --url`, so that a later `lab up` does not shut a school out."""
+"""Remembers `lab up --url`, so that learners can still reach the lab after a restart."""
 
 import os
 

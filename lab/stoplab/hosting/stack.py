@@ -101,7 +101,7 @@ def up(settings: Settings, say: Say) -> None:
     say(_("Starting the lab"))
     try:
         _compose(settings, settings.name, ["up", "--detach", "--no-build"], folders)
-    except LabError as error:  # Compose waits for the lab, and does not say why that ended.
+    except LabError as error:  # Compose does not say why a service failed to start.
         lab = containers(settings).get("lab")
         if lab and lab.state not in ("created", "healthy"):
             raise LabError(_did_not_start(lab.name)) from error
@@ -176,7 +176,7 @@ def _host_folders(settings: Settings) -> dict[str, str]:
     if folder := settings.chosen_project:
         variables["LAB_PROJECT_DIR"] = str(folder)
         variables["LAB_PROJECT_USER"] = settings.project_user or _user_for(folder)
-    settings.course.mkdir(parents=True, exist_ok=True)  # Or Docker would make it, as root.
+    settings.course.mkdir(parents=True, exist_ok=True)  # Docker would create it as root.
     return variables | {"LAB_COURSE": str(settings.course)}
 
 

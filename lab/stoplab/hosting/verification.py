@@ -1,4 +1,4 @@
-"""The one proof of a module that needs a running lab: every command in its lessons works."""
+"""Proves that each command in a module's lessons works. Only this proof needs a running lab."""
 
 import os
 import re
@@ -21,7 +21,7 @@ _COMMAND_SECONDS = 300
 
 
 def _lesson_commands_run(harness: Harness) -> Iterator[Fault]:
-    """Run each command against a scratch lab, with the solution as far as the command's step."""
+    """Run each command in a scratch lab, with the program that a learner has at that step."""
     module = harness.module
     runtime = next(iter(module.solutions))
     with tempfile.TemporaryDirectory(prefix="stoplab-verify-") as scratch:
@@ -61,7 +61,7 @@ def _failure_of(command: str, folder: Path, environment: dict[str, str]) -> str 
         )
     except subprocess.TimeoutExpired as error:
         return str(error)
-    # Until the last step, a check rightly gives less than full marks, and a case may show harm.
+    # These exit with 1 while the program is unfinished, which is no fault of the lesson.
     may_fail = re.match("lab (check|run .*--case)", command)
     if ran.returncode == 0 or (ran.returncode == 1 and may_fail):
         return None

@@ -17,7 +17,6 @@ from stoplab.queue.notifier import Notifier
 from stoplab.store.database import Database
 
 HEARTBEAT_SECONDS, SILENT_SECONDS = 3, 15
-_LOOK_SECONDS = 2
 _log = logging.getLogger(__name__)
 
 
@@ -40,13 +39,15 @@ def heartbeats(database: Database, job: Job) -> Iterator[None]:
 
 def watch(database: Database, results: Notifier, job: Job, workflow_id: str) -> bool:
     """Wait for a job. Return True when it is done, and False when it has to be queued again."""
-    count, heard_at = None, monotonic()
+    count, began = None, monotonic()
+    heard_at = began
     while True:
         marked, workflow = results.listen(job.attempt_id), DBOS.get_workflow_status(workflow_id)
         status = workflow and workflow.status
         with database.read() as session:
             attempt = job.attempt(session)
-        if not attempt or status == "SUCCESS":  # Success with no result means it was handed back.
+        # A job succeeds with no result when the machine that took it had no free worker.
+        if not attempt or status == "SUCCESS":
             return not attempt
         if status == "ENQUEUED" or attempt.heartbeats != count:
             count, heard_at = attempt.heartbeats, monotonic()
@@ -54,4 +55,5 @@ def watch(database: Database, results: Notifier, job: Job, workflow_id: str) -> 
             _log.warning("The worker of attempt %s is silent. It is queued again.", attempt.id)
             DBOS.cancel_workflow(workflow_id)
             return False
-        marked.wait(_LOOK_SECONDS)
+        # Only this machine's workers can wake us. In a long line, looking less often saves work.
+        marked.wait(0.25 + (min((monotonic() - began) / 4, 10) if status == "ENQUEUED" else 0))

@@ -7,7 +7,7 @@ run twice, and the attempt still gets one result.
 import logging
 import time
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from sqlalchemy import select, update
@@ -43,18 +43,23 @@ class Job(NamedTuple):
         return attempt if attempt and attempt.round == self.round else None
 
 
-def due_attempts(session: Session, person_id: str | None) -> list[Attempt]:
-    """Return one person's waiting attempts, or everyone's with the retries and regrades due."""
+def due_attempts(session: Session, person_id: str | None, until: datetime) -> list[Attempt]:
+    """Return one person's waiting attempts.
+
+    With no person, return everyone's, and also the retries and regrades that are due by `until`.
+    """
     waiting = select(Attempt).filter_by(status=AttemptStatus.WAITING).order_by(Attempt.created_at)
     if person_id:
         return list(session.scalars(waiting.filter_by(person_id=person_id)))
-    again = select(Attempt).where(Attempt.retry_at <= now()).limit(_SECOND_MARKINGS_AT_ONCE)
+    again = select(Attempt).where(Attempt.retry_at <= until).limit(_SECOND_MARKINGS_AT_ONCE)
     again = again.order_by(Attempt.status == AttemptStatus.GRADED, Attempt.retry_at)
     return [*session.scalars(waiting), *session.scalars(again)]
 
 
 def retry_errors(session: Session) -> None:
-    session.execute(update(Attempt).filter_by(status=AttemptStatus.ERROR).values(retry_at=now()))
+    """Make every retry due now. A new round replaces the job that was delayed until later."""
+    errors = update(Attempt).filter_by(status=AttemptStatus.ERROR)
+    session.execute(errors.values(retry_at=now(), round=Attempt.round + 1))
 
 
 def mark_once(
@@ -100,8 +105,9 @@ def mark_once(
         report = error_for(request, NO_DOCKER)
     if report.error:
         _log.warning("Attempt %s, try %s: %s", job.attempt_id, try_number, report.error)
-    # Waiting will not mend a module, and would keep a worker from every other class.
-    is_last = version is None or try_number == len(WAITS_BEFORE_TRIES)
+    # Waiting between tries holds a worker, which is wasted on a broken module or on a retry.
+    is_retry = attempt.status == AttemptStatus.ERROR
+    is_last = version is None or is_retry or try_number == len(WAITS_BEFORE_TRIES)
     with database.begin() as session:
         store_report(session, job, report, is_last=is_last)
     return is_last or report.status == "graded"
@@ -121,7 +127,5 @@ def store_report(session: Session, job: Job, report: Report, *, is_last: bool) -
         attempts.add_result(session, attempt, report)
     elif not had_mark:
         attempt.status, attempt.error = AttemptStatus.ERROR, report.model_dump_json()
-        rounds_failed = min(attempt.failed_tries // len(WAITS_BEFORE_TRIES), 20)
-        attempt.retry_at = now() + min(
-            _FIRST_BACKOFF * 2 ** max(0, rounds_failed - 1), _LONGEST_BACKOFF
-        )
+        retries = min(max(0, attempt.failed_tries - len(WAITS_BEFORE_TRIES)), 20)
+        attempt.retry_at = now() + min(_FIRST_BACKOFF * 2**retries, _LONGEST_BACKOFF)

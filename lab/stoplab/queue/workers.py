@@ -4,6 +4,7 @@ import re
 import threading
 import time
 from pathlib import Path
+from typing import Literal
 
 from dbos import DBOS
 
@@ -42,8 +43,8 @@ def configure_dbos(place: Path | str, executor: str) -> None:
 class Workers:
     """Marks up to `count` attempts at once. Call `configure_dbos` first.
 
-    DBOS stores one limit for all machines. Each machine raises that limit to its own `count` when
-    it takes a job, and hands back any job for which it has no free worker.
+    DBOS stores one limit for all machines. Each machine raises that limit to its own `count`, and
+    hands back any job for which it has no free worker.
     """
 
     def __init__(self, count: int, database: Database, graders: Graders, results: Notifier) -> None:
@@ -64,12 +65,25 @@ class Workers:
         """Launch DBOS. With a `count` of 0, this machine leaves the marking to the others."""
         DBOS.listen_queues([*other_queues, MARKING] if self.count else other_queues)
         DBOS.launch()
-        if self.count:
-            DBOS.register_queue(MARKING, worker_concurrency=self.count, polling_interval_sec=0.1)
+        self._register("never_update")
+        self._raise_limit()
 
-    def _run(self, job: Job, version: str | None) -> None:
+    def reset_limit(self) -> None:
+        """Forget the numbers of machines that are gone. The others raise the limit again."""
+        self._register("always_update")
+
+    def _register(self, on_conflict: Literal["never_update", "always_update"]) -> None:
+        limit = max(1, self.count)
+        DBOS.register_queue(
+            MARKING, worker_concurrency=limit, polling_interval_sec=0.1, on_conflict=on_conflict
+        )
+
+    def _raise_limit(self) -> None:
         if (queue := DBOS.retrieve_queue(MARKING)) and (queue.worker_concurrency or 0) < self.count:
             queue.set_worker_concurrency(self.count)
+
+    def _run(self, job: Job, version: str | None) -> None:
+        self._raise_limit()
         with heartbeats(self._database, job):
             for try_number, wait in enumerate(WAITS_BEFORE_TRIES, 1):
                 time.sleep(wait)

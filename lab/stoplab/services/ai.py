@@ -1,8 +1,10 @@
 """The `ai` service, which is the mock AI."""
 
+import os
 import socket
-from collections.abc import Mapping
-from wsgiref.types import WSGIApplication
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from stoplab.services.server import Server
 from stoplab.settings import Settings
@@ -14,12 +16,29 @@ from stoplab_ai.upstream import Upstream
 def serve(
     address: str, settings: Settings, scenarios: Mapping[str, Scenario] | None = None
 ) -> None:
-    # Each connection closes after one reply. That is how a client learns that a reply was cut.
-    options = {"keepalive": 0, "limit_request_line": 0}
-    Server(address, lambda: _create_app(settings, scenarios or {}), **options).run()
+    Server(
+        address,
+        lambda: _without_lingering(create_app(settings, scenarios or {})),
+        keepalive=0,  # A client learns that a reply was cut only when its connection closes.
+        limit_request_line=0,
+        limit_request_field_size=65536,
+        worker_int=lambda _worker: os._exit(0),  # Ctrl+C does not wait for delayed replies.
+    ).run()
 
 
-def _create_app(settings: Settings, scenarios: Mapping[str, Scenario]) -> WSGIApplication:
+def _without_lingering(app: WSGIApplication) -> WSGIApplication:
+    """Stop reading after the request. Otherwise gunicorn stalls until the client closes too."""
+
+    def call(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        body = app(environ, start_response)
+        with suppress(OSError):
+            environ["gunicorn.socket"].shutdown(socket.SHUT_RD)
+        return body
+
+    return call
+
+
+def create_app(settings: Settings, scenarios: Mapping[str, Scenario]) -> WSGIApplication:
     real = settings.upstream
     if real is None:
         return service.create_app(scenarios)

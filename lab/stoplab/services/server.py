@@ -10,7 +10,9 @@ from gunicorn.app.base import BaseApplication
 class Server(BaseApplication):  # type: ignore[misc]
     """There is one worker process, because scenarios, terminals and the queue live in memory."""
 
-    def __init__(self, address: str, load: Callable[[], WSGIApplication], **options: int) -> None:
+    def __init__(
+        self, address: str, load: Callable[[], WSGIApplication], **options: object
+    ) -> None:
         self.load = load
         self._options = {
             "bind": address,

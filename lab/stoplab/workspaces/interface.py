@@ -43,7 +43,7 @@ class LearnerWorkspaces(Protocol):
     """Starts and stops the workspaces of everyone but the owner."""
 
     def of(self, person: str, *, briefly: bool = False) -> Workspace:
-        """Return a person's workspace, and start it if need be. `briefly` skips the limit."""
+        """Return a running workspace. With `briefly`, it starts even if too many are running."""
 
     def runs(self, person: str) -> bool: ...
 

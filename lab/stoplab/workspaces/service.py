@@ -107,7 +107,7 @@ class Workspaces:
 
     @contextmanager
     def _visiting(self, person: str) -> Iterator[Workspace]:
-        """Give a running workspace, and stop it afterwards if it was started only for this."""
+        """Yield a person's workspace. If it has to be started for this, stop it afterwards."""
         if person == OWNER or not self._learners or self._learners.runs(person):
             yield self.of(person)
             return

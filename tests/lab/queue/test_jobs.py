@@ -32,16 +32,22 @@ def test_a_job_that_runs_twice_stores_one_result(school, school_class):
 
 def test_after_our_error_an_attempt_is_due_again_after_a_wait_that_grows(school, school_class):
     attempt, waits = school.attempt("ana"), []
-    for round_number in range(3):
+    for round_number, tries in enumerate([(False, False, True), (True,), (True,)]):
         with school.database.begin() as session:
-            for is_last in (False, False, True):
+            for is_last in tries:
                 store_report(session, Job(attempt, round_number), report_of(None), is_last=is_last)
         waits.append(attempt_of(school, attempt).retry_at - now())
     assert timedelta(0) < waits[0] < waits[1] / 1.5 < waits[2] / 1.5**2
-    with school.database.begin() as session:
-        assert due_attempts(session, None) == []
-        session.get(Attempt, attempt).retry_at = now()
-        assert [due.id for due in due_attempts(session, None)] == [attempt]
+    with school.database.read() as session:
+        assert due_attempts(session, None, now()) == []
+        assert [due.id for due in due_attempts(session, None, now() + waits[2])] == [attempt]
+
+
+def test_a_retry_that_fails_gives_its_worker_back_after_one_try(school, school_class):
+    failed, fresh = school.attempt("ana", None), school.attempt("ana")
+    graders = Graders([], None, are_confined=False)
+    assert mark_once(school.database, graders, Job(failed, 1), "v", 1)
+    assert not mark_once(school.database, graders, Job(fresh, 0), "v", 1)
 
 
 def test_without_docker_no_learners_code_is_run_not_even_as_the_owners_trial(school, school_class):

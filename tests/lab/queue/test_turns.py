@@ -1,14 +1,17 @@
 """The order of marking, on the real DBOS, with a grader that answers when a test lets it."""
 
 import threading
+from copy import copy
+from datetime import timedelta
 from functools import partial
 
 import pytest
-from dbos import DBOS
+from dbos import DBOS, SetEnqueueOptions
 from dbos._sys_db import SystemDatabase
 
 from stoplab.queue import turns, workers
 from stoplab.queue.notifier import Notifier
+from stoplab.store.base import now
 from stoplab.store.tables import Attempt
 
 from tests import labs
@@ -73,7 +76,8 @@ def school_class(school):
 
 
 @pytest.fixture
-def queue(school, school_class, tmp_path):
+def queue(school, school_class, tmp_path, monkeypatch):
+    monkeypatch.setattr(turns, "SWEEP_SECONDS", 2)
     queue = Queue(school, tmp_path / "queue.sqlite")
     yield queue
     queue.graders.permits.release(100)
@@ -108,9 +112,35 @@ def test_a_regrade_holds_one_worker_at_most_and_goes_after_every_learner(
     assert set(queue.begun(6)) == {*old, *first, late}
 
 
+def test_a_retry_goes_after_a_learner_and_not_before_its_time(school, queue):
+    queue.start()
+    first = queue.send("ana", in_line=1)
+    queue.begun(1)
+    failed = school.attempt("ben", None)
+    with school.database.begin() as session:
+        session.get(Attempt, failed).retry_at = due = now() + timedelta(seconds=1.5)
+    queue.turns.enqueue(None)
+    queue.wait_until_in_line(2)
+    assert now() > due - timedelta(milliseconds=10)
+    late = queue.send("cai", in_line=3)
+    queue.graders.permits.release(3)
+    assert queue.begun(3) == [first, late, failed]
+
+
+def test_sweeps_that_piled_up_are_deleted_and_not_run(queue):
+    queue.start()
+    with SetEnqueueOptions(delay_seconds=3600):
+        piled = DBOS.enqueue_workflow(turns.SWEEPS, queue.turns._sweep, now(), None).workflow_id
+    eventually(lambda: DBOS.get_workflow_status(piled) is None)
+
+
 def test_a_machine_keeps_its_own_number_of_workers_whatever_another_registers(queue):
     queue.start(count=2)
-    DBOS.register_queue(workers.MARKING, worker_concurrency=1, polling_interval_sec=0.1)
+    smaller = copy(queue.turns._workers)
+    smaller.count = 1
+    smaller._register("never_update"), smaller._raise_limit()
+    assert DBOS.retrieve_queue(workers.MARKING).worker_concurrency == 2
+    smaller.reset_limit()
     for who in ("ana", "ben", "cai"):
         queue.school.attempt(who)
     queue.turns.enqueue(None)

@@ -109,7 +109,7 @@ class DockerSandbox:
     def sweep_strays(self) -> None:
         """Remove the owner's containers that this process is not using.
 
-        Only a service may call this. It asks the engine at first, and after a failed removal.
+        Only a service may call this. It works on the first call, and after any failed removal.
         """
         if self._is_tidy.is_set():
             return

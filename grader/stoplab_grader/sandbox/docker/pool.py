@@ -115,7 +115,7 @@ class Pool:
         return _Spare(removal.enter_context(self._sandbox.started(limits)), removal)
 
     def _discard(self, spare: _Spare) -> None:
-        """Remove a container, and only then start another, which would have slowed the attempt."""
+        """Remove a used container and start a new spare. Doing so earlier slows the attempt."""
 
         def remove() -> None:
             spare.removal.close()

@@ -26,7 +26,7 @@ def sandbox_variables(root: str, url: str, confined: bool) -> dict[str, str]:
         "PYTHONUNBUFFERED": "1",
         **mock_variables(url),
     }
-    # Reading every authority's certificate is half of a short run, and with no network no use.
+    # Loading all the certificates takes half of a short run, and a sandbox has no use for them.
     if confined and (one := next(Path("/etc/ssl/certs").glob("*.pem"), None)):
         variables["SSL_CERT_FILE"] = str(one)
     return variables

@@ -47,8 +47,9 @@ def preload(entry: str, files: Mapping[str, str], path: str, host: str) -> bool:
         for statement in opening_imports(entry, files, set()):
             exec(compile(ast.Module([statement], []), "<imports>", "exec"), {})
     warm_up(host, "".join(files.values()))
+    # A file that causes a warning is not cached, so that each run prints the warning.
     with contextlib.suppress(Exception), warnings.catch_warnings(action="error"):
-        COMPILED[path] = compiled(files[entry].encode("latin-1"), path)  # A warning must recur.
+        COMPILED[path] = compiled(files[entry].encode("latin-1"), path)
     gc.freeze()
     return own.isdisjoint([*sys.modules, "sitecustomize"])
 
@@ -59,7 +60,7 @@ def compiled(text: bytes, path: str) -> types.CodeType:
 
 
 def opening_imports(name: str, files: Mapping[str, str], seen: set[str]) -> Iterator[ast.stmt]:
-    """Yield the imports at the top of a file, and follow the first of the program's own files."""
+    """Yield a file's opening imports. If one is of the program's own files, go on in there."""
     for statement in ast.parse(files[name].encode("latin-1")).body:
         if isinstance(statement, ast.Import):
             modules = [alias.name for alias in statement.names]

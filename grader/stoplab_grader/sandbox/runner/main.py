@@ -64,7 +64,7 @@ class Runner:
         url = f"http://{self.host}:{self.server.getsockname()[1]}"
         self.variables = sandbox_variables(root, url, confined)
         self.waiting: HeldRun | WarmNode | None = None
-        """A process that is ready for the next run, if that is like the last."""
+        """A process that was prepared in case the next run request repeats the last one."""
         self.connections: dict[int, socket.socket] = {}
         self.accepted = 0
         self.inbox = b""
@@ -102,9 +102,7 @@ class Runner:
             run.release()
             return run
         if isinstance(run, WarmNode) and run_request["mode"] == "context":
-            return run.begin(
-                run_request
-            )  # The files are as they were, since a context reaches none.
+            return run.begin(run_request)  # A context cannot have changed any file.
         if run:
             run.kill()
             run.close()

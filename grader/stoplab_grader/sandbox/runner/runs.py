@@ -58,7 +58,7 @@ class Run:
         largest = max((int(stat[21]) for stat in stats), default=0) * resource.getpagesize()
         if largest > self.limits["memory_bytes"]:
             return "memory"
-        # Time spent waiting for a busy processor is not the program's. Time on one always is.
+        # Waiting for a busy processor does not count against the limit, but using one does.
         waited, worked = self.times(stats)
         passed = time.monotonic() - self.started
         used = max(passed - (waited - self.waited_before), worked - self.worked_before)

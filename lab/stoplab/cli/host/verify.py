@@ -39,16 +39,16 @@ def verify_command(
     if sandbox is None and engine_state() is not Engine.READY:
         out.say(_("Docker cannot be used, so the course's programs run unconfined."), "yellow")
         sandbox = SandboxKind.PROCESS
-    place = ready_sandbox(sandbox, settings)
+    ready = ready_sandbox(sandbox, settings)
     if update:
         with out.working() as say:
             for module in course.modules:
                 say(_("Working out the signatures of {module}", module=module.id))
-                write_signatures(Harness(module, place, seed))
+                write_signatures(Harness(module, ready, seed))
         course = load_course(where)
     for reason in course.broken.values():
         out.say(f"✗ {out.words(reason)}", "red")
-    sound = [_verify(out, Harness(module, place, seed)) for module in course.modules]
+    sound = [_verify(out, Harness(module, ready, seed)) for module in course.modules]
     return ExitStatus.ALL_WELL if all(sound) and not course.broken else ExitStatus.FALLS_SHORT
 
 

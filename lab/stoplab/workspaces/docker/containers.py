@@ -113,7 +113,7 @@ class LearnerContainers:
                     self.stop(person)
 
     def monitor(self) -> None:
-        """Stop idle and full workspaces, for ever. Measuring is slow, so it waits for growth."""
+        """Keep stopping idle and full workspaces. Sizes are measured when the disk has filled."""
         least, measured_at = shutil.disk_usage(SOCKETS).used, self._clock() - _ROUND_SECONDS
         while True:
             try:

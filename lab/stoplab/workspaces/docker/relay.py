@@ -12,11 +12,13 @@ from pathlib import Path
 
 import h11
 
+from stoplab.messages import _
+
 Address = tuple[str, int]
 _MAX_CONNECTIONS, _MAX_HEAD_BYTES = 16, 65536
 _HEAD_SECONDS, _EXCHANGE_SECONDS = 30, 600
 _RESERVED_HEADERS = (b"connection", b"upgrade", b"x-stoplab-", b"x-forwarded-")
-_BAD_REQUEST = b"HTTP/1.1 400 Bad Request\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"
+_BAD_REQUEST = _("That is not valid HTTP. Use http://, and percent-encode accents in the address.")
 
 
 class Relay:
@@ -62,7 +64,8 @@ class Relay:
                 while (request := parser.next_event()) is h11.NEED_DATA:
                     parser.receive_data(await reader.read(65536))
         except h11.RemoteProtocolError:
-            writer.write(_BAD_REQUEST)
+            text = f"{_BAD_REQUEST.en}\n{_BAD_REQUEST.es}\n"
+            writer.write(b"HTTP/1.1 400 Bad Request\r\nConnection: close\r\n\r\n" + text.encode())
             return
         if not isinstance(request, h11.Request):
             return
