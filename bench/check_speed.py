@@ -1,4 +1,4 @@
-"""Seconds to mark a right plan-and-stop program: `lab check` beside check50.
+"""Times `lab check` and check50 on the same right plan-and-stop program.
 
     python -m bench.check_speed PATH-OF-CHECK50 [--grader-only]
 
@@ -60,7 +60,7 @@ def programs(module: Module) -> dict[str, Submission]:
 
 
 def write_checks(module: Module, ai: str, folder: Path) -> int:
-    """Says how many cases there are."""
+    """Write the checks for check50, and return how many cases they have."""
     cases = {case.id: case for check in module.checks for case in check.cases(1, Language.EN)}
     source = "import os\nimport check50\n"
     for number, case in enumerate(cases.values()):

@@ -1,4 +1,4 @@
-"""A rush with one fault after another. Every acknowledged attempt must end with its quiet mark."""
+"""Sends attempts through one fault after another. Each must get the mark it would get anyway."""
 
 import json
 import os
@@ -71,7 +71,7 @@ class EngineLine:
 
 @contextmanager
 def small_data_volume(name: str) -> Iterator[str]:
-    """In memory, so that filling it fills nothing else. Gives the container that mounts it."""
+    """Make a volume in memory, which is safe to fill, and yield a container that mounts it."""
     options = ("type=tmpfs", "device=tmpfs", "o=size=96m,uid=1000,gid=1000")
     docker("volume", "create", *(f"--opt={option}" for option in options), name)
     try:
@@ -123,11 +123,11 @@ class Outcome:
     """Stored attempts that nobody sent, such as a duplicate."""
     without_exactly_one_result: int
     sandboxes_left: int
-    """Beyond the spare ones that a quiet lab keeps."""
+    """The spare sandboxes that an idle lab keeps are not counted."""
 
 
 def rush_with_faults(each: int, seconds: float) -> Outcome:
-    """Sends `each` attempts before every fault, and more while it lasts."""
+    """Send `each` attempts before every fault, and more while it lasts."""
     volume = new_name()
     with tempfile.TemporaryDirectory() as folder, small_data_volume(volume) as holder:
         line = EngineLine(f"{folder}/engine.sock")

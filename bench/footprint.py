@@ -1,4 +1,4 @@
-"""What the lab costs at rest: `lab --help`, the idle stack, and 50 workspaces with terminals."""
+"""Measures `lab --help`, and the memory of an idle lab and of 50 workspaces with terminals."""
 
 import json
 import re
@@ -24,14 +24,14 @@ print(*map(statistics.median, zip(*pairs)))
 
 
 def mebibytes(containers: list[str]) -> list[float]:
-    """As `docker stats` counts them."""
+    """Return the containers' memory, as `docker stats` counts it."""
     lines = docker("stats", "--no-stream", "--format", "{{.MemUsage}}", *containers)
     units = {"KiB": 1 / 1024, "MiB": 1, "GiB": 1024}
     return [float(n) * units[unit] for n, unit in re.findall(r"(?m)^([\d.]+)(\w+)", lines)]
 
 
 def open_terminal(lab: Throwaway, code: str, number: int) -> Client:
-    """Joins the class as a browser does, begins the module, and calls the mock from a terminal."""
+    """Join the class as a browser does, begin the module, and call the mock from a terminal."""
     with httpx.Client(base_url=lab.http.base_url, timeout=300, trust_env=False) as browser:
 
         def post(path: str, **form: str) -> None:

@@ -15,12 +15,12 @@ from bench.serving import serving
 from bench.throwaway import order_for
 
 SETTLING_SECONDS = 2
-"""Before each timing, so that the pool is full again, as it is between a learner's checks."""
+"""Waiting this long before a timing lets the pool refill, as it does between a learner's checks."""
 
 
 @contextmanager
 def grader_service() -> Iterator[str]:
-    """Gives its address. It needs Docker and the image that `lab up` builds."""
+    """Start a grader and yield its address. It needs Docker and the image that `lab up` builds."""
     variables = {name: text for name, text in os.environ.items() if not name.startswith("LAB_")}
     variables["LAB_NAME"] = f"bench-{uuid.uuid4().hex[:8]}"
     command = [sys.executable, "-m", "stoplab.serve", "grader", "127.0.0.1:PORT"]

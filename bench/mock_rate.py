@@ -1,4 +1,4 @@
-"""Requests a second of `lab ai` beside llmock, on loopback. Needs wrk. Run it with `make bench`."""
+"""Measures how many requests a second `lab ai` and llmock answer. It needs wrk."""
 
 import json
 import re

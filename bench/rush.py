@@ -1,4 +1,4 @@
-"""A deadline rush: 300 attempts at once, beside the grader alone marking the same program."""
+"""Sends 300 attempts at once, and compares their marking with the speed of the grader alone."""
 
 import statistics
 import subprocess
@@ -21,7 +21,7 @@ print(count / (time.monotonic() - began))
 
 
 def back_to_back(lab: Throwaway, at_once: int) -> float:
-    """Attempts a second, with no queue and no database."""
+    """Return how many attempts a second the grader marks with no queue and no database."""
     order = order_for(solution())
     command = ["docker", "exec", "-i", lab.container("lab"), "python", "-c", _BACK_TO_BACK]
     arguments = [str(ALONE), str(at_once)]

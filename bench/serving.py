@@ -13,7 +13,7 @@ from stoplab.hosting.ports import free_ports
 
 @contextmanager
 def serving(*command: str | Path, environment: Mapping[str, str] | None = None) -> Iterator[str]:
-    """`PORT` in the command stands for a free one. Gives the server's address."""
+    """Start a server and yield its address. `PORT` in the command stands for a free port."""
     port = free_ports(1)[0]
     url, words = f"http://127.0.0.1:{port}", [str(w).replace("PORT", str(port)) for w in command]
     with subprocess.Popen(words, env=environment, stdout=subprocess.DEVNULL) as server:

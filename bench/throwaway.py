@@ -72,7 +72,7 @@ class Throwaway:
         return docker("ps", "-aq", f"--filter=label=stoplab.sandbox.owner={self.name}").split()
 
     def enrol(self, count: int) -> list[str]:
-        """Gives the token of each learner's workspace."""
+        """Make a class, and return the token of each learner's workspace."""
         self.lab("class", "create", "Bench")
         roster = "\n".join(f"learner{number}@example.org" for number in range(count))
         self.lab("class", "import", "Bench", "-", typed=roster)
@@ -82,7 +82,7 @@ class Throwaway:
         return [workspace_token(secret, person) for person in people]
 
     def send(self, token: str, submission: Submission) -> str | None:
-        """As `lab check` does. Gives the attempt's path if it was acknowledged."""
+        """Send an attempt as `lab check` does, and return its path if it was acknowledged."""
         path = f"/api/attempts/{(attempt_id := uuid.uuid4())}"
         new = NewAttempt(module=MODULE, submission=submission)
         self.offered.add(attempt_id.hex)
@@ -93,7 +93,7 @@ class Throwaway:
         return None
 
     def marked(self, token: str, path: str, patience: float = 900) -> int:
-        """Waits for the attempt's score."""
+        """Wait for an attempt's score."""
         deadline = time.monotonic() + patience
         while time.monotonic() < deadline:
             with suppress(httpx.HTTPError):

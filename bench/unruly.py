@@ -1,4 +1,4 @@
-"""Seconds until an unruly plan-and-stop program has its report, in the Docker sandbox.
+"""Times the reports of programs that hang, flood or otherwise misbehave in the Docker sandbox.
 
     python -m bench.unruly [NAME…]
 

@@ -60,7 +60,8 @@ class Turns:
                     is_done = DBOS.run_step(None, watch, database, results, job, queued.workflow_id)
             finally:
                 self._running.discard(DBOS.workflow_id)
-            self.enqueue(None)  # A retry or the rest of a regrade may be due now.
+            if partition in _LAST_PRIORITIES:  # These are queued in portions, so fetch the next.
+                self.enqueue(None)
 
         @DBOS.workflow(name="sweep")
         def sweep(_time: datetime, _context: None) -> None:
