@@ -12,7 +12,7 @@ from stoplab_grader.report import Report
 from stoplab_grader.submission.model import Submission
 
 from bench.serving import serving
-from bench.throwaway import order_for
+from bench.throwaway import request_for
 
 SETTLING_SECONDS = 2
 """Waiting this long before a timing lets the pool refill, as it does between a learner's checks."""
@@ -29,7 +29,7 @@ def grader_service() -> Iterator[str]:
 
 
 def timed_report(url: str, submission: Submission) -> tuple[float, Report]:
-    order = order_for(submission)
+    order = request_for(submission)
     graders = Graders([url], None, are_confined=True)
     started = time.perf_counter()
     report = graders.grade(order, lambda settled, total: None, lambda check: None)

@@ -5,7 +5,7 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from bench.throwaway import MODULE, Throwaway, order_for, solution, throwaway
+from bench.throwaway import MODULE, Throwaway, request_for, solution, throwaway
 
 LEARNERS, EACH, ALONE, WORKERS = 100, 3, 20, 2
 _BACK_TO_BACK = """
@@ -22,7 +22,7 @@ print(count / (time.monotonic() - began))
 
 def back_to_back(lab: Throwaway, at_once: int) -> float:
     """Return how many attempts a second the grader marks with no queue and no database."""
-    order = order_for(solution())
+    order = request_for(solution())
     command = ["docker", "exec", "-i", lab.container("lab"), "python", "-c", _BACK_TO_BACK]
     arguments = [str(ALONE), str(at_once)]
     return float(

@@ -41,7 +41,7 @@ def solution(steps: int | None = None) -> Submission:
     return Submission.of_source(Runtime.PYTHON, source)
 
 
-def order_for(submission: Submission) -> GradeRequest:
+def request_for(submission: Submission) -> GradeRequest:
     version = load_course(course_folder()).module(MODULE).version
     return GradeRequest(
         module=MODULE, version=version, submission=submission, seed=1, language=Language.EN

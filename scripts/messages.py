@@ -15,7 +15,7 @@ def catalogue_path(package: Path) -> Path:
 
 
 def updated(package: Path) -> Catalog:
-    """Return every sentence of the code, with the translation that the catalogue already has for it."""
+    """Return every sentence of the code, with the translation that the catalogue has for it."""
     with catalogue_path(package).open("rb") as file:
         catalogue = pofile.read_po(file)
     template = Catalog(creation_date=catalogue.creation_date)

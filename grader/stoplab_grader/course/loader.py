@@ -31,6 +31,7 @@ from stoplab_grader.runtime import Runtime
 MANIFEST = "module.toml"
 SIGNATURES = "signatures.json"
 T = TypeVar("T")
+_IMPORTING = threading.Lock()  # Every module has a `checks`, and Python has one table of imports.
 
 
 @dataclass(frozen=True)
@@ -185,18 +186,19 @@ def _load_module(folder: Path) -> Module:
 
 def _import_checks(folder: Path, steps: Sequence[str]) -> tuple[Check, ...]:
     """Import `checks.py` as a script would be, then forget it and the files beside it."""
-    sys.path.insert(0, str(folder))
-    importlib.invalidate_caches()
-    # Cached bytecode would hide an edit that keeps the file's size and is made within a second.
-    was_quiet, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-    try:
-        names = vars(importlib.import_module("checks"))
-    finally:
-        sys.path.remove(str(folder))
-        sys.dont_write_bytecode = was_quiet
-        for name in (path.stem for path in folder.glob("*.py")):
-            if str(getattr(sys.modules.get(name), "__file__", "")).startswith(str(folder)):
-                del sys.modules[name]
+    with _IMPORTING:
+        sys.path.insert(0, str(folder))
+        importlib.invalidate_caches()
+        # Cached bytecode would hide a quick edit that keeps the file's size.
+        was_quiet, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+        try:
+            names = vars(importlib.import_module("checks"))
+        finally:
+            sys.path.remove(str(folder))
+            sys.dont_write_bytecode = was_quiet
+            for name in (path.stem for path in folder.glob("*.py")):
+                if str(getattr(sys.modules.get(name), "__file__", "")).startswith(str(folder)):
+                    del sys.modules[name]
     checks = tuple(value for value in names.values() if isinstance(value, Check))
     for check in checks:
         if check.step not in steps:

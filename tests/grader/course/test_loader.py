@@ -1,7 +1,9 @@
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from stoplab.bundle import course_folder
 from stoplab_ai.text import Language
 from stoplab_grader.course.loader import Library, load_course
 from stoplab_grader.errors import InputError, LabError
@@ -103,3 +105,12 @@ def test_a_lesson_shows_only_the_chosen_programming_language(module):
     python, javascript = (section.for_runtime(runtime) for runtime in Runtime)
     assert ("print(" in python, "await" in python) == (True, False)
     assert ("print(" in javascript, "await" in javascript) == (False, True)
+
+
+def test_modules_that_are_loaded_at_once_each_get_their_own_checks(course):
+    def checks_of(name):
+        return [check.id for check in load_course(course_folder() / name).module(name).checks]
+
+    with ThreadPoolExecutor(len(course.ids)) as pool:
+        found = list(pool.map(checks_of, course.ids))
+    assert found == [[check.id for check in module.checks] for module in course.modules]
