@@ -21,7 +21,7 @@ RUN pip install -c /opt/requirements/lab.txt -r /opt/requirements/libraries.txt 
 FROM runtime AS workspace
 COPY docker/bashrc docker/lab docker/nanorc /opt/setup/
 RUN pip install -c /opt/requirements/lab.txt --target /opt/stoplab --no-deps \
-        click markdown-it-py mdurl rich watchfiles \
+        click markdown-it-py mdurl rich \
     && install -d -o node -g node /home/node/project \
     && chmod 775 /home/node \
     && install -m 755 /opt/setup/lab /usr/local/bin/lab \

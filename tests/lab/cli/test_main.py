@@ -39,7 +39,7 @@ def test_a_learners_command_with_no_lab_says_how_to_start_one(shell):
 def test_a_check_can_be_sent_before_any_large_library_is_loaded():
     loaded = "import sys, stoplab.cli.main, stoplab.cli.learner.check; print(*sys.modules)"
     names = subprocess.check_output([sys.executable, "-c", loaded], text=True).split()
-    assert {"pydantic", "rich", "httpx", "watchfiles"}.isdisjoint(names)
+    assert {"pydantic", "rich", "httpx"}.isdisjoint(names)
 
 
 def test_the_release_is_shown_and_has_its_upgrade_steps(shell):

@@ -1,7 +1,9 @@
 """`lab watch` has the learner's program marked each time that it is saved."""
 
+import time
+from collections.abc import Iterator
+
 import click
-import watchfiles
 
 from stoplab.cli.learner.check_view import await_report, show_check
 from stoplab.cli.learner.context import LearnerContext, file_argument, module_argument
@@ -16,14 +18,9 @@ from stoplab_grader.errors import InputError, LabError
 @click.pass_obj
 def watch_command(settings: Settings, module: str | None, file: str | None) -> None:
     context = LearnerContext(settings)
-    folder = context.target(module, file).entry.parent
-    # We poll, because a save on a Windows or macOS host sends no event into the container. The
-    # first check waits until the watch is set, so that a save during that check is not missed.
-    saves = watchfiles.watch(folder, force_polling=True, yield_on_timeout=True, rust_timeout=300)
+    context.target(module, file)  # With no program to watch, the command ends here and says why.
     marked = None
-    for number, changes in enumerate(saves):
-        if number and not changes:
-            continue
+    for _save in _saves(context, module, file):
         try:
             context = LearnerContext(settings)
             target = context.target(module, file)
@@ -38,3 +35,23 @@ def watch_command(settings: Settings, module: str | None, file: str | None) -> N
             context.out.say(error.text, "red")
         context.out.say()
         context.out.say(_("Waiting for you to save. Ctrl+C ends this."), "dim")
+
+
+def _saves(context: LearnerContext, module: str | None, file: str | None) -> Iterator[None]:
+    """Yield at the start, and whenever the files have changed and then stayed the same a moment.
+
+    We compare the files themselves. A save on a Windows or macOS host sends no event into the
+    container, and a watcher that polls their times misses a second save within one second.
+    """
+    previous = yielded = None
+    while True:
+        try:
+            target = context.target(module, file)
+            current: object = context.submission(target), target.entry.stat().st_mtime_ns
+        except (InputError, OSError) as error:
+            current = str(error)
+        if current == previous != yielded:
+            yielded = current
+            yield
+        previous = current
+        time.sleep(0.25)

@@ -1,6 +1,7 @@
 """A learner's commands, typed into a lab that runs without Docker."""
 
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -86,7 +87,11 @@ def test_watch_marks_again_on_each_save(shell, file):
         watch = subprocess.Popen([shell.command, "watch"], env=shell.environment, stdout=output)
         try:
             eventually(lambda: log.seek(0) or "ZeroDivisionError" in log.read())
-            file.write_text("undefined_name")
+            # The second save falls in the same second as the first, however slow this test is.
+            first, draft = file.stat(), file.parent.with_name("draft")
+            draft.write_text("undefined_name")
+            os.utime(draft, ns=(first.st_atime_ns, first.st_mtime_ns))
+            draft.replace(file)
             eventually(lambda: log.seek(0) or "NameError" in log.read())
             assert watch.poll() is None
         finally:
