@@ -21,13 +21,16 @@ const TOOLS = [
 
 // Sends the conversation to the model and returns its whole response.
 async function ask(messages) {
+  const body = { model: process.env.OPENAI_MODEL, messages };
+  // Some providers refuse an empty list of tools.
+  if (TOOLS.length > 0) body.tools = TOOLS;
   const response = await fetch(process.env.OPENAI_BASE_URL + "/chat/completions", {
     method: "POST",
     headers: {
       "Content-Type": "application/json",
       "Authorization": "Bearer " + process.env.OPENAI_API_KEY,
     },
-    body: JSON.stringify({ model: process.env.OPENAI_MODEL, messages, tools: TOOLS }),
+    body: JSON.stringify(body),
     signal: AbortSignal.timeout(60000),
   });
   if (!response.ok) throw new Error(`HTTP ${response.status}: ${await response.text()}`);

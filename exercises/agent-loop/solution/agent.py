@@ -30,7 +30,10 @@ TOOLS = [
 
 # Sends the conversation to the model and returns its whole response.
 def ask(messages: list[Any]) -> Any:
-    body = {"model": os.environ["OPENAI_MODEL"], "messages": messages, "tools": TOOLS}
+    body = {"model": os.environ["OPENAI_MODEL"], "messages": messages}
+    # Some providers refuse an empty list of tools.
+    if TOOLS:
+        body["tools"] = TOOLS
     key = "Bearer " + os.environ["OPENAI_API_KEY"]
     request = urllib.request.Request(
         os.environ["OPENAI_BASE_URL"] + "/chat/completions",
