@@ -89,6 +89,8 @@ class Report(ExtensibleModel):
     module: str
     version: str | None = None
     """The version of the module that gave the score, if there is a score."""
+    file: str | None = None
+    """The main file that was marked, if there is a score."""
     seed: int
     status: Literal["graded", "error"]
     score: int | None

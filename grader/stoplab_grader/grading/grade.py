@@ -64,6 +64,7 @@ def grade(
     return Report(
         module=module.id,
         version=module.version,
+        file=submission.entry,
         seed=seed,
         status="graded",
         score=sum(check.score for check in checks),

@@ -36,14 +36,16 @@ def gradescope_results(result: UploadResult, out_of: Decimal | None, everything:
             "visibility": "visible",
         }
 
+    marked = report.file and _("File marked: {name}", name=report.file).say(report.language)
     results: dict[str, object] = {
         "extra_data": {
             "grader": "stoplab",
             "module": report.module,
+            "file": report.file,
             "seed": report.seed,
             "status": result.status,
         },
-        "output": printable("\n".join(filter(None, (result.reason, *report.notes)))),
+        "output": printable("\n".join(filter(None, (marked, result.reason, *report.notes)))),
         "output_format": "text",
         "test_output_format": "text",
         "test_name_format": "text",

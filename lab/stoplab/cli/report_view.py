@@ -39,7 +39,7 @@ def show_report(
         out.say(report.error or "")
         return
     points = _("{score} of {most} points", score=report.score, most=report.max_score)
-    out.say(f"{report.module}, {name}: {out.words(points)}", "bold")
+    out.say(f"{report.module}, {report.file or name}: {out.words(points)}", "bold")
     out.say()
     _show_steps(out, report, everything=everything)
     if news:

@@ -32,7 +32,8 @@ def test_a_report_shows_one_failure_with_its_case_and_its_mistake(grade, module,
 def test_json_is_the_report_alone(grade, module):
     report = json.loads(grade(module.program(Runtime.PYTHON, Language.EN), "--json").stdout)
     head = {"format": 1, "module": "plan-and-stop", "seed": 7, "status": "graded", "score": 20}
-    assert report.items() >= (head | {"max_score": 20, "mistakes": []}).items()
+    assert report.items() >= (head | {"file": "agent.py", "mistakes": []}).items()
+    assert report["max_score"] == 20
     assert report["cases"] == len(
         {c.id for check in module.checks for c in check.cases(7, Language.EN)}
     )
