@@ -1,7 +1,7 @@
 BIN := .venv/bin
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: up link shell down doctor test quick images programs lint bench messages lock
+.PHONY: up link shell down doctor test quick images programs lint mutants bench messages lock
 
 up: .venv/.lab
 	@sh scripts/need.sh compose
@@ -33,6 +33,11 @@ lint: .venv/.dev
 		$(BIN)/mypy $${file%/*}/*.py $${file%/*}/solution/*.py || exit; \
 	done
 	$(BIN)/lint-imports
+
+# Runs every mutant of the built-in solutions. Needs Node, and no Docker.
+mutants: .venv/.lab
+	@sh scripts/need.sh node
+	$(BIN)/lab verify --mutants --sandbox process
 
 # Needs Docker, Node and wrk. Each peer gets an environment of its own, so that it changes no other.
 bench: .venv/.lab .venv/check50 .venv/llmock

@@ -66,6 +66,8 @@ class Settings:
     """The name of this installation, which prefixes its containers and volumes."""
     port: int
     workers: int
+    chosen_workers: int | None
+    """The same number, but only if it was set."""
     base_image: str
     language: Language
     chosen_data: Path | None
@@ -172,6 +174,7 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
         name=name,
         port=number("LAB_PORT", 8000, 65535),
         workers=number("LAB_WORKERS", 2, 64, least=0 if text("LAB_DATABASE_URL") else 1),
+        chosen_workers=number("LAB_WORKERS", 2, 64, least=0) if text("LAB_WORKERS") else None,
         base_image=text("LAB_BASE_IMAGE") or "debian:trixie-slim",
         language=language_of(environment),
         chosen_data=path("LAB_DATA"),

@@ -77,6 +77,11 @@ def parse_solution(text: str, steps: Sequence[str]) -> Region:
     return stack[0]
 
 
+def finished_line_numbers(text: str) -> list[int]:
+    """Return where each line of the finished program stands in the solution's file."""
+    return [n for n, line in enumerate(text.splitlines(), 1) if not _MARKER.fullmatch(line)]
+
+
 def translate(source: str, phrases: Mapping[str, str]) -> str:
     """Put a program's comments and messages into another language, longest phrase first."""
     if not phrases:

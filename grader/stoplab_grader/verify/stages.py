@@ -4,7 +4,7 @@ from functools import partial
 
 from stoplab_ai.text import Language
 from stoplab_grader.course.module import Module
-from stoplab_grader.verify import lesson_code, mistakes, solutions, texts
+from stoplab_grader.verify import harmless, lesson_code, mistakes, solutions, texts
 from stoplab_grader.verify.proof import Proof
 
 
@@ -19,7 +19,7 @@ def stages(module: Module, *more: Proof) -> list[list[Proof]]:
         Proof("cells", texts.cells_agree),
         Proof("cases", texts.cases_are_well_formed),
     ]
-    second = list(more)
+    second = [*more, Proof("harmless-mutants", harmless.records_match_mutants)]
     for runtime in module.solutions:
         for language in Language:
             name = f"{runtime}-{language}"

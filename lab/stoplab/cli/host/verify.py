@@ -1,7 +1,9 @@
 """`lab verify` runs every proof of a course's modules, and shows the faults."""
 
 import os
+import re
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from gettext import gettext
 from pathlib import Path
 
@@ -16,8 +18,11 @@ from stoplab.hosting.verification import LESSON_COMMANDS
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_grader.course.loader import load_course
+from stoplab_grader.errors import InputError
 from stoplab_grader.sandbox.interface import SandboxKind
+from stoplab_grader.verify.harmless import RECORDS, record_to_paste
 from stoplab_grader.verify.mistakes import write_signatures
+from stoplab_grader.verify.mutation_run import Selection, run_mutants
 from stoplab_grader.verify.proof import Fault, Harness
 from stoplab_grader.verify.stages import stages
 
@@ -27,10 +32,36 @@ from stoplab_grader.verify.stages import stages
 @seed_option
 @sandbox_option
 @click.option("--update", is_flag=True, help=gettext("First work out the mistakes' signatures."))
+@click.option(
+    "--mutants",
+    is_flag=True,
+    help=gettext("Instead, list the small changes to the solution that keep full marks."),
+)
+@click.option(
+    "--sample",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help=gettext("Run only this many mutants of each solution, drawn by the seed."),
+)
+@click.option(
+    "--line",
+    "lines",
+    multiple=True,
+    metavar="N[-M]",
+    help=gettext("Run only the mutants of these lines. It can be repeated."),
+)
 @click.pass_obj
 def verify_command(
-    settings: Settings, folder: str | None, seed: int, sandbox: str | None, update: bool
+    settings: Settings,
+    folder: str | None,
+    seed: int,
+    sandbox: str | None,
+    update: bool,
+    mutants: bool,
+    sample: int | None,
+    lines: tuple[str, ...],
 ) -> ExitStatus:
+    selection = Selection([_line_range(text) for text in lines], sample)
     out, where = Terminal(settings.language), Path(folder) if folder else course_folder()
     if folder and not where.exists() and (settings.course / folder).is_dir():
         where = settings.course / folder
@@ -48,7 +79,13 @@ def verify_command(
         course = load_course(where)
     for reason in course.broken.values():
         out.say(f"✗ {out.words(reason)}", "red")
-    sound = [_verify(out, Harness(module, ready, seed)) for module in course.modules]
+    harnesses = [Harness(module, ready, seed) for module in course.modules]
+    if mutants or sample or lines:
+        cores = os.cpu_count() or 1
+        workers = min(cores, settings.chosen_workers or cores)
+        sound = [_verify_mutants(out, harness, selection, workers) for harness in harnesses]
+    else:
+        sound = [_verify(out, harness) for harness in harnesses]
     return ExitStatus.ALL_WELL if all(sound) and not course.broken else ExitStatus.FALLS_SHORT
 
 
@@ -68,11 +105,56 @@ def _verify(out: Terminal, harness: Harness) -> bool:
                     faults += found
         finally:
             pool.shutdown(cancel_futures=True)
-    for fault in dict.fromkeys(faults):
-        out.say(f"✗ {fault.file}:{fault.line}: {out.words(fault.text)}", "red")
+    _show_faults(out, faults)
     if faults:
         text = _("✗ {module} has faults (seed {seed}).")
     else:
         text = _("✓ {module}: all {count} proofs hold (seed {seed}).")
     out.say(text.format(module=name, count=count, seed=harness.seed), "red" if faults else "green")
     return not faults
+
+
+def _verify_mutants(out: Terminal, harness: Harness, selection: Selection, workers: int) -> bool:
+    """Run one module's mutants. Return whether each was killed or is recorded as harmless."""
+    module = harness.module
+    title = _("Running the mutants of {module}", module=module.id)
+    with out.progress(title) as show:
+        result = run_mutants(harness, selection, workers, partial(show, title))
+    _show_faults(out, result.faults)
+    if result.surviving:
+        out.say(
+            _(
+                "Add a case that each of these changes fails. If one breaks no rule, "
+                "paste its line into {file} and write the reason:",
+                file=module.folder / RECORDS,
+            )
+        )
+        out.verbatim(record_to_paste(mutant.change for mutant in result.surviving))
+    counts = _(
+        "{module}: {made} mutants made, {run} run: {killed} killed, {harmless} harmless, "
+        "{surviving} surviving (seed {seed}).",
+        module=module.id,
+        made=result.made,
+        run=len(result.killed) + len(result.harmless) + len(result.surviving),
+        killed=len(result.killed),
+        harmless=len(result.harmless),
+        surviving=len(result.surviving),
+        seed=harness.seed,
+    )
+    mark, colour = ("✗", "red") if result.faults else ("✓", "green")
+    out.say(f"{mark} {out.words(counts)}", colour)
+    return not result.faults
+
+
+def _show_faults(out: Terminal, faults: list[Fault]) -> None:
+    for fault in dict.fromkeys(faults):
+        out.say(f"✗ {fault.file}:{fault.line}: {out.words(fault.text)}", "red")
+
+
+def _line_range(text: str) -> range:
+    found = re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", text)
+    if not found or not (lines := range(int(found[1]), int(found[2] or found[1]) + 1)):
+        raise InputError(
+            _("--line takes a line or a range, such as 40 or 40-60, and not {text}.", text=text)
+        )
+    return lines
