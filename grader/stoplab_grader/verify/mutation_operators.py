@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import filterfalse
 
 from tree_sitter import Node
 
+from stoplab_grader.limits import Limits
 from stoplab_grader.submission.syntax import (
     BLOCKS,
     FUNCTIONS,
@@ -53,6 +55,9 @@ _COLLECTIONS = ("list", "tuple", "set", "array")
 _CHOICES = ("conditional_expression", "ternary_expression")
 _ASSIGNMENTS = ("assignment", "assignment_expression", "variable_declarator")
 _WORD = re.compile(r"""(["'])([^\s"'\\]{0,24})\1""")
+_TIMEOUT = re.compile(
+    r"timeout ?= ?(?P<seconds>\d+(\.\d*)?)|signal: ?AbortSignal\.timeout\((?P<milliseconds>\d+)\)"
+)
 _ENVIRONMENT = re.compile(r"(os\.)?(environ|getenv)\b|process\.env\b")
 
 
@@ -64,14 +69,14 @@ def changes_of(node: Node) -> Changes:
 
 
 def _is_exempt(node: Node) -> bool:
-    """Say whether this is an import, an annotation, a setting's default or the `__main__` test."""
+    """Say whether a node holds no rule, as an import, an annotation or a default does not."""
     if node.type == "comparison_operator":
         return text_of(node).startswith("__name__")
     if node.type == "call":
         return text_of(_field(node, "function")).endswith(("environ.get", "getenv"))
     if _operator(node) in ("or", "||", "??"):
         return bool(_ENVIRONMENT.match(text_of(node)))
-    return node.type == "type" or node.type.startswith("import_")
+    return node.type == "type" or node.type.startswith("import_") or _is_long_timeout(node)
 
 
 def _other_operator(node: Node) -> Changes:
@@ -109,7 +114,7 @@ def _other_constant(node: Node) -> Changes:
     if node.type in ("true", "false"):
         other = "false" if node.type == "true" else "true"
         yield Replacement.of(node, other.title() if _is_python(node) else other)
-    elif node.type in ("integer", "float", "number") and not _is_timeout(node):
+    elif node.type in ("integer", "float", "number"):
         # The index before the first is the last, which is the same item in a list of one.
         is_first = text == "0" and _parent_type(node).startswith("subscript")
         with suppress(ValueError):  # Such as 0xFF or 10n.
@@ -150,7 +155,7 @@ def _dropped_item(node: Node) -> Changes:
         dropped = items
     else:
         return
-    for item in dropped:
+    for item in filterfalse(_is_long_timeout, dropped):
         index = items.index(item)
         if node.type == "tuple" and len(items) == 2:
             yield Replacement.of(node, f"({text_of(items[1 - index])},)")
@@ -222,12 +227,12 @@ def _is_text(node: Node) -> bool:
     return node.type in ("string", "template_string") or bool(_ENVIRONMENT.match(text_of(node)))
 
 
-def _is_timeout(number: Node) -> bool:
-    """Say whether a number is a time-out, which no case can measure to the second."""
-    user = number.parent
-    if user and user.type in _ARGUMENTS and user.parent:
-        return text_of(_name_called(user.parent)) == "timeout"
-    return text_of(_field(user, "name")) == "timeout"
+def _is_long_timeout(node: Node) -> bool:
+    """Say whether an option sets a time-out longer than a run may last, which no case can reach."""
+    found = node.type in ("keyword_argument", "pair") and _TIMEOUT.fullmatch(text_of(node))
+    if not found:
+        return False
+    return float(found["seconds"] or float(found["milliseconds"]) / 1000) > Limits().seconds
 
 
 def _is_only_definition(node: Node) -> bool:

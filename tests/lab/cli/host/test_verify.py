@@ -17,3 +17,22 @@ def test_verify_finds_a_missing_signature_and_update_writes_it(tmp_path):
     assert "mistakes.toml:2" in shell.lab("verify", "course", status=1).stdout
     assert "proofs hold" in shell.lab("verify", "course", "--update").stdout
     assert json.loads(signatures.read_text()) == right
+
+
+@pytest.mark.slow
+def test_a_survivor_fails_verify_until_its_printed_record_is_given_a_reason(tmp_path):
+    shell = shell_without_docker(tmp_path)
+    chatter = ("solution/agent.py", "# STEP echo\n", '# STEP echo\nprint("Hello there")\n')
+    records = write_tiny(shell.folder / "course", chatter) / "echo/mutants.toml"
+    command = ("verify", "course", "--mutants", "--line", "10-11")
+    output = shell.lab(*command, status=1).stdout
+    assert "agent.py:10: This change keeps full marks" in output
+    assert "2 run: 1 killed, 0 harmless, 1 surviving" in output
+    entry = output[output.index("[[harmless]]") : output.rindex("✗")]
+    records.write_text(entry.replace('reason = ""', 'reason = "No rule asks for a greeting."'))
+    assert "2 run: 1 killed, 1 harmless, 0 surviving" in shell.lab(*command).stdout
+
+
+def test_lines_that_are_no_range_are_refused(tmp_path):
+    refusal = shell_without_docker(tmp_path).lab("verify", "--line", "60-40", status=2)
+    assert "such as 40 or 40-60" in refusal.stderr
