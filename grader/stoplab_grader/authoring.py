@@ -10,6 +10,7 @@ from stoplab_ai.text import Text as Text
 from stoplab_ai.tools.use import ToolUse as ToolUse
 from stoplab_ai.tools.world import ToolFault as ToolFault
 from stoplab_ai.tools.world import World as World
+from stoplab_ai.tools.world import WorldChange as WorldChange
 from stoplab_grader.checks.builder import CaseBuilder as CaseBuilder
 from stoplab_grader.checks.builder import Turn as Turn
 from stoplab_grader.checks.builder import script as script
@@ -24,7 +25,16 @@ from stoplab_grader.checks.expectations import model_calls as model_calls
 from stoplab_grader.checks.expectations import prints as prints
 from stoplab_grader.checks.expectations import sends_back as sends_back
 from stoplab_grader.checks.expectations import sends_back_error as sends_back_error
+from stoplab_grader.checks.expectations import sends_back_whole as sends_back_whole
 from stoplab_grader.checks.expectations import tool_uses as tool_uses
+from stoplab_grader.checks.generators import call_patterns as call_patterns
+from stoplab_grader.checks.generators import each_request_fails as each_request_fails
+from stoplab_grader.checks.generators import long_text as long_text
+from stoplab_grader.checks.generators import near_misses as near_misses
+from stoplab_grader.checks.generators import oddly_spaced as oddly_spaced
+from stoplab_grader.checks.generators import statuses as statuses
+from stoplab_grader.checks.loop import follows_the_loop as follows_the_loop
+from stoplab_grader.checks.loop import loop_cases as loop_cases
 from stoplab_grader.checks.result_line import Outcome as Outcome
 from stoplab_grader.checks.result_line import ends_with as ends_with
 from stoplab_grader.checks.result_line import ends_without as ends_without

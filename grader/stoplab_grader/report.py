@@ -50,10 +50,19 @@ class Scales(ExtensibleModel):
     failures: int | None = None
 
 
+class QuotedRule(ExtensibleModel):
+    id: str
+    text: str
+
+
 class Example(ExtensibleModel):
     """One run beside what was expected of it."""
 
     case: str
+    heading: str | None = None
+    """The claim that this run did not meet. It need not be the title of the check."""
+    rule: QuotedRule | None = None
+    """The rule that this run broke, as the lesson words it."""
     expected: str
     actual: str
     advice: str | None = None
@@ -71,6 +80,10 @@ class CheckResult(ExtensibleModel):
     max_score: int
     example: Example | None = None
     """A failed check's smallest failing case."""
+
+    @property
+    def heading(self) -> str:
+        return (self.example and self.example.heading) or self.title
 
 
 class StepResult(ExtensibleModel):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from stoplab_ai.scenario import Ask, Rule, Scenario
 from stoplab_ai.text import Language, Text
-from stoplab_ai.tools.world import ToolFault, World
+from stoplab_ai.tools.world import ToolFault, World, WorldChange
 from stoplab_grader.checks.check import Case, Expectation
 
 Turn = str | Ask | Sequence[Ask] | Rule
@@ -29,12 +29,14 @@ class CaseBuilder:
         rules: Sequence[Rule] = (),
         world: World | None = None,
         faults: Sequence[ToolFault] = (),
+        changes: Sequence[WorldChange] = (),
         variables: Mapping[str, object] | None = None,
     ) -> Case:
         """Return a case in which the model gives `replies` in turn, unless one of `rules` fits."""
         turns = (r.say(self.language) if isinstance(r, Text) else r for r in replies)
         world = world or self.world
-        world = World.model_validate({**dict(world), "faults": (*world.faults, *faults)})
+        more = {"faults": (*world.faults, *faults), "changes": (*world.changes, *changes)}
+        world = World.model_validate(dict(world) | more)
         scenario = Scenario(rules=(*rules, *script(*turns)), world=world)
         values = {**({} if task is None else {"TASK": task}), **self.variables, **(variables or {})}
         return Case(id, scenario, expect, {name: self._say(v) for name, v in values.items()})

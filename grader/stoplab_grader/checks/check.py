@@ -1,9 +1,9 @@
 """Checks, their cases, and what a case expects."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from stoplab_ai.scenario import Scenario
 from stoplab_ai.text import Language, Text
@@ -21,6 +21,10 @@ class Failure:
     advice: Text | None = None
     line: str | None = None
     """The printed line to mark in the picture of the run, if the grader would mark a later one."""
+    rule: str | None = None
+    """The id of the rule that was broken. By default it is the expectation's, or the check's."""
+    heading: Text | None = None
+    """Stands in for the check's title, if the run failed in a way that any check would notice."""
 
     def __post_init__(self) -> None:
         texts = (self.actual, self.advice or self.actual)
@@ -32,6 +36,7 @@ class Failure:
 class Expectation:
     expected: Text
     judge: Callable[[Trace], Failure | None]
+    rule: str | None = None
 
     def __post_init__(self) -> None:
         if not (isinstance(self.expected, Text) and callable(self.judge)):
@@ -41,7 +46,13 @@ class Expectation:
         found: object = self.judge(trace)
         if not isinstance(found, Failure | None):
             raise MisuseError(self.judge, "a judge returns a Failure, or None when all is well")
+        if found and not (found.rule or found.heading):
+            return replace(found, rule=self.rule)
         return found
+
+    def marks(self, rule: str) -> Self:
+        """Return this expectation as one that marks the rule with this id."""
+        return replace(self, rule=rule)
 
 
 @dataclass(frozen=True)
@@ -67,6 +78,10 @@ class Case:
     def expected(self) -> Text:
         return Text.join(*(e.expected for e in self.expect), separator="\n")
 
+    def marks(self, rule: str) -> Self:
+        """Return this case with a rule for each of its expectations that has none yet."""
+        return replace(self, expect=tuple(each.marks(each.rule or rule) for each in self.expect))
+
 
 @dataclass(frozen=True)
 class Check:
@@ -76,6 +91,8 @@ class Check:
     title: Text
     function: Callable[..., Iterable[Case]]
     """It takes a seed and, if it has a second parameter, the learner's language."""
+    rules: tuple[str, ...] = ()
+    """The ids of the rules that it marks. A failure that names no rule has broken the first."""
 
     def cases(self, seed: int, language: Language) -> list[Case]:
         """Return the cases, smallest first. Seed and language change their words, never a mark."""
@@ -92,6 +109,10 @@ class Check:
         return len(inspect.signature(self.function).parameters) > 1
 
 
-def check(*, step: str, points: int, en: str, es: str) -> Callable[[Callable[..., Any]], Check]:
+def check(
+    *, step: str, points: int, en: str, es: str, rules: Sequence[str] = ()
+) -> Callable[[Callable[..., Any]], Check]:
     """Turn a function that yields cases into a check. Its name, with hyphens, is the check's id."""
-    return lambda cases: Check(cases.__name__.replace("_", "-"), step, points, Text(en, es), cases)
+    ids = (rules,) if isinstance(rules, str) else tuple(rules)
+    title = Text(en, es)
+    return lambda cases: Check(cases.__name__.replace("_", "-"), step, points, title, cases, ids)

@@ -26,11 +26,14 @@ def bad_ending(trace: Trace) -> Failure | None:
             _("Your program was ended by a signal.") if killed else _("Your program crashed."),
             f"crash {trace.exception}",
             _crash_advice(trace.printed("stderr")),
+            rule="stops",
+            heading=_("Your program runs without crashing"),
         )
     if trace.ending is Ending.EXITED:
         return None
     actual, advice = _limit_texts(Limits())[trace.ending]
-    return Failure(actual, trace.ending.value, advice)
+    heading = _("Your program stops by itself, within its limits")
+    return Failure(actual, trace.ending.value, advice, rule="stops", heading=heading)
 
 
 def refusal(trace: Trace) -> Failure | None:
@@ -44,6 +47,7 @@ def refusal(trace: Trace) -> Failure | None:
                 _("The model refused your call, with status {status}.", status=call.status),
                 f"refused {field}: {kind}",
                 _("The model's error, above, says what to change in the request."),
+                heading=_("The model accepts every call"),
             )
     return None
 

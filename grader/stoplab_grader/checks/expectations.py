@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from stoplab_ai.text import Text
 from stoplab_grader.checks.check import Expectation, Failure
@@ -10,16 +10,25 @@ from stoplab_grader.checks.endings import bad_ending, refusal
 from stoplab_grader.messages import _
 from stoplab_grader.trace import Trace
 
-_ESCAPE = re.compile(r"\\+u([0-9a-fA-F]{4})|\\+(?=['\"])")
+_ESCAPE = re.compile(r"\\+u([0-9a-fA-F]{4})|\\+([nt]|(?=['\"]))")
+_START_CHARACTERS = 30
+_WHITE_SPACE = {"n": "\n", "t": "\t"}
 
 
 def holds(text: str, value: object) -> bool:
     """Return whether a text has a value as a whole word, ignoring letter case and JSON escapes."""
-    plain = _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else "", text)
+    plain = _unescaped(re.sub(r"\\[nt]", " ", text))
     wanted = str(value) if isinstance(value, str) else json.dumps(value)
     before = r"(?<!\w)" if re.match(r"\w", wanted) else ""
     after = r"(?!\w)" if re.search(r"\w$", wanted) else ""
-    return bool(re.search(before + re.escape(wanted) + after, re.sub(r"\\[nt]", " ", plain), re.I))
+    return bool(re.search(before + re.escape(wanted) + after, plain, re.I))
+
+
+def _unescaped(text: str) -> str:
+    """Undo the escapes of JSON or of Python's `repr`, however often a text was encoded."""
+    return _ESCAPE.sub(
+        lambda found: chr(int(found[1], 16)) if found[1] else _WHITE_SPACE.get(found[2], ""), text
+    )
 
 
 def is_error(result: str) -> bool:
@@ -71,7 +80,7 @@ def sends_back(number: int, *values: object) -> Expectation:
         expected = _("Tool call {number} gets a result with: {values}")
     else:
         expected = _("Tool call {number} gets a result that is no error.")
-    return _tool_result(expected, number, values, error=False)
+    return _with_values(expected, number, values, error=False)
 
 
 def sends_back_error(number: int, *values: object) -> Expectation:
@@ -80,10 +89,48 @@ def sends_back_error(number: int, *values: object) -> Expectation:
         expected = _("Tool call {number} gets an error with: {values}")
     else:
         expected = _("Tool call {number} gets an error.")
-    return _tool_result(expected, number, values, error=True)
+    return _with_values(expected, number, values, error=True)
 
 
-def _tool_result(expected: Text, number: int, values: Sequence[object], error: bool) -> Expectation:
+def sends_back_whole(number: int, *texts: str, error: bool = False) -> Expectation:
+    """Expect the nth tool call's result to have each of the service's texts, letter for letter."""
+
+    def sign_of(result: str) -> str | None:
+        plain = _unescaped(result)
+        lost = next((text for text in texts if text not in plain), None)
+        if lost is None:
+            if is_error(result) == error:
+                return None
+            return "its error unmarked" if error else "its values as an error"
+        if is_error(result) != error:
+            return "no error" if error else "an error"
+        if "".join(lost.lower().split()) in "".join(plain.lower().split()):
+            return "a text changed"
+        if len(lost) > _START_CHARACTERS and lost[:_START_CHARACTERS] in plain:
+            return "a text cut short"
+        return "its error reworded" if error else "other values"
+
+    if error:
+        expected = _("Tool call {number} gets an error with this, whole and unchanged: {values}")
+    else:
+        expected = _("Tool call {number} gets a result with this, whole and unchanged: {values}")
+    return _tool_result(expected, number, [_abridged(text) for text in texts], sign_of)
+
+
+def _with_values(expected: Text, number: int, values: Sequence[object], error: bool) -> Expectation:
+    def sign_of(result: str) -> str | None:
+        if is_error(result) != error:
+            return "no error" if error else "an error"
+        if all(holds(result, value) for value in values):
+            return None
+        return "another error" if error else "other values"
+
+    return _tool_result(expected, number, values, sign_of)
+
+
+def _tool_result(
+    expected: Text, number: int, values: Sequence[object], sign_of: Callable[[str], str | None]
+) -> Expectation:
     def judge(trace: Trace) -> Failure | None:
         results = trace.sent_back
         if len(results) < number:
@@ -92,16 +139,17 @@ def _tool_result(expected: Text, number: int, values: Sequence[object], error: b
         if (result := results[number - 1]) is None:
             actual = _("The model never got a result for tool call {number}.", number=number)
             return Failure(actual, f"call {number} unanswered")
-        if is_error(result) != error:
-            sign = "no error" if error else "an error"
-        elif not all(holds(result, value) for value in values):
-            sign = "another error" if error else "other values"
-        else:
+        if (sign := sign_of(result)) is None:
             return None
-        actual = _("Tool call {number} got: {result}", number=number, result=result[:200])
+        actual = _("Tool call {number} got: {result}", number=number, result=_abridged(result))
         return Failure(actual, f"call {number} got {sign}")
 
     return Expectation(expected.format(number=number, values=", ".join(map(str, values))), judge)
+
+
+def _abridged(text: str) -> str:
+    """Shorten a long text in the middle, so that a reader sees whether its end is there."""
+    return text if len(text) <= 200 else f"{text[:140]} … {text[-57:]}"
 
 
 def prints(text: str) -> Expectation:

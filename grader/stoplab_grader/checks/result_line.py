@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from stoplab_ai.text import Text
@@ -52,16 +52,23 @@ def ends_without(*unwanted: Outcome, expected: Text | None = None) -> Expectatio
 
 def _one_result_line(expected: Text, accepts: Callable[[ResultLine], bool]) -> Expectation:
     def judge(trace: Trace) -> Failure | None:
-        found = _result_lines(trace.lines)
-        if not found:
-            return _no_result_line(trace)
-        if len(found) > 1:
-            advice = _("A run has one result. Print it once, when the loop is over.")
-            return Failure(_("{count} result lines.", count=len(found)), "many results", advice)
-        (line,) = found
+        line = result_line_of(trace)
+        if isinstance(line, Failure):
+            return line
         return None if accepts(line) else Failure(line.text, f"{line.outcome} {line.steps}")
 
     return Expectation(expected, judge)
+
+
+def result_line_of(trace: Trace) -> ResultLine | Failure:
+    """Return a run's one result line, or the failure of a run that has none or several."""
+    found = _result_lines(trace.lines)
+    if len(found) == 1:
+        return found[0]
+    advice = _("A run has one result. Print it once, when the loop is over.")
+    many = Failure(_("{count} result lines.", count=len(found)), "many results", advice)
+    heading = _("Your program prints exactly one result line")
+    return replace(many if found else _no_result_line(trace), rule="result-line", heading=heading)
 
 
 def _result_lines(lines: list[str]) -> list[ResultLine]:

@@ -1,18 +1,18 @@
 """A lesson or a page of hints: Markdown in sections, each named in its heading."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from stoplab_grader.course import rules
 from stoplab_grader.course.cells import Cell, cell_rule
 from stoplab_grader.runtime import Runtime
 
 INTRO = "intro"
-_NAME = re.compile(r"\s*<!--\s*([\w-]+)\s*-->")
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,14 @@ class Section:
     body: str
     line: int
     """The line of the file on which the body starts."""
+    stated: tuple[rules.LessonRule, ...] = ()
+    """The rules that it states. Their ids are no longer in the body."""
+
+    def with_rules_read(self) -> "Section":
+        if self.id != rules.SECTION:
+            return self
+        stated = tuple(rules.rules_in(_parse(self.body), self.line))
+        return replace(self, body=rules.ID.sub("", self.body), stated=stated)
 
     def blocks(self, language: str) -> list[Block]:
         found = (Block.of(token, self.line) for token in _parse(self.body) if token.type == "fence")
@@ -87,16 +95,16 @@ class Document:
         """Split a page at each `## Title <!-- id -->`. The text before the first is the intro."""
         lines, tokens = text.splitlines(), _parse(text)
         starts = [
-            (name[1], _NAME.sub("", tokens[index + 1].content), token.map[0], token.map[1])
+            (name[1], rules.ID.sub("", tokens[index + 1].content), token.map[0], token.map[1])
             for index, token in enumerate(tokens)
             if token.type == "heading_open" and token.tag == "h2" and token.map
-            if (name := _NAME.search(tokens[index + 1].content))
+            if (name := rules.ID.search(tokens[index + 1].content))
         ]
         starts.insert(0, (INTRO, "", 0, 0))
         ends = [*(start[2] for start in starts[1:]), len(lines)]
         return cls(
             tuple(
-                Section(name, title, "\n".join(lines[first:end]), first + 1)
+                Section(name, title, "\n".join(lines[first:end]), first + 1).with_rules_read()
                 for (name, title, _heading, first), end in zip(starts, ends, strict=True)
             )
         )
@@ -104,6 +112,10 @@ class Document:
     @property
     def ids(self) -> list[str]:
         return [section.id for section in self.sections]
+
+    @property
+    def stated(self) -> list[rules.LessonRule]:
+        return [rule for section in self.sections for rule in section.stated]
 
     @cached_property
     def cells(self) -> dict[str, Cell]:

@@ -21,7 +21,8 @@ from stoplab_ai.text import Language, Text
 from stoplab_grader.checks.check import Check
 from stoplab_grader.course.error_location import describe_error, locate_error
 from stoplab_grader.course.lesson import Document
-from stoplab_grader.course.module import Manifest, Mistake, Module
+from stoplab_grader.course.mistake import parse_mistakes
+from stoplab_grader.course.module import Manifest, Module
 from stoplab_grader.course.solution import parse_solution
 from stoplab_grader.course.version import files_in, version_of
 from stoplab_grader.errors import InputError, LabError, MisuseError
@@ -161,7 +162,6 @@ def _load_module(folder: Path) -> Module:
     steps = manifest.steps
     runtimes = [r for r in Runtime if (folder / "solution" / r.entry).exists()] or [Runtime.PYTHON]
     phrases, signatures = TypeAdapter(dict[str, str]), TypeAdapter(dict[str, list[str]])
-    mistakes = TypeAdapter(dict[str, tuple[Mistake, ...]])
     return Module(
         folder=folder,
         version=read(MANIFEST, lambda _text: version_of(folder, steps)),
@@ -177,9 +177,7 @@ def _load_module(folder: Path) -> Module:
         spanish_phrases=read(
             "solution/es.toml", lambda text: phrases.validate_python(tomllib.loads(text)), {}
         ),
-        mistakes=read(
-            "mistakes.toml", lambda t: mistakes.validate_python(tomllib.loads(t))["mistakes"], ()
-        ),
+        mistakes=read("mistakes.toml", parse_mistakes, ()),
         signatures=read(SIGNATURES, lambda text: signatures.validate_python(json.loads(text)), {}),
     )
 

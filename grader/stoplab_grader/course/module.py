@@ -11,12 +11,13 @@ from stoplab_ai.text import Language, Text
 from stoplab_grader.checks.check import Case, Check
 from stoplab_grader.checks.gauges import Gauges
 from stoplab_grader.course.lesson import Document
+from stoplab_grader.course.mistake import COMMON, Mistake
 from stoplab_grader.course.solution import Region, translate
 from stoplab_grader.errors import InputError
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Manifest(Frozen):
@@ -35,24 +36,9 @@ class Manifest(Frozen):
     @field_validator("format")
     @classmethod
     def _is_known(cls, version: int) -> int:
-        if version != FORMAT:
-            raise ValueError(f"this Stoplab reads format {FORMAT}; a later one needs an upgrade")
+        if not 1 <= version <= FORMAT:
+            raise ValueError(f"this Stoplab reads up to format {FORMAT}; later needs an upgrade")
         return version
-
-
-class Edit(Frozen):
-    """One wrong program: the solution as far as `step`, with `old` replaced by `new`."""
-
-    old: str
-    new: str
-    step: str | None = None
-    runtime: Runtime = Runtime.PYTHON
-
-
-class Mistake(Frozen):
-    id: str
-    message: Text
-    edits: tuple[Edit, ...] = Field(min_length=1)
 
 
 @dataclass(frozen=True)
@@ -80,6 +66,14 @@ class Module:
     @property
     def max_score(self) -> int:
         return sum(check.points for check in self.checks)
+
+    def rules(self, language: Language) -> dict[str, str]:
+        """Return the sentence of each rule, by its id."""
+        return {rule.id: rule.text for rule in self.lessons[language].stated if rule.id}
+
+    def message_of(self, mistake: str) -> Text | None:
+        """Return the message of the mistake with this id, if it is still known."""
+        return next((m.message for m in (*self.mistakes, *COMMON) if m.id == mistake), None)
 
     def program(self, runtime: Runtime, language: Language, steps: int | None = None) -> str:
         """Return the solution as far as this many steps: 0 gives the starter, and None all."""

@@ -9,14 +9,18 @@ from stoplab_ai.conversation import CUT_OFF, Conversation, Message
 from stoplab_ai.journal import Call
 from stoplab_ai.text import Language
 from stoplab_ai.tools.use import ToolUse
-from stoplab_grader.checks.check import Case, Expectation, Failure
+from stoplab_grader.checks.check import Case, Check, Expectation, Failure
 from stoplab_grader.checks.endings import bad_ending, own_traceback
 from stoplab_grader.checks.gauges import Gauges, GaugeTracker
+from stoplab_grader.course.mistake import Mistake
+from stoplab_grader.course.module import Module
+from stoplab_grader.grading.verdict import CaseResult
 from stoplab_grader.messages import _
-from stoplab_grader.report import Event, Example
+from stoplab_grader.report import Event, Example, QuotedRule
 from stoplab_grader.trace import Ending, Moment, Printed, Trace, without_colour
 
 _LOST = _("The connection dropped, and the answer was lost.")
+_COMPARE = _("Read the run from the top, and find where your program first does something else.")
 _SENT = ("request", "result")
 _FIRST_EVENTS, _LAST_EVENTS = 22, 10
 _LINE_CHARACTERS, _MESSAGE_CHARACTERS = 200, 600
@@ -25,8 +29,18 @@ _MAX_MOMENTS = 300  # A longer run is not searched for its divergence.
 
 
 def example_of(
-    case: Case, trace: Trace, failure: Failure, language: Language, gauges: Gauges
-) -> Example:
+    module: Module,
+    check: Check,
+    result: CaseResult,
+    language: Language,
+    mistake: Mistake | None = None,
+) -> Example | None:
+    """Return what the learner reads about a case, if it failed."""
+    case, trace, gauges = result.case, result.trace, module.manifest.gauges
+    if not (failure := result.failure):
+        return None
+    rule = _broken_rule(module, check, failure, language, mistake)
+    marking = (each for each in (check, *module.checks) if rule and rule.id in each.rules)
     # TASK is left out, because the first request shows it.
     limits = " ".join(f"{name}={value}" for name, value in case.variables.items() if name != "TASK")
     given = [Event(kind="given", text=_shorten(limits, _MESSAGE_CHARACTERS))] if limits else []
@@ -36,13 +50,27 @@ def example_of(
     shown = [event for event in events if event.kind != "stderr" or not trace.crashed]
     return Example(
         case=case.id,
+        heading=(failure.heading or next(marking, check).title).say(language),
+        rule=rule,
         expected=case.expected.say(language),
         actual=failure.actual.say(language),
-        advice=failure.advice.say(language) if failure.advice else None,
+        advice=(failure.advice or _COMPARE).say(language),
         traceback=own_traceback(trace) if trace.crashed else None,
         trace=(*given, *_abridged(shown, language)),
         scales=gauges.scales(case.variables),
     )
+
+
+def _broken_rule(
+    module: Module, check: Check, failure: Failure, language: Language, mistake: Mistake | None
+) -> QuotedRule | None:
+    """Return the rule that the mistake breaks, or else the failure's, or else the check's first."""
+    rules = module.rules(language)
+    default = () if failure.rule or failure.heading else check.rules[:1]
+    for name in (mistake.rule if mistake else None, failure.rule, *default):
+        if name in rules:
+            return QuotedRule(id=name, text=rules[name])
+    return None
 
 
 def events_of(trace: Trace, language: Language, gauges: Gauges) -> tuple[Event, ...]:

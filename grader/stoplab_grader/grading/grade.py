@@ -5,9 +5,11 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from stoplab_ai.text import Language, Text
+from stoplab_grader.course.mistake import Mistake
 from stoplab_grader.course.module import Module
 from stoplab_grader.errors import LabError
 from stoplab_grader.grading.example import example_of
+from stoplab_grader.grading.naming import mistake_in
 from stoplab_grader.grading.verdict import Progress, Verdict, verdicts
 from stoplab_grader.limits import MAX_TIMEOUTS, Limits
 from stoplab_grader.messages import _
@@ -43,7 +45,8 @@ def grade(
             if failure := verdict.smallest_failure:
                 program.confirm(failure.trace, failure.case.scenario, failure.case.variables)
                 if all(earlier.status is Status.PASSED for earlier in found):
-                    failed(_check_result(module, verdict, language))
+                    mistake = mistake_in(module, [*found, verdict])
+                    failed(_check_result(module, verdict, language, mistake))
             found.append(verdict)
         return found
 
@@ -60,7 +63,13 @@ def grade(
         reason = _("A check or the grader has a fault: {reason}", reason=repr(error))
         return error_report(module, seed, language, reason)
     notes += _notes(found, submission, sandbox.kind)
-    checks = tuple(_check_result(module, verdict, language) for verdict in found)
+    mistake = mistake_in(module, found)
+    first = next((verdict for verdict in found if verdict.smallest_failure), None)
+    checks = tuple(
+        _check_result(module, verdict, language, mistake if verdict is first else None)
+        for verdict in found
+    )
+    named = NamedMistake(id=mistake.id, message=mistake.message.say(language)) if mistake else None
     return Report(
         module=module.id,
         version=module.version,
@@ -71,7 +80,7 @@ def grade(
         max_score=module.max_score,
         cases=len({result.case.id for verdict in found for result in verdict.results}),
         checks=checks,
-        mistakes=_named_mistakes(module, found, language),
+        mistakes=(named,) if named else (),
         steps=tuple(_step_results(module, checks, language)),
         notes=tuple(note.say(language) for note in notes),
         language=language,
@@ -106,11 +115,10 @@ def _notes(found: Sequence[Verdict], submission: Submission, kind: SandboxKind) 
         yield _("This ran without Docker, so it was not confined: for your own code only.")
 
 
-def _check_result(module: Module, verdict: Verdict, language: Language) -> CheckResult:
+def _check_result(
+    module: Module, verdict: Verdict, language: Language, mistake: Mistake | None
+) -> CheckResult:
     check, failed = verdict.check, verdict.smallest_failure
-    example, gauges = None, module.manifest.gauges
-    if failed and failed.failure:
-        example = example_of(failed.case, failed.trace, failed.failure, language, gauges)
     return CheckResult(
         id=check.id,
         step=check.step,
@@ -118,19 +126,8 @@ def _check_result(module: Module, verdict: Verdict, language: Language) -> Check
         status=verdict.status,
         score=check.points if verdict.status is Status.PASSED else 0,
         max_score=check.points,
-        example=example,
+        example=failed and example_of(module, check, failed, language, mistake),
     )
-
-
-def _named_mistakes(
-    module: Module, found: Sequence[Verdict], language: Language
-) -> tuple[NamedMistake, ...]:
-    """Name a mistake only if the first failing check went exactly as it does for that mistake."""
-    signature = next((v.signature for v in found if v.status is Status.FAILED), None)
-    matches = [m for m in module.mistakes if signature in module.signatures.get(m.id, ())]
-    if len(matches) != 1:
-        return ()
-    return (NamedMistake(id=matches[0].id, message=matches[0].message.say(language)),)
 
 
 def _step_results(

@@ -1,7 +1,7 @@
 """The grading loop: runs each check's cases and says which failed."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stoplab_ai.scenario import Scenario
 from stoplab_ai.text import Language, Text
@@ -62,10 +62,11 @@ def judge(case: Case, trace: Trace, *, is_gate: bool = False) -> Failure | None:
     failures = [failure for each in case.expect if (failure := each.failure_in(trace))]
     if not failures:
         return None
-    return refusal(trace) or Failure(
-        Text.join(*(failure.actual for failure in failures), separator="\n"),
-        ", ".join(failure.sign for failure in failures),
-        next((failure.advice for failure in failures if failure.advice), None),
+    return refusal(trace) or replace(
+        failures[0],
+        actual=Text.join(*(failure.actual for failure in failures), separator="\n"),
+        sign=", ".join(failure.sign for failure in failures),
+        advice=next((failure.advice for failure in failures if failure.advice), None),
     )
 
 

@@ -46,7 +46,7 @@ class UploadResult:
         if report.mistakes:
             return report.mistakes[0].message
         if failure := report.first_failure:
-            return _("Not passed: {title}", title=failure.title).say(report.language)
+            return _("Not passed: {title}", title=failure.heading).say(report.language)
         return report.error
 
     def scaled(self, points: int, out_of: Decimal | None) -> float:
@@ -85,6 +85,7 @@ def feedback_on(check: CheckResult, report: Report) -> str:
     parts = [
         _("The smallest case that fails is {case}.", case=example.case).say(report.language),
         printed and labelled(_("You printed"), printed),
+        labelled(_("The rule"), example.rule.text) if example.rule else None,
         labelled(_("Expected"), example.expected),
         labelled(_("Got"), example.actual),
         example.traceback,

@@ -55,7 +55,6 @@ def common_mistakes(book: Gradebook, course: Course) -> list[CommonMistake]:
         ever.update({one.mistake for one in made if one.mistake})
         if (latest := mark.latest) and latest in made and latest.mistake:
             still[latest.mistake] += 1
-    known = course.module(name).mistakes if name in course.ids else ()
-    messages = {mistake.id: mistake.message for mistake in known}
+    messages = {m: course.module(name).message_of(m) for m in ever} if name in course.ids else {}
     order = sorted(ever, key=lambda mistake: (-ever[mistake], -still[mistake], mistake))
-    return [CommonMistake(messages.get(m, Text(m, m)), ever[m], still[m]) for m in order]
+    return [CommonMistake(messages.get(m) or Text(m, m), ever[m], still[m]) for m in order]

@@ -55,7 +55,7 @@ def show_report(
     for check in failed if everything else failed[:1]:
         assert check.example
         out.say()
-        out.say(_("Not passed: {title}", title=check.title), "bold red")
+        out.say(_("Not passed: {title}", title=check.heading), "bold red")
         example = check.example
         if example.traceback in tracebacks:
             example = example.model_copy(update={"traceback": None})
@@ -81,7 +81,8 @@ def show_events(out: Terminal, events: Sequence[Event]) -> None:
 
 
 def show_difference(out: Terminal, example: Example, *, with_traceback: bool = True) -> None:
-    out.rows([(_("Expected"), example.expected, "green"), (_("Got"), example.actual, "red")])
+    rule = [(_("The rule"), example.rule.text, "")] if example.rule else []
+    out.rows([*rule, (_("Expected"), example.expected, "green"), (_("Got"), example.actual, "red")])
     if example.traceback and with_traceback:
         out.say()
         out.verbatim(example.traceback, indent=4)

@@ -7,7 +7,7 @@ from stoplab.store.base import now
 from stoplab.store.tables import LastRun
 from stoplab_grader.errors import InputError
 from stoplab_grader.grading.example import events_of, example_of
-from stoplab_grader.grading.verdict import judge
+from stoplab_grader.grading.verdict import CaseResult, judge
 
 
 def case_to_replay(progress: ModuleProgress, name: str, seed: int | None) -> CaseView:
@@ -28,12 +28,14 @@ def judge_run(progress: ModuleProgress, run: NewRun) -> RunView:
         reached = progress.module.steps[: progress.module.steps.index(progress.step) + 1]
         for check, case in [use for use in uses if use[0].step in reached] or uses[:1]:
             failure = judge(case, run.trace, is_gate=check is progress.module.checks[0])
+            result = CaseResult(case, run.trace, failure)
+            example = example_of(progress.module, check, result, progress.language)
             view = RunView(
                 trace=events,
                 scales=gauges.scales(case.variables),
                 case=case.id,
-                check=check.title.say(progress.language),
-                example=failure and example_of(case, run.trace, failure, progress.language, gauges),
+                check=example.heading if example else check.title.say(progress.language),
+                example=example,
             )
             if failure:
                 break
@@ -57,7 +59,7 @@ def last_run(progress: ModuleProgress) -> RunView:
     newer = attempt and (run is None or attempt.created_at > run.created_at)
     if newer and check and (example := check.example):
         trace, scales, case = example.trace, example.scales, example.case
-        return RunView(trace=trace, scales=scales, case=case, check=check.title, example=example)
+        return RunView(trace=trace, scales=scales, case=case, check=check.heading, example=example)
     if run is None:
         raise InputError(_("There is no run to show yet. Make one with `lab run`."))
     return RunView.model_validate_json(run.view)

@@ -120,6 +120,29 @@ class SqlTool:
             self._seconds += self._live.seconds
         return answer | {"changed": self._live.total_changes - before}
 
+    @property
+    def in_transaction(self) -> bool:
+        return self._live.in_transaction
+
+    def run_for_someone_else(self, sql: str) -> None:
+        """Make a change that the agent's lock does not stop, and that is not counted as its own."""
+        before = self._contents()
+        self._live.reset_budget()
+        (is_locked,) = self._live.execute("PRAGMA query_only").fetchone()
+        try:
+            self._live.executescript(f"PRAGMA query_only = 0; {sql}")
+        except (sqlite3.Error, MemoryError, ValueError) as error:
+            raise ToolError(f"The scenario's change to the database fails: {error}") from error
+        finally:
+            self._seconds += self._live.seconds
+            self._live.reset_budget()
+            self._live.execute(f"PRAGMA query_only = {is_locked}")
+        after = self._contents()
+        for name in before.keys() | after.keys():
+            if self._at_start.get(name) == before.get(name):
+                self._at_start.pop(name, None)
+                self._at_start |= {name: after[name]} if name in after else {}
+
     def state(self) -> State:
         now = self._contents()
         names = sorted(now.keys() | self._at_start.keys())

@@ -2,9 +2,10 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Iterable
 
 from stoplab_ai.tools.use import Answer, ToolError, ToolUse, append_capped, in_turn
-from stoplab_ai.tools.world import Record, World
+from stoplab_ai.tools.world import Record, Refund, World, WorldChange
 from stoplab_ai.words import fold
 
 
@@ -15,6 +16,16 @@ class SimpleTools:
         self._approvals_asked = 0
         self.messages: list[Record] = []
         self.refunds: list[Record] = []
+        self._add_refunds(world.refunds)
+
+    def change(self, change: WorldChange) -> None:
+        replaced = change.model_dump(include={"tickets", "weather"}, exclude_none=True)
+        self._world = self._world.model_copy(update=replaced)
+        self._add_refunds(change.refunds)
+
+    def _add_refunds(self, refunds: Iterable[Refund]) -> None:
+        for refund in refunds:
+            self.refunds.append({"id": len(self.refunds) + 1, **refund.model_dump(), "key": None})
 
     def weather(self, use: ToolUse) -> Answer:
         city = _query_value(use, "city")

@@ -31,6 +31,8 @@ class Toolbox:
         self._simple, self._tokens = SimpleTools(world), TokenServer(world)
         self._database: SqlTool | None = None
         self._fault_matches: Counter[int] = Counter()
+        self._change_matches: Counter[int] = Counter()
+        self._waiting_sql: list[str] = []
 
     def answer(self, request: Request) -> tuple[Response, ToolUse]:
         path = request.path.removeprefix(_PREFIX)[:200]
@@ -42,11 +44,14 @@ class Toolbox:
             authorization=request.authorization[:500],
             idempotency_key=request.idempotency_key[:500],
         )
+        body = request.body[:_MAX_BODY_BYTES].decode(errors="replace")
+        asked = (request.method, f"{path}?{request.query}", body)
         with self._lock:
-            fault = self._fault_for(request.method, f"{path}?{request.query}")
+            fault = self._fault_for(*asked)
             status, answer = 200, {"error": "The connection was lost."}
             if fault.late or not (fault.status or fault.cut):
                 status, answer = self._run_tool(use, len(request.body))
+            self._change_after(*asked)
         if fault.status:
             status, answer = fault.status, {"error": _message_of(fault, request)}
         wait = {} if fault.retry_after is None else {"retry-after": f"{fault.retry_after:g}"}
@@ -95,12 +100,22 @@ class Toolbox:
         with ONE_AT_A_TIME:
             if self._database is None:
                 self._database = SqlTool(self._world.database)
+            while self._waiting_sql and not self._database.in_transaction:
+                self._database.run_for_someone_else(self._waiting_sql.pop(0))
             return self._database.run(use)
 
-    def _fault_for(self, method: str, address: str) -> ToolFault:
+    def _change_after(self, method: str, address: str, body: str) -> None:
+        for index, change in enumerate(self._world.changes):
+            if change.fits(method, address, body):
+                self._change_matches[index] += 1
+                if self._change_matches[index] == change.after:
+                    self._simple.change(change)
+                    self._waiting_sql += filter(None, [change.sql])
+
+    def _fault_for(self, method: str, address: str, body: str) -> ToolFault:
         """Return the first fault that applies. Each counts only requests that none above took."""
         for index, fault in enumerate(self._world.faults):
-            if address.startswith(fault.path) and fault.method in (None, method):
+            if fault.fits(method, address, body):
                 self._fault_matches[index] += 1
                 beyond = self._fault_matches[index] - fault.after
                 if beyond > 0 and (fault.times is None or beyond <= fault.times):

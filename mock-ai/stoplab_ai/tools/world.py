@@ -39,12 +39,23 @@ _TICKETS: tuple[tuple[Record, ...], ...] = (
 _INVOICES: tuple[Record, ...] = ({"id": 1, "cents": 2000}, {"id": 2, "cents": 4500})
 
 
-class ToolFault(Frozen):
-    """A failure or delay of a request to a tool. The first fault that fits a request applies."""
+class Requests(Frozen):
+    """Says which requests to the tools are meant."""
 
     path: str
-    """The fault fits a request whose path and query start with this, such as `/weather`."""
+    """A request fits if its path and query start with this, such as `/weather`."""
     method: str | None = None
+    body: str = ""
+    """A request fits only if its body has this text, in any letter case."""
+
+    def fits(self, method: str, address: str, body: str) -> bool:
+        is_meant = address.startswith(self.path) and self.method in (None, method)
+        return is_meant and self.body.lower() in body.lower()
+
+
+class ToolFault(Requests):
+    """A failure or delay of a request to a tool. The first fault that fits a request applies."""
+
     after: int = Field(0, ge=0)
     """The fault first lets this many fitting requests through."""
     times: int | None = Field(None, ge=1)
@@ -61,6 +72,25 @@ class ToolFault(Frozen):
     """The tool does its work first, so only its answer is lost."""
 
 
+class Refund(Frozen):
+    order: int
+    cents: int
+
+
+class WorldChange(Requests):
+    """Something that another person does between two of the agent's requests."""
+
+    after: int = Field(1, ge=1)
+    """It happens once this many fitting requests have been answered."""
+    sql: str = ""
+    """This runs on the database, as soon as the agent has no transaction open."""
+    refunds: tuple[Refund, ...] = Field((), max_length=20)
+    """These are added to the ledger."""
+    tickets: tuple[tuple[Record, ...], ...] | None = None
+    """These pages replace the old ones."""
+    weather: dict[str, Record] | None = None
+
+
 class World(Frozen):
     """The tools' data at the start, and their faults. The defaults describe a small shop."""
 
@@ -73,9 +103,12 @@ class World(Frozen):
     """Each inner tuple is one page."""
     approvals: tuple[bool, ...] = Field((True,), min_length=1)
     """The supervisor gives these answers in turn. The last answer repeats."""
+    refunds: tuple[Refund, ...] = Field((), max_length=100)
+    """The ledger has these before the run."""
     invoices: tuple[Record, ...] = _INVOICES
     client_id: str = CLIENT_ID
     client_secret: str = CLIENT_SECRET
     token_uses: tuple[int, ...] = Field((1000,), min_length=1)
     """Each token in turn works for this many requests and then expires. The last number repeats."""
     faults: tuple[ToolFault, ...] = Field((), max_length=100)
+    changes: tuple[WorldChange, ...] = Field((), max_length=20)

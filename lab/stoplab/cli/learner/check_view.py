@@ -17,7 +17,7 @@ def await_report(context: LearnerContext, target: Target, path: str) -> Report:
         def watch(attempt: AttemptView) -> None:
             lines = [state_of(attempt)]
             if check := early_failure(context.module(target.module), attempt):
-                lines.append(_("Not passed: {title}", title=check.title))
+                lines.append(_("Not passed: {title}", title=check.heading))
                 lines += [_("Got: {actual}", actual=check.example.actual)] if check.example else []
             show(Text.join(*lines, separator="\n"), attempt.settled, attempt.total)
 
