@@ -23,7 +23,7 @@ def statuses(first: int, last: int, *, but: Collection[int] = ()) -> list[int]:
 
 
 def long_text(seed: int, characters: int) -> str:
-    """Return numbered nonsense of this length, in which no part repeats and no word means a thing."""
+    """Return numbered nonsense of about this length, in which no part repeats."""
     random = Random(seed)
     words = ("".join(random.choices(_SYLLABLES, k=3)) + str(n) for n in range(characters // 7 + 1))
     return " ".join(words)[: characters - 1].capitalize() + "."
