@@ -4,11 +4,7 @@ from functools import partial
 
 from stoplab_ai.text import Language
 from stoplab_grader.course.module import Module
-<<<<<<< HEAD
-from stoplab_grader.verify import harmless, lesson_code, mistakes, solutions, texts
-=======
-from stoplab_grader.verify import lesson_code, mistakes, rules, solutions, texts
->>>>>>> f28367e (Give rules ids, name mistakes by what they claim, and add generators for cases)
+from stoplab_grader.verify import harmless, lesson_code, mistakes, rules, solutions, texts
 from stoplab_grader.verify.proof import Proof
 
 
@@ -23,13 +19,9 @@ def stages(module: Module, *more: Proof) -> list[list[Proof]]:
         Proof("cells", texts.cells_agree),
         Proof("cases", texts.cases_are_well_formed),
     ]
-<<<<<<< HEAD
-    second = [*more, Proof("harmless-mutants", harmless.records_match_mutants)]
-=======
     if module.manifest.format > 1:
         first.append(Proof("rules", rules.every_rule_is_marked))
-    second = list(more)
->>>>>>> f28367e (Give rules ids, name mistakes by what they claim, and add generators for cases)
+    second = [*more, Proof("harmless-mutants", harmless.records_match_mutants)]
     for runtime in module.solutions:
         for language in Language:
             name = f"{runtime}-{language}"
