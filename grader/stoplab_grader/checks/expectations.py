@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from stoplab_ai.text import Text
 from stoplab_grader.checks.check import Expectation, Failure
@@ -13,6 +14,8 @@ from stoplab_grader.trace import Trace
 _ESCAPE = re.compile(r"\\+u([0-9a-fA-F]{4})|\\+([nt]|(?=['\"]))")
 _START_CHARACTERS = 30
 _WHITE_SPACE = {"n": "\n", "t": "\t"}
+_UNAWAITED = re.compile(r"\bPromise \{|\[object Promise\]|<coroutine object ")
+_NEVER_AWAITED = re.compile(r"RuntimeWarning: coroutine '[^']*' was never awaited")
 
 
 def holds(text: str, value: object) -> bool:
@@ -37,19 +40,48 @@ def is_error(result: str) -> bool:
 
 
 def calls_the_model() -> Expectation:
-    """Expect one call that the model accepts, whatever follows. This is every module's gate."""
+    """Expect a call that the model accepts, and no forgotten `await`. This is every gate."""
 
     def judge(trace: Trace) -> Failure | None:
         if any(call.messages for call in trace.calls):
-            return None
+            return _printed_unawaited(trace)
         actual = _("Your program ended without calling the model.")
         advice = _(
             "Make sure that the call is reached, that the file is saved, "
             "and that the address comes from OPENAI_BASE_URL."
         )
-        return refusal(trace) or bad_ending(trace) or Failure(actual, "no call", advice)
+        failure = bad_ending(trace) or Failure(actual, "no call", advice)
+        if cause := _printed_unawaited(trace) or _never_awaited(trace):
+            failure = replace(cause, sign=failure.sign)  # Modules have recorded these signs.
+        return refusal(trace) or failure
 
-    return Expectation(_("At least one call to the model."), judge)
+    return Expectation(_("At least one call to the model, and a wait for its reply."), judge)
+
+
+def _printed_unawaited(trace: Trace) -> Failure | None:
+    """Return a failure if the program printed a promise or a coroutine, and not as a quotation."""
+    said = "".join(call.reply.text for call in trace.calls if call.reply)
+    for line in (*trace.lines, *trace.printed("stderr").splitlines()):
+        if (found := _UNAWAITED.search(line)) and found[0] not in said:
+            actual = _("Your program printed a value that was not ready yet.")
+            return _unawaited(actual, line)
+    return None
+
+
+def _never_awaited(trace: Trace) -> Failure | None:
+    """Explain a missing call. A right program, or a crash, may also leave a coroutine unused."""
+    if bad_ending(trace) or not _NEVER_AWAITED.search(trace.printed("stderr")):
+        return None
+    actual = _("Your program called an async function without await, so that function never ran.")
+    return _unawaited(actual)
+
+
+def _unawaited(actual: Text, line: str | None = None) -> Failure:
+    advice = _(
+        "An async function gives its value only when you wait for it. Put await before the call, "
+        "as in: reply = await ask(...). In Python, start the outermost one with asyncio.run(...)."
+    )
+    return Failure(actual, "unawaited", advice, line, heading=_("An await is missing"))
 
 
 def model_calls(times: int) -> Expectation:

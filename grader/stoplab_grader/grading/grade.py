@@ -20,7 +20,6 @@ from stoplab_grader.submission.model import Submission
 from stoplab_grader.submission.text import as_utf8
 
 _log = logging.getLogger(__name__)
-_UNAWAITED = re.compile(r"Promise \{|\[object Promise\]|<coroutine object")
 _NODE_INPUT = re.compile(rb"process\.stdin")
 
 
@@ -105,8 +104,6 @@ def _notes(found: Sequence[Verdict], submission: Submission, kind: SandboxKind) 
             "Your program had to be stopped {count} times, so the remaining checks were skipped.",
             count=MAX_TIMEOUTS,
         )
-    if any(_UNAWAITED.search(result.trace.printed("stdout")) for result in found[0].results):
-        yield _("Your program printed a value that was not ready yet. Is an await missing?")
     # Python crashes when it waits for typing, which the report explains. Node just ends.
     has_failure = any(verdict.smallest_failure for verdict in found)
     if has_failure and _NODE_INPUT.search(submission.files[submission.entry]):
