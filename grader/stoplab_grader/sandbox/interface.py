@@ -40,9 +40,11 @@ WRITE_SECONDS = 30
 
 
 def runner_arguments(*, confined: bool) -> list[str]:
-    """Return the arguments that start the runner. They hold its source, so no image needs it."""
-    names = ("environment", "warmup", "forkserver", "cgroups", "runs", "main")
+    """Return the arguments that start the runner. They hold its source, so no image needs it.
+
+    It takes no options and needs `START_VARIABLES`, so that a fork has the flags of a fresh start.
+    """
+    names = ("imports", "environment", "warmup", "forkserver", "cgroups", "runs", "main")
     files = (Path(__file__).with_name("runner") / f"{name}.py" for name in names)
     source = "".join(file.read_text(encoding="utf-8") for file in files)
-    # A fork keeps -u and -X utf8, which a fresh start gets from its environment.
-    return ["-I", "-u", "-X", "utf8", "-c", source, "confined" if confined else "unconfined"]
+    return ["-c", source, "confined" if confined else "unconfined"]

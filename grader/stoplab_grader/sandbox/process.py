@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import site
 import socket
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from stoplab_grader.limits import Limits
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.interface import WRITE_SECONDS, Pipe, SandboxKind, runner_arguments
+from stoplab_grader.sandbox.runner.environment import INSTALL_VARIABLES, START_VARIABLES
 
 OLDEST_NODE = (20, 19)
 
@@ -37,7 +39,7 @@ class ProcessSandbox:
                 stdin=theirs.fileno(),
                 stdout=theirs.fileno(),
                 stderr=subprocess.DEVNULL,
-                env={"PATH": os.environ.get("PATH", os.defpath)},
+                env=_install_variables() | START_VARIABLES,
                 start_new_session=True,
             )
         try:
@@ -48,6 +50,24 @@ class ProcessSandbox:
                 runner.wait(0.5)
             runner.kill()
             runner.wait()
+
+
+def _install_variables() -> dict[str, str]:
+    """Return what lets a Python with another home and folder import all that this one can."""
+    variables = {
+        name: value
+        for name in INSTALL_VARIABLES
+        if (value := os.environ.get(name))
+        and not (sys.flags.ignore_environment and name.startswith("PYTHON"))
+    }
+    if folders := variables.get("PYTHONPATH"):
+        variables["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, folders.split(os.pathsep)))
+    if sys.flags.no_user_site:
+        variables["PYTHONNOUSERSITE"] = "1"
+    return variables | {
+        "PATH": os.environ.get("PATH", os.defpath),
+        "PYTHONUSERBASE": os.path.abspath(site.getuserbase()),
+    }
 
 
 class _SocketPipe:

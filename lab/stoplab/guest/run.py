@@ -22,6 +22,7 @@ from stoplab_ai.scenario import Scenario
 from stoplab_ai.tools.use import State, ToolUse
 from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
+from stoplab_grader.sandbox.runner.environment import START_VARIABLES
 from stoplab_grader.submission.model import runtime_of
 from stoplab_grader.trace import Ending, Moment, Printed, Trace
 
@@ -35,7 +36,7 @@ def run_program(
     on_slow: Callable[[], None],
 ) -> Trace:
     """Run a program until it ends or Ctrl+C is pressed, and show its output as it comes."""
-    variables = {"PYTHONUNBUFFERED": "1", **(case.variables if case else {})}
+    variables = {**START_VARIABLES, **case.variables} if case else {"PYTHONUNBUFFERED": "1"}
     with (
         httpx.Client(timeout=30, trust_env=False) as http,
         _loaded_scenario(case.scenario if case else None, ai_url, http) as url,

@@ -9,6 +9,7 @@ from stoplab_ai.scenario import Rule, Scenario, When
 from stoplab_grader.checks.endings import bad_ending, own_traceback
 from stoplab_grader.limits import Limits
 from stoplab_grader.sandbox.program import Program
+from stoplab_grader.sandbox.runner.environment import INSTALL_VARIABLES
 from stoplab_grader.submission.model import Submission
 from stoplab_grader.trace import Ending, Printed
 
@@ -74,9 +75,10 @@ def test_a_program_gets_no_arguments_no_input_and_none_of_our_variables(sandbox,
     source = "import os, sys; print(sys.argv[1:], repr(sys.stdin.read()), __name__, *os.environ)"
     words = run(sandbox, source).lines[0].split()
     assert words[:3] == ["[]", "''", "__main__"]
-    assert set(words[3:]) - {"SSL_CERT_FILE"} == {
+    assert set(words[3:]) - {"SSL_CERT_FILE", *INSTALL_VARIABLES} == {
         *("AI_URL", "OPENAI_BASE_URL", "OPENAI_API_KEY", "OPENAI_MODEL", "TOOLS_URL"),
-        *("HOME", "LANG", "PATH", "PYTHONUNBUFFERED", "PYTHONUTF8", "TMPDIR"),
+        *("HOME", "LANG", "PATH", "TMPDIR", "TZ"),
+        *("PYTHONHASHSEED", "PYTHONUNBUFFERED", "PYTHONUTF8"),
     }
 
 

@@ -19,6 +19,7 @@ from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.docker.attached import AttachedPipe
 from stoplab_grader.sandbox.docker.engine import confinement, engine
 from stoplab_grader.sandbox.interface import Pipe, SandboxKind, runner_arguments
+from stoplab_grader.sandbox.runner.environment import START_VARIABLES
 
 OWNER_LABEL = "stoplab.sandbox.owner"
 EXPIRY_LABEL = "stoplab.sandbox.expiry"
@@ -68,6 +69,7 @@ class DockerSandbox:
                 ["python", *runner_arguments(confined=True)],
                 name=name,
                 user="node",
+                environment=START_VARIABLES,
                 working_dir="/tmp",
                 stdin_open=True,
                 labels={

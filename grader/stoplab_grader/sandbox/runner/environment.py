@@ -4,6 +4,23 @@ import os
 import sys
 from pathlib import Path
 
+# An interpreter reads these as it starts, so the runner, a fresh start and a replay all get them.
+START_VARIABLES = {
+    "LANG": "C.UTF-8",
+    "TZ": "UTC",
+    "PYTHONHASHSEED": "0",  # A set of strings then has the same order in every run.
+    "PYTHONUTF8": "1",
+    "PYTHONUNBUFFERED": "1",
+}
+# These say where Python and its libraries are installed. The runner passes its own on.
+INSTALL_VARIABLES = (
+    "LD_LIBRARY_PATH",
+    "PYTHONHOME",
+    "PYTHONNOUSERSITE",
+    "PYTHONPATH",
+    "PYTHONUSERBASE",
+)
+
 
 def mock_variables(url: str) -> dict[str, str]:
     """Return the variables that lead a program to the mock AI, in a sandbox or a workspace."""
@@ -21,9 +38,8 @@ def sandbox_variables(root: str, url: str, confined: bool) -> dict[str, str]:
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
         "HOME": root,
         "TMPDIR": root,
-        "LANG": "C.UTF-8",
-        "PYTHONUTF8": "1",
-        "PYTHONUNBUFFERED": "1",
+        **{name: os.environ[name] for name in INSTALL_VARIABLES if name in os.environ},
+        **START_VARIABLES,
         **mock_variables(url),
     }
     # Loading all the certificates takes half of a short run, and a sandbox has no use for them.

@@ -11,6 +11,7 @@ import contextlib
 import fcntl
 import gc
 import os
+import re
 import signal
 import sys
 import tempfile
@@ -23,6 +24,7 @@ from importlib.machinery import SourceFileLoader
 from typing import TYPE_CHECKING, NoReturn
 
 if TYPE_CHECKING:
+    from stoplab_grader.sandbox.runner.imports import MODULES
     from stoplab_grader.sandbox.runner.warmup import warm_up
 
 # Importing these has no effect that a program could see, and none reads a program's variables.
@@ -36,22 +38,67 @@ QUIET_MODULES = """
 PIPE_BYTES = 512 * 1024
 COMPILED: dict[str, types.CodeType] = {}
 RUNNERS_VARIABLES: dict[str, str] = {}
+OPENING_MODULES: set[str] = set()
 
 
 def preload(entry: str, files: Mapping[str, str], path: str, host: str) -> bool:
     """Do what every run begins with. Return whether a fork would behave as a fresh start."""
-    if sys.platform != "linux":
+    sources = (text for name, text in files.items() if name.endswith(".py"))
+    if sys.platform != "linux" or any(map(has_unstable_set, sources)):
         return False
-    own = {name.partition("/")[0].removesuffix(".py") for name in files}
+    text, own = "".join(files.values()), own_modules(files)
+    if "sys.path" in text:  # A file in any folder may then take a library's place.
+        own |= {part.removesuffix(".py") for name in files for part in name.split("/")}
+    MODULES.hide_all_but(MODULES.at_start)
     with contextlib.suppress(Exception):  # The program will meet the same error by itself.
         for statement in opening_imports(entry, files, set()):
             exec(compile(ast.Module([statement], []), "<imports>", "exec"), {})
-    warm_up(host, "".join(files.values()))
+    OPENING_MODULES.update(sys.modules)
+    MODULES.start_recording()
+    warm_up(host, text)
+    MODULES.stop_recording()
     # A file that causes a warning is not cached, so that each run prints the warning.
     with contextlib.suppress(Exception), warnings.catch_warnings(action="error"):
         COMPILED[path] = compiled(files[entry].encode("latin-1"), path)
+    MODULES.hide_warm_up(OPENING_MODULES)
     gc.freeze()
-    return own.isdisjoint([*sys.modules, "sitecustomize"])
+    return own.isdisjoint([*sys.modules, *MODULES.hidden, "sitecustomize"])
+
+
+def has_unstable_set(source: str) -> bool:
+    """Return whether a set that is written out could have another order in a fork.
+
+    The compiler builds it once more if one of its strings is already interned, as many are in the
+    runner. That changes the order of a few sets whose hashes collide.
+    """
+    if not re.search(r"""\{\s*(?:#.*\n\s*)*(?:"[^"\n]*"|'[^'\n]*')\s*,""", source):
+        return False  # Most programs are spared the parsing.
+    try:
+        nodes = list(ast.walk(ast.parse(source.encode("latin-1"))))
+    except Exception:  # The program will meet the same error by itself.
+        return False
+    for node in {node for node in nodes if isinstance(node, ast.Set)} - only_compared(nodes):
+        values = [each.value for each in node.elts if isinstance(each, ast.Constant)]
+        order = list(frozenset(list(frozenset(values))))
+        if list(frozenset(order)) != order:
+            return True
+    return False
+
+
+def only_compared(nodes: list[ast.AST]) -> set[ast.expr]:
+    """Return the values that serve only in tests such as `x in VALUE`, where order has no part."""
+    found = {each for node in nodes if isinstance(node, ast.Compare) for each in node.comparators}
+    reads = [node for node in nodes if isinstance(node, ast.Name) and type(node.ctx) is ast.Load]
+    names = {read.id for read in reads} - {read.id for read in reads if read not in found}
+    for node in nodes:
+        match node:
+            case ast.Assign([ast.Name(name)], value) if name in names:
+                found.add(value)
+    return found
+
+
+def own_modules(files: Mapping[str, str]) -> set[str]:
+    return {name.partition("/")[0].removesuffix(".py") for name in files}
 
 
 def compiled(text: bytes, path: str) -> types.CodeType:
@@ -75,6 +122,8 @@ def opening_imports(name: str, files: Mapping[str, str], seen: set[str]) -> Iter
         elif (file := f"{modules[0].replace('.', '/')}.py") in files.keys() - seen:
             yield from opening_imports(file, files, seen | {file})
             return
+        elif not own_modules(files).isdisjoint(m.partition(".")[0] for m in modules):
+            return  # The program's own code runs here, and must not find the later imports made.
 
 
 def start(
@@ -89,6 +138,8 @@ def start(
         for variables in (os.environ, RUNNERS_VARIABLES):
             variables.clear()
             variables.update(environment)
+    if warm and len(sys.modules) != len(OPENING_MODULES):  # The runner has imported more.
+        MODULES.hide_all_but(OPENING_MODULES)
     (output, its_output), (errors, its_errors) = os.pipe(), os.pipe()
     if not warm and sys.platform == "linux":
         for pipe in (output, errors):

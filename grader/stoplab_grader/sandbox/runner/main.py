@@ -26,6 +26,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from stoplab_grader.sandbox.runner.environment import sandbox_variables
     from stoplab_grader.sandbox.runner.forkserver import preload
+    from stoplab_grader.sandbox.runner.imports import MODULES
     from stoplab_grader.sandbox.runner.runs import HeldRun, Run, WarmNode
 
 TICK_SECONDS = 0.1
@@ -225,6 +226,7 @@ class Runner:
 
 
 def main() -> None:
+    MODULES.stop_recording()
     confined = sys.argv[1] == "confined"
     if sys.platform == "linux":  # Orphans then stay our descendants, however they detach.
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)

@@ -6,6 +6,8 @@ import pytest
 
 from stoplab_ai.scenario import Scenario
 from stoplab_grader.limits import Limits
+from stoplab_grader.runtime import Runtime
+from stoplab_grader.sandbox.process import ProcessSandbox
 from stoplab_grader.sandbox.program import Program
 from stoplab_grader.submission.model import Submission
 from stoplab_grader.trace import Ending
@@ -40,8 +42,45 @@ PROGRAMS = {
     "urllib.request.urlopen(os.environ['AI_URL'])",
     "own-module": "import helper, json\nprint(helper.json is json)",
     "shadowing": "import random\nprint(random.mine)",
+    "shadowing-from-a-folder": "import sys\nsys.path.insert(0, 'lib')\nimport json\njson.mine",
+    "own-package": "import mine\nimport urllib.parse",
+    "flags": "import sys\nprint(sys.flags, sys.path, sys.stdout.write_through, sys._xoptions)",
+    "set-order": "print(set('the quick brown fox jumps over a lazy dog'.split()), hash('a'))",
+    "written-set": "print(list({'GET', 'error', 'drop', 'token'}), list({'city', 'POST', 'sql'}))",
+    "seeded": "import random\nrandom.seed(1)\nprint(random.random())",
+    "found": "import importlib.util\nprint(importlib.util.find_spec('json').origin)",
+    "reloaded": "import importlib\nprint(importlib.reload(importlib.import_module('json')))",
 }
-BESIDE = {"own-module": {"helper.py": b"import json"}, "shadowing": {"random.py": b"mine = 1"}}
+BESIDE = {
+    "own-module": {"helper.py": b"import json"},
+    "shadowing": {"random.py": b"mine = 1"},
+    "shadowing-from-a-folder": {"lib/json.py": b"mine = 1"},
+    "own-package": {"mine/__init__.py": b"import urllib\nurllib.parse"},
+}
+SUBMODULES = """
+    urllib.parse urllib.request urllib.error http.client importlib.util importlib.machinery
+    concurrent.futures email.utils collections.abc logging.handlers xml.dom json.decoder os.path
+    encodings.idna ctypes.util
+"""
+# This prints every module that is loaded, and every submodule that can be reached from its package.
+LOADED = """
+print(sorted(sys.modules), sorted(
+    f"{name}.{key}" for name, module in list(sys.modules.items())
+    for key, value in list(vars(module).items())
+    if type(value) is type(sys) and value.__name__ == f"{name}.{key}"
+))
+"""
+REQUESTS = {
+    "urllib.request": "urllib.request.urlopen(urllib.request.Request(url, data, key)).read()",
+    "requests": "requests.post(url, data, headers=key).json()",
+    "httpx": "httpx.post(url, content=data, headers=key).json()",
+    "openai": "openai.OpenAI().chat.completions.create(**body)",
+}
+REQUEST_PARTS = """
+url, key = os.environ["OPENAI_BASE_URL"] + "/chat/completions", {"Authorization": "Bearer lab"}
+body = {"model": "lab", "messages": [{"role": "user", "content": "Hi"}]}
+data = json.dumps(body).encode()
+"""
 
 
 def behaviour(sandbox, files, *, warm):
@@ -61,12 +100,60 @@ def test_a_fork_does_what_a_fresh_start_does(sandbox, name):
     assert behaviour(sandbox, files, warm=True) == fresh
 
 
+def assert_same_as_fresh(sandbox, source):
+    files = {"agent.py": source.encode()}
+    fresh = behaviour(sandbox, files, warm=False)
+    assert behaviour(sandbox, files, warm=True) == fresh
+    return fresh
+
+
+@pytest.mark.parametrize("name", SUBMODULES.split())
+def test_a_submodule_that_was_not_imported_is_there_only_if_python_would_have_it(name):
+    assert_same_as_fresh(ProcessSandbox(), f"import {name.partition('.')[0]}\nprint({name})")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("opening", ["", "import urllib.request\n"])
+def test_each_later_import_brings_the_modules_that_it_would_in_a_fresh_start(sandbox, opening):
+    names = ["re", "json", "ctypes", "socket", "shutil", "tempfile", "pathlib", *SUBMODULES.split()]
+    source = f"{opening}import sys{LOADED}" + "".join(f"import {name}{LOADED}" for name in names)
+    assert assert_same_as_fresh(sandbox, source)[2] == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("library", REQUESTS)
+def test_what_a_first_request_loads_is_there_after_it_and_not_before(sandbox, library):
+    source = f"import json, os, sys, {library}{REQUEST_PARTS}{LOADED}{REQUESTS[library]}{LOADED}"
+    assert assert_same_as_fresh(sandbox, source)[2] == 0
+
+
+def test_a_set_has_the_same_order_in_every_sandbox(sandbox):
+    files = {"agent.py": PROGRAMS["set-order"].encode()}
+    assert behaviour(sandbox, files, warm=True) == behaviour(ProcessSandbox(), files, warm=True)
+
+
+@pytest.mark.parametrize("opening", ["", "pass\n"])
+def test_no_two_runs_draw_the_same_key(sandbox, opening):
+    source = (
+        f"{opening}import random, secrets, tempfile, uuid\n"
+        "print(random.random(), secrets.token_hex(), uuid.uuid4(), tempfile.mktemp())"
+    )
+    with Program(Submission.of_source(Runtime.PYTHON, source), sandbox, Limits()) as program:
+        keys = [key for _run in range(3) for key in program.run(Scenario()).lines[0].split()]
+    assert len(set(keys)) == 12
+
+
 def test_a_warm_run_is_really_a_fork_of_the_runner(sandbox):
     files = {"agent.py": b"import sys; print('-c' in sys.orig_argv)"}
     assert [behaviour(sandbox, files, warm=warm)[0] for warm in (True, False)] == [
         "True\n",
         "False\n",
     ]
+
+
+def test_a_set_whose_order_is_never_used_does_not_slow_a_program_down():
+    source = b"import sys\nNAMES = {'city', 'POST', 'sql'}\nprint('a' in NAMES, sys.orig_argv[1])"
+    assert behaviour(ProcessSandbox(), {"agent.py": source}, warm=True)[0] == "False -c\n"
 
 
 def test_forks_share_no_chance_and_no_changes(sandbox):
