@@ -8,6 +8,7 @@ from stoplab_ai.text import Language, Text
 from stoplab_grader.course.mistake import Mistake
 from stoplab_grader.course.module import Module
 from stoplab_grader.errors import LabError
+from stoplab_grader.grading.confirmed_mistakes import confirmed_mistake
 from stoplab_grader.grading.example import example_of
 from stoplab_grader.grading.naming import mistake_in
 from stoplab_grader.grading.verdict import Progress, Verdict, verdicts
@@ -62,7 +63,7 @@ def grade(
         reason = _("A check or the grader has a fault: {reason}", reason=repr(error))
         return error_report(module, seed, language, reason)
     notes += _notes(found, submission, sandbox.kind)
-    mistake = mistake_in(module, found)
+    mistake = confirmed_mistake(submission, found, sandbox) or mistake_in(module, found)
     first = next((verdict for verdict in found if verdict.smallest_failure), None)
     checks = tuple(
         _check_result(module, verdict, language, mistake if verdict is first else None)
