@@ -81,7 +81,8 @@ def _unawaited(actual: Text, line: str | None = None) -> Failure:
         "An async function gives its value only when you wait for it. Put await before the call, "
         "as in: reply = await ask(...). In Python, start the outermost one with asyncio.run(...)."
     )
-    return Failure(actual, "unawaited", advice, line, heading=_("An await is missing"))
+    heading = _("Your program waits for its async functions")
+    return Failure(actual, "unawaited", advice, line, heading=heading)
 
 
 def model_calls(times: int) -> Expectation:
