@@ -1,7 +1,7 @@
 BIN := .venv/bin
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: up link shell down doctor test quick images programs lint mutants bench messages lock
+.PHONY: up link shell down doctor test quick images programs lint mutants seeds bench messages lock
 
 up: .venv/.lab
 	@sh scripts/need.sh compose
@@ -38,6 +38,11 @@ lint: .venv/.dev
 mutants: .venv/.lab
 	@sh scripts/need.sh node
 	$(BIN)/lab verify --mutants --sandbox process
+
+# Marks every catalogued mistake with five seeds. Needs Node, and no Docker.
+seeds: .venv/.lab
+	@sh scripts/need.sh node
+	$(BIN)/lab verify --seeds 5 --sandbox process
 
 # Needs Docker, Node and wrk. Each peer gets an environment of its own, so that it changes no other.
 bench: .venv/.lab .venv/check50 .venv/llmock

@@ -83,3 +83,19 @@ def with_checks(module, *ids):
     """Return a real module with only its gate and these checks, which is quicker to grade."""
     checks = {check.id: check for check in module.checks}
     return replace(module, checks=(module.checks[0], *(checks[name] for name in ids)))
+
+
+RULES = "## Rules <!-- rules -->\n- Call it. <!-- call --> Say `a. b` back. <!-- repeat -->\n"
+IN_FORMAT_2 = (
+    ("module.toml", "format = 1", "format = 2"),
+    ("lesson.en.md", "Say it.\n", f"Say it.\n{RULES}- Stop. <!-- stops -->\n\nAll else is free.\n"),
+    ("lesson.es.md", "Dilo.\n", f"Dilo.\n{RULES}- Para. <!-- stops -->\n"),
+    ("checks.py", "points=1,", 'points=1, rules=["call"],'),
+    ("checks.py", "points=2,", 'points=2, rules=["repeat", "stops"],'),
+    (
+        "mistakes.toml",
+        "edits =",
+        "fails = { 'stuck|budget' = 'done 0' }\npasses = ['done']\nedits =",
+    ),
+)
+"""These edits give the module rules, and its mistake a claim."""

@@ -9,14 +9,15 @@ from stoplab_ai.text import Language
 from stoplab_grader import authoring
 from stoplab_grader.checks.gauges import Gauges
 from stoplab_grader.course.lesson import Document
-from stoplab_grader.course.module import Edit, Manifest, Mistake
+from stoplab_grader.course.mistake import Edit, Mistake
+from stoplab_grader.course.module import Manifest
 
 from tests.labs import shell_without_docker
 
 PAGE = (Path(__file__).parents[2] / "docs/modules.md").read_text(encoding="utf-8")
 WALK, REFERENCE = (Document.parse(half).sections[0] for half in PAGE.split("\n## Reference\n"))
 REPLACED = {"module.toml": r"(?m)^steps = .*\n", "solution/agent.py": r"(?s)# STEP silence.*"}
-"""What the walk replaces in these files. It adds to the end of the others."""
+"""What the walk replaces in these files. A section goes above the rules, all else at the end."""
 
 
 @pytest.mark.slow
@@ -27,6 +28,8 @@ def test_the_walk_ends_in_a_module_that_verifies(tmp_path):
     for kind in ("toml", "python", "markdown"):
         for block in WALK.blocks(kind):
             file, place = folder / block.target, REPLACED.get(block.target, r"\Z")
+            if block.target.startswith("lesson") and block.code.startswith("##"):
+                place = r"(?=\n## .* <!-- rules -->)"
             text, count = re.subn(place, f"\n{block.code}", file.read_text(encoding="utf-8"))
             assert count == 1
             file.write_text(text, encoding="utf-8")

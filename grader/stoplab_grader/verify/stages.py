@@ -34,3 +34,11 @@ def stages(module: Module, *more: Proof) -> list[list[Proof]]:
     for mistake in module.mistakes:
         second.append(Proof(f"mistake-{mistake.id}", partial(mistakes.is_named, mistake)))
     return [first, second]
+
+
+def seed_proofs(module: Module, seeds: int) -> list[Proof]:
+    """Return the proofs that this many seeds give each mistake the same mark."""
+    return [
+        Proof(f"seeds-{mistake.id}", partial(mistakes.keeps_its_mark, mistake, seeds))
+        for mistake in module.mistakes
+    ]

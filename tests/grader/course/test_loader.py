@@ -18,7 +18,7 @@ from tests.tiny import RENAMED_STEP, TYPO, WORTH_MORE, write_tiny
         (("module.toml", "minutes", "minuets"), r"module\.toml:3.*minuets"),
         (("module.toml", "= 5", '= "five"'), r"module\.toml:3.*minutes"),
         (("module.toml", "= 5", "= five"), r"module\.toml:3"),
-        (("module.toml", "format = 1", "format = 2"), r"module\.toml:1.*needs an upgrade"),
+        (("module.toml", "format = 1", "format = 3"), r"module\.toml:1.*needs an upgrade"),
         (("mistakes.toml", "old =", "odl ="), r"mistakes\.toml:4.*odl"),
         (("checks.py", "def says(", "def says"), r"checks\.py:3"),
         (("checks.py", "def says", "exit()\ndef says"), r"checks\.py:3.*SystemExit"),

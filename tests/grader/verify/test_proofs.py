@@ -7,17 +7,26 @@ import pytest
 from stoplab_grader.course.loader import load_course
 from stoplab_grader.sandbox.process import ProcessSandbox
 from stoplab_grader.verify.proof import Harness
-from stoplab_grader.verify.stages import stages
+from stoplab_grader.verify.stages import seed_proofs, stages
 
-from tests.tiny import write_tiny
+from tests.tiny import IN_FORMAT_2, write_tiny
 
 ANSWER = '```python\nprint(f"Result: {reply} after 0 steps")\n```'
+WIDER = """[[mistakes]]
+id = "wider"
+message = { en = "Wrong.", es = "Mal." }
+fails = { '.*' = '.*' }
+"""
 
 
 def faults(folder, name, *edits):
     module = load_course(write_tiny(folder, *edits)).module("echo")
     harness = Harness(module, ProcessSandbox(), 1)
-    proofs = [proof for proof in chain(*stages(module)) if proof.name.startswith(name)]
+    proofs = [
+        proof
+        for proof in chain(*stages(module), seed_proofs(module, 2))
+        if proof.name.startswith(name)
+    ]
     return [
         f"{f.file.name}:{f.line}: {f.text.en}" for proof in proofs for f in proof.faults(harness)
     ]
@@ -57,3 +66,49 @@ def test_a_planted_fault_is_found_with_its_place(tmp_path, proof, edit, words):
 def test_a_starter_that_does_the_work_is_found(tmp_path):
     edits = [("solution/agent.py", marker, "") for marker in ("# STEP ask", "# STEP echo", "# END")]
     assert "already passes repeats" in faults(tmp_path, "starter", *edits)[0]
+
+
+def test_a_sound_module_with_rules_has_no_faults(tmp_path):
+    assert faults(tmp_path, "", *IN_FORMAT_2) == []
+
+
+@pytest.mark.parametrize(
+    ("proof", "edit", "words"),
+    [
+        (
+            "rules",
+            ("checks.py", ', "stops"]', "]"),
+            "lesson.en.md:8: No check marks the rule stops",
+        ),
+        ("rules", ("checks.py", 'rules=["call"],', ""), "checks.py:7: Say which rules"),
+        ("rules", ("checks.py", '"stops"]', '"stops", "sing"]'), "no rule with the id sing"),
+        ("rules", ("checks.py", "(outcome, 0)", '(outcome, 0).marks("sing")'), "the id sing"),
+        ("rules", ("mistakes.toml", "edits =", 'rule = "sing"\nedits ='), "the id sing"),
+        ("rules", ("lesson.es.md", " <!-- stops -->", ""), "lesson.es.md:8: This rule has no id"),
+        ("rules", ("lesson.en.md", "- Stop.", "- Wait. Stop."), "after it: Wait."),
+        ("rules", ("lesson.en.md", "<!-- stops", "<!-- call"), "needs the rule call once"),
+        ("rules", ("lesson.es.md", "<!-- stops", "<!-- para"), "needs the rule stops once"),
+        ("rules", ("lesson.en.md", " <!-- rules -->", ""), "The lesson needs its rules"),
+        ("mistake", ("mistakes.toml", "'done 0'", "'done'"), 'say. It fails: stuck = "done 0"'),
+        ("mistake", ("mistakes.toml", "['done']", "['budget']"), "does not behave as"),
+        ("mistake", ("mistakes.toml", "edits =", "# edits ="), "needs `edits`"),
+        (
+            "mistake",
+            ("mistakes.toml", "[[mistakes]]", WIDER + "[[mistakes]]"),
+            "would be named wider",
+        ),
+    ],
+)
+def test_a_fault_in_rules_or_claims_is_found_with_its_place(tmp_path, proof, edit, words):
+    assert any(words in fault for fault in faults(tmp_path, proof, *IN_FORMAT_2, edit))
+
+
+def test_a_mistake_whose_mark_depends_on_the_seed_is_found(tmp_path):
+    assert faults(tmp_path / "steady", "seeds") == []
+    by_seed = (
+        "checks.py",
+        "for outcome in Outcome",
+        "for outcome in list(Outcome)[: seed % 2 + 1]",
+    )
+    (fault,) = faults(tmp_path / "unsteady", "seeds", by_seed)
+    assert "it passes repeats only with 2." in fault

@@ -199,3 +199,31 @@ def test_no_request_makes_a_tool_fail(requests):
         response = tools.post(path, content=json.dumps(body))
         assert response.status_code == 200 or "error" in response.json()
     assert "tables" in state(tools)
+
+
+def test_a_fault_can_pick_its_requests_by_their_body():
+    tools = tools_of(faults=[{"path": "/database", "body": "query_only", "status": 503}])
+    sent = ("SELECT 1", "PRAGMA QUERY_ONLY = ON")
+    assert [tools.post("/database", json={"sql": sql}).status_code for sql in sent] == [200, 503]
+
+
+def test_the_world_changes_once_between_two_requests():
+    change = {"path": "/refunds", "after": 2, "refunds": [{"order": 1, "cents": 7}], "tickets": []}
+    tools = tools_of(refunds=[{"order": 1, "cents": 5}], changes=[change])
+    assert tools.get("/tickets").json()["tickets"]
+    ledgers = [tools.get("/refunds").json()["refunds"] for _count in range(4)]
+    assert [[refund["cents"] for refund in each] for each in ledgers] == [[5], [5], [5, 7], [5, 7]]
+    assert tools.get("/tickets").json()["tickets"] == []
+
+
+def test_someone_elses_write_waits_for_the_transaction_and_is_not_the_agents():
+    tools = tools_of(changes=[{"path": "/database", "sql": "UPDATE products SET stock = 9"}])
+
+    def run(sql):
+        return tools.post("/database", json={"sql": sql}).json()
+
+    run("PRAGMA query_only = ON; BEGIN")
+    assert run("SELECT max(stock) FROM products; ROLLBACK")["rows"] == [[4]]
+    assert run("SELECT max(stock) FROM products")["rows"] == [[9]]
+    assert "readonly" in run("DELETE FROM products")["error"]
+    assert state(tools)["changed"] == []

@@ -23,8 +23,8 @@ from stoplab_grader.sandbox.interface import SandboxKind
 from stoplab_grader.verify.harmless import RECORDS, record_to_paste
 from stoplab_grader.verify.mistakes import write_signatures
 from stoplab_grader.verify.mutation_run import Selection, run_mutants
-from stoplab_grader.verify.proof import Fault, Harness
-from stoplab_grader.verify.stages import stages
+from stoplab_grader.verify.proof import Fault, Harness, Proof
+from stoplab_grader.verify.stages import seed_proofs, stages
 
 
 @click.command(epilog=gettext("With no FOLDER, the built-in course is verified."))
@@ -32,6 +32,12 @@ from stoplab_grader.verify.stages import stages
 @seed_option
 @sandbox_option
 @click.option("--update", is_flag=True, help=gettext("First work out the mistakes' signatures."))
+@click.option(
+    "--seeds",
+    type=click.IntRange(min=2),
+    metavar="N",
+    help=gettext("Instead, prove that this many seeds give each mistake the same mark."),
+)
 @click.option(
     "--mutants",
     is_flag=True,
@@ -57,6 +63,7 @@ def verify_command(
     seed: int,
     sandbox: str | None,
     update: bool,
+    seeds: int | None,
     mutants: bool,
     sample: int | None,
     lines: tuple[str, ...],
@@ -84,15 +91,16 @@ def verify_command(
         cores = os.cpu_count() or 1
         workers = min(cores, settings.chosen_workers or cores)
         sound = [_verify_mutants(out, harness, selection, workers) for harness in harnesses]
+    elif seeds:
+        sound = [_verify(out, each, [seed_proofs(each.module, seeds)]) for each in harnesses]
     else:
-        sound = [_verify(out, harness) for harness in harnesses]
+        sound = [_verify(out, each, stages(each.module, LESSON_COMMANDS)) for each in harnesses]
     return ExitStatus.ALL_WELL if all(sound) and not course.broken else ExitStatus.FALLS_SHORT
 
 
-def _verify(out: Terminal, harness: Harness) -> bool:
+def _verify(out: Terminal, harness: Harness, all_stages: list[list[Proof]]) -> bool:
     """Run one module's proofs, skipping the stages after a fault. Return whether all hold."""
-    all_stages, name = stages(harness.module, LESSON_COMMANDS), harness.module.id
-    count = sum(map(len, all_stages))
+    name, count = harness.module.id, sum(map(len, all_stages))
     faults: list[Fault] = []
     with out.progress(_("Verifying {module}", module=name)) as show:
         pool = ThreadPoolExecutor(os.cpu_count())
