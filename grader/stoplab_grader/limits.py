@@ -8,6 +8,9 @@ MIB = 1024 * KIB
 MAX_FILES = 100
 MAX_FILE_BYTES = 512 * KIB
 MAX_SUBMISSION_BYTES = 2 * MIB
+MAX_NOTEBOOK_BYTES = 32 * MIB
+"""A notebook may be this large with its outputs, which are not sent."""
+MAX_SEARCHED = 5000
 MAX_TIMEOUTS = 3
 """After this many runs of one attempt have had to be stopped, the other checks are skipped."""
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from stoplab_ai.text import Language, Text
 from stoplab_grader.course.mistake import Mistake
 from stoplab_grader.course.module import Module
-from stoplab_grader.errors import LabError
+from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.grading.confirmed_mistakes import confirmed_mistake
 from stoplab_grader.grading.example import example_of
 from stoplab_grader.grading.naming import mistake_in
@@ -37,7 +37,11 @@ def grade(
 
     `failed` is called with the first failing check as soon as that is known.
     """
-    submission, notes = as_utf8(submission)
+    file = submission.entry
+    try:
+        submission, notes = as_utf8(submission.runnable())
+    except InputError as error:
+        return error_report(module, seed, language, error.text)
 
     def judge_all(program: Program) -> list[Verdict]:
         found: list[Verdict] = []
@@ -73,7 +77,7 @@ def grade(
     return Report(
         module=module.id,
         version=module.version,
-        file=submission.entry,
+        file=file,
         seed=seed,
         status="graded",
         score=sum(check.score for check in checks),

@@ -1,10 +1,9 @@
-"""Decides which of a learner's files is the main one, and which are sent to be marked.
+"""Walks a learner's folder past its clutter, and checks the names and sizes of files.
 
 `lab check` imports this before it sends an attempt, so it must import no large library.
 """
 
-import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -17,10 +16,13 @@ from stoplab_grader.runtime import Runtime
 
 MAIN_STEM = Path(Runtime.PYTHON.entry).stem
 USUAL_STEMS = (MAIN_STEM, "main")
-ARCHIVE_SUFFIXES = (".zip", ".rar", ".7z", ".gz", ".tar")
+ARCHIVE_SUFFIXES = (".zip", ".rar", ".7z", ".gz", ".tar", ".tgz", ".bz2", ".xz")
+OTHER_FORMATS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".ts", ".java")
+"""A program may be handed in as one of these, but cannot be run from it."""
 TOOL_FOLDERS = ("__pycache__", "node_modules", "lost+found")
-_CLUTTER_NAMES = (*TOOL_FOLDERS, "__macosx", "thumbs.db", "desktop.ini", "icon\r")
+_CLUTTER_NAMES = (*TOOL_FOLDERS, "site-packages", "__macosx", "thumbs.db", "desktop.ini", "icon\r")
 _CLUTTER_ENDINGS = (".pyc", ".swp", ".bak", ".save", "~")
+_MOST_LISTED = 10
 _MAX_NAME_BYTES = 255
 _MAX_PATH_BYTES = 800
 
@@ -30,34 +32,10 @@ class _PathLike(Protocol):
 
     @property
     def name(self) -> str: ...
-    @property
-    def stem(self) -> str: ...
     def is_dir(self) -> bool: ...
 
 
 _P = TypeVar("_P", bound=_PathLike)
-
-
-def read_files(path: Path, leave_out: Collection[str] = ()) -> tuple[str, dict[str, bytes]]:
-    """Return the main file's name and all the files to send, given that file or its folder.
-
-    `leave_out` names subfolders to skip. Raises `InputError` if the files cannot be sent.
-    """
-
-    def entries_in(folder: Path) -> Iterator[Path]:
-        for child in sorted(folder.iterdir()):
-            is_left_out = folder == entry.parent and child.name in leave_out
-            is_wanted = not is_left_out and not os.path.lexists(child / "pyvenv.cfg")
-            if not child.is_symlink() and (child.is_file() or (child.is_dir() and is_wanted)):
-                yield child
-
-    with reading(path):
-        entry = entry_at(path)
-        found = islice(walk(entry.parent, entries_in), MAX_FILES + 1)
-        paths = {entry.name: entry} | {name: file for name, _folder, file in found}
-        check_sizes({name: file.stat().st_size for name, file in paths.items()})
-        check_names(paths)
-        return entry.name, {name: file.read_bytes() for name, file in paths.items()}
 
 
 def walk(top: _P, entries_in: Callable[[_P], Iterable[_P]]) -> Iterator[tuple[str, _P, _P]]:
@@ -80,70 +58,10 @@ def is_clutter(name: str) -> bool:
     return name.startswith(".") or is_leftover or _is_secret(name)
 
 
-def main_files(
-    sources: Sequence[_P], imported_by: Callable[[Sequence[_P]], Collection[str]] | None = None
-) -> Sequence[_P]:
-    """Return the source files that could be the main one: those called `agent`, or else all.
-
-    A batch cannot ask the learner which is meant, so it passes `imported_by`. The rule then goes
-    on to the files called `main`, and last to those that no other file imports.
-    """
-    for stem in USUAL_STEMS if imported_by else (MAIN_STEM,):
-        if called := [file for file in sources if file.stem.lower() == stem]:
-            return called
-    imported = imported_by(sources) if imported_by else ()
-    return [file for file in sources if file.stem not in imported] or sources
-
-
-def programs_in(folder: Path) -> Sequence[Path]:
-    """Return the files at the top of a folder that could be its main one."""
-    sources = (p for p in folder.iterdir() if Runtime.of(p.name) and not is_clutter(p.name))
-    return main_files(sorted(p for p in sources if p.is_file() and not p.is_symlink()))
-
-
-def entry_at(path: Path, *, newest: bool = False) -> Path:
-    """Return the main file, given that file or its folder. Raises `InputError` if it is unclear.
-
-    With `newest`, a folder with both `agent.py` and `agent.js` gives the one that was saved last.
-    """
-    if path.is_dir():
-        return _only_program(path, newest)
-    if not os.path.lexists(path):
-        raise InputError(_("{path} does not exist. Check its name.", path=path))
-    if path.is_symlink() or not path.is_file():
-        raise InputError(
-            _("{path} is a link or a device, not an ordinary file. Use the file itself.", path=path)
-        )
-    if path.suffix.lower() in ARCHIVE_SUFFIXES:
-        raise InputError(_("{path} is an archive. Unpack it and give the folder.", path=path))
-    if path.suffix.lower() in (".ipynb", ".pdf", ".doc", ".docx", ".rtf", ".ts", ".java"):
-        raise InputError(
-            _("{path} is not a Python or JavaScript program. Give a .py or .js file.", path=path)
-        )
-    return path
-
-
-def _only_program(folder: Path, newest: bool) -> Path:
-    programs = programs_in(folder)
-    if newest and programs and programs[0].stem.lower() == MAIN_STEM:
-        return max(programs, key=lambda path: path.stat().st_mtime)
-    if len(programs) > 1:
-        raise InputError(
-            _(
-                "{path} has more than one program: {names}. Give the path of the main file.",
-                path=folder,
-                names=", ".join(p.name for p in programs[:5]),
-            )
-        )
-    if not programs:
-        raise InputError(
-            _(
-                "{path} has no program. It needs agent.py or agent.js, "
-                "or you can give the path of the main file.",
-                path=folder,
-            )
-        )
-    return programs[0]
+def listed(names: Iterable[str]) -> str:
+    """Return the first few names, for a message."""
+    first = list(islice(names, _MOST_LISTED + 1))
+    return ", ".join(first[:_MOST_LISTED]) + ("…" if first[_MOST_LISTED:] else "")
 
 
 @contextmanager

@@ -11,10 +11,10 @@ from pathlib import Path, PurePosixPath
 from stoplab.messages import _
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
+from stoplab_grader.limits import MAX_SEARCHED
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission.files import reading, walk
-
-MAX_SEARCHED = 5000
+from stoplab_grader.submission.formats import plain_name
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class DirEntry:
 
     @property
     def stem(self) -> str:
-        return PurePosixPath(self.own_name).stem
+        return PurePosixPath(plain_name(self.own_name) or self.own_name).stem
 
     def is_dir(self) -> bool:
         return isinstance(self, Folder)

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 from stoplab.batch.result import Learner, UploadResult, feedback_on
@@ -36,6 +37,7 @@ def gradescope_results(result: UploadResult, out_of: Decimal | None, everything:
             "visibility": "visible",
         }
 
+    reason = replace(result, warning=None).reason  # The warning is among the notes.
     marked = report.file and _("File marked: {name}", name=report.file).say(report.language)
     results: dict[str, object] = {
         "extra_data": {
@@ -45,7 +47,7 @@ def gradescope_results(result: UploadResult, out_of: Decimal | None, everything:
             "seed": report.seed,
             "status": result.status,
         },
-        "output": printable("\n".join(filter(None, (marked, result.reason, *report.notes)))),
+        "output": printable("\n".join(filter(None, (marked, reason, *report.notes)))),
         "output_format": "text",
         "test_output_format": "text",
         "test_name_format": "text",

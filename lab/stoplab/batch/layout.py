@@ -18,11 +18,12 @@ from stoplab.batch.entries import (
 )
 from stoplab.batch.naming import are_of_several_learners, label_of, moodle_label
 from stoplab.batch.result import Learner
-from stoplab.batch.sources import has_usual_name, imported_by, is_source, is_test
+from stoplab.batch.sources import has_usual_name, imported_by, is_source, mentions_a_model
 from stoplab.messages import _
 from stoplab_ai.words import fold
 from stoplab_grader.errors import InputError
 from stoplab_grader.limits import MAX_FILES
+from stoplab_grader.submission.evidence import is_named_for_a_tool
 from stoplab_grader.submission.files import MAIN_STEM, is_clutter
 
 _MAX_WRAPPERS = 3  # A download may lie inside this many folders or zips.
@@ -32,6 +33,7 @@ _NUMBERED = re.compile(r".*\(\d+\)")
 _PAPERWORK = re.compile(
     r".*\.(csv|tsv|xlsx?|ods|xml|json|ya?ml|md|log)|(readme|l[eé]eme|index)(\.(txt|html?))?", re.I
 )
+_PROJECT_FILES = ("pyproject.toml", "package.json", "requirements.txt")
 
 
 @dataclass(frozen=True)
@@ -133,7 +135,8 @@ def _learners_in(
     parts = [entry for entry in entries if _may_be_a_program(entry, leave_out)]
     if any(map(label_of, parts)):
         return entries
-    if _are_one_program(parts, among_others):
+    is_project = any(entry.name in _PROJECT_FILES for entry in entries)
+    if _are_one_program(parts, among_others) or (is_project and _have_one_agent(parts, leave_out)):
         return None
     others = [entry for entry in entries if entry not in parts[:1]]
     if len(parts) == 1 and not any(entry.is_dir() for entry in others) and depth < _MAX_WRAPPERS:
@@ -146,7 +149,7 @@ def _learners_in(
 
 def _may_be_a_program(entry: DirEntry, leave_out: Collection[str]) -> bool:
     if not isinstance(entry, Folder):
-        return is_zip(entry) or (is_source(entry) and not is_test(entry))
+        return is_zip(entry) or (is_source(entry) and not is_named_for_a_tool(entry.name))
     try:
         return entry.name not in leave_out and any(
             _may_be_a_program(file, leave_out) for _path, _folder, file in search(entry, leave_out)
@@ -169,6 +172,16 @@ def _are_one_program(parts: Sequence[DirEntry], among_others: bool) -> bool:
     return len(unused) == 1 and unused[0] in sources
 
 
+def _have_one_agent(parts: Sequence[DirEntry], leave_out: Collection[str]) -> bool:
+    """Return whether just one of these calls a model, so that the rest are its scaffolding."""
+
+    def calls_a_model(part: DirEntry) -> bool:
+        inside = (file for _path, _folder, file in search(part, leave_out))
+        return any(is_zip(file) or mentions_a_model(file) for file in (part, *inside))
+
+    return len(parts) <= MAX_FILES and sum(map(calls_a_model, parts)) == 1
+
+
 def _alphabetical(entry: DirEntry) -> tuple[str, str]:
     return fold(entry.name.replace("_", " ")), entry.where
 
@@ -181,7 +194,7 @@ def _upload_of(entries: Sequence[DirEntry]) -> Upload:
         name = first.name if first.is_dir() else first.stem
         # A file named after its learner is renamed, since `json.py` would hide a library.
         if is_source(first):
-            first = replace(first, name=MAIN_STEM + Path(first.name).suffix.lower())
+            first = replace(first, name=MAIN_STEM + first.name.removeprefix(name).lower())
         return Upload(Learner(name), first.where, (first,))
     labelled.sort(key=lambda pair: pair[0].upload_id)
     label = labelled[-1][0]

@@ -74,7 +74,7 @@ def mark_all(
         try:
             with unpacking:
                 stop.check()
-                submission, where = unpack(upload, task.leave_out)
+                submission, where, choice, note = unpack(upload, task.leave_out)
             report = grade(task.module, submission, stoppable, task.seed, task.language)
         except _Stopped:
             return None
@@ -84,7 +84,7 @@ def mark_all(
             _log.exception("Marking %a failed", where)
             reason = _("Stoplab has a fault: {reason}", reason=repr(error))
             return task.without_mark(learner, where, reason, usable=True)
-        return UploadResult(learner, where, report)
+        return task.result_of(learner, where, report, choice, note)
 
     with ThreadPoolExecutor(workers) as pool:
         try:

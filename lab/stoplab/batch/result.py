@@ -1,5 +1,6 @@
 """What an upload is marked against, and the result: a report, or the reason why it has none."""
 
+import re
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from enum import StrEnum
@@ -8,7 +9,12 @@ from stoplab.messages import _
 from stoplab_ai.text import Language, Text
 from stoplab_grader.course.module import Module
 from stoplab_grader.grading.grade import error_report
-from stoplab_grader.report import CheckResult, Report
+from stoplab_grader.report import CheckResult, Example, Report
+from stoplab_grader.submission.choice import Choice
+
+_PYTHON_PLACE = re.compile(r'^ *File "(.+)", line (\d+)', re.M)
+_NODE_PLACE = re.compile(r"^(?: +at (?:.*\()?)?(\S[^(\n]*\.[mc]?js):(\d+)[:\d)]*(?: \{)?$", re.M)
+_ERROR_LINE = re.compile(r"^[\w.]*(?:Error|Exception)\b.*", re.M)
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,7 @@ class UploadResult:
     file: str  # The main file's path, or the upload's if it has no main file.
     report: Report  # An unusable upload has one too, with no score and with the reason in `error`.
     usable: bool = True
+    warning: str | None = None  # It names the other files that might have been the program.
 
     @property
     def status(self) -> GradeStatus:
@@ -43,11 +50,18 @@ class UploadResult:
     def reason(self) -> str | None:
         """Why the upload has no mark, or less than full marks."""
         report = self.report
+        if not (failure := report.first_failure):
+            return report.error
+        example = failure.example
+        crash = _crash_in(example, report.language) if example else None
         if report.mistakes:
-            return report.mistakes[0].message
-        if failure := report.first_failure:
-            return _("Not passed: {title}", title=failure.heading).say(report.language)
-        return report.error
+            parts = [report.mistakes[0].message, crash]
+        else:
+            heading = _("Not passed: {title}", title=failure.heading).say(report.language)
+            parts = [heading.removesuffix(".") + "."]
+            if example:
+                parts += [example.actual, crash, example.advice]
+        return " ".join(filter(None, (*parts, self.warning)))
 
     def scaled(self, points: int, out_of: Decimal | None) -> float:
         """Return the points out of `out_of`, to two decimals and with a half rounded up."""
@@ -71,6 +85,32 @@ class MarkingTask:
     ) -> UploadResult:
         report = error_report(self.module, self.seed, self.language, reason)
         return UploadResult(learner, file, report, usable)
+
+    def result_of(
+        self, learner: Learner, file: str, report: Report, choice: Choice, note: Text | None
+    ) -> UploadResult:
+        """Add what is known of the files to a report. A 0 for a doubtful file is no score."""
+        if report.score is None:
+            return UploadResult(learner, file, report)
+        if report.score == 0 and choice.doubt:
+            cause = UploadResult(learner, file, report).reason or ""
+            reason = Text.join(choice.doubt, Text(cause, cause), separator=" ")
+            return self.without_mark(learner, file, reason, usable=False)
+        notes = [text.say(self.language) for text in (choice.warning, note) if text]
+        update = {"file": choice.main.label, "notes": (*notes, *report.notes)}
+        warning = notes[0] if choice.warning else None
+        return UploadResult(learner, file, report.model_copy(update=update), warning=warning)
+
+
+def _crash_in(example: Example, language: Language) -> str | None:
+    """Return the error that ended a run, with the innermost of the learner's own lines."""
+    if not (text := (example.traceback or "").strip()):
+        return None
+    error = (_ERROR_LINE.findall(text) or text.splitlines())[-1].strip()
+    if not (places := _PYTHON_PLACE.findall(text)[::-1] or _NODE_PLACE.findall(text)):
+        return error
+    name, line = places[0]
+    return _("{error} ({name}, line {line}).", error=error, name=name, line=line).say(language)
 
 
 def feedback_on(check: CheckResult, report: Report) -> str:

@@ -14,11 +14,11 @@ from stoplab.guest import editing
 from stoplab.guest.project import as_sent, main_file
 from stoplab.messages import _
 from stoplab_grader.errors import InputError
-from stoplab_grader.submission.files import read_files
+from stoplab_grader.submission.disk import read_program
 
 
 def _submission(project: Path, module: str, others: Sequence[str]) -> dict[str, Any]:
-    return as_sent(*read_files(main_file(project, module), others))
+    return as_sent(read_program(main_file(project, module), others)[1])
 
 
 _METHODS: dict[str, Callable[..., dict[str, Any]]] = {

@@ -38,6 +38,7 @@ def test_links_and_pipes_are_never_read(tmp_path):
     [
         (["plan1.js"], "", "plan1.js"),
         (["Agent.py", "tools.py"], "", "Agent.py"),
+        (["main.py", "shop.py"], "", "main.py"),
         (["agent.py", "second try.py"], "second try.py", "second try.py"),
     ],
 )
@@ -51,13 +52,11 @@ def test_the_main_file_is_the_given_one_or_the_obvious_one(tmp_path, names, give
         ([], "", "has no program"),
         ([], "agent.py", "does not exist"),
         (["a.py", "b.js"], "", "a.py, b.js"),
-        (["main.py", "shop.py"], "", "main.py, shop.py"),
         (["agent.js", "agent.py"], "", "agent.js, agent.py"),
         (["work.zip"], "work.zip", "Unpack"),
-        (["work.ipynb"], "work.ipynb", "not a Python or JavaScript"),
+        (["work.docx"], "work.docx", "not a Python or JavaScript"),
         ([".env"], ".env", "never sent"),
         (["agent.py", "line\nbreak"], "", "Rename"),
-        (["agent.py", *map(str, range(100))], "", "more than 100 files"),
     ],
 )
 def test_what_cannot_be_marked_is_refused_with_the_fix(tmp_path, names, given, words):
@@ -65,13 +64,15 @@ def test_what_cannot_be_marked_is_refused_with_the_fix(tmp_path, names, given, w
         read_submission(write(tmp_path, *names) / given)
 
 
-def test_the_size_limits_name_the_file_to_move(tmp_path):
-    write(tmp_path, "agent.py", "a", "b", "c", content=bytes(512 * 1024))
-    assert len(read_submission(tmp_path).files) == 4
+def test_the_limits_say_what_to_move():
+    files = dict.fromkeys(["agent.py", "a", "b", "c"], bytes(512 * 1024))
+    assert len(Submission(entry="agent.py", files=files).files) == 4
     with pytest.raises(InputError, match="Together"):
-        read_submission(write(tmp_path, "d"))
+        Submission(entry="agent.py", files=files | {"d": b"1"})
     with pytest.raises(InputError, match=r"video\.mp4 is larger"):
-        read_submission(write(tmp_path, "video.mp4", content=bytes(512 * 1024 + 1)))
+        Submission(entry="agent.py", files=files | {"video.mp4": bytes(512 * 1024 + 1)})
+    with pytest.raises(InputError, match="more than 100 files"):
+        Submission(entry="0", files={str(number): b"" for number in range(101)})
 
 
 @pytest.mark.parametrize(

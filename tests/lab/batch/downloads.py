@@ -1,6 +1,7 @@
 """Makes downloads as schools' systems do, and reads them as `lab grade --batch` does."""
 
 import io
+import json
 import stat
 import textwrap
 import zipfile
@@ -22,6 +23,12 @@ def zip_of(files, method=zipfile.ZIP_DEFLATED):
         for name, content in files.items():
             archive.writestr(name, content)
     return packed.getvalue()
+
+
+def notebook_of(*cells, output=""):
+    outputs = [{"output_type": "stream", "text": output}]
+    code = [{"cell_type": "code", "source": c.splitlines(True), "outputs": outputs} for c in cells]
+    return json.dumps({"cells": [{"cell_type": "markdown", "source": "My agent"}, *code]})
 
 
 def link_called(name):

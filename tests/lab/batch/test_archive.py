@@ -39,7 +39,7 @@ BAD = {
     "a maze": (zip_of({f"{n}/" * 20 + "a.txt": "" for n in range(300)}), "files and folders"),
     "a large file": (zip_of({"agent.py": "#" * (MAX_FILE_BYTES + 1)}), "larger than 512 KiB"),
     "many files": (
-        zip_of({f"{n}.txt": "" for n in range(MAX_FILES)} | {"agent.py": ""}),
+        zip_of({f"m{n}.py": f"import m{n + 1}" for n in range(MAX_FILES + 1)}),
         "more than 100 files",
     ),
 }

@@ -10,7 +10,14 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.lab.batch.downloads import ALWAYS_DONE, RIGHT, write_folder, write_zip, zip_of
+from tests.lab.batch.downloads import (
+    ALWAYS_DONE,
+    RIGHT,
+    notebook_of,
+    write_folder,
+    write_zip,
+    zip_of,
+)
 from tests.labs import LAB, eventually, shell_without_docker
 from tests.tiny import write_tiny
 
@@ -150,3 +157,54 @@ def test_a_wrong_call_or_a_class_with_no_program_exits_with_2(tmp_path, words, a
     write_zip(tmp_path / "all.zip", files)
     write_folder(tmp_path / "all", files)
     assert advice in shell_in(tmp_path).lab(*GRADE, *words.split(), status=2).stderr
+
+
+@pytest.fixture(scope="module")
+def slips(tmp_path_factory):
+    """A class's rows, what the command said about them, and the folder of its outputs."""
+    folder = tmp_path_factory.mktemp("slips")
+    files = {
+        "copy/agent.py": ALWAYS_DONE,
+        "copy/agent (1).py": RIGHT,
+        "doubt/agent.py": "if True\n" + RIGHT,
+        "doubt/agent_v2.py": RIGHT,
+        "crash/agent.py": "import tools\n" + RIGHT,
+        "crash/tools.py": "\nimport nowhere",
+        "flood.py": "while True: print('x' * 9999)",
+        "notebook.ipynb": notebook_of("!pip install openai", RIGHT),
+        "text/agent.py.txt": RIGHT,
+    }
+    write_folder(folder / "class", files)
+    outputs = ("--junit=marks.xml", "--gradescope=each")
+    ran = shell_in(folder).lab(*GRADE, "class", "--batch", *outputs, status=1)
+    return rows_of(ran.stdout), ran.stderr, folder
+
+
+def test_every_format_names_the_file_that_was_marked(slips):
+    rows, _said, folder = slips
+    assert (rows["text"]["score"], rows["text"]["file"]) == ("3", "class/text/agent.py.txt")
+    assert (rows["notebook"]["score"], rows["notebook"]["file"]) == ("3", "class/notebook.ipynb")
+    assert 'value="class/text/agent.py.txt"' in (folder / "marks.xml").read_text()
+    results = json.loads((folder / "each/text/results.json").read_text())
+    assert results["output"].startswith("File marked: agent.py.txt")
+
+
+def test_a_second_version_is_named_and_a_0_beside_one_is_no_score(slips):
+    rows, said, _folder = slips
+    assert rows["copy"]["score"] == "1"
+    assert "and not agent (1).py" in rows["copy"]["reason"]
+    assert "! copy: agent.py was marked" in said
+    assert (rows["doubt"]["score"], rows["doubt"]["status"]) == ("", "unusable")
+    assert "agent_v2.py" in rows["doubt"]["reason"]
+
+
+def test_the_reason_gives_the_cause_of_a_crash_or_a_limit(slips):
+    rows = slips[0]
+    assert "No module named 'nowhere' (tools.py, line 2)." in rows["crash"]["reason"]
+    assert "more than 256 KiB" in rows["flood"]["reason"]
+    assert "Look for a loop" in rows["flood"]["reason"]
+
+
+def test_one_folder_with_a_doubtful_0_has_no_score_either(slips):
+    ran = shell_in(slips[2]).lab(*GRADE, "class/doubt", status=2)
+    assert (ran.stdout, "agent_v2.py" in ran.stderr) == ("", True)

@@ -5,7 +5,16 @@ import pytest
 from stoplab.batch.result import Learner
 from stoplab_grader.errors import InputError
 
-from tests.lab.batch.downloads import programs, read, write_folder, write_zip, zip_of
+from tests.lab.batch.downloads import (
+    ALWAYS_DONE,
+    RIGHT,
+    notebook_of,
+    programs,
+    read,
+    write_folder,
+    write_zip,
+    zip_of,
+)
 
 MOODLE = {
     "Ana García_101_assignsubmission_file/agent.py": "ana",
@@ -98,8 +107,8 @@ def test_paths_from_a_wildcard_are_a_learner_each(tmp_path):
     assert programs(*tmp_path.glob("*")) == programs(*tmp_path.glob("*/agent.py")) == expected
 
 
-def test_a_learners_zip_gives_the_program_without_keys_clutter_or_attachments(download):
-    left_out = ["__MACOSX/p/._agent.py", "p/.env", "p/v/pyvenv.cfg", "p/v/b/a.py", "p/notes.pdf"]
+def test_a_learners_zip_gives_the_program_without_keys_or_clutter(download):
+    left_out = ["__MACOSX/p/._agent.py", "p/.env", "p/v/pyvenv.cfg", "p/v/b/a.py"]
     own = zip_of(dict.fromkeys([*left_out, "p/agent.py", "p/data/prices.json"], ""))
     [(_learner, submission)] = read(download({"Ana_1_assignsubmission_file/p.zip": own}))
     assert submission.files.keys() == {"agent.py", "data/prices.json"}
@@ -132,3 +141,46 @@ def test_whoever_has_no_clear_program_is_listed_with_the_reason(download):
 def test_a_download_with_nobodys_work_is_refused(download):
     with pytest.raises(InputError, match="no submissions"):
         read(download({"README.md": ""}))
+
+
+@pytest.mark.parametrize(
+    "beside", [{"test_agent.py": "import agent"}, {"main.py": "print(1)"}, {"bad.zip": "no zip"}]
+)
+def test_a_zip_is_opened_whatever_lies_beside_it(download, beside):
+    files = {"work.zip": zip_of({"agent.py": RIGHT})} | beside
+    folder = {f"Ana_1_assignsubmission_file/{name}": text for name, text in files.items()}
+    assert programs(download(folder)) == {"Ana": RIGHT}
+
+
+def test_a_zip_of_data_is_sent_as_it_is(download):
+    files = {"agent.py": RIGHT, "data.zip": zip_of({"prices.json": ""})}
+    [(_learner, submission)] = read(
+        download({f"Ana_1_assignsubmission_file_{n}": t for n, t in files.items()})
+    )
+    assert submission.files.keys() == files.keys()
+
+
+def test_of_two_zips_uploaded_to_canvas_the_later_counts(download):
+    files = {
+        "ana_401_9001_work.zip": zip_of({"agent.py": ALWAYS_DONE}),
+        "ana_401_9002_work-1.zip": zip_of({"agent.py": RIGHT}),
+    }
+    assert programs(download(files)) == {"ana": RIGHT}
+
+
+def test_a_groups_folder_gets_no_mark_and_can_be_given_by_itself(tmp_path):
+    names = ["4A/Lola/agent.py", "4A/Omar.py", "4B/Nuria/agent.py", "4B/Pau/agent.py"]
+    write_folder(tmp_path, dict.fromkeys(names, RIGHT))
+    assert "Lola/agent.py, Omar.py" in programs(tmp_path)["4A"]
+    assert "each group's folder" in programs(tmp_path)["4B"]
+    assert list(programs(tmp_path / "4A", tmp_path / "4B")) == ["Lola", "Omar", "Nuria", "Pau"]
+
+
+def test_one_project_is_not_taken_for_a_class(download):
+    files = {"pyproject.toml": "", "main.py": "print('Hello')", "tarea.py": RIGHT}
+    assert programs(download(files)) == {"download": RIGHT}
+
+
+def test_a_notebook_or_a_text_file_is_a_learners_work_like_any_other(download):
+    files = {"agent.py": RIGHT, "Eva.ipynb": notebook_of(RIGHT), "Luis.py.txt": RIGHT}
+    assert list(programs(download(files))) == ["agent", "Eva", "Luis"]

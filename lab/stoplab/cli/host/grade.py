@@ -22,12 +22,16 @@ from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
 from stoplab.messages import _
 from stoplab.settings import Settings
+from stoplab_ai.text import Text
 from stoplab_grader.course.loader import Library
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.grading.grade import error_report, grade
 from stoplab_grader.report import Report
+from stoplab_grader.submission.choice import Choice
+from stoplab_grader.submission.disk import read_program
 from stoplab_grader.submission.files import MAIN_STEM
-from stoplab_grader.submission.model import Submission, read_submission
+from stoplab_grader.submission.model import Submission
+from stoplab_grader.submission.sending import Sent
 
 
 @click.command(
@@ -121,14 +125,19 @@ def _grade_one(
             add(0, result)
 
     try:
-        submission = _read(path, task)
+        choice, sent = _read(path, task)
+        submission = Submission(entry=sent.entry, files=sent.files)
     except InputError as error:
         if os.path.lexists(path):  # The output files then say why there is no mark.
             write(task.without_mark(learner, str(path), error.text, usable=False))
         raise
     out = Terminal(settings.language)
     report = _report_on(submission, task, kind, settings, out)
-    write(UploadResult(learner, str(folder / submission.entry), report))
+    result = task.result_of(learner, str(folder / choice.main.path), report, choice, sent.note)
+    write(result)
+    report = result.report
+    if not result.usable:
+        raise InputError(Text(report.error or "", report.error or ""))
     if outputs.as_json:
         click.echo(report.model_dump_json(ensure_ascii=True))
     else:
@@ -143,12 +152,12 @@ def _grade_one(
     return status_of(report)
 
 
-def _read(path: Path, task: MarkingTask) -> Submission:
+def _read(path: Path, task: MarkingTask) -> tuple[Choice, Sent]:
     if path.suffix.lower() == ".zip" and os.path.isfile(path):
         raise InputError(_("{path} is a zip. To mark what it holds, add --batch.", path=path))
     if is_download(path):
         raise InputError(_("{path} holds several submissions. Add --batch.", path=path))
-    return read_submission(path, task.leave_out)
+    return read_program(path, task.leave_out)
 
 
 def _report_on(

@@ -36,7 +36,8 @@ def grade_batch(
         outputs = replace(asked, gradescope=files)
         check_outputs(outputs, batch.inputs, batch=True)
         if batch.paperwork:
-            errors.say(_("Not taken for submissions: {names}", names=_some(batch.paperwork)), "dim")
+            passed_over = one_line(", ".join(batch.paperwork))
+            errors.say(_("Not taken for submissions: {names}", names=passed_over), "dim")
         # This comes before any output is opened, so earlier marks survive if Docker is not ready.
         sandbox = ready_sandbox(kind, settings)
         if not sandbox.kind.confines:
@@ -95,6 +96,9 @@ def _standard_output(outputs: Outputs) -> Iterator[Callable[[UploadResult], None
 
 def _sum_up(errors: Terminal, results: Sequence[UploadResult], outputs: Outputs) -> None:
     counts = Counter(result.status for result in results)
+    for result in results:
+        if result.warning:
+            errors.say(one_line(f"! {result.learner.name}: {result.warning}"), "yellow")
     reasons = dict.fromkeys(result.report.error for result in results if result.report.error)
     for reason in list(reasons)[:_MOST_NAMED]:
         names = [result.learner.name for result in results if result.report.error == reason]

@@ -6,6 +6,7 @@ import click
 
 from stoplab.cli.learner.context import LearnerContext, file_argument, module_argument, with_context
 from stoplab.cli.status import ExitStatus
+from stoplab.guest.project import as_sent, other_agents
 
 
 @click.command()
@@ -18,12 +19,16 @@ def check_command(
     context: LearnerContext, module: str | None, file: str | None, everything: bool, as_json: bool
 ) -> ExitStatus:
     target = context.target(module, file)
-    path = context.client.send(target.module, context.submission(target))
+    sent = context.submission(target)
+    path = context.client.send(target.module, as_sent(sent))
     # These load while the attempt is being marked. They take a quarter of the time that it does.
     from stoplab.cli.learner.check_view import await_report, show_check
     from stoplab.cli.report_view import status_of
 
+    remarks = (None if file else other_agents(target.entry), sent.note)
     report = await_report(context, target, path)
+    notes = (text.say(report.language) for text in remarks if text)
+    report = report.model_copy(update={"notes": (*notes, *report.notes)})
     if as_json:
         click.echo(report.model_dump_json(ensure_ascii=True))
     else:

@@ -14,13 +14,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stoplab.guest.client import Client, WorkspaceConfig
-from stoplab.guest.project import as_sent, main_file
+from stoplab.guest.project import main_file
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.submission.files import entry_at, read_files
+from stoplab_grader.submission.disk import entry_at, read_program
+from stoplab_grader.submission.sending import Sent
 
 if TYPE_CHECKING:
     from stoplab.api.schemas import CourseView, ModuleView
@@ -94,13 +95,14 @@ class LearnerContext:
             entry = main_file(self.project, module)
         else:
             beside = self.project / module / file
-            entry = entry_at(beside if beside.exists() and not Path(file).exists() else Path(file))
+            given = beside if beside.exists() and not Path(file).exists() else Path(file)
+            entry = entry_at(given, set(self.ids) - {module})
         words = ["lab", "run", module, *([as_argument(file)] if file else []), "--case"]
         return Target(module, entry, lambda case: shlex.join([*words, case]))
 
-    def submission(self, target: Target) -> dict[str, Any]:
+    def submission(self, target: Target) -> Sent:
         """Read the program's files as they are sent, without other modules' folders."""
-        return as_sent(*read_files(target.entry, leave_out=set(self.ids) - {target.module}))
+        return read_program(target.entry, set(self.ids) - {target.module})[1]
 
 
 def with_context(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -12,6 +12,8 @@ from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
 from stoplab.guest.run import run_program
 from stoplab.messages import _
+from stoplab_grader.errors import InputError
+from stoplab_grader.submission.formats import is_notebook
 from stoplab_grader.submission.text import source_as_utf8
 from stoplab_grader.trace import Ending
 
@@ -33,6 +35,9 @@ def run_command(
 ) -> int:
     target, client = context.target(module, file), context.client
     errors = Terminal(context.out.language, errors=True)
+    if is_notebook(target.entry.name):
+        text = _("{name} is a notebook. `lab check` marks it. To run it, export it as a .py file.")
+        raise InputError(text.format(name=target.entry.name))
     path = f"/modules/{target.module}"
     replay = client.call(CaseView, "GET", f"{path}/case", id=case, seed=seed) if case else None
     if note := source_as_utf8(target.entry.name, target.entry.read_bytes())[1]:

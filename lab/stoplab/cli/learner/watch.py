@@ -7,6 +7,7 @@ import click
 
 from stoplab.cli.learner.check_view import await_report, show_check
 from stoplab.cli.learner.context import LearnerContext, file_argument, module_argument
+from stoplab.guest.project import as_sent
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_grader.errors import InputError, LabError
@@ -26,7 +27,8 @@ def watch_command(settings: Settings, module: str | None, file: str | None) -> N
             target = context.target(module, file)
             if (submission := context.submission(target)) == marked:
                 continue
-            report = await_report(context, target, context.client.send(target.module, submission))
+            path = context.client.send(target.module, as_sent(submission))
+            report = await_report(context, target, path)
             marked = submission
             context.out.console.clear()
             show_check(context, target, report, everything=False)
