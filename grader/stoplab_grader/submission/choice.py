@@ -48,8 +48,8 @@ def choose(files: Sequence[LearnerFile], where: str) -> Choice:
         raise InputError(
             _(
                 "{path} has more than one program, and the main file could be any of these: "
-                "{names}. Give the path of the right one. If they are different learners', "
-                "give each group's folder to `lab grade --batch`.",
+                "{names}. Give the path of the right one, outside any zip. If they are different "
+                "learners', give each group's folder to `lab grade --batch`.",
                 path=where,
                 names=listed(file.label for file in (main, *rivals)),
             )
@@ -64,8 +64,8 @@ def choose(files: Sequence[LearnerFile], where: str) -> Choice:
                 names=listed(file.label for file in unread),
             )
         )
-    doubtful = [*rivals, *unread] if roles.agents else []
     others = [file for file in roles.programs if not roles.is_copy(file, main)]
+    doubtful = [*rivals, *unread, *roles.agents_imported_by(main), *(() if main.starts else others)]
     others += [file for file in files if _is_document_apart(file, main)]
     return Choice(main, warning_about([*doubtful, *others], main), _doubt(main, doubtful))
 
@@ -97,7 +97,7 @@ class Roles:
         if not any(file.starts for file in own if file in self._callers):
             # A beginner may well call the real program `test.py`.
             tools = (f for f in self._sources if _is_tool(f) and f in self._callers)
-            own += [file for file in tools if file.starts and not file.has_tests]
+            own += [file for file in tools if file.starts and not file.is_a_test]
         imported = {other for file in own for other in self._imports[file]}
         return [
             file
@@ -114,6 +114,11 @@ class Roles:
     def _callers(self) -> set[LearnerFile]:
         mentioning = (file for file in self._sources if file.mentions_a_model)
         return reached_from(mentioning, _reversed(self._imports))
+
+    def agents_imported_by(self, main: LearnerFile) -> list[LearnerFile]:
+        """Return the imported files that also run by themselves, which `main` may only try out."""
+        imported = self._imports[main] & self._callers
+        return [file for file in self._sources if file in imported and file.starts]
 
     def is_copy(self, file: LearnerFile, main: LearnerFile) -> bool:
         """Return whether this is the same program again, as `agent (1).py` may be."""
@@ -134,7 +139,7 @@ class Roles:
 def _is_tool(file: LearnerFile) -> bool:
     if file.stem in USUAL_STEMS:
         return False
-    return is_named_for_a_tool(file.name) or (file.has_tests and not file.starts)
+    return is_named_for_a_tool(file.name) or file.is_a_test
 
 
 def _rank(file: LearnerFile) -> tuple[int, bool, int]:

@@ -19,6 +19,7 @@ _MODEL = re.compile(r"openai|anthropic|\bAI_URL|chat[/.]completions|/v1\b", re.I
 _CODE = re.compile(r"^(?:import \w|from \S+ import |(?:async )?(?:def|function) |const \w)", re.M)
 _TOOL_NAME = re.compile(r"test_.*|.*[._]test|.*\.(spec|config|conf)|tests?|conftest|setup|__init__")
 _TEST_CODE = re.compile(r"^[ \t]{0,8}(?:async )?def test_|^(?:test|it|describe)\([\"'`]", re.M)
+_TEST_RUNNER = re.compile(r"(?:unit|py)test\.main\(|node:test|vitest|@jest")
 _PYTHON_IMPORT = re.compile(
     r"^[ \t]{0,80}(?:from ([\w.]+) +import +(\([^()]*\)|.*)|import (.*))", re.M
 )
@@ -81,8 +82,10 @@ class LearnerFile:
         return self.mentions_a_model and bool(_CODE.search(self.text or ""))
 
     @property
-    def has_tests(self) -> bool:
-        return bool(_TEST_CODE.search(self.text or ""))
+    def is_a_test(self) -> bool:
+        """Whether the file defines tests, and is no program that merely has a few of its own."""
+        text = self.text or ""
+        return bool(_TEST_CODE.search(text) and (_TEST_RUNNER.search(text) or not self.starts))
 
     @cached_property
     def starts(self) -> bool:

@@ -108,7 +108,7 @@ def _crash_in(example: Example, language: Language) -> str | None:
         return None
     error = (_ERROR_LINE.findall(text) or text.splitlines())[-1].strip()
     if not (places := _PYTHON_PLACE.findall(text)[::-1] or _NODE_PLACE.findall(text)):
-        return error
+        return error.removesuffix(".") + "."
     name, line = places[0]
     return _("{error} ({name}, line {line}).", error=error, name=name, line=line).say(language)
 

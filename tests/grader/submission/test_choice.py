@@ -49,6 +49,10 @@ CLEAR = {
     "settings above": {"src/agent.js": JS, "eslint.config.js": "", "gulpfile.js": "build()"},
     "a Django project": {"app/shop.py": AGENT, "manage.py": HELLO, "app/__init__.py": ""},
     "tests of any name": {"shop.py": AGENT, "pruebas.py": "import shop\n" + PYTEST},
+    "unittest": {
+        "shop.py": AGENT,
+        "a.py": f"import shop\n{PYTEST}if __name__ == '__main__': unittest.main()",
+    },
     "a script that tries it": {"shop.py": AGENT, "test_shop.py": "import shop\nprint(shop.ask())"},
     "a program called test": {"test.py": "import llm\nprint(llm.ask())", "llm.py": LIBRARY},
     "agent is a library": {"main.py": "from agent import ask\nprint(ask())", "agent.py": LIBRARY},
@@ -100,6 +104,18 @@ def test_what_may_be_somebody_elses_work_is_named(read, name):
     choice = read({"Lola/agent.py": AGENT, name: HELLO})[0]
     assert name in choice.warning.en
     assert choice.doubt is None
+
+
+@pytest.mark.parametrize(
+    ("files", "other"),
+    [
+        ({"demo.py": "import shop", "shop.py": AGENT}, "shop.py"),
+        ({"llm.py": LIBRARY, "shop.py": "form llm import ask"}, "shop.py"),
+        ({"main.py": HELLO, "shop.py": "print(1)"}, "shop.py"),
+    ],
+)
+def test_a_choice_on_weak_evidence_makes_a_0_doubtful(read, files, other):
+    assert other in read(files)[0].doubt.en
 
 
 UNCLEAR = {
