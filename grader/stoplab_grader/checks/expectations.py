@@ -8,6 +8,7 @@ from dataclasses import replace
 from stoplab_ai.text import Text
 from stoplab_grader.checks.check import Expectation, Failure
 from stoplab_grader.checks.endings import bad_ending, refusal
+from stoplab_grader.checks.result_line import result_line_of
 from stoplab_grader.messages import _
 from stoplab_grader.trace import Trace
 
@@ -44,7 +45,8 @@ def calls_the_model() -> Expectation:
 
     def judge(trace: Trace) -> Failure | None:
         if any(call.messages for call in trace.calls):
-            return _printed_unawaited(trace)
+            # A program that gets as far as its result line may print what else it likes.
+            return _printed_unawaited(trace) if isinstance(result_line_of(trace), Failure) else None
         actual = _("Your program ended without calling the model.")
         advice = _(
             "Make sure that the call is reached, that the file is saved, "

@@ -57,6 +57,7 @@ def test_a_coroutine_that_never_ran_is_explained_and_recorded_signs_stay(line, s
     [
         ("import asyncio; print(asyncio.run(later()))", "Hello"),
         ("spare = later(); print(ask())", "Hello"),
+        ("ask(); print(later()); print('Result: done after 1 step')", "Hello"),
         ("print(ask())", "Node shows Promise { <pending> }"),
     ],
 )

@@ -11,7 +11,6 @@ import contextlib
 import fcntl
 import gc
 import os
-import re
 import signal
 import sys
 import tempfile
@@ -43,8 +42,7 @@ OPENING_MODULES: set[str] = set()
 
 def preload(entry: str, files: Mapping[str, str], path: str, host: str) -> bool:
     """Do what every run begins with. Return whether a fork would behave as a fresh start."""
-    sources = (text for name, text in files.items() if name.endswith(".py"))
-    if sys.platform != "linux" or any(map(has_unstable_set, sources)):
+    if sys.platform != "linux":
         return False
     text, own = "".join(files.values()), own_modules(files)
     if "sys.path" in text:  # A file in any folder may then take a library's place.
@@ -63,38 +61,6 @@ def preload(entry: str, files: Mapping[str, str], path: str, host: str) -> bool:
     MODULES.hide_warm_up(OPENING_MODULES)
     gc.freeze()
     return own.isdisjoint([*sys.modules, *MODULES.hidden, "sitecustomize"])
-
-
-def has_unstable_set(source: str) -> bool:
-    """Return whether a set that is written out could have another order in a fork.
-
-    The compiler builds it once more if one of its strings is already interned, as many are in the
-    runner. That changes the order of a few sets whose hashes collide.
-    """
-    if not re.search(r"""\{\s*(?:#.*\n\s*)*(?:"[^"\n]*"|'[^'\n]*')\s*,""", source):
-        return False  # Most programs are spared the parsing.
-    try:
-        nodes = list(ast.walk(ast.parse(source.encode("latin-1"))))
-    except Exception:  # The program will meet the same error by itself.
-        return False
-    for node in {node for node in nodes if isinstance(node, ast.Set)} - only_compared(nodes):
-        values = [each.value for each in node.elts if isinstance(each, ast.Constant)]
-        order = list(frozenset(list(frozenset(values))))
-        if list(frozenset(order)) != order:
-            return True
-    return False
-
-
-def only_compared(nodes: list[ast.AST]) -> set[ast.expr]:
-    """Return the values that serve only in tests such as `x in VALUE`, where order has no part."""
-    found = {each for node in nodes if isinstance(node, ast.Compare) for each in node.comparators}
-    reads = [node for node in nodes if isinstance(node, ast.Name) and type(node.ctx) is ast.Load]
-    names = {read.id for read in reads} - {read.id for read in reads if read not in found}
-    for node in nodes:
-        match node:
-            case ast.Assign([ast.Name(name)], value) if name in names:
-                found.add(value)
-    return found
 
 
 def own_modules(files: Mapping[str, str]) -> set[str]:

@@ -46,7 +46,6 @@ PROGRAMS = {
     "own-package": "import mine\nimport urllib.parse",
     "flags": "import sys\nprint(sys.flags, sys.path, sys.stdout.write_through, sys._xoptions)",
     "set-order": "print(set('the quick brown fox jumps over a lazy dog'.split()), hash('a'))",
-    "written-set": "print(list({'GET', 'error', 'drop', 'token'}), list({'city', 'POST', 'sql'}))",
     "seeded": "import random\nrandom.seed(1)\nprint(random.random())",
     "found": "import importlib.util\nprint(importlib.util.find_spec('json').origin)",
     "reloaded": "import importlib\nprint(importlib.reload(importlib.import_module('json')))",
@@ -128,7 +127,8 @@ def test_what_a_first_request_loads_is_there_after_it_and_not_before(sandbox, li
 
 
 def test_a_set_has_the_same_order_in_every_sandbox(sandbox):
-    files = {"agent.py": PROGRAMS["set-order"].encode()}
+    written = "print(list({'GET', 'error', 'drop', 'token'}), list({'city', 'POST', 'sql'}))"
+    files = {"agent.py": f"{PROGRAMS['set-order']}\n{written}".encode()}
     assert behaviour(sandbox, files, warm=True) == behaviour(ProcessSandbox(), files, warm=True)
 
 
@@ -149,11 +149,6 @@ def test_a_warm_run_is_really_a_fork_of_the_runner(sandbox):
         "True\n",
         "False\n",
     ]
-
-
-def test_a_set_whose_order_is_never_used_does_not_slow_a_program_down():
-    source = b"import sys\nNAMES = {'city', 'POST', 'sql'}\nprint('a' in NAMES, sys.orig_argv[1])"
-    assert behaviour(ProcessSandbox(), {"agent.py": source}, warm=True)[0] == "False -c\n"
 
 
 def test_forks_share_no_chance_and_no_changes(sandbox):
