@@ -56,7 +56,7 @@ def test_the_runner_imports_only_the_standard_library():
 def test_the_libraries_of_programs_are_installed_with_us_and_named_in_the_manual():
     libraries = set(installed_libraries())
     assert {"httpx", "openai"} <= libraries <= names(PROJECT["project"]["dependencies"])
-    assert libraries <= set(re.findall(r"\w+", (ROOT / "docs/learning.md").read_text()))
+    assert libraries <= set(re.findall(r"[\w-]+", (ROOT / "docs/learning.md").read_text()))
 
 
 def test_the_owners_container_has_the_environment_of_a_learners():

@@ -35,3 +35,8 @@ class Runtime(StrEnum):
 def installed_libraries() -> list[str]:
     """Return what a Python program may import. The Dockerfile installs from the same file."""
     return (Path(__file__).with_name("sandbox") / "libraries.txt").read_text().split()
+
+
+def library_modules() -> list[str]:
+    """Return the names by which those libraries are imported: `dotenv` for python-dotenv."""
+    return [name.removeprefix("python-") for name in installed_libraries()]

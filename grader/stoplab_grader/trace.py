@@ -11,10 +11,11 @@ from stoplab_ai.tools.use import State, ToolUse
 
 _ESCAPE_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)")
 _TRACEBACK = re.compile(
-    r'^Traceback \(most recent call last\):|^\s*File ".*", line \d+|^SyntaxError: |^Node\.js v\d',
+    r"^(?:  \+ Exception Group )?Traceback \(most recent call last\):"
+    r'|^\s*File ".*", line \d+|^SyntaxError: |^Node\.js v\d',
     re.MULTILINE,
 )
-_EXCEPTION = re.compile(r"^(?:\w+\.)*(\w*(?:Error|Exception))\b", re.MULTILINE)
+_EXCEPTION = re.compile(r"^(?: +\| )?(?:\w+\.)*(\w*(?:Error|Exception))\b", re.MULTILINE)
 
 
 class Ending(StrEnum):

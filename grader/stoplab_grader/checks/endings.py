@@ -1,31 +1,29 @@
-"""Explains a run that crashed or had to be stopped, in a beginner's words."""
+"""Says whether a run crashed, was refused or had to be stopped."""
 
 import re
 
 from stoplab_ai.text import Text
 from stoplab_grader.checks.check import Failure
+from stoplab_grader.checks.result_line import result_lines
 from stoplab_grader.limits import KIB, MIB, Limits
 from stoplab_grader.messages import _
-from stoplab_grader.runtime import installed_libraries
 from stoplab_grader.trace import Ending, Trace
 
-_TRACEBACK_LINES = 25
-_SANDBOX_FOLDER = re.compile(r"(?:file://)?(?:/tmp|/[^\s\"(]*/stoplab-\w+)/project/")
-_LIBRARY_FRAME = re.compile(
-    r'^  File "(?:<frozen |[^"\n]*/lib/python3)[^\n]*\n(?:    [^\n]*\n)*'
-    r"|^ +at [^\n]*\bnode:[^\n]*\n|^Node\.js v[^\n]*",
+# What input() and getpass() raise when nobody types, and what Node's ways of waiting do.
+_NOBODY_TYPES = re.compile(
+    r"^(?:EOFError: EOF when reading a line|    raise EOFError\nEOFError)\s*\Z"
+    r"|^Error \[ERR_USE_AFTER_CLOSE\]: readline|^TypeError: \S*setRawMode is not a function",
     re.MULTILINE,
 )
 
 
 def bad_ending(trace: Trace) -> Failure | None:
     """Return a failure if the program crashed or was stopped at a limit."""
-    if trace.crashed:
+    if trace.crashed and not ends_waiting(trace):
         killed = trace.exit_code is not None and trace.exit_code < 0
         return Failure(
             _("Your program was ended by a signal.") if killed else _("Your program crashed."),
             f"crash {trace.exception}",
-            _crash_advice(trace.printed("stderr")),
             rule="stops",
             heading=_("Your program runs without crashing"),
         )
@@ -34,6 +32,12 @@ def bad_ending(trace: Trace) -> Failure | None:
     actual, advice = _limit_texts(Limits())[trace.ending]
     heading = _("Your program stops by itself, within its limits")
     return Failure(actual, trace.ending.value, advice, rule="stops", heading=heading)
+
+
+def ends_waiting(trace: Trace) -> bool:
+    """Return whether a run crashed only by waiting for typing, after its result line."""
+    waits = trace.crashed and _NOBODY_TYPES.search(trace.printed("stderr"))
+    return bool(waits and result_lines(trace.lines))
 
 
 def refusal(trace: Trace) -> Failure | None:
@@ -50,12 +54,6 @@ def refusal(trace: Trace) -> Failure | None:
                 heading=_("The model accepts every call"),
             )
     return None
-
-
-def own_traceback(trace: Trace) -> str:
-    """Return the end of standard error, without the sandbox's paths or the libraries' frames."""
-    text = _SANDBOX_FOLDER.sub("", _LIBRARY_FRAME.sub("", trace.printed("stderr")))
-    return "\n".join(line[:300] for line in text.strip("\n").splitlines()[-_TRACEBACK_LINES:])
 
 
 def _limit_texts(limits: Limits) -> dict[Ending, tuple[Text, Text]]:
@@ -117,28 +115,3 @@ def _limit_texts(limits: Limits) -> dict[Ending, tuple[Text, Text]]:
             _("Take out whatever ends other processes or fills the machine."),
         ),
     }
-
-
-def _crash_advice(errors: str) -> Text | None:
-    if re.search(r"ModuleNotFoundError|MODULE_NOT_FOUND", errors):
-        *others, last = installed_libraries()
-        return _(
-            "A program can import its own files and the standard library. In Python it also has "
-            "{others} and {last}. Nothing else is installed.",
-            others=", ".join(others),
-            last=last,
-        )
-    if "EOFError" in errors:
-        return _("Nobody can type while a program is being marked. Take out input().")
-    if re.search(r"No space left|File too large|ENOSPC|EFBIG", errors):
-        return _(
-            "A program may write {limit} MiB of files. Look for a loop that keeps writing.",
-            limit=Limits().disk_bytes // MIB,
-        )
-    if re.search(
-        r"name resolution|not known|EAI_AGAIN|ENOTFOUND|unreachable|ECONNREFUSED"
-        r"|Connection refused",
-        errors,
-    ):
-        return _("There is no internet here. Take the model's address from OPENAI_BASE_URL.")
-    return None

@@ -20,8 +20,11 @@ class Outcome(StrEnum):
 _SPANISH = {Outcome.DONE: "terminado", Outcome.STUCK: "atascado", Outcome.BUDGET: "presupuesto"}
 _OUTCOMES = {word: outcome for outcome in Outcome for word in (outcome.value, _SPANISH[outcome])}
 _LINE = re.compile(
-    rf"result(?:ado)?:({'|'.join(_OUTCOMES)})(?:after|tras)([0-9]{{1,9}})(?:steps?|pasos?)\.?"
+    rf"result(?:ado)?:({'|'.join(_OUTCOMES)})(?:after|tras)([0-9]{{1,9}})(?:steps?|pasos?)"
 )
+_DECORATED_LINE = re.compile(rf"\W*+{_LINE.pattern}\W*+")
+# Spacing, Markdown's emphasis and emoji. One emoji, the sign for information, counts as a letter.
+_IGNORED = re.compile(r"[\s*_`\u2139\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ def _one_result_line(expected: Text, accepts: Callable[[ResultLine], bool]) -> E
 
 def result_line_of(trace: Trace) -> ResultLine | Failure:
     """Return a run's one result line, or the failure of a run that has none or several."""
-    found = _result_lines(trace.lines)
+    found = result_lines(trace.lines)
     if len(found) == 1:
         return found[0]
     advice = _("A run has one result. Print it once, when the loop is over.")
@@ -71,31 +74,36 @@ def result_line_of(trace: Trace) -> ResultLine | Failure:
     return replace(many if found else _no_result_line(trace), rule="result-line", heading=heading)
 
 
-def _result_lines(lines: list[str]) -> list[ResultLine]:
-    """Find the result lines, ignoring letter case, spacing, plurals and a final full stop."""
-    matches = (_LINE.fullmatch("".join(line.lower().split())) for line in lines)
+def result_lines(lines: list[str]) -> list[ResultLine]:
+    """Find the result lines, ignoring letter case, spacing, plurals and decoration."""
+    matches = (_DECORATED_LINE.fullmatch(_IGNORED.sub("", line.lower())) for line in lines)
     return [ResultLine(_OUTCOMES[match[1]], int(match[2])) for match in matches if match]
 
 
 def _no_result_line(trace: Trace) -> Failure:
-    if _result_lines(trace.printed("stderr").splitlines()):
+    if result_lines(trace.printed("stderr").splitlines()):
         return Failure(
             _("The result line went to standard error."),
             "result on stderr",
             _("Print it to standard output, with print() or console.log()."),
         )
     near = [line.strip() for line in trace.lines if re.match(r"\W*result", line, re.IGNORECASE)]
+    form = _(
+        "A result line has this form and no other words on it: Result: OUTCOME after N steps. "
+        "OUTCOME is done, stuck or budget."
+    )
     if near:
         return Failure(
             _("A line that is not quite a result line: {line}", line=near[-1][:200]),
             "result without outcome"
             if re.search(r":\s*(None|null|undefined)\b", near[-1])
             else "result misspelt",
-            _(
-                "A result line has this form and nothing else on it: Result: OUTCOME after N steps."
-                " OUTCOME is done, stuck or budget."
-            ),
+            form,
         )
+    for line in trace.lines:
+        if _LINE.search(_IGNORED.sub("", line.lower())):
+            actual = _("A line that is not quite a result line: {line}", line=line.strip()[:200])
+            return Failure(actual, "no result", form)
     return Failure(
         _("No result line."),
         "no result",

@@ -10,10 +10,11 @@ from stoplab_ai.journal import Call
 from stoplab_ai.text import Language
 from stoplab_ai.tools.use import ToolUse
 from stoplab_grader.checks.check import Case, Check, Expectation, Failure
-from stoplab_grader.checks.endings import bad_ending, own_traceback
+from stoplab_grader.checks.endings import bad_ending, refusal
 from stoplab_grader.checks.gauges import Gauges, GaugeTracker
 from stoplab_grader.course.mistake import Mistake
 from stoplab_grader.course.module import Module
+from stoplab_grader.crashes.diagnosis import Diagnosis, without_stack
 from stoplab_grader.grading.verdict import CaseResult
 from stoplab_grader.messages import _
 from stoplab_grader.report import Event, Example, QuotedRule
@@ -34,6 +35,7 @@ def example_of(
     result: CaseResult,
     language: Language,
     mistake: Mistake | None = None,
+    diagnosis: Diagnosis | None = None,
 ) -> Example | None:
     """Return what the learner reads about a case, if it failed."""
     case, trace, gauges = result.case, result.trace, module.manifest.gauges
@@ -46,16 +48,16 @@ def example_of(
     given = [Event(kind="given", text=_shorten(limits, _MESSAGE_CHARACTERS))] if limits else []
     # After a crash or a limit, the learner should look at the end of the run.
     divergence = None if bad_ending(trace) else _first_divergence(case, trace)
-    events = _events(trace, language, gauges, divergence)
-    shown = [event for event in events if event.kind != "stderr" or not trace.crashed]
+    shown = list(_events(without_stack(trace), language, gauges, divergence))
+    advice = diagnosis.advice if diagnosis and not refusal(trace) else failure.advice
     return Example(
         case=case.id,
         heading=(failure.heading or next(marking, check).title).say(language),
         rule=rule,
         expected=case.expected.say(language),
         actual=failure.actual.say(language),
-        advice=(failure.advice or _COMPARE).say(language),
-        traceback=own_traceback(trace) if trace.crashed else None,
+        advice=(advice or _COMPARE).say(language),
+        traceback=diagnosis.traceback if diagnosis else None,
         trace=(*given, *_abridged(shown, language)),
         scales=gauges.scales(case.variables),
     )
@@ -75,7 +77,7 @@ def _broken_rule(
 
 def events_of(trace: Trace, language: Language, gauges: Gauges) -> tuple[Event, ...]:
     """Return a run as events, with nothing marked as its divergence."""
-    return tuple(_abridged(list(_events(trace, language, gauges, None)), language))
+    return tuple(_abridged(list(_events(without_stack(trace), language, gauges, None)), language))
 
 
 def _abridged(events: list[Event], language: Language) -> Iterator[Event]:

@@ -1,12 +1,12 @@
 """Grades a submission against a module with one seed, and writes the report."""
 
 import logging
-import re
 from collections.abc import Callable, Iterator, Sequence
 
 from stoplab_ai.text import Language, Text
 from stoplab_grader.course.mistake import Mistake
 from stoplab_grader.course.module import Module
+from stoplab_grader.crashes.diagnosis import diagnose, typing_note
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.grading.confirmed_mistakes import confirmed_mistake
 from stoplab_grader.grading.example import example_of
@@ -21,7 +21,6 @@ from stoplab_grader.submission.model import Submission
 from stoplab_grader.submission.text import as_utf8
 
 _log = logging.getLogger(__name__)
-_NODE_INPUT = re.compile(rb"process\.stdin")
 
 
 def grade(
@@ -50,7 +49,7 @@ def grade(
                 program.confirm(failure.trace, failure.case.scenario, failure.case.variables)
                 if all(earlier.status is Status.PASSED for earlier in found):
                     mistake = mistake_in(module, [*found, verdict])
-                    failed(_check_result(module, verdict, language, mistake))
+                    failed(_check_result(module, submission, verdict, language, mistake))
             found.append(verdict)
         return found
 
@@ -70,7 +69,7 @@ def grade(
     mistake = confirmed_mistake(submission, found, sandbox) or mistake_in(module, found)
     first = next((verdict for verdict in found if verdict.smallest_failure), None)
     checks = tuple(
-        _check_result(module, verdict, language, mistake if verdict is first else None)
+        _check_result(module, submission, verdict, language, mistake if verdict is first else None)
         for verdict in found
     )
     named = NamedMistake(id=mistake.id, message=mistake.message.say(language)) if mistake else None
@@ -109,18 +108,22 @@ def _notes(found: Sequence[Verdict], submission: Submission, kind: SandboxKind) 
             "Your program had to be stopped {count} times, so the remaining checks were skipped.",
             count=MAX_TIMEOUTS,
         )
-    # Python crashes when it waits for typing, which the report explains. Node just ends.
-    has_failure = any(verdict.smallest_failure for verdict in found)
-    if has_failure and _NODE_INPUT.search(submission.files[submission.entry]):
-        yield _("Nobody can type while a program is being marked. Take out process.stdin.")
+    traces = [result.trace for verdict in found for result in verdict.results]
+    if note := typing_note(traces, submission.entry, submission.files):
+        yield note
     if not kind.confines:
         yield _("This ran without Docker, so it was not confined: for your own code only.")
 
 
 def _check_result(
-    module: Module, verdict: Verdict, language: Language, mistake: Mistake | None
+    module: Module,
+    submission: Submission,
+    verdict: Verdict,
+    language: Language,
+    mistake: Mistake | None,
 ) -> CheckResult:
     check, failed = verdict.check, verdict.smallest_failure
+    diagnosis = failed and diagnose(failed.trace, submission.entry, submission.files)
     return CheckResult(
         id=check.id,
         step=check.step,
@@ -128,7 +131,7 @@ def _check_result(
         status=verdict.status,
         score=check.points if verdict.status is Status.PASSED else 0,
         max_score=check.points,
-        example=failed and example_of(module, check, failed, language, mistake),
+        example=failed and example_of(module, check, failed, language, mistake, diagnosis),
     )
 
 

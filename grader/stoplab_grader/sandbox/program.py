@@ -12,7 +12,7 @@ from stoplab_ai.scenario import Scenario
 from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
 from stoplab_grader.messages import _
-from stoplab_grader.runtime import Runtime, installed_libraries
+from stoplab_grader.runtime import Runtime, library_modules
 from stoplab_grader.sandbox.channel import Channel, SandboxLostError
 from stoplab_grader.sandbox.interface import Sandbox
 from stoplab_grader.sandbox.recording import Recording
@@ -124,7 +124,7 @@ class Program:
         runtime = self._submission.runtime
         if runtime is Runtime.PYTHON:
             code = b"".join(self._submission.files.values())
-            used = [name for name in installed_libraries() if name.encode() in code]
+            used = [name for name in library_modules() if name.encode() in code]
             source = f"import {', '.join(['urllib.request', *used])}"
         else:
             source = "fetch(process.env.OPENAI_BASE_URL + '/models')"

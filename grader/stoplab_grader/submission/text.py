@@ -1,6 +1,7 @@
 """Turns the bytes of a user's file, a program or a roster, into text."""
 
 import re
+from codecs import BOM_UTF8
 from math import inf
 
 from charset_normalizer import from_bytes
@@ -14,6 +15,19 @@ from stoplab_grader.submission.model import Submission
 # Latin-1 takes the five bytes that Windows-1252 lacks.
 _ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252", "latin_1": "Latin-1"}
 _DECLARES_ENCODING = re.compile(rb"(?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*(?!utf-?8)[-\w.]+", re.I)
+_DOCUMENTS = (
+    (rb"\{\\rtf", _("a rich text document")),
+    (rb"PK\x03\x04|\xd0\xcf\x11\xe0", _("a word processor's document or a zip")),
+    (rb"%PDF-", _("a PDF document")),
+    (rb"<(?:!doctype|\?xml|[a-z]+[\s>])", _("a web page")),
+    (rb'\{\s*"(?:cells|metadata|nbformat)"\s*:.*"cell_type"', _("a notebook")),
+)
+
+
+def document_kind(data: bytes) -> Text | None:
+    """Return what a file is, if it is a document that only has a program's name."""
+    start = data.removeprefix(BOM_UTF8).lstrip()
+    return next((kind for sign, kind in _DOCUMENTS if re.match(sign, start, re.I | re.S)), None)
 
 
 def decode(data: bytes) -> tuple[str, str]:
@@ -28,7 +42,7 @@ def decode(data: bytes) -> tuple[str, str]:
 def source_as_utf8(name: str, source: bytes) -> tuple[bytes, Text | None]:
     """Return a source file as Python and Node can read it, and a note if it had to be converted."""
     text, encoding = decode(source)
-    if encoding == "UTF-8" or _DECLARES_ENCODING.match(source):
+    if encoding == "UTF-8" or _DECLARES_ENCODING.match(source) or document_kind(source):
         return source, None
     return text.encode(), _(
         "{name} is saved as {encoding}. The grader reads it all the same, but Python and Node "

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from stoplab_ai.text import Language, Text
-from stoplab_grader.checks.endings import own_traceback
+from stoplab_grader.crashes.diagnosis import own_traceback
 from stoplab_grader.messages import _
 from stoplab_grader.report import Status
 from stoplab_grader.runtime import Runtime

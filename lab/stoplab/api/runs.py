@@ -4,6 +4,7 @@ from pydantic import Field
 
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.scenario import Scenario
+from stoplab_grader.crashes.diagnosis import Diagnosis
 from stoplab_grader.report import Event, Example, ExtensibleModel, Scales
 from stoplab_grader.trace import Trace
 
@@ -21,6 +22,8 @@ class NewRun(Frozen):
     seed: int = 0
     limits: dict[str, str] = Field(default_factory=dict)
     """The variables, such as MAX_STEPS, that set the scales of a run with no case."""
+    diagnosis: Diagnosis | None = None
+    """It is made in the workspace, where the program's files are."""
 
 
 class RunView(ExtensibleModel):
@@ -31,3 +34,6 @@ class RunView(ExtensibleModel):
     """The title of the check by which a case's run was judged."""
     example: Example | None = None
     """It is set when that check failed."""
+    traceback: str | None = None
+    advice: str | None = None
+    """These two explain a crash. If there is an example, it has them as well."""

@@ -6,6 +6,7 @@ from stoplab.api.report_text import EVENT_LABELS, STEP_WORDS, News
 from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
 from stoplab.messages import _
+from stoplab_ai.text import Text
 from stoplab_grader.report import CheckResult, Event, Example, Report, Status
 
 _MARKS = {"passed": ("✓", "green"), "failed": ("✗", "red")}
@@ -80,15 +81,19 @@ def show_events(out: Terminal, events: Sequence[Event]) -> None:
         out.say()
 
 
-def show_difference(out: Terminal, example: Example, *, with_traceback: bool = True) -> None:
+def show_difference(out: Terminal, example: Example) -> None:
     rule = [(_("The rule"), example.rule.text, "")] if example.rule else []
     out.rows([*rule, (_("Expected"), example.expected, "green"), (_("Got"), example.actual, "red")])
-    if example.traceback and with_traceback:
+    show_crash(out, example.traceback, example.advice)
+
+
+def show_crash(out: Terminal, traceback: str | None, advice: Text | str | None) -> None:
+    if traceback:
         out.say()
-        out.verbatim(example.traceback, indent=4)
-    if example.advice:
+        out.verbatim(traceback, indent=4)
+    if advice:
         out.say()
-        out.say(example.advice, "yellow")
+        out.say(advice, "yellow")
 
 
 def _show_steps(out: Terminal, report: Report, *, everything: bool) -> None:

@@ -20,13 +20,17 @@ from stoplab.messages import _
 from stoplab_ai.journal import Call
 from stoplab_ai.scenario import Scenario
 from stoplab_ai.tools.use import State, ToolUse
-from stoplab_grader.errors import LabError
+from stoplab_grader.crashes.diagnosis import final_stack
+from stoplab_grader.crashes.stack import Stack, stack_start
+from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.limits import Limits
 from stoplab_grader.sandbox.runner.environment import START_VARIABLES
+from stoplab_grader.submission.files import read_files
 from stoplab_grader.submission.model import runtime_of
 from stoplab_grader.trace import Ending, Moment, Printed, Trace
 
 _Stream = Literal["stdout", "stderr"]
+_MOST_HELD = 100_000
 
 
 def run_program(
@@ -35,7 +39,10 @@ def run_program(
     ai_url: str,
     on_slow: Callable[[], None],
 ) -> Trace:
-    """Run a program until it ends or Ctrl+C is pressed, and show its output as it comes."""
+    """Run a program until it ends or Ctrl+C is pressed, and show its output as it comes.
+
+    The stack trace that ends a run is not shown, because its diagnosis takes its place.
+    """
     variables = {**START_VARIABLES, **case.variables} if case else {"PYTHONUNBUFFERED": "1"}
     with (
         httpx.Client(timeout=30, trust_env=False) as http,
@@ -52,11 +59,11 @@ def run_program(
             start_new_session=True,
         )
         printed: list[tuple[float, Moment]] = []
-        ending, room = Ending.EXITED, Limits().output_bytes
+        ending, room, screen = Ending.EXITED, Limits().output_bytes, _Screen()
         with process:
             try:
-                for stream, text in _output(process, on_slow):
-                    print(text, end="", file=getattr(sys, stream), flush=True)
+                for stream, text in _output(process, screen, on_slow):
+                    screen.show(stream, text)
                     if room > 0:
                         printed.append((time.time(), Printed(stream=stream, text=text[:room])))
                     room -= len(text)
@@ -65,13 +72,15 @@ def run_program(
             finally:
                 with suppress(OSError):
                     os.killpg(process.pid, signal.SIGKILL)
+        if room < 0 and ending is Ending.EXITED:
+            ending = Ending.OUTPUT
+        output = Trace(events=_joined(printed), ending=ending, exit_code=process.returncode)
+        screen.finish(final_stack(output))
         journal = http.get(f"{url}/journal").raise_for_status().json()
     calls: list[Call | ToolUse] = [
         *map(Call.model_validate, journal["calls"]),
         *map(ToolUse.model_validate, journal["uses"]),
     ]
-    if room < 0 and ending is Ending.EXITED:
-        ending = Ending.OUTPUT
     timed = sorted([*printed, *((call.at, call) for call in calls)], key=lambda event: event[0])
     return Trace(
         events=_joined(timed),
@@ -79,6 +88,46 @@ def run_program(
         ending=ending,
         exit_code=process.returncode,
     )
+
+
+def files_beside(entry: Path) -> dict[str, bytes]:
+    """Return a program's files, or only its main file if the folder is too large to be checked."""
+    try:
+        return read_files(entry)[1]
+    except InputError:
+        return {entry.name: entry.read_bytes()}
+
+
+class _Screen:
+    """Shows a program's output, but holds a stack trace back until the program has gone on."""
+
+    def __init__(self) -> None:
+        self._held = ""
+        self._error_lines_shown = 0
+
+    def show(self, stream: _Stream, text: str) -> None:
+        if stream == "stdout":
+            self.release()
+            print(text, end="", flush=True)
+            return
+        self._held += text
+        self._show_errors(stack_start(self._held) if len(self._held) < _MOST_HELD else None)
+
+    def release(self) -> None:
+        self._show_errors(None)
+
+    def finish(self, stack: Stack | None) -> None:
+        """Show what is still held, up to the stack trace that ended the run."""
+        if stack:
+            lines = self._held.split("\n")[: max(0, stack.start - self._error_lines_shown)]
+            self._held = "".join(f"{line}\n" for line in lines)
+        self.release()
+
+    def _show_errors(self, end: int | None) -> None:
+        shown = self._held[:end]
+        self._held = self._held[len(shown) :]
+        self._error_lines_shown += shown.count("\n")
+        print(shown, end="", file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -100,7 +149,7 @@ def _loaded_scenario(scenario: Scenario | None, ai_url: str, http: httpx.Client)
 
 
 def _output(
-    process: subprocess.Popen[bytes], on_slow: Callable[[], None]
+    process: subprocess.Popen[bytes], screen: _Screen, on_slow: Callable[[], None]
 ) -> Iterator[tuple[_Stream, str]]:
     slow_at: float | None = time.monotonic() + Limits().seconds + 1
     with selectors.DefaultSelector() as selector:
@@ -112,13 +161,15 @@ def _output(
             ready = selector.select(0 if ended else 0.02)
             if ended and not ready:
                 return
-            for key, _events in ready:
+            # Standard output is read first, since a crash is the last thing that a program prints.
+            for key, _events in sorted(ready, key=lambda each: each[0].data[0] == "stderr"):
                 if data := os.read(key.fd, 65536):
                     yield key.data[0], key.data[1].decode(data)
                 else:
                     selector.unregister(key.fileobj)
             if slow_at and time.monotonic() > slow_at:
                 slow_at = None
+                screen.release()
                 on_slow()
 
 

@@ -20,23 +20,23 @@ def case_to_replay(progress: ModuleProgress, name: str, seed: int | None) -> Cas
 
 def judge_run(progress: ModuleProgress, run: NewRun) -> RunView:
     """Describe a run from the workspace. A case is judged by the checks up to the current step."""
-    gauges = progress.module.manifest.gauges
-    events = events_of(run.trace, progress.language, gauges)
-    view = RunView(trace=events, scales=gauges.scales(run.limits))
+    gauges, language, diagnosis = progress.module.manifest.gauges, progress.language, run.diagnosis
+    view = RunView(
+        trace=events_of(run.trace, language, gauges),
+        scales=gauges.scales(run.limits),
+        traceback=diagnosis.traceback if diagnosis else None,
+        advice=diagnosis.advice.say(language) if diagnosis else None,
+    )
     if run.case:
-        uses = progress.module.cases_named(run.case, run.seed, progress.language)
+        uses = progress.module.cases_named(run.case, run.seed, language)
         reached = progress.module.steps[: progress.module.steps.index(progress.step) + 1]
         for check, case in [use for use in uses if use[0].step in reached] or uses[:1]:
             failure = judge(case, run.trace, is_gate=check is progress.module.checks[0])
             result = CaseResult(case, run.trace, failure)
-            example = example_of(progress.module, check, result, progress.language)
-            view = RunView(
-                trace=events,
-                scales=gauges.scales(case.variables),
-                case=case.id,
-                check=example.heading if example else check.title.say(progress.language),
-                example=example,
-            )
+            example = example_of(progress.module, check, result, language, diagnosis=diagnosis)
+            title = example.heading if example else check.title.say(language)
+            verdict = {"case": case.id, "check": title, "example": example}
+            view = view.model_copy(update={"scales": gauges.scales(case.variables), **verdict})
             if failure:
                 break
     return view

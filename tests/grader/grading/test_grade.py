@@ -50,7 +50,7 @@ def test_a_program_that_only_begins_like_a_mistake_is_not_given_its_name(tiny):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("import numpy_that_is_missing", "httpx, requests, openai and pytest"),
+        ("import numpy_that_is_missing", "httpx, requests, openai, python-dotenv and pytest"),
         ("input()", "Take out input()"),
     ],
 )
@@ -64,7 +64,28 @@ def test_a_common_crash_gets_advice(tiny, line, words):
 def test_javascript_that_waits_for_typing_is_told_so(tiny):
     source = "require('readline').createInterface(process.stdin).question('Name?', console.log)"
     submission = Submission.of_source(Runtime.JAVASCRIPT, source)
-    assert "Nobody can type" in grade(tiny, submission, ProcessSandbox(), 7, Language.EN).notes[0]
+    example = grade(tiny, submission, ProcessSandbox(), 7, Language.EN).first_failure.example
+    assert example.advice.startswith("agent.js, line 1: Nobody can type")
+
+
+@pytest.mark.parametrize("wait", ["input('Press Enter')", "import getpass; getpass.getpass()"])
+def test_a_wait_for_typing_after_the_result_line_costs_nothing_and_gets_a_note(tiny, wait):
+    source = f"{tiny.program(Runtime.PYTHON, Language.EN)}\n{wait}\n"
+    submission = Submission.of_source(Runtime.PYTHON, source)
+    report = grade(tiny, submission, ProcessSandbox(), 7, Language.EN)
+    assert report.score == report.max_score
+    assert "Its output was complete" in report.notes[0]
+
+
+def test_a_wait_for_typing_before_the_result_line_fails_with_advice(tiny):
+    report = graded(tiny, 'print(f"Result', 'input(); print(f"Result')
+    assert report.score < report.max_score
+    assert "Take out input()" in report.first_failure.example.advice
+
+
+def test_a_program_may_load_its_variables_with_dotenv(tiny):
+    report = graded(tiny, "import json", "import dotenv\ndotenv.load_dotenv()\nimport json")
+    assert report.score == report.max_score
 
 
 def test_a_check_that_raises_is_our_error_and_gives_no_score(tmp_path):

@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 
 from stoplab_ai.scenario import Rule, Scenario, When
-from stoplab_grader.checks.endings import bad_ending, own_traceback
+from stoplab_grader.checks.endings import bad_ending
+from stoplab_grader.crashes.diagnosis import diagnose, own_traceback
 from stoplab_grader.limits import Limits
 from stoplab_grader.sandbox.program import Program
 from stoplab_grader.sandbox.runner.environment import INSTALL_VARIABLES
@@ -150,7 +151,7 @@ def test_each_limit_ends_a_run_and_spares_the_next(sandbox, source, limits, endi
 
 def test_a_file_cannot_outgrow_the_disk_limit(sandbox):
     trace = run(sandbox, "open('big', 'wb').write(bytes(20 * 1024 * 1024))")
-    assert "16 MiB of files" in bad_ending(trace).advice.en
+    assert "16 MiB of files" in diagnose(trace, "", {}).advice.en
 
 
 def test_a_child_that_is_left_behind_is_ended_with_its_run(sandbox):
@@ -187,7 +188,7 @@ def test_each_run_has_its_own_cases_variables(sandbox):
 @pytest.mark.docker
 def test_many_files_cannot_outgrow_a_containers_disk(docker_sandbox):
     trace = run(docker_sandbox, "for n in range(99): open(str(n), 'wb', 0).write(bytes(10**6))")
-    assert "16 MiB of files" in bad_ending(trace).advice.en
+    assert "16 MiB of files" in diagnose(trace, "", {}).advice.en
 
 
 def test_bytes_that_are_not_text_do_not_hide_the_next_line(sandbox):

@@ -7,11 +7,13 @@ import click
 
 from stoplab.api.runs import CaseView, NewRun, RunView
 from stoplab.cli.learner.context import LearnerContext, file_argument, module_argument, with_context
-from stoplab.cli.report_view import show_difference
+from stoplab.cli.report_view import show_crash, show_difference
 from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
-from stoplab.guest.run import run_program
+from stoplab.guest.run import files_beside, run_program
 from stoplab.messages import _
+from stoplab_grader.checks.endings import ends_waiting
+from stoplab_grader.crashes.diagnosis import diagnose, typing_note
 from stoplab_grader.errors import InputError
 from stoplab_grader.submission.formats import is_notebook
 from stoplab_grader.submission.text import source_as_utf8
@@ -48,19 +50,29 @@ def run_command(
         client.workspace.ai_url,
         lambda: errors.say(_("Your program is still running. Ctrl+C stops it."), "yellow"),
     )
+    files = files_beside(target.entry)
+    if diagnosis := diagnose(trace, target.entry.name, files):
+        show_crash(errors, diagnosis.traceback, diagnosis.advice)
+    elif note := typing_note([trace], target.entry.name, files):
+        show_crash(errors, None, note)
     limits = {name: os.environ.get(name, "") for name in ("MAX_STEPS", "MAX_FAILURES")}
-    run = NewRun(trace=trace, case=case, seed=replay.seed if replay else 0, limits=limits)
+    seed = replay.seed if replay else 0
+    run = NewRun(trace=trace, case=case, seed=seed, limits=limits, diagnosis=diagnosis)
     view = client.call(RunView, "PUT", f"{path}/run", run)
     if not replay:
-        return _INTERRUPTED if trace.ending is Ending.INTERRUPTED else trace.exit_code or 0
+        status = 0 if ends_waiting(trace) else trace.exit_code or 0
+        return _INTERRUPTED if trace.ending is Ending.INTERRUPTED else status
     context.out.say()
-    show_verdict(context.out, view, with_traceback=False)
+    show_verdict(context.out, view, with_crash=False)
     return ExitStatus.FALLS_SHORT if view.example else ExitStatus.ALL_WELL
 
 
-def show_verdict(out: Terminal, view: RunView, *, with_traceback: bool) -> None:
-    if view.example:
+def show_verdict(out: Terminal, view: RunView, *, with_crash: bool) -> None:
+    if example := view.example:
+        if not with_crash:
+            advice = None if example.advice == view.advice else example.advice
+            example = example.model_copy(update={"traceback": None, "advice": advice})
         out.say(_("✗ The case {case} fails: {title}", case=view.case, title=view.check), "red")
-        show_difference(out, view.example, with_traceback=with_traceback)
+        show_difference(out, example)
     else:
         out.say(_("✓ The case {case} passes: {title}", case=view.case, title=view.check), "green")

@@ -72,6 +72,14 @@ def test_the_command_in_a_report_replays_that_very_case(shell, file, module):
     assert "✓ The case fail-ok-fail passes" in shell.lab(*replay).stdout
 
 
+def test_a_run_that_crashes_shows_the_learners_line_and_one_sentence(shell, file):
+    file.write_text("import json, sys\nprint('so far', file=sys.stderr)\njson.loads('no')\n")
+    assert_golden("run-crash", shell.lab("run", status=1).stderr)
+    assert "agent.py, line 3: The text is not valid JSON" in shell.lab("trace").stdout
+    replayed = shell.lab("run", "--case", "fail-ok-fail", status=1, LAB_LANG="es")
+    assert (replayed.stdout + replayed.stderr).count("agent.py, línea 3: El texto no es") == 1
+
+
 def test_any_file_can_be_checked_and_a_worse_attempt_does_not_lower_the_mark(shell, file, module):
     other = shell.folder / "elsewhere" / "my plan.py"
     other.parent.mkdir()
