@@ -123,7 +123,7 @@ def _check_result(
     mistake: Mistake | None,
 ) -> CheckResult:
     check, failed = verdict.check, verdict.smallest_failure
-    diagnosis = failed and diagnose(failed.trace, submission.entry, submission.files)
+    diagnosis = diagnose(failed.trace, submission.entry, submission.files) if failed else None
     return CheckResult(
         id=check.id,
         step=check.step,

@@ -22,10 +22,9 @@ from stoplab_ai.scenario import Scenario
 from stoplab_ai.tools.use import State, ToolUse
 from stoplab_grader.crashes.diagnosis import final_stack
 from stoplab_grader.crashes.stack import Stack, stack_start
-from stoplab_grader.errors import InputError, LabError
+from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
 from stoplab_grader.sandbox.runner.environment import START_VARIABLES
-from stoplab_grader.submission.files import read_files
 from stoplab_grader.submission.model import runtime_of
 from stoplab_grader.trace import Ending, Moment, Printed, Trace
 
@@ -88,14 +87,6 @@ def run_program(
         ending=ending,
         exit_code=process.returncode,
     )
-
-
-def files_beside(entry: Path) -> dict[str, bytes]:
-    """Return a program's files, or only its main file if the folder is too large to be checked."""
-    try:
-        return read_files(entry)[1]
-    except InputError:
-        return {entry.name: entry.read_bytes()}
 
 
 class _Screen:

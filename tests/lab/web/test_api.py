@@ -24,6 +24,15 @@ def test_an_attempt_is_stored_once_however_often_it_is_sent(school):
     assert client.get(path).json["status"] == "waiting"
 
 
+def test_the_last_run_on_a_lessons_page_shows_its_crash_as_text(school):
+    diagnosis = {"advice": {"en": "Mend `<b>`.", "es": "Arréglalo."}, "traceback": "KeyError: <i>"}
+    run = {"trace": {"exit_code": 1}, "diagnosis": diagnosis}
+    assert school.workspace("owner").put("/api/modules/echo/run", json=run).status_code == 200
+    page = school.owner.get("/modules/echo/progress").json["parts"]["run"]
+    assert "KeyError: &lt;i&gt;" in page
+    assert "Mend <code>&lt;b&gt;</code>." in page
+
+
 def test_each_attempt_gets_a_fresh_seed(school):
     for _ in range(3):
         send(school.workspace("owner"))

@@ -10,7 +10,7 @@ from stoplab.cli.learner.context import LearnerContext, file_argument, module_ar
 from stoplab.cli.report_view import show_crash, show_difference
 from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
-from stoplab.guest.run import files_beside, run_program
+from stoplab.guest.run import run_program
 from stoplab.messages import _
 from stoplab_grader.checks.endings import ends_waiting
 from stoplab_grader.crashes.diagnosis import diagnose, typing_note
@@ -50,7 +50,10 @@ def run_command(
         client.workspace.ai_url,
         lambda: errors.say(_("Your program is still running. Ctrl+C stops it."), "yellow"),
     )
-    files = files_beside(target.entry)
+    try:
+        files = context.submission(target).files
+    except InputError:  # A folder that is too large to be checked can still be run.
+        files = {target.entry.name: target.entry.read_bytes()}
     if diagnosis := diagnose(trace, target.entry.name, files):
         show_crash(errors, diagnosis.traceback, diagnosis.advice)
     elif note := typing_note([trace], target.entry.name, files):
