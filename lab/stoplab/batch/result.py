@@ -12,9 +12,7 @@ from stoplab_grader.grading.grade import error_report
 from stoplab_grader.report import CheckResult, Example, Report
 from stoplab_grader.submission.choice import Choice
 
-_PYTHON_PLACE = re.compile(r'^ *File "(.+)", line (\d+)', re.M)
-_NODE_PLACE = re.compile(r"^(?: +at (?:.*\()?)?(\S[^(\n]*\.[mc]?js):(\d+)[:\d)]*(?: \{)?$", re.M)
-_ERROR_LINE = re.compile(r"^[\w.]*(?:Error|Exception)\b.*", re.M)
+_PLACE = re.compile(r'^File "(.+)", line (\d+)', re.M)
 
 
 @dataclass(frozen=True)
@@ -106,10 +104,10 @@ def _crash_in(example: Example, language: Language) -> str | None:
     """Return the error that ended a run, with the innermost of the learner's own lines."""
     if not (text := (example.traceback or "").strip()):
         return None
-    error = (_ERROR_LINE.findall(text) or text.splitlines())[-1].strip()
-    if not (places := _PYTHON_PLACE.findall(text)[::-1] or _NODE_PLACE.findall(text)):
+    error = text.splitlines()[-1].strip()
+    if not (places := _PLACE.findall(text)):
         return error.removesuffix(".") + "."
-    name, line = places[0]
+    name, line = places[-1]
     return _("{error} ({name}, line {line}).", error=error, name=name, line=line).say(language)
 
 
