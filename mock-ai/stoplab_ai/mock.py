@@ -82,6 +82,7 @@ class Mock:
             )
             read = _tokens_within_limit(parsed.conversation, endpoint)
             conversation = parsed.conversation
+            self.toolbox.count_model_call()
             rule = self._rule_for(conversation)
             if rule.error:
                 raise rule.error.as_api_error()

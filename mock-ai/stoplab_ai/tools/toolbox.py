@@ -33,6 +33,11 @@ class Toolbox:
         self._fault_matches: Counter[int] = Counter()
         self._change_matches: Counter[int] = Counter()
         self._waiting_sql: list[str] = []
+        self._model_calls = 0
+
+    def count_model_call(self) -> None:
+        with self._lock:
+            self._model_calls += 1
 
     def answer(self, request: Request) -> tuple[Response, ToolUse]:
         path = request.path.removeprefix(_PREFIX)[:200]
@@ -115,7 +120,7 @@ class Toolbox:
     def _fault_for(self, method: str, address: str, body: str) -> ToolFault:
         """Return the first fault that applies. Each counts only requests that none above took."""
         for index, fault in enumerate(self._world.faults):
-            if fault.fits(method, address, body):
+            if self._model_calls >= fault.after_calls and fault.fits(method, address, body):
                 self._fault_matches[index] += 1
                 beyond = self._fault_matches[index] - fault.after
                 if beyond > 0 and (fault.times is None or beyond <= fault.times):

@@ -56,6 +56,8 @@ class Requests(Frozen):
 class ToolFault(Requests):
     """A failure or delay of a request to a tool. The first fault that fits a request applies."""
 
+    after_calls: int = Field(0, ge=0)
+    """No request fits until the model has been called this many times."""
     after: int = Field(0, ge=0)
     """The fault first lets this many fitting requests through."""
     times: int | None = Field(None, ge=1)

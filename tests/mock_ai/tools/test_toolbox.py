@@ -115,6 +115,16 @@ def test_a_fault_lets_some_through_and_keeps_the_tool_from_working():
     assert len(state(tools)["messages"]) == 2
 
 
+def test_a_fault_can_wait_until_the_model_has_been_called():
+    tools = tools_of(faults=[{"path": "/weather", "after_calls": 2, "times": 1, "status": 503}])
+    hello = {"model": "lab", "messages": [{"role": "user", "content": "Hello"}]}
+    statuses = []
+    for _count in range(4):
+        statuses.append(tools.get("/weather?city=Lima").status_code)
+        tools.post("../v1/chat/completions", json=hello).raise_for_status()
+    assert statuses == [200, 200, 503, 200]
+
+
 def test_answers_come_in_turn_and_pages_lead_to_each_other():
     tools = tools_of(approvals=[False, True], tickets=[[{"id": 1}], [], [{"id": 2}]])
     approvals = [tools.post("/approvals", json=REFUND).json()["approved"] for _count in range(3)]
