@@ -139,7 +139,9 @@ def _without_a_line(trace: Trace) -> Diagnosis:
 
 def _sentence(stack: Stack, code: str) -> Text:
     is_innermost = stack.frames and stack.frames[-1].is_own and not stack.is_syntax_error
-    is_own_kind = stack.runtime is Runtime.PYTHON or not re.match("Type|Reference", stack.error)
+    is_own_kind = stack.runtime is Runtime.PYTHON or not re.match(
+        "Type|Reference|Syntax", stack.error
+    )
     raises = re.search(r"(?:^|[:;{)])\s*(?:raise|throw) |reject\(", code)
     if is_innermost and is_own_kind and raises and not re.search(r"\bif\b.*: *raise", code):
         return RAISED

@@ -182,6 +182,7 @@ _VALUES = (
 )
 
 _SURROUNDINGS = (
+    KnownError("rejected", r"UnhandledPromiseRejection", shared.RAISED),
     KnownError("no-file", r"Error: ENOENT.*? '(?P<name>.*)'", shared.NO_FILE),
     KnownError("disk-full", r"Error: (?:ENOSPC|EFBIG)", shared.DISK_FULL),
     KnownError(

@@ -82,8 +82,8 @@ NOT_EXPORTED = _(
     "`{module}` has nothing called `{name}` to import: check the spelling in both places."
 )
 RAISED = _(
-    "Your program raises this error itself, and nothing catches it: catch it, or end with a "
-    "result line instead."
+    "Your program raises this error itself, and it ends the run: find out why it is raised, and "
+    "catch it where the program can go on to its result line."
 )
 OTHER = _(
     "Your program stopped with the error `{error}`: print the values that it uses there to see "

@@ -31,7 +31,7 @@ _LEFTOVERS = (
         ),
     ),
     (
-        r"(?:!|%%?)[a-z]{2,}(?: +[\w\"./-]|$)|\$ \w|(?:python3?|node) \S+\.\w+$|export [A-Z_]+=",
+        r"(?:!|%%?)[a-z_]{2,}(?: +[\w\"./-]|$)|\$ \w|(?:python3?|node) \S+\.\w+$|export [A-Z_]+=",
         _("This is a command for a terminal or a notebook, and not code: delete it."),
     ),
     (
@@ -76,12 +76,15 @@ def _fence(source: Source, stack: Stack, number: int) -> Finding | None:
     # To JavaScript, a fence is an empty text that is called as a function.
     is_called = source.runtime is Runtime.JAVASCRIPT and stack.error.endswith("is not a function")
     fence = first_with(FENCE, source.code) if stack.is_syntax_error or is_called else None
-    if not fence or (fence > number and first_with(_STATEMENT, source.code[: fence - 1])):
-        return None
-    return fence, _(
-        "This line is a fence, which marks code in a chat or a page: delete every such line, and "
-        "any words around the code."
-    )
+    if fence and (fence <= number or not first_with(_STATEMENT, source.code[: fence - 1])):
+        return fence, _(
+            "This is a fence (```), which marks code in a chat or a page: delete each fence with "
+            "its label, and any words around the code."
+        )
+    label = re.search(r"```(\w+)", source.line(number))
+    if label and stack.error.endswith(f"Unexpected identifier '{label[1]}'"):
+        return number, _("A backtick ends the text that it is in: put a backslash before each one.")
+    return None
 
 
 def _label(source: Source, stack: Stack, number: int) -> Finding | None:
@@ -186,7 +189,7 @@ def _at_fault(line: str, code: str, stack: Stack) -> str | None:
             is_allowed = character.isspace() or f"a{character}".isidentifier()
             if not is_allowed and (not character.isascii() or _is_invisible(character)):
                 return character
-    if re.search("unterminated (?:f-)?string|Invalid or unexpected token", error):
+    if re.search("unterminated .*string|Invalid or unexpected token", error):
         return _closing_quote(line)
     return None
 

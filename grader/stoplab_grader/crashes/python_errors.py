@@ -284,6 +284,14 @@ _SURROUNDINGS = (
         r"EOFError(?:: EOF when reading a line|$|\n)",
         _("Nobody can type while the lab runs your program. Take out input()."),
     ),
+    KnownError(
+        "old-openai",
+        r"openai[\w.]*APIRemovedInV1",
+        _(
+            "This is how an old version of openai was called: write "
+            "`openai.OpenAI().chat.completions.create(...)`."
+        ),
+    ),
     KnownError("dotenv-file", r"FileNotFoundError: .*\.env'", shared.NO_DOTENV),
     KnownError("no-file", r"FileNotFoundError: .*?: '(?P<name>.*)'", shared.NO_FILE),
     KnownError("disk-full", r"OSError: .*(?:No space left|File too large)", shared.DISK_FULL),

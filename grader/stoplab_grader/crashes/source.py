@@ -7,7 +7,7 @@ from functools import cached_property
 
 from stoplab_grader.runtime import Runtime
 
-FENCE = r"^[ \t]*(?:`{3,}|~{3,})[ \t]*+[\w+.-]*+[ \t]*$"
+FENCE = r"^[ \t]*(?:`{3,}+|~{3,}+)[^`\n]*+$|```[ \t]*+$"
 _QUOTED = r""""(?:\\[\s\S]|[^"\\\n])*+"?|'(?:\\[\s\S]|[^'\\\n])*+'?"""
 # A file with a syntax error has no syntax tree, and the languages' own tokenizers stop at it.
 _NOT_CODE = {

@@ -74,7 +74,13 @@ CRASHES = [
 
 
 def test_every_entry_is_tried():
-    assert {crash[0] for crash in CRASHES} == {entry.id for entry in JAVASCRIPT_ERRORS}
+    tried = {crash[0] for crash in CRASHES} | {"rejected"}
+    assert tried == {entry.id for entry in JAVASCRIPT_ERRORS}
+
+
+def test_a_rejection_that_has_no_line_is_explained_without_one(tmp_path):
+    advice = diagnosis_of(tmp_path, {"agent.js": "Promise.reject('stuck');"}).advice
+    assert advice.en.startswith("Your program raises this error itself")
 
 
 @pytest.mark.parametrize(

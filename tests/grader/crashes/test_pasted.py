@@ -19,6 +19,9 @@ BOTH = [
     (f"a = 1;\n{FENCE}\n", 2, "is a fence"),
     (f"a = 1;\n{FENCE}\nAnd then:\n{FENCE}js\nb = 2", 2, "is a fence"),
     (f"Here's the code:\n\n{FENCE}js\na = 1\n{FENCE}\nEnjoy!", 3, "is a fence"),
+    (f"{FENCE}python title='agent.py'\na = 1\n{FENCE}", 1, "is a fence"),
+    (f"a = 1\nb = 2;{FENCE}", 2, "is a fence"),
+    ("%load_ext dotenv", 1, "for a terminal or a notebook"),
     ("python\na = 1", 1, "is a label"),
     ("Copy code\na = 1", 1, "is a label"),
     (">>> a = 1\n>>> a\n1", 1, "prompt of an interactive session"),
@@ -32,6 +35,7 @@ BOTH = [
     ("a = &quot;x&quot;", 1, "web page's codes"),
 ]
 PYTHON = [
+    (f'"""An agent.{CLOSING * 3}\na = 1', 1, "is a curly quote"),
     ("if 1:\n\u00a0\u00a0a = 1", 2, "(U+00A0) at column 1"),
     ("a =\u20031", 1, "(U+2003)"),
     ("a = {'k': 1}\na['k\u200b']", 2, "(U+200B)"),
@@ -43,6 +47,7 @@ PYTHON = [
 ]
 # Each has something that looks pasted, and crashes for another reason.
 INNOCENT = [
+    ("agent.js", f"const a = `Use\n{FENCE}json\n[]\n{FENCE}\n`;", 2, "put a backslash"),
     ("agent.py", f"# {OPENING}a{CLOSING}\u00a0\nprint('{OPENING}\u200b', nope)", 2, "`nope`"),
     ("agent.py", f'print("say {OPENING}hi{CLOSING})', 1, "never ends"),
     ("agent.py", "print('it\u2019s fine)", 1, "never ends"),

@@ -86,7 +86,7 @@ REQUESTS = {
 
 
 def test_every_entry_is_tried():
-    tried = {crash[0] for crash in CRASHES} | {"circular-import"}
+    tried = {crash[0] for crash in CRASHES} | {"circular-import", "old-openai"}
     assert tried == {entry.id for entry in PYTHON_ERRORS}
 
 
@@ -103,6 +103,13 @@ def test_files_that_import_each_other_are_told_so(tmp_path):
     diagnosis = diagnosis_of(tmp_path, files)
     assert diagnosis.advice.en.startswith("b.py, line 1: `a` is used before it has finished")
     assert str(tmp_path) not in diagnosis.traceback
+
+
+@pytest.mark.slow
+def test_an_old_tutorials_call_to_openai_is_given_its_new_form(tmp_path):
+    source = "import openai\nopenai.ChatCompletion.create()"
+    diagnosis = diagnosis_of(tmp_path, {"agent.py": source})
+    assert_explained(diagnosis, "agent.py", source, 2, "chat.completions.create")
 
 
 @pytest.mark.slow
