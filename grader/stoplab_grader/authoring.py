@@ -38,4 +38,5 @@ from stoplab_grader.checks.loop import loop_cases as loop_cases
 from stoplab_grader.checks.result_line import Outcome as Outcome
 from stoplab_grader.checks.result_line import ends_with as ends_with
 from stoplab_grader.checks.result_line import ends_without as ends_without
+from stoplab_grader.checks.result_line import result_line_of as result_line_of
 from stoplab_grader.trace import Trace as Trace

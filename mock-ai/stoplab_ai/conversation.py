@@ -51,6 +51,8 @@ class Reply:
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
     finish: Finish = "stop"
+    null_content: bool = False
+    """With no text, the content is null even though there are no calls."""
 
     @property
     def message(self) -> Message:

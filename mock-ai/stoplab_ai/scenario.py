@@ -1,6 +1,7 @@
 """A scenario is data that says how the mock model and the tools behave during one run."""
 
 import json
+from dataclasses import replace
 from typing import Literal, Self
 
 from pydantic import Field, JsonValue, ValidationError, model_validator
@@ -81,6 +82,8 @@ class Rule(Frozen):
     times: int | None = Field(None, ge=1)
     """The rule answers this many requests and is then skipped. By default it answers all."""
     text: str | None = None
+    null_content: bool = False
+    """Chat completions send an empty `text` as a null content."""
     calls: tuple[Ask, ...] = ()
     finish: Literal["length", "content_filter"] | None = None
     tokens: int | None = Field(None, ge=0, le=10**9)
@@ -100,7 +103,8 @@ class Rule(Frozen):
             return None
         calls = [(call.name, call.arguments) for call in self.calls]
         quoted = _results(conversation)[:_MAX_QUOTED_CHARACTERS]
-        return conversation.reply_with(calls, (self.text or "").replace("{result}", quoted, 1))
+        reply = conversation.reply_with(calls, (self.text or "").replace("{result}", quoted, 1))
+        return replace(reply, null_content=self.null_content)
 
 
 class Scenario(Frozen):

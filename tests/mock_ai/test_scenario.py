@@ -50,3 +50,11 @@ def test_a_faulty_call_is_repeated_for_ever_each_time_with_a_new_id():
 def test_a_text_can_quote_the_results():
     choice = said(*AFTER_A_TOOL, mock=mock_with({"text": "It says: {result}."}))
     assert choice["message"]["content"] == "It says: No such city."
+
+
+@pytest.mark.parametrize(
+    ("text", "null_content", "content"), [("", False, ""), ("", True, None), ("Hi", True, "Hi")]
+)
+def test_an_empty_text_can_be_sent_as_null(text, null_content, content):
+    mock = mock_with({"text": text, "null_content": null_content})
+    assert said(user(), mock=mock)["message"]["content"] == content

@@ -79,7 +79,7 @@ class ChatModelRequest:
 
 
 def _content(reply: Reply) -> str | None:
-    return None if reply.calls and not reply.text else reply.text
+    return None if (reply.calls or reply.null_content) and not reply.text else reply.text
 
 
 def _call(call: ToolCall, arguments: str) -> dict[str, Any]:
