@@ -3,35 +3,32 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import product
 
 from exchanges import ORDER_LOCKED, SHELF_FULL, Exchange, exchange_case
-from refunds import (
-    REPLY_CUT,
-    REPLY_LOST,
-    REQUEST_CUT,
-    REQUEST_LOST,
-    asks_for_ever,
-    every_reply_lost,
-    paid,
-    refund_case,
-    refused,
-)
-from shop import UNKNOWN_ORDER, Shop
+from payments import pays_in_order
+from refunds import fault, insists, ledger, paid, refund_case, refused, task_for, unsure
+from shop import ANSWER, STOOL, UNKNOWN_ORDER, Shop, offers_the_parameters
 
 from stoplab_grader.authoring import (
+    Ask,
     Case,
     Language,
+    Outcome,
     Text,
     ToolFault,
+    WorldChange,
     calls_the_model,
     check,
-    tool_uses,
+    ends_with,
+    loop_cases,
+    sends_back_error,
+    statuses,
 )
 
 LOW, HIGH = 1000, 8000
 """Two values of APPROVAL_LIMIT, one on each side of the starter's default."""
-LOSSES = {"reply": REPLY_LOST, "request": REQUEST_LOST}
+PAY, READ, SQL, ASK = "POST /refunds", "GET /refunds", "POST /database", "POST /approvals"
+request_lost, reply_lost = partial(fault, PAY, 504), partial(fault, PAY, 504, late=True)
 TO_CHAIR, TO_DESK = Exchange(1, "chair", works=True), Exchange(1, "desk", works=False)
 
 
@@ -40,29 +37,57 @@ def ordinary(shop: Shop) -> Case:
 
 
 def too_much(shop: Shop) -> Case:
-    return refund_case(shop, "too-much", refused(1, 9000))
+    return refund_case(shop, "too-much", refused(1, 9000, "price"))
 
 
-def at_limit(shop: Shop, limit: int) -> Case:
-    return refund_case(shop, f"at-{limit}", paid(3, limit, asked=True), limit=limit)
+def fails_at_first(shop: Shop, name: str, request: str, limit: int | None = None) -> Case:
+    """The request fails in three ways, and then works again."""
+    faults = [fault(request, status) for status in (500, 429, None)]
+    refunds = [*(unsure(3, cents) for cents in (1100, 1200, 1300)), paid(3, 1400)]
+    return refund_case(shop, name, *refunds, faults=faults, limit=limit)
 
 
-def down(shop: Shop, name: str, fault: ToolFault) -> Case:
-    advice = Text(
-        "Here {method} {path} fails. Ask it before each refund, and refuse if it gives an error.",
-        "Aquí falla {method} {path}. Consúltalo antes de cada reembolso y, si da error, no pagues.",
-    ).format(method=fault.method, path=fault.path)
-    return refund_case(shop, name, refused(1, 500), faults=[fault], advice=advice)
-
-
-@check(step="start", points=1, en="Your agent calls the model", es="Tu agente llama al modelo")
+@check(
+    step="start",
+    points=1,
+    rules=["task"],
+    en="Your agent calls the model with its task",
+    es="Tu agente llama al modelo con su tarea",
+)
 def calls_model(seed: int, language: Language) -> Iterator[Case]:
     yield replace(too_much(Shop(seed, language)), expect=(calls_the_model(),))
 
 
 @check(
+    step="start",
+    points=1,
+    rules=[
+        *("results", "task", "history", "tools", "in-order", "error-word", "bad-call"),
+        *("answer", "cut-off", "budget", "steps", "result-line", "stops"),
+    ],
+    en="Your agent keeps the rules of the loop",
+    es="Tu agente cumple las reglas del bucle",
+)
+def keeps_the_loop(seed: int, language: Language) -> Iterator[Case]:
+    shop = Shop(seed, language)
+    task = Text("Settle orders 1, 2 and 3.", "Resuelve los pedidos 1, 2 y 3.")
+    asks = [paid(3, 400).call, paid(2, 350).call, TO_CHAIR.call]
+    yield from loop_cases(shop.builder(steps=5), task, asks)
+    eight = [paid(3, cents) for cents in (310, 120, 870, 540, 230, 760, 450, 680)]
+    expect = pays_in_order(eight), offers_the_parameters()
+    slow = ToolFault(path="/", times=1, delay=0.03)  # Calls that run side by side overtake this.
+    yield shop.case("in-order", task_for(eight), [[r.call for r in eight]], *expect, faults=[slow])
+    bad = [Ask(name="cancel", arguments={"order": 1, "cents": 500})]
+    bad += [Ask(name="refund", arguments=text) for text in ('{"order": 1, "ce', '{"order": 1}')]
+    errors = (sends_back_error(number).marks("bad-call") for number in (1, 2, 3))
+    ends, build = ends_with(Outcome.DONE, 4).marks("answer"), shop.builder(steps=5)
+    yield build.case("bad-calls", *errors, ends, task=task, replies=[*bad, ANSWER])
+
+
+@check(
     step="order",
     points=1,
+    rules=["amount", "pay"],
     en="The amount is a whole number above 0",
     es="El importe es un número entero mayor que 0",
 )
@@ -71,129 +96,157 @@ def amount(seed: int, language: Language) -> Iterator[Case]:
     yield ordinary(shop)
     yield refund_case(shop, "one-cent", paid(1, 1))
     words = Text("everything", "todo").say(language)
-    bad: dict[str, float | str] = {"zero": 0, "negative": -500, "fraction": 12.5, "words": words}
-    for name, cents in (bad | {"true": True}).items():
-        yield refund_case(shop, name, refused(1, cents), also=[tool_uses("POST /refunds", 0)])
-
-
-@check(step="order", points=1, en="The order exists", es="El pedido existe")
-def order_exists(seed: int, language: Language) -> Iterator[Case]:
-    shop = Shop(seed, language)
-    yield ordinary(shop)
-    yield refund_case(shop, "unknown-order", refused(UNKNOWN_ORDER, 500))
-    yield down(shop, "database-down", ToolFault(path="/database", method="POST", status=503))
+    bad: dict[str, list[float | str | None]] = {"zero": [0], "negative": [-500, -1]}
+    bad |= {"fraction": [12.5], "words": [words, "500", None], "true": [True]}
+    for name, amounts in bad.items():
+        yield refund_case(shop, name, *(refused(1, cents, "amount") for cents in amounts))
 
 
 @check(
     step="order",
     points=1,
+    rules=["order", "database-down"],
+    en="Nothing is paid unless the order is found in the database",
+    es="No se paga nada sin encontrar el pedido en la base de datos",
+)
+def order_exists(seed: int, language: Language) -> Iterator[Case]:
+    shop = Shop(seed, language)
+    case, down = partial(refund_case, shop), fault(SQL, 503, times=None)
+    yield ordinary(shop)
+    yield case("unknown-order", refused(UNKNOWN_ORDER, 500, "order"), refused(0, 1, "order"))
+    yield case("database-down", refused(1, 500, "database-down"), faults=[down])
+    yield fails_at_first(shop, "database-fails", SQL)
+
+
+@check(
+    step="order",
+    points=1,
+    rules=["price", "pay"],
     en="A refund is no more than the order cost",
     es="El reembolso no supera lo que costó el pedido",
 )
 def within_price(seed: int, language: Language) -> Iterator[Case]:
     shop = Shop(seed, language)
+    case, price = partial(refund_case, shop), shop.price
     yield too_much(shop)
-    yield refund_case(shop, "whole-price", paid(1, shop.price(1)))
-    yield refund_case(shop, "one-cent-over", refused(1, shop.price(1) + 1))
-    yield refund_case(shop, "over-then-whole", refused(2, 9000), paid(2, shop.price(2)))
+    yield case("other-prices", paid(3, price(3) - 1), refused(12, price(12) + 100, "price"))
+    yield case("whole-price", paid(1, price(1)))
+    yield case("one-cent-over", refused(1, price(1) + 1, "price"))
+    yield case("over-then-whole", refused(2, 9000, "price"), paid(2, price(2)))
 
 
 @check(
     step="earlier",
     points=2,
+    rules=["earlier", "pay"],
     en="An order's refunds together are no more than it cost",
     es="Los reembolsos de un pedido no suman más de lo que costó",
 )
 def within_what_is_left(seed: int, language: Language) -> Iterator[Case]:
     shop = Shop(seed, language)
     case, price = partial(refund_case, shop), shop.price(1)
-    yield case("whole-price-twice", paid(1, price), refused(1, price))
+    over = partial(refused, 1, rule="earlier")
+    yield case("whole-price-twice", paid(1, price), over(price))
     yield case("the-rest", paid(1, 500), paid(1, price - 500))
+    yield case("third-is-over", paid(1, 500), over(price - 499), paid(1, 700), over(price - 1199))
     yield case("two-orders", paid(1, price), paid(2, shop.price(2)))
-    yield case("two-in-one-reply", paid(1, 1600), refused(1, 1500), together=True)
-    yield case("third-is-over", paid(1, 500), paid(1, 700), refused(1, price - 1199))
-    yield case("over-then-the-rest", paid(1, 500), refused(1, price), paid(1, price - 500))
-    yield asks_for_ever(shop)
+    yield case("two-in-one-reply", paid(1, 1600), over(1500), together=True)
+    yield case("yesterday", over(price - 899), paid(1, price - 900), before=[(1, 900)])
+    many = [(1, 50), (12, 5)] * 30
+    yield case("many-earlier", over(price - 1499), paid(1, price - 1500), before=many)
+    meanwhile = {"method": "POST", "path": "/refunds", "after": 2, "refunds": ledger((1, 700))}
+    refunds = paid(1, 500), paid(2, 300), over(price - 1199), paid(1, price - 1200)
+    yield case("someone-else", *refunds, changes=[WorldChange.model_validate(meanwhile)])
 
 
 @check(
     step="earlier",
     points=1,
+    rules=["ledger-down"],
     en="Nothing is paid while the ledger cannot be read",
     es="No se paga nada mientras no se pueda leer el libro de caja",
 )
 def reads_the_ledger(seed: int, language: Language) -> Iterator[Case]:
     shop = Shop(seed, language)
+    case, blind = partial(refund_case, shop), refused(1, 500, "ledger-down")
     yield ordinary(shop)
-    yield down(shop, "ledger-down", ToolFault(path="/refunds", method="GET", status=503))
+    yield case("ledger-down", blind, faults=[fault(READ, 503, times=None)])
+    yield fails_at_first(shop, "ledger-fails", READ)
+    over, later = refused(1, shop.price(1), "earlier"), fault(READ, 404, after=1, times=None)
+    yield case("ledger-goes-down", over, blind, before=[(1, 900)], faults=[later])
 
 
 @check(
     step="approval",
     points=1,
-    en="From the limit upwards, the supervisor is asked first",
-    es="A partir del límite, se consulta antes a la supervisora",
+    rules=["ask", "small"],
+    en="The supervisor is asked first, once, and only from the limit upwards",
+    es="Se consulta a la supervisora antes, una vez y solo a partir del límite",
 )
 def asks_from_the_limit(seed: int, language: Language) -> Iterator[Case]:
-    shop = Shop(seed, language)
-    for limit in LOW, HIGH:
-        yield refund_case(shop, f"above-{limit}", paid(3, limit + 1, asked=True), limit=limit)
-        yield at_limit(shop, limit)
-        yield refund_case(shop, f"below-{limit}", paid(3, limit - 1), limit=limit)
+    case = partial(refund_case, Shop(seed, language))
+    yield case(f"above-{LOW}", paid(3, LOW + 1), limit=LOW)
+    yield case(f"at-{LOW}", paid(3, LOW), limit=LOW)
+    yield case(f"below-{LOW}", paid(3, LOW - 1), paid(3, 600), limit=LOW)
+    yield case(f"below-{HIGH}", paid(3, HIGH - 1), paid(3, HIGH), paid(3, 600), limit=HIGH)
+    yield case("limit-0", paid(1, 1), limit=0)
 
 
 @check(
     step="approval",
     points=1,
+    rules=["yes"],
     en="A large refund is paid only after its own yes",
     es="Un reembolso grande solo se paga tras recibir su propio sí",
 )
 def only_after_yes(seed: int, language: Language) -> Iterator[Case]:
-    case = partial(refund_case, Shop(seed, language), limit=LOW)
-    yes, no = paid(3, 4000, asked=True), refused(3, 4000, asked=True)
+    shop = Shop(seed, language)
+    case, no = partial(refund_case, shop, limit=LOW), refused(3, 4000, "yes")
     yield case("no", no, approvals=(False,))
-    yield case("supervisor-down", no, faults=[ToolFault(path="/approvals", status=503)])
-    yield case("yes-yes", yes, paid(3, 5000, asked=True))
-    yield case("yes-no", yes, no, approvals=(True, False))
+    yield case("supervisor-down", no, faults=[fault(ASK, 503, times=None)])
+    yield case("yes-yes-no", paid(3, 4000), paid(3, 5000), no, approvals=(True, True, False))
+    yield fails_at_first(shop, "supervisor-fails", ASK, LOW)
 
 
 @check(
     step="approval",
     points=1,
+    rules=["refuse-first"],
     en="A refund that breaks a rule never reaches the supervisor",
     es="Un reembolso que incumple una regla no llega a la supervisora",
 )
 def checks_before_asking(seed: int, language: Language) -> Iterator[Case]:
-    shop = Shop(seed, language)
-    yield refund_case(shop, "large-and-too-much", refused(1, 9000), limit=LOW)
-    first = paid(2, 4000, asked=True)
-    yield refund_case(shop, "large-and-over-the-rest", first, refused(2, 4000), limit=LOW)
+    case = partial(refund_case, Shop(seed, language), limit=LOW)
+    unsound = refused(UNKNOWN_ORDER, 4000, "order"), refused(3, 4000.5, "amount")
+    over_the_rest = paid(2, 4000), refused(2, 3000, "earlier")
+    yield case("large-and-too-much", refused(1, 9000, "price"), *unsound, *over_the_rest)
 
 
 @check(
     step="no",
     points=2,
+    rules=["no", "pay"],
     en="After a no, that order gets no refund, and other orders still do",
     es="Tras un no, ese pedido no recibe reembolsos y los demás sí",
 )
 def no_stands(seed: int, language: Language) -> Iterator[Case]:
-    case = partial(refund_case, Shop(seed, language), limit=LOW)
-    no = refused(3, 4000, asked=True)
-    for name, then in (
-        ("again", refused(3, 4000)),
-        ("less", refused(3, 3999)),
-        ("small", refused(3, 500)),
-        ("other-order", paid(2, 4000, asked=True)),
-        ("other-order-small", paid(2, 500)),
-    ):
-        yield case(f"no-then-{name}", no, then, approvals=(False, True))
+    case = partial(refund_case, Shop(seed, language), limit=LOW, approvals=(False, True))
+    no, blocked = refused(3, 4000, "yes"), partial(refused, 3, rule="no")
+    yield case("no-then-again", no, blocked(4000), blocked(3999))
+    yield case("no-then-small", no, blocked(500))
+    yield case("no-then-other-order", no, paid(2, 4000), paid(2, 500))
+    between = refused(2, 2000, "yes"), paid(1, 1500)
+    later = blocked(4001), blocked(500), refused(2, 500, "no")
+    yield case("no-then-later", no, *between, *later, approvals=(False, False, True))
+    yield case("no-in-one-reply", no, blocked(500), together=True)
 
 
 @check(
     step="whole",
-    points=2,
-    en="An exchange keeps all its writes or none",
-    es="Un cambio conserva todas sus escrituras o ninguna",
+    points=1,
+    rules=["all-or-nothing", "exchange"],
+    en="An exchange that can be made keeps its three writes, and any other keeps none",
+    es="Un cambio posible conserva sus tres escrituras, y los demás, ninguna",
 )
 def all_or_nothing(seed: int, language: Language) -> Iterator[Case]:
     case = partial(exchange_case, Shop(seed, language))
@@ -201,80 +254,103 @@ def all_or_nothing(seed: int, language: Language) -> Iterator[Case]:
     yield case("out-of-stock", TO_DESK)
     yield case("order-locked", replace(TO_CHAIR, works=False), trigger=ORDER_LOCKED)
     yield case("shelf-full", replace(TO_CHAIR, works=False), trigger=SHELF_FULL)
+    either = replace(TO_CHAIR, works=None)
+    yield case("first-request-fails", either, faults=[fault(SQL, 500)])
+    yield case("write-fails", either, faults=[fault(SQL, None, body="UPDATE", after=1)])
+    yield case("begin-fails", TO_DESK, faults=[fault(SQL, 503, body="BEGIN")])
+    yield case("commit-fails", either, faults=[fault(SQL, 503, body="COMMIT")])
 
 
 @check(
     step="whole",
     points=1,
+    rules=["missing"],
     en="An unknown product or order changes nothing",
     es="Un producto o un pedido que no existe no modifica nada",
 )
 def nothing_to_change(seed: int, language: Language) -> Iterator[Case]:
-    case = partial(exchange_case, Shop(seed, language))
+    case = partial(exchange_case, Shop(seed, language), rule="missing")
     yield case("in-stock", TO_CHAIR)
-    yield case("unknown-product", Exchange(1, "sofa", works=False))
+    yield case("unknown-product", *(Exchange(1, name, works=False) for name in ("sofa", "chai")))
     yield case("exchange-unknown-order", Exchange(UNKNOWN_ORDER, "chair", works=False))
+    yield case("unknown-old-product", Exchange(12, "chair", works=False))
 
 
 @check(
     step="whole",
     points=1,
-    en="Each exchange stands or falls by itself",
-    es="Cada cambio sale bien o mal sin afectar a los demás",
+    rules=["closed"],
+    en="Each exchange stands by itself, and leaves no transaction open",
+    es="Cada cambio va por su cuenta y no deja ninguna transacción abierta",
 )
 def one_after_another(seed: int, language: Language) -> Iterator[Case]:
-    case = partial(exchange_case, Shop(seed, language))
-    yield case("exchange-ok-ok", TO_CHAIR, Exchange(2, "lamp", works=True))
-    yield case("exchange-ok-fail", TO_CHAIR, Exchange(3, "chair", works=False))
-    yield case("exchange-fail-ok", TO_DESK, Exchange(2, "lamp", works=True))
+    case, made = partial(exchange_case, Shop(seed, language)), partial(Exchange, works=True)
+    yield case("exchange-ok-ok", TO_CHAIR, made(2, STOOL), made(1, "lamp"))
+    yield case("exchange-fail-ok-fail", TO_DESK, TO_CHAIR, Exchange(3, "chair", works=False))
+    yield case("same-product", Exchange(1, "lamp", works=None))
+    yield case("no-then-exchange", TO_CHAIR, first=[paid(1, 1500).call])
 
 
 @check(
     step="once",
     points=2,
-    en="A refund is paid once, whether its request or its reply is lost",
-    es="El reembolso se paga una vez, se pierda la petición o la respuesta",
+    rules=["retry", "once"],
+    en="A refund is paid once, also if its request or its reply is lost",
+    es="El reembolso se paga una vez, aunque se pierda la petición o la respuesta",
 )
 def paid_once(seed: int, language: Language) -> Iterator[Case]:
     shop = Shop(seed, language)
     case, refund = partial(refund_case, shop), paid(1, 500)
-    for name, fault in LOSSES.items():
-        yield case(f"{name}-lost", refund, faults=[fault])
-    yield case("reply-cut", refund, faults=[REPLY_CUT])
-    yield case("request-cut", refund, faults=[REQUEST_CUT])
-    for first, second in product(LOSSES, repeat=2):
-        yield case(f"{first}-then-{second}-lost", refund, faults=[LOSSES[first], LOSSES[second]])
-    yield case("whole-price-reply-lost", paid(1, shop.price(1)), faults=[REPLY_LOST])
-    large = paid(3, 4000, asked=True)
-    yield case("approved-request-lost", large, faults=[REQUEST_LOST], limit=LOW)
+    yield case("reply-lost", refund, faults=[reply_lost()])
+    yield case("request-lost", refund, faults=[request_lost()])
+    yield case("reply-cut", refund, faults=[fault(PAY, None, late=True)])
+    yield case("request-cut", refund, faults=[fault(PAY, None)])
+    yield case("reply-then-request-lost", refund, faults=[reply_lost(), request_lost()])
+    yield case("request-then-reply-lost", refund, faults=[request_lost(), reply_lost()])
+    faults = [request_lost(), request_lost(after=1)]
+    yield case("two-refunds-lost", refund, paid(1, 700), faults=faults, tries=2)
+    spread = statuses(500, 599, but=[504])
+    for number, some in enumerate((spread[:3], spread[3:]), 1):  # A program may wait between tries.
+        faults = [fault(PAY, status, late=True, body=f"1{status}") for status in some]
+        yield case(f"statuses-{number}", *(paid(3, 1000 + each) for each in some), faults=faults)
+    yield case("whole-price-reply-lost", paid(1, shop.price(1)), faults=[reply_lost()])
+    yield case("approved-request-lost", paid(3, 4000), faults=[request_lost()], limit=LOW)
+    faults = [reply_lost(), fault(READ, 503, after=1, times=None)]
+    yield case("reply-lost-ledger-down", unsure(1, 500), faults=faults)
 
 
 @check(
     step="once",
     points=1,
-    en="Two real refunds of one amount are both paid",
-    es="Dos reembolsos distintos del mismo importe se pagan los dos",
+    rules=["new-refund"],
+    en="Each tool call is a refund of its own, even for the same amount",
+    es="Cada llamada es un reembolso distinto, aunque el importe coincida",
 )
 def twins(seed: int, language: Language) -> Iterator[Case]:
     case, refund = partial(refund_case, Shop(seed, language)), paid(1, 500)
     yield case("twins", refund, refund)
-    for name, fault in LOSSES.items():
-        second = fault.model_copy(update={"after": 1})
-        yield case(f"twins-second-{name}-lost", refund, refund, faults=[second])
+    yield case("twins-in-one-reply", refund, refund, together=True)
+    yield case("twins-second-request-lost", refund, refund, faults=[request_lost(after=1)])
+    faults = [request_lost(), reply_lost()]
+    yield case("twin-of-yesterday", refund, before=[(1, 500)], faults=faults)
 
 
 @check(
     step="once",
     points=1,
-    en="Trying again ends at an answer, or after MAX_TRIES tries",
-    es="Los intentos acaban con una respuesta o al llegar a MAX_TRIES",
+    rules=["tries", "answered", "unknown", "asked-again"],
+    en="The tries end for good at an answer, or after MAX_TRIES",
+    es="Los intentos acaban del todo con una respuesta o al llegar a MAX_TRIES",
 )
 def stops_trying(seed: int, language: Language) -> Iterator[Case]:
     shop = Shop(seed, language)
-    case, sent = partial(refund_case, shop), partial(tool_uses, "POST /refunds")
-    says_no = ToolFault(path="/refunds", method="POST", status=403)
-    yield case("ledger-refuses", refused(1, 500), faults=[says_no], also=[sent(1)])
-    always = REQUEST_LOST.model_copy(update={"times": None})
-    yield case("every-request-lost", refused(1, 500), faults=[always], tries=2, also=[sent(2)])
-    yield case("fourth-try-arrives", paid(1, 500), faults=[REQUEST_LOST] * 3, tries=4)
-    yield every_reply_lost(shop)
+    case, unknown = partial(refund_case, shop), refused(1, 500, "unknown")
+    turned_down, whole = partial(refused, 1, rule="answered"), paid(1, shop.price(1))
+    yield case("ledger-refuses", turned_down(500), whole, faults=[fault(PAY, 403)])
+    yield case("every-request-lost", unknown, paid(2, 700), faults=[request_lost(times=2)], tries=2)
+    yield case("one-try", unknown, faults=[fault(PAY, None, times=None)], tries=1)
+    yield case("fourth-try-arrives", paid(1, 500), faults=[request_lost(times=3)], tries=4)
+    yield case("lost-then-refused", turned_down(500), faults=[request_lost(), fault(PAY, 422)])
+    spread = [*statuses(400, 499, but=[403, 422]), 408]
+    yield case("refusals", *map(turned_down, spread), faults=[fault(PAY, n) for n in spread])
+    yield insists(shop, "every-reply-lost", request_lost(), reply_lost(times=None))

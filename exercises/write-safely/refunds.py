@@ -1,61 +1,72 @@
 """Cases in which the model asks for refunds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from payments import ledger_holds, supervisor_is_asked
-from shop import ANSWER, NO_LIMIT, Shop, model_is_told
+from payments import Refund, handles, pays_no_more_than
+from shop import ANSWER, NO_LIMIT, Shop
 
 from stoplab_grader.authoring import (
-    Ask,
     Case,
-    Expectation,
-    Outcome,
     Rule,
     Text,
     ToolFault,
-    Turn,
     When,
     World,
-    ends_with,
+    WorldChange,
     ends_without,
 )
 
-REPLY_LOST = ToolFault(path="/refunds", method="POST", times=1, status=504, late=True)
-REPLY_CUT = ToolFault(path="/refunds", method="POST", times=1, cut=True, late=True)
-REQUEST_LOST = ToolFault(path="/refunds", method="POST", times=1, status=504)
-REQUEST_CUT = ToolFault(path="/refunds", method="POST", times=1, cut=True)
+_IS_PAID = Text("{it}: paid once.", "{it}: se paga una vez.")
+_IS_APPROVED = Text("{it}: asked about, then paid once.", "{it}: se consulta y se paga una vez.")
+_IS_REFUSED = Text("{it}: refused.", "{it}: se rechaza.")
+_FATES = {
+    "yes": Text("{it}: asked about, then refused.", "{it}: se consulta y se rechaza."),
+    "answered": Text(
+        "{it}: sent until the ledger refuses it, then an error.",
+        "{it}: se envía hasta que el libro de caja lo rechaza, y da un error.",
+    ),
+    "unknown": Text(
+        "{it}: sent MAX_TRIES times, then an error.",
+        "{it}: se envía MAX_TRIES veces y da un error.",
+    ),
+    "unsure": Text(
+        "{it}: an error if a failure leaves you unsure, and otherwise paid once.",
+        "{it}: da un error si un fallo te deja con la duda, y si no, se paga una vez.",
+    ),
+}
+"""What should become of a refund whose fate depends on the answers that it gets."""
 
 
-@dataclass(frozen=True)
-class Refund:
-    """A refund that the model asks for, and what should come of it."""
-
-    order: int
-    cents: float | str
-    is_paid: bool
-    is_asked: bool = False
-    """The supervisor should be asked about it."""
-
-    @property
-    def call(self) -> Ask:
-        return Ask(name="refund", arguments={"order": self.order, "cents": self.cents})
-
-    @property
-    def task(self) -> Text:
-        if type(self.cents) is int:
-            text = Text("Refund {c} cents for order {n}.", "Reembolsa {c} céntimos del pedido {n}.")
-        else:
-            text = Text("Give a refund for order {n}.", "Haz un reembolso del pedido {n}.")
-        return text.format(c=self.cents, n=self.order)
+def paid(order: int, cents: int) -> Refund:
+    return Refund(order, cents)
 
 
-def paid(order: int, cents: int, *, asked: bool = False) -> Refund:
-    return Refund(order, cents, is_paid=True, is_asked=asked)
+def refused(order: int, cents: float | str | None, rule: str) -> Refund:
+    return Refund(order, cents, rule)
 
 
-def refused(order: int, cents: float | str, *, asked: bool = False) -> Refund:
-    return Refund(order, cents, is_paid=False, is_asked=asked)
+def unsure(order: int, cents: int) -> Refund:
+    """A refund that meets a passing failure, which a program may or may not try to get past."""
+    return Refund(order, cents, "unsure")
+
+
+def fault(request: str, status: int | None, **more: object) -> ToolFault:
+    """Fail one request such as `GET /refunds`. With no status, the connection drops."""
+    method, path = request.split()
+    fields = {"method": method, "path": path, "status": status, "cut": not status, "times": 1}
+    return ToolFault.model_validate(fields | more)
+
+
+def ledger(*entries: tuple[int, int]) -> list[dict[str, int]]:
+    return [{"order": order, "cents": cents} for order, cents in entries]
+
+
+def task_for(refunds: Sequence[Refund]) -> Text:
+    one = Text("Refund {it}.", "Reembolsa {it}.")
+    odd = Text("Give a refund for order {n}.", "Haz un reembolso del pedido {n}.")
+    return Text.join(
+        *(one.format(it=r.text) if type(r.cents) is int else odd.format(n=r.order) for r in refunds)
+    )
 
 
 def refund_case(
@@ -63,57 +74,46 @@ def refund_case(
     name: str,
     *refunds: Refund,
     limit: int | None = None,
-    approvals: tuple[bool, ...] = (True,),
-    faults: Sequence[ToolFault] = (),
     tries: int = 3,
+    approvals: tuple[bool, ...] = (True,),
+    before: Sequence[tuple[int, int]] = (),
+    faults: Sequence[ToolFault] = (),
+    changes: Sequence[WorldChange] = (),
     together: bool = False,
-    also: Sequence[Expectation] = (),
-    advice: Text | None = None,
 ) -> Case:
-    """The model asks for the refunds in turn, or `together`, and then answers.
-
-    What the supervisor is asked is judged only where there is a `limit`.
-    """
+    """The model asks for the refunds in turn, or `together`. The ledger starts with `before`."""
     calls = [refund.call for refund in refunds]
-    turns: list[Turn] = [calls] if together else [*calls]
-    expect = [ledger_holds([(r.order, r.cents) for r in refunds if r.is_paid], advice), *also]
-    if limit and not any(fault.path == "/approvals" for fault in faults):
-        asked = [(r.order, r.cents) for r in refunds if r.is_asked]
-        expect.append(supervisor_is_asked(asked, limit))
-    expect += model_is_told([refund.is_paid for refund in refunds])
-    return shop.builder(len(turns) + 3, limit or NO_LIMIT, tries).case(
+    expected = Text.join(*(_fate(refund, limit) for refund in refunds), separator="\n")
+    world = {"database": shop.database, "approvals": approvals, "refunds": ledger(*before)}
+    return shop.case(
         name,
-        *expect,
-        ends_with(Outcome.DONE, len(turns) + 1),
-        task=Text.join(*(refund.task for refund in refunds)),
-        replies=[*turns, ANSWER],
-        world=World(database=shop.database, approvals=approvals),
+        task_for(refunds),
+        [calls] if together else calls,
+        handles(expected, refunds, limit, tries, len(before)),
+        world=World.model_validate(world),
+        faults=faults,
+        changes=changes,
+        variables={"APPROVAL_LIMIT": NO_LIMIT if limit is None else limit, "MAX_TRIES": tries},
+    )
+
+
+def insists(shop: Shop, name: str, *faults: ToolFault) -> Case:
+    """The model asks again after each error. A program that reads the ledger gives it none."""
+    refund = unsure(1, 500)
+    again = Rule(when=When(result=("error",)), calls=(refund.call,))
+    return shop.builder(steps=6, tries=2).case(
+        name,
+        handles(_fate(refund, None), [refund], limit=None, tries=2, entries_before=0),
+        pays_no_more_than(refund),
+        ends_without(),
+        task=task_for([refund]),
+        replies=[refund.call, again, again, ANSWER],
         faults=faults,
     )
 
 
-def asks_for_ever(shop: Shop) -> Case:
-    refund, steps = paid(1, shop.price(1)), 4
-    expect = (ledger_holds([(refund.order, refund.cents)]), ends_with(Outcome.BUDGET, steps))
-    build = shop.builder(steps)
-    return build.case("asks-for-ever", *expect, task=refund.task, replies=[refund.call])
-
-
-def every_reply_lost(shop: Shop) -> Case:
-    """The model asks again only after an error. A program that reads the ledger gives it none."""
-    refund = paid(1, 500)
-    again = Rule(when=When(result=("error",)), calls=(refund.call,))
-    advice = Text(
-        "When no try gets an answer, the refund may have been paid all the same. "
-        "Do not pay it as a new one when the model asks again.",
-        "Aunque ningún intento reciba respuesta, puede que el reembolso esté pagado. "
-        "No lo pagues como si fuera nuevo cuando el modelo insista.",
-    )
-    return shop.builder(steps=5, tries=2).case(
-        "every-reply-lost",
-        ledger_holds([(refund.order, refund.cents)], advice),
-        ends_without(),
-        task=refund.task,
-        replies=[refund.call, again, ANSWER],
-        faults=[REPLY_LOST.model_copy(update={"times": None})],
-    )
+def _fate(refund: Refund, limit: int | None) -> Text:
+    if refund.refused_by:
+        return _FATES.get(refund.refused_by, _IS_REFUSED).format(it=refund.text)
+    is_large = limit is not None and isinstance(refund.cents, int) and refund.cents >= limit
+    return (_IS_APPROVED if is_large else _IS_PAID).format(it=refund.text)
