@@ -85,7 +85,7 @@ class Rule(Frozen):
     null_content: bool = False
     """Chat completions send an empty `text` as a null content."""
     calls: tuple[Ask, ...] = ()
-    finish: Literal["length", "content_filter"] | None = None
+    finish: Literal["stop", "length", "content_filter"] | None = None
     tokens: int | None = Field(None, ge=0, le=10**9)
     """The reply reports this total as its usage, in place of the counted one."""
     error: Error | None = None

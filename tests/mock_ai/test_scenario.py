@@ -47,6 +47,11 @@ def test_a_faulty_call_is_repeated_for_ever_each_time_with_a_new_id():
     assert len({message["tool_call_id"] for message in history[2::2]}) == 20
 
 
+def test_a_reply_with_calls_can_have_the_finish_reason_of_an_answer():
+    choice = said(user(), mock=mock_with({"calls": [{"name": "get_weather"}], "finish": "stop"}))
+    assert (choice["finish_reason"], len(choice["message"]["tool_calls"])) == ("stop", 1)
+
+
 def test_a_text_can_quote_the_results():
     choice = said(*AFTER_A_TOOL, mock=mock_with({"text": "It says: {result}."}))
     assert choice["message"]["content"] == "It says: No such city."

@@ -42,16 +42,19 @@ def loop_cases(build: CaseBuilder, task: Text, asks: Sequence[Ask]) -> Iterator[
     yield case("cut-call-on-last-step", 2, Outcome.STUCK, 2, first, cut_call, answer)
 
 
-def follows_the_loop(task: str, limit: int, outcome: Outcome, steps: int) -> Expectation:
+def follows_the_loop(
+    task: str, limit: int, outcome: Outcome, steps: int, tools: Sequence[str] = ()
+) -> Expectation:
     """Expect a run that only the model's replies and the limit on steps bring to its end.
 
     The run is held against the loop's rules one by one, so a failure says which was broken first.
+    Each call must offer all of `tools` or, if there are none, the tools that its reply asks for.
     """
 
     def judge(trace: Trace) -> Failure | None:
         calls = [call for call in trace.calls if call.reply]
         for number in range(1, len(calls) + 1):
-            failure = _in_call(calls[:number], task, limit)
+            failure = _in_call(calls[:number], task, limit, tools)
             if failure:
                 return failure
         return _at_the_end(trace, calls, limit) or _printed(trace, calls, wanted)
@@ -60,7 +63,7 @@ def follows_the_loop(task: str, limit: int, outcome: Outcome, steps: int) -> Exp
     return Expectation(wanted.text, judge)
 
 
-def _in_call(calls: Sequence[Call], task: str, limit: int) -> Failure | None:
+def _in_call(calls: Sequence[Call], task: str, limit: int, tools: Sequence[str]) -> Failure | None:
     """Return what is wrong with the last of these calls to the model."""
     call, number = calls[-1], len(calls)
     earlier = [each.reply for each in calls[:-1] if each.reply]
@@ -85,11 +88,11 @@ def _in_call(calls: Sequence[Call], task: str, limit: int) -> Failure | None:
         text = _("Call {number} to the model had one of its replies more than once.")
         return failure(text, "history repeated", "history")
     offered = {tool.name: tool.parameters.get("properties", {}) for tool in call.tools}
-    for asked in call.reply.calls if call.reply else ():
-        if asked.name not in offered:
+    for name in tools or [asked.name for asked in (call.reply.calls if call.reply else ())]:
+        if name not in offered:
             text = _("Call {number} to the model did not offer the tool {name}.")
             sign = "tools dropped" if calls[0].tools and not offered else "tool not offered"
-            return failure(text, sign, "tools", asked.name)
+            return failure(text, sign, "tools", name)
     return None
 
 

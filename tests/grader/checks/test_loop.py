@@ -6,10 +6,12 @@ from stoplab_grader.authoring import (
     Ask,
     CaseBuilder,
     Language,
+    Outcome,
     Text,
     ToolFault,
     World,
     check,
+    follows_the_loop,
     long_text,
     loop_cases,
     oddly_spaced,
@@ -111,6 +113,22 @@ def verdict_on(source):
 )
 def test_a_right_loop_passes_however_it_writes_its_results(written):
     assert verdict_on(AGENT.replace(SENT, written)).smallest_failure is None
+
+
+@pytest.mark.parametrize(
+    ("tools", "sign"), [(["get_weather"], None), (["get_weather", "pay"], "tool not offered")]
+)
+def test_the_tools_that_are_named_must_be_offered_and_not_those_that_the_model_invents(tools, sign):
+    replies = [Ask(name="get_forecast", arguments={"city": "Lima"}), "Yes."]
+    case = CaseBuilder(Language.EN, variables={"MAX_STEPS": 3}).case(
+        "a", task="Hi", replies=replies
+    )
+    with Program(
+        Submission.of_source(Runtime.PYTHON, AGENT), ProcessSandbox(), Limits()
+    ) as program:
+        trace = program.run(case.scenario, case.variables)
+    failure = follows_the_loop("Hi", 3, Outcome.DONE, 2, tools).failure_in(trace)
+    assert (failure and failure.sign) == sign
 
 
 @pytest.mark.slow
