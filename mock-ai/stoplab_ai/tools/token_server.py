@@ -32,8 +32,7 @@ class TokenServer:
         if not set(scopes) <= set(SCOPES):
             advice = f"The scopes are, with spaces between them: {' '.join(SCOPES)}"
             raise ToolError("invalid_scope", error_description=advice)
-        source = f"{self._world.client_secret} {len(self.tokens)}".encode()
-        token, scope = f"tok-{hashlib.sha256(source).hexdigest()[:20]}", " ".join(scopes)
+        token, scope = self._next_token(), " ".join(scopes)
         issued: Record = {"token": token, "scope": scope}
         append_capped(self.tokens, issued)
         return {"access_token": token, "token_type": "Bearer", "expires_in": 3600, "scope": scope}
@@ -48,6 +47,12 @@ class TokenServer:
         if all(known.get("id") != invoice for known in self._world.invoices):
             raise ToolError(f"There is no invoice {invoice}.", 404)
         return {"invoice": append_capped(self.paid, invoice), "paid": True}
+
+    def _next_token(self) -> str:
+        if (number := len(self.tokens)) < len(self._world.token_texts):
+            return self._world.token_texts[number]
+        source = f"{self._world.client_secret} {number}".encode()
+        return f"tok-{hashlib.sha256(source).hexdigest()[:20]}"
 
     def _require_scope(self, use: ToolUse, scope: str) -> None:
         scheme, _space, token = use.authorization.partition(" ")

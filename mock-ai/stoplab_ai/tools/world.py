@@ -110,6 +110,8 @@ class World(Frozen):
     invoices: tuple[Record, ...] = _INVOICES
     client_id: str = CLIENT_ID
     client_secret: str = CLIENT_SECRET
+    token_texts: tuple[str, ...] = Field((), max_length=100)
+    """The first tokens have these texts, so that any answer can quote them."""
     token_uses: tuple[int, ...] = Field((1000,), min_length=1)
     """Each token in turn works for this many requests and then expires. The last number repeats."""
     faults: tuple[ToolFault, ...] = Field((), max_length=100)
