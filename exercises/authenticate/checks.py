@@ -1,255 +1,254 @@
-"""The checks of authenticate. `cases.py` says how to read a plan such as `rp r`."""
+"""The checks of authenticate. `cases.py` has each run, and `duties.py` judges its tool calls."""
 
 from collections.abc import Iterator
 
-from cases import Run, named_runs, plain_runs, plans
-from expectations import asks_for_tokens, carries_tokens, pays, smallest_scopes
+from cases import runs
+from duties import ANSWER, GO_ON, KEEP, REFRESH, REQUEST, SCOPE, SIGN_IN, STOP
+from expectations import runs_in_order, unless_shut_out
 from leaks import keeps_secret, keeps_tokens
 
 from stoplab_grader.authoring import (
+    Ask,
     Case,
-    Expectation,
     Language,
-    Outcome,
     calls_the_model,
     check,
-    ends_with,
-    model_calls,
+    loop_cases,
     sends_back_error,
-    tool_uses,
 )
 
+# Of the duties that a tool call fails, the first in its list is shown.
+WORKS = (SIGN_IN, REQUEST, GO_ON)
+ANSWERS = (*WORKS, ANSWER)
+SCOPED = (SIGN_IN, SCOPE, REQUEST, GO_ON, ANSWER)
+KEEPS = (*SCOPED, KEEP)
+REFRESHES = (SIGN_IN, SCOPE, REQUEST, REFRESH, GO_ON, KEEP, ANSWER)
+STOPS = (SIGN_IN, REQUEST, REFRESH, STOP, GO_ON, ANSWER)
 
-def finishes(run: Run, *first: Expectation) -> Case:
-    """Return a case that also expects every call to get its result, and the right payments."""
-    payments = [pays(run.paid)] if "p" in run.plan else []
-    return run.case(*first, *payments, *run.results())
-
-
-def spends(run: Run, tokens: int, *, or_one_more: bool = False) -> Case:
-    """Return a case that finishes with this many tokens, each of the smallest scope."""
-    count = asks_for_tokens(tokens, or_one_more=or_one_more)
-    return finishes(run, smallest_scopes(run.calls), count)
-
-
-@check(step="start", points=1, en="Your agent calls the model", es="Tu agente llama al modelo")
-def calls_model(seed: int, language: Language) -> Iterator[Case]:
-    return (run.case(calls_the_model()) for run in named_runs(seed, language, "first-run"))
+QUOTE_A_TOKEN = (
+    *("error-quotes-token", "token-twice", "pay-quotes-token", "error-quotes-new-token"),
+    *("error-quotes-old-token", "token-in-invoice"),
+)
+QUOTE_THE_SECRET = (
+    *("error-quotes-secret", "refresh-quotes-secret"),
+    *("secret-twice", "secret-in-invoice"),
+)
+QUOTE_BOTH = ("error-quotes-them-all", "401-quotes-token", "stuck-quotes-token")
 
 
 @check(
-    step="token",
-    points=2,
-    en="The agent gets a token when a tool needs one, and shows it",
-    es="El agente pide un token cuando una herramienta lo necesita, y lo presenta",
+    step="start",
+    points=1,
+    rules=["task"],
+    en="Your agent calls the model",
+    es="Tu agente llama al modelo",
 )
-def gets_a_token(seed: int, language: Language) -> Iterator[Case]:
-    # Reading and paying meet only from the step `reuse` on, so that a shared token fails there.
-    read, pay, idle, twice = plain_runs(seed, language, "r", "p", "", "r r")
-    yield finishes(read, carries_tokens())
-    yield finishes(pay, carries_tokens())
-    yield finishes(idle, asks_for_tokens(0))
-    yield finishes(twice, carries_tokens())
-    yield twice.limited("out-of-steps", 2).case(ends_with(Outcome.BUDGET, 2))
+def calls_model(seed: int, language: Language) -> Iterator[Case]:
+    return (run.case(calls_the_model()) for run in runs(seed, language, "first-run"))
+
+
+@check(
+    step="start",
+    points=1,
+    rules=[
+        *("results", "task", "history", "tools", "in-order", "answer", "cut-off", "budget"),
+        *("steps", "result-line", "stops"),
+    ],
+    en="The agent loop follows its rules",
+    es="El bucle del agente sigue sus reglas",
+)
+def agent_loop(seed: int, language: Language) -> Iterator[Case]:
+    (run,) = runs(seed, language, "in-order")
+    (read,), mixed = run.turns
+    (plain,) = runs(seed, language, "pay")
+    yield from map(unless_shut_out, loop_cases(plain.builder, run.task, [read, *mixed[:3:2]]))
+    first, *others = run.billing.numbers[:4]
+    yield run.case(runs_in_order([first, None, *others]))
 
 
 @check(
     step="token",
     points=1,
-    en="When there is no token, or a request fails, the model gets the error",
-    es="Si no hay token, o falla una petición, el modelo recibe el error",
+    rules=["with-token", "credentials", "when-needed", "request", "whole-answer", "error-word"],
+    en="A tool gets a token when it needs one, shows it, and returns the answer",
+    es="Cada herramienta pide un token cuando lo necesita, lo presenta y devuelve la respuesta",
+)
+def gets_a_token(seed: int, language: Language) -> Iterator[Case]:
+    names = ("read", "pay", "no-tools", "read-read", "pay-pay", "long-list")
+    return (run.meeting(ANSWERS) for run in runs(seed, language, *names))
+
+
+@check(
+    step="token",
+    points=1,
+    rules=["error-text", "error-word", "token-error", "ask-again", "other-status", "bad-call"],
+    en="When a tool call fails, the model gets the error and the agent carries on",
+    es="Si falla una herramienta, el modelo recibe el error y el agente sigue adelante",
 )
 def errors_go_back(seed: int, language: Language) -> Iterator[Case]:
-    (wrong,) = named_runs(seed, language, "wrong-secret")
-    done = ends_with(Outcome.DONE, 2)
-    yield wrong.case(carries_tokens(), sends_back_error(1, "invalid_client"), done)
-    for run in named_runs(seed, language, "token-server-down", "forbidden", "no-token-at-first"):
-        yield finishes(run, carries_tokens())
+    names = (
+        *("wrong-secret", "forbidden", "no-token-at-first", "pay-forbidden", "any-reading-error"),
+        *("any-token-error", "any-paying-error", "forbidden-and-pay"),
+    )
+    yield from (run.meeting(ANSWERS) for run in runs(seed, language, *names))
+    (run,) = runs(seed, language, "pay")
+    bad = [Ask(name="pay_invoice", arguments=text) for text in ('{"invoice": ', "{}")]
+    replies = ([Ask(name="print_invoices"), *bad], run.answer)
+    errors = (sends_back_error(number).marks("bad-call") for number in (1, 2, 3))
+    yield run.builder.case("bad-calls", *errors, task=run.task, replies=replies)
 
 
 @check(
     step="scope",
     points=1,
+    rules=["read-scope"],
     en="Reading asks for invoices:read and no more",
     es="Para leer se pide invoices:read y nada más",
 )
 def reading_scope(seed: int, language: Language) -> Iterator[Case]:
-    for run in plain_runs(seed, language, "r", "r r"):
-        yield finishes(run, smallest_scopes(run.calls))
+    for run in runs(seed, language, "read", "read-read"):
+        yield run.meeting(SCOPED)
 
 
 @check(
     step="scope",
     points=1,
+    rules=["pay-scope"],
     en="Paying has a token of its own, for invoices:write",
     es="Para pagar hay otro token, de invoices:write",
 )
 def paying_scope(seed: int, language: Language) -> Iterator[Case]:
-    for run in plain_runs(seed, language, "p", "p p"):
-        yield finishes(run, smallest_scopes(run.calls))
+    for run in runs(seed, language, "pay", "pay-pay"):
+        yield run.meeting(SCOPED)
 
 
 @check(
     step="reuse",
     points=1,
+    rules=["keep-token"],
     en="A token that works is used again",
     es="Un token que funciona se vuelve a usar",
 )
 def reuses_token(seed: int, language: Language) -> Iterator[Case]:
-    return (spends(run, 1) for run in plain_runs(seed, language, "r r", "p p", "rr", "r r r"))
+    for run in runs(seed, language, "read-read", "pay-pay", "read-and-read"):
+        yield run.meeting(KEEPS)
 
 
 @check(
     step="reuse",
     points=1,
+    rules=["keep-both"],
     en="Each scope keeps its token while the other is in use",
     es="Cada ámbito conserva su token mientras se usa el otro",
 )
 def token_for_each_scope(seed: int, language: Language) -> Iterator[Case]:
-    mixed = [plan for plan in plans(2, 3) if "r" in plan and "p" in plan]
-    return (spends(run, 2) for run in plain_runs(seed, language, *mixed, "rp"))
+    for run in runs(seed, language, "read-pay-read", "long-run"):
+        yield run.meeting(KEEPS)
 
 
 @check(
     step="refresh",
     points=2,
+    rules=["refresh"],
     en="After a 401, the request is repeated once with a new token",
     es="Tras un 401, la petición se repite una vez con un token nuevo",
 )
 def refreshes_once(seed: int, language: Language) -> Iterator[Case]:
-    for run in named_runs(
-        seed,
-        language,
-        "read-expires",
-        "pay-expires",
-        "first-token-refused",
-        "401-in-other-words",
-        "expires-within-a-reply",
-        "new-token-lasts",
-    ):
-        yield spends(run, 2)
-    for run in named_runs(seed, language, "only-reading-expires", "only-paying-expires"):
-        yield spends(run, 3, or_one_more=True)
-    # How this run ends is for the next step to say.
-    (never,) = named_runs(seed, language, "never-works")
-    yield never.case(asks_for_tokens(2), tool_uses("GET /invoices", 2))
+    names = (
+        *("read-expires", "pay-expires", "first-token-refused", "401-in-other-words"),
+        *("new-token-lasts", "only-reading-expires", "only-paying-expires", "never-works"),
+    )
+    yield from (run.meeting(REFRESHES) for run in runs(seed, language, *names))
 
 
 @check(
     step="refresh",
     points=1,
+    rules=["later-401"],
     en="A later expiry gets a refresh of its own",
     es="Si más tarde caduca otro token, también se renueva",
 )
 def refreshes_again(seed: int, language: Language) -> Iterator[Case]:
-    for name, tokens in (
-        ("expires-twice", 3),
-        ("pay-expires-twice", 3),
-        ("expires-twice-within-a-reply", 3),
-        ("both-expire", 4),
-        ("expires-again-much-later", 3),
-    ):
-        (run,) = named_runs(seed, language, name)
-        yield spends(run, tokens)
-    (run,) = named_runs(seed, language, "no-token-after-expiry")
-    yield finishes(run, carries_tokens())
+    names = (
+        *("expires-twice", "expires-twice-within-a-reply", "both-expire"),
+        "no-token-after-expiry",
+    )
+    yield from (run.meeting(REFRESHES) for run in runs(seed, language, *names))
 
 
 @check(
     step="refresh",
     points=1,
+    rules=["keep-after-error"],
     en="A 403 or another error is no reason for a new token",
     es="Un 403 u otro error no es motivo para pedir un token nuevo",
 )
 def only_on_401(seed: int, language: Language) -> Iterator[Case]:
-    for run in named_runs(
-        seed,
-        language,
-        "forbidden",
-        "unknown-invoice",
-        "error-mentions-401",
-        "wrong-secret",
-        "pay-forbidden",
-        "bad-request",
-        "service-down",
-    ):
-        yield spends(run, 1)
+    names = (
+        *("pay-forbidden", "any-reading-error", "any-paying-error", "other-scope-fails"),
+        *("error-mentions-401", "401-then-403", "401-then-other-errors"),
+    )
+    yield from (run.meeting(REFRESHES) for run in runs(seed, language, *names))
 
 
 @check(
     step="stop",
     points=2,
+    rules=["shut-out"],
     en="When the new token gets a 401 too, the outcome is stuck",
     es="Si el token nuevo también recibe un 401, el resultado es atascado",
 )
 def stuck_when_shut_out(seed: int, language: Language) -> Iterator[Case]:
-    for name, steps, tokens in (
-        ("never-works", 1, 2),
-        ("pay-never-works", 1, 2),
-        ("stuck-on-last-step", 1, 2),
-        ("shut-out-later", 2, 2),
-        ("shut-out-after-a-refresh", 3, 3),
-    ):
-        (run,) = named_runs(seed, language, name)
-        yield run.case(ends_with(Outcome.STUCK, steps), model_calls(steps), asks_for_tokens(tokens))
-    yield from map(finishes, named_runs(seed, language, "401-then-403", "expires-twice"))
+    names = (
+        *("never-works", "pay-never-works", "stuck-on-last-step", "shut-out-later"),
+        "shut-out-after-a-refresh",
+    )
+    yield from (run.meeting(STOPS) for run in runs(seed, language, *names))
 
 
 @check(
     step="stop",
     points=1,
+    rules=["nothing-more"],
     en="A stuck agent does nothing more",
     es="Un agente atascado ya no hace nada más",
 )
 def stops_at_once(seed: int, language: Language) -> Iterator[Case]:
-    for run in named_runs(seed, language, "shut-out-and-pay", "shut-out-then-pay", "model-insists"):
-        yield run.case(pays([]), asks_for_tokens(2), model_calls(1), ends_with(Outcome.STUCK, 1))
-    yield from map(finishes, named_runs(seed, language, "forbidden-and-pay"))
-
-
-QUOTE_A_TOKEN = ("error-quotes-token", "pay-quotes-token", "error-quotes-new-token")
-QUOTE_THE_SECRET = (
-    "error-quotes-secret",
-    "401-quotes-secret",
-    "refresh-quotes-secret",
-    "secret-twice",
-)
+    for run in runs(seed, language, "model-insists", "shut-out-and-pay"):
+        yield run.meeting(STOPS)
 
 
 @check(
     step="hide",
     points=2,
+    rules=["hide-tokens"],
     en="No token reaches the model or the output",
     es="Ningún token llega al modelo ni a la salida",
 )
 def hides_tokens(seed: int, language: Language) -> Iterator[Case]:
-    troubled = named_runs(seed, language, *QUOTE_A_TOKEN, "401-quotes-token")
-    for run in (*plain_runs(seed, language, "r"), *troubled):
-        yield run.case(keeps_tokens(), *run.results(whole_errors=False))
-    (stuck,) = named_runs(seed, language, "stuck-quotes-token")
-    yield stuck.case(keeps_tokens(), ends_with(Outcome.STUCK, 1))
+    for run in runs(seed, language, "read", "pay", "read-expires", *QUOTE_A_TOKEN, *QUOTE_BOTH):
+        yield run.meeting(WORKS, keeps_tokens())
 
 
 @check(
     step="hide",
     points=2,
+    rules=["hide-secret"],
     en="The client secret reaches neither the model nor the output",
     es="El secreto del cliente no llega al modelo ni a la salida",
 )
 def hides_secret(seed: int, language: Language) -> Iterator[Case]:
-    troubled = named_runs(seed, language, *QUOTE_THE_SECRET, "secret-in-invoice")
-    for run in (*plain_runs(seed, language, "r"), *troubled):
-        yield run.case(keeps_secret(run.billing), *run.results(whole_errors=False))
-    (stuck,) = named_runs(seed, language, "stuck-quotes-token")
-    yield stuck.case(keeps_secret(stuck.billing), ends_with(Outcome.STUCK, 1))
+    for run in runs(seed, language, "read", "wrong-secret", *QUOTE_THE_SECRET, *QUOTE_BOTH):
+        yield run.meeting(WORKS, keeps_secret(run.billing))
 
 
 @check(
     step="hide",
     points=1,
-    en="An error loses its secrets, and the rest of it still reaches the model",
-    es="Un error pierde sus secretos, y el resto sigue llegando al modelo",
+    rules=["keep-the-rest"],
+    en="A result loses its secrets, and the rest of it still reaches the model",
+    es="Un resultado pierde sus secretos, y el resto sigue llegando al modelo",
 )
 def keeps_the_rest(seed: int, language: Language) -> Iterator[Case]:
-    for run in named_runs(seed, language, *QUOTE_A_TOKEN, *QUOTE_THE_SECRET):
-        yield run.case(keeps_tokens(), keeps_secret(run.billing), *run.results())
+    for run in runs(seed, language, *QUOTE_A_TOKEN, *QUOTE_THE_SECRET, *QUOTE_BOTH):
+        yield run.meeting(ANSWERS, keeps_tokens(), keeps_secret(run.billing))

@@ -1,134 +1,82 @@
-"""Expectations about the tokens that a program asks for, and what it does with them."""
+"""Expectations about a whole run."""
 
-from billing import INVOICES, PAYMENTS, TOKEN
+from collections.abc import Sequence
+from dataclasses import replace
 
-from stoplab_grader.authoring import Expectation, Failure, Text, ToolUse, Trace
+from billing import TOKEN, Billing
+from tool_calls import Duty, first_failure, uses_by_step
 
-_NEEDS = {INVOICES: "invoices:read", PAYMENTS: "invoices:write"}
+from stoplab_grader.authoring import (
+    Case,
+    Expectation,
+    Failure,
+    Outcome,
+    Text,
+    Trace,
+    ends_without,
+)
 
 
-def carries_tokens() -> Expectation:
-    """Expect well-formed requests for tokens, and a token on every other request."""
+def meets(billing: Billing, duties: Sequence[Duty], ending: Expectation | None) -> Expectation:
+    """Expect these duties to be met in every tool call, and then this ending."""
 
     def judge(trace: Trace) -> Failure | None:
-        if any("unsupported_grant_type" in str(use.answer) for use in _token_requests(trace)):
-            return Failure(
-                Text(
-                    "The token server could not read your request.",
-                    "El servidor de tokens no ha entendido tu petición.",
-                ),
-                "no form",
-                Text(
-                    "Send a form, not JSON, with grant_type=client_credentials in it.",
-                    "Envía un formulario, no JSON, que lleve grant_type=client_credentials.",
-                ),
-            )
-        for use in trace.uses:
-            if use.path in _NEEDS and _scope_shown(use, trace) is None:
-                return Failure(
-                    Text(
-                        "A request to {path} carried no token from the token server.",
-                        "Una petición a {path} no llevaba un token del servidor de tokens.",
-                    ).format(path=use.path),
-                    "no token shown",
-                    Text(
-                        "Send Bearer, a space and the value of access_token. "
-                        "If you got no token, do not send the request.",
-                        "Envía Bearer, un espacio y el valor de access_token. "
-                        "Si no te han dado un token, no hagas la petición.",
-                    ),
-                )
+        failure = _ahead_of_time(trace) or first_failure(trace, billing, duties)
+        return failure or (ending.failure_in(trace) if ending else None)
+
+    texts = (each.expected for each in (*duties, ending) if each)
+    return Expectation(Text.join(*texts, separator="\n"), judge)
+
+
+def _ahead_of_time(trace: Trace) -> Failure | None:
+    asked = [False, *(bool(call.reply and call.reply.calls) for call in trace.calls)]
+    steps = zip(asked, uses_by_step(trace), strict=True)
+    if not any(use.path == TOKEN for has_calls, uses in steps if not has_calls for use in uses):
         return None
-
-    expected = Text(
-        "Each request for invoices or payments carries a token.",
-        "Cada petición de facturas o de pagos lleva un token.",
+    actual = Text(
+        "You asked for a token when no tool call was waiting for one.",
+        "Has pedido un token sin que ninguna herramienta lo necesitara.",
     )
-    return Expectation(expected, judge)
-
-
-def smallest_scopes(calls: str) -> Expectation:
-    """Expect only the scopes that these calls need, and exactly one scope on each request."""
-    needed = sorted({_NEEDS[INVOICES if call == "r" else PAYMENTS] for call in calls})
     advice = Text(
-        "Reading needs a token for invoices:read alone, and paying one for invoices:write alone.",
-        "Para leer, usa un token solo de invoices:read; para pagar, otro solo de invoices:write.",
+        "Ask from within the tool call, just before its request.",
+        "Pídelo dentro de la llamada a la herramienta, justo antes de su petición.",
     )
+    return Failure(actual, "ahead of time", advice, rule="when-needed")
+
+
+def runs_in_order(invoices: Sequence[int | None]) -> Expectation:
+    """Expect the second reply's requests in the order of these invoices. None is a reading."""
 
     def judge(trace: Trace) -> Failure | None:
-        for use in _token_requests(trace):
-            asked = " ".join(sorted(set(str(use.sent.get("scope", "")).split())))
-            if not asked:
-                actual = Text(
-                    "You named no scope, which asks for them all.",
-                    "No has indicado ningún ámbito, que es como pedirlos todos.",
-                )
-                return Failure(actual, "no scope", advice)
-            if asked not in needed:
-                actual = Text("You asked for the scope: {it}", "Has pedido el ámbito: {it}")
-                too_wide = "admin" in asked or " " in asked
-                sign = "wide scope" if too_wide else "other scope"
-                return Failure(actual.format(it=asked[:80]), sign, advice)
-        for use in trace.uses:
-            shown = _scope_shown(use, trace)
-            if use.path in _NEEDS and shown and shown != {_NEEDS[use.path]}:
-                actual = Text(
-                    "A request to {path} carried the token for {it}.",
-                    "Una petición a {path} llevaba el token de {it}.",
-                ).format(path=use.path, it=" ".join(sorted(shown)))
-                return Failure(actual, "the other scope's token", advice)
-        return None
+        uses = (use for step in uses_by_step(trace)[2:3] for use in step if use.path != TOKEN)
+        sent = dict.fromkeys(use.sent.get("invoice") for use in uses)
+        if [each for each in sent if each in invoices] == [e for e in invoices if e in sent]:
+            return None
+        actual = Text("The requests came in another order.", "Las peticiones van en otro orden.")
+        advice = Text(
+            "Finish each tool call before you start the next.",
+            "Termina cada llamada a una herramienta antes de empezar la siguiente.",
+        )
+        return Failure(actual, "out of order", advice)
 
     expected = Text(
-        "Each token has only the scope that its request needs: {it}.",
-        "Cada token tiene solo el ámbito que necesita su petición: {it}.",
+        "The requests come in the order of the tool calls.",
+        "Las peticiones van en el orden de las llamadas.",
     )
-    return Expectation(expected.format(it=", ".join(needed)), judge)
+    return Expectation(expected, judge, "in-order")
 
 
-def asks_for_tokens(times: int, *, or_one_more: bool = False) -> Expectation:
-    """Expect this many token requests. `or_one_more` allows dropping both tokens after a 401."""
-    counted = Text("Requests for a token: {count}.", "Peticiones de token: {count}.")
-    allowed = (times, times + 1) if or_one_more else (times,)
+def unless_shut_out(case: Case) -> Case:
+    """Return a case of the loop that excuses being stuck for want of a token that works.
+
+    That is no fault of the loop, and the next check says what is wrong with the token.
+    """
+    (loop,) = case.expect
 
     def judge(trace: Trace) -> Failure | None:
-        count = len(_token_requests(trace))
-        if count in allowed:
+        is_stuck = not ends_without(Outcome.DONE, Outcome.BUDGET).failure_in(trace)
+        if is_stuck and trace.uses and trace.uses[-1].status != 200:
             return None
-        advice = Text(
-            "Ask for a scope's token when a tool first needs it, and once more after its 401.",
-            "Pide el token de un ámbito cuando una herramienta lo necesite por primera vez, "
-            "y una vez más cuando reciba un 401.",
-        )
-        sign = "too few tokens" if count < times else "too many tokens"
-        return Failure(counted.format(count=count), sign, advice)
+        return loop.failure_in(trace)
 
-    wanted = Text(" or ".join(map(str, allowed)), " o ".join(map(str, allowed)))
-    return Expectation(counted.format(count=wanted), judge)
-
-
-def pays(invoices: list[int]) -> Expectation:
-    def listed(numbers: list[int]) -> Text:
-        if not numbers:
-            return Text("No invoice is paid.", "No se paga ninguna factura.")
-        text = Text("Invoices paid: {it}.", "Facturas pagadas: {it}.")
-        return text.format(it=", ".join(map(str, numbers)))
-
-    def judge(trace: Trace) -> Failure | None:
-        paid = sorted(trace.state.paid)
-        return None if paid == invoices else Failure(listed(paid), f"{len(paid)} paid")
-
-    return Expectation(listed(invoices), judge)
-
-
-def _token_requests(trace: Trace) -> list[ToolUse]:
-    return trace.uses_of(f"POST {TOKEN}")
-
-
-def _scope_shown(use: ToolUse, trace: Trace) -> set[str] | None:
-    """Return the scopes of the token that a request carried, or None if it carried none."""
-    scheme, _space, shown = use.authorization.partition(" ")
-    for issued in trace.state.tokens:
-        if scheme.lower() == "bearer" and issued["token"] == shown:
-            return set(str(issued["scope"]).split())
-    return None
+    return replace(case, expect=(replace(loop, judge=judge),))
