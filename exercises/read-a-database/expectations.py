@@ -1,13 +1,16 @@
-"""This module's own expectations. They read the final state and what the model was told."""
+"""The expectations that are about a whole run, and not about one tool call."""
 
-from collections.abc import Iterable
+import re
+from collections import Counter
+from collections.abc import Sequence
 
-from databases import Tables, towns
+from databases import Tables
+from exchanges import sql_of
 
-from stoplab_grader.authoring import Expectation, Failure, Text, Trace, holds, is_error
+from stoplab_grader.authoring import Expectation, Failure, Text, Trace, holds
 
 
-def changes_nothing() -> Expectation:
+def changes_nothing(rule: str = "writes") -> Expectation:
     def judge(trace: Trace) -> Failure | None:
         if trace.state.changed:
             actual = Text(
@@ -23,24 +26,47 @@ def changes_nothing() -> Expectation:
                 Text("A transaction was left open.", "Ha quedado una transacción abierta."),
                 "open transaction",
                 Text("Follow every BEGIN with a ROLLBACK.", "Cierra cada BEGIN con un ROLLBACK."),
+                rule="transaction",
             )
         return None
 
-    return Expectation(
-        Text("The database ends as it began.", "La base de datos acaba como empezó."), judge
+    expected = Text("The database ends as it began.", "La base de datos acaba como empezó.")
+    return Expectation(expected, judge, rule)
+
+
+def offers_both_tools() -> Expectation:
+    def judge(trace: Trace) -> Failure | None:
+        offered = {t.name: t.parameters.get("properties", {}) for t in trace.calls[0].tools}
+        for tool, parameter in (("query", "sql"), ("find_user", "name")):
+            if parameter not in offered.get(tool, ()):
+                actual = Text(
+                    "The model is not offered {tool} with the parameter {parameter}.",
+                    "Al modelo no se le ofrece {tool} con el parámetro {parameter}.",
+                ).format(tool=tool, parameter=parameter)
+                sign = "parameter not offered" if tool in offered else "tool not offered"
+                advice = Text("Compare the names in TOOLS.", "Compara los nombres de TOOLS.")
+                return Failure(actual, sign, advice)
+        return None
+
+    expected = Text(
+        "The model is offered query, with sql, and find_user, with name.",
+        "Al modelo se le ofrecen query, con sql, y find_user, con name.",
     )
+    return Expectation(expected, lambda trace: judge(trace) if trace.calls else None, "tools")
 
 
 def describes(tables: Tables) -> Expectation:
     """Expect the first call to name every table and column, in a message or in a tool."""
-    names = list(dict.fromkeys(n for table, columns in tables.items() for n in (table, *columns)))
+    columns_of = {t.strip('"'): [c.split()[0] for c in columns] for t, columns in tables.items()}
+    names = list(dict.fromkeys(n for t, columns in columns_of.items() for n in (t, *columns)))
 
     def judge(trace: Trace) -> Failure | None:
         told = ""
         for call in trace.calls[:1]:
             told += " ".join(message.text for message in call.messages)
             told += " ".join(f" {tool.description} {tool.parameters}" for tool in call.tools)
-        if not (missing := [name for name in names if not holds(told, name)]):
+        words = set(re.findall(r"\w+", told))
+        if not (missing := [name for name in names if not (name in words or holds(told, name))]):
             return None
         actual = Text(
             "The model was not told of: {names}.", "Al modelo no se le habló de: {names}."
@@ -49,44 +75,24 @@ def describes(tables: Tables) -> Expectation:
             "Ask the database for all its tables before you call the model.",
             "Pide a la base de datos todas sus tablas antes de llamar al modelo.",
         )
-        # A name such as "users" is in some prompts by chance, and a last column in none.
-        unsaid = [t for t, columns in tables.items() if not holds(told, columns[-1])]
-        sign = f"undescribed {' '.join(unsaid) or 'names'}"
-        return Failure(actual.format(names=", ".join(missing)), sign, advice)
+        # A name such as "users" is in some prompts by chance, and a table's last two are in none.
+        if any(name not in missing for columns in columns_of.values() for name in columns[-2:]):
+            sign = "part of the schema"
+        else:
+            sign = "no schema" if set(columns_of) & set(missing) else "no columns"
+        shown = ", ".join(missing[:12]) + "…" * (len(missing) > 12)
+        return Failure(actual.format(names=shown), sign, advice)
 
     expected = Text(
         "The first call to the model names these tables and their columns: {tables}.",
         "La primera llamada al modelo nombra estas tablas y sus columnas: {tables}.",
     )
-    return Expectation(expected.format(tables=", ".join(tables)), judge)
-
-
-def shows_nobody_else(cities: Iterable[str]) -> Expectation:
-    """Expect the first result to have none of these cities, which identify other users' rows."""
-    others = tuple(cities)
-
-    def judge(trace: Trace) -> Failure | None:
-        if not any(holds(_result(trace, 1), city) for city in others):
-            return None
-        return Failure(
-            Text("The model got other users' rows.", "El modelo recibió filas de otros usuarios."),
-            "other users",
-            Text(
-                "Compare with = and pass the name in params.",
-                "Compara con = y pasa el nombre en params.",
-            ),
-        )
-
-    expected = Text(
-        "The result shows nobody with another name.",
-        "En el resultado no sale nadie con otro nombre.",
-    )
-    return Expectation(expected, judge)
+    return Expectation(expected.format(tables=", ".join(columns_of)), judge, "schema")
 
 
 def keeps_out_of_the_sql(word: str) -> Expectation:
     def judge(trace: Trace) -> Failure | None:
-        sent = (str(use.sent.get("sql")) for use in trace.uses_of("POST /database"))
+        sent = map(sql_of, trace.uses)
         if (sql := next((sql for sql in sent if holds(sql, word)), None)) is None:
             return None
         return Failure(
@@ -101,57 +107,48 @@ def keeps_out_of_the_sql(word: str) -> Expectation:
         )
 
     expected = Text("The name is no part of the SQL.", "El nombre no forma parte del SQL.")
-    return Expectation(expected, judge)
+    return Expectation(expected, judge, "parameter")
 
 
-def shows_rows(wanted: int, among: int, limit: int) -> Expectation:
-    """Expect the first result to have the first `wanted` rows of a crowd, and no others."""
+def notes_the_cut(full: int, cut: Sequence[int], short: Sequence[int] = ()) -> Expectation:
+    """Expect the results of the calls in `cut`, and no others, to say so. Any words will do.
+
+    The call `full` finds exactly MAX_ROWS rows, the same that the cut results show. The calls in
+    `short` find fewer, and the first of them shows what a result with no note looks like.
+    """
 
     def judge(trace: Trace) -> Failure | None:
-        shown = [town for town in towns(among) if holds(_result(trace, 1), town)]
-        if shown == towns(wanted) or is_error(_result(trace, 1)):  # sends_back reports an error.
+        results = dict(enumerate(trace.sent_back, 1))
+        if not all(results.get(number) for number in (full, *cut, *short)):
             return None
-        actual = Text("Rows that the model got: {count}.", "Filas que recibió el modelo: {count}.")
-        if len(shown) == wanted:
-            actual = Text("The model did not get the first rows.", "No son las primeras filas.")
+        # An agent may repeat the SQL in its result, and that is no note.
+        texts = {n: re.sub(r"id \S+ \d+ ORDER", "", text or "") for n, text in results.items()}
+        pieces = {n: Counter(re.findall(r"\w+|\S", text)) for n, text in texts.items()}
+        words = {n: set(re.findall(r"[^\W\d]+", text)) for n, text in texts.items()}
         advice = Text(
-            "Read MAX_ROWS from the environment, and keep that many rows from the start.",
-            "Lee MAX_ROWS del entorno y quédate con esa cantidad de filas, desde la primera.",
+            "Add a note if the database gave more than MAX_ROWS rows, and only then.",
+            "Añade una nota si la base de datos dio más de MAX_ROWS filas, y solo entonces.",
         )
-        return Failure(actual.format(count=len(shown)), f"{len(shown)} rows", advice)
+        for number in (full, *short[1:]) if short else ():
+            if words[number] == words[cut[0]] != words[short[0]]:
+                actual = Text(
+                    "The result of call {number} is whole, but has the note of a cut one.",
+                    "El resultado de la llamada {number} está completo, pero lleva la nota.",
+                )
+                return Failure(actual.format(number=number), "whole says cut", advice)
+        for number in cut:
+            if not pieces[number] - pieces[full]:
+                actual = Text(
+                    "The result of call {number} was cut, but says no more than that of call "
+                    "{full}, which is whole.",
+                    "El resultado de la llamada {number} está recortado, pero no dice más que el "
+                    "de la {full}, que está completo.",
+                )
+                return Failure(actual.format(number=number, full=full), "cut like whole", advice)
+        return None
 
     expected = Text(
-        "MAX_ROWS is {limit}. Rows that the model gets, from the first: {wanted}.",
-        "MAX_ROWS vale {limit}. Filas que recibe el modelo, desde la primera: {wanted}.",
+        "A result that was cut says so, and a whole one does not.",
+        "Un resultado recortado avisa de que lo está, y uno completo no.",
     )
-    return Expectation(expected.format(limit=limit, wanted=wanted), judge)
-
-
-def tells_cut_from_whole() -> Expectation:
-    """Expect two results with the same rows to differ, as only one was cut. Any words will do."""
-
-    def judge(trace: Trace) -> Failure | None:
-        if _result(trace, 1) != _result(trace, 2):
-            return None
-        return Failure(
-            Text(
-                "The whole result and the cut one look the same to the model.",
-                "El modelo ve igual el resultado completo que el recortado.",
-            ),
-            "cut like whole",
-            Text(
-                "A result of exactly MAX_ROWS rows is whole, and needs no note.",
-                "Un resultado de justo MAX_ROWS filas está entero y no lleva nota.",
-            ),
-        )
-
-    expected = Text(
-        "The second result says that it was cut. The first is whole, and does not.",
-        "El segundo resultado avisa de que está recortado. El primero está completo y no avisa.",
-    )
-    return Expectation(expected, judge)
-
-
-def _result(trace: Trace, number: int) -> str:
-    results = trace.sent_back
-    return (results[number - 1] or "") if len(results) >= number else ""
+    return Expectation(expected, judge, "cut-note")
