@@ -21,6 +21,7 @@ BREAD = Step(Text("bread", "pan"), 90)
 MILK = Step(Text("milk", "leche"), 110)
 ORANGE = Step(Text("orange", "naranja"), 60)
 PRODUCTS = (BREAD, MILK, ORANGE)
+FIXED_PLAN = [BREAD, MILK]
 
 # None holds a product of either language. All sort after the products, so that even a program
 # which sorts its plan behaves alike under every seed.

@@ -54,8 +54,9 @@ def test_every_pattern_of_up_to_four_steps_is_a_case(module):
 
 
 def test_no_step_leaves_room_for_doubt_under_any_seed(module):
-    """No product hides inside another word, as pan does in empanada."""
-    hidden = re.compile(r"\w(?:{0})|(?:{0})\w".format("pan|leche|naranja|bread|milk|orange"), re.I)
+    """No product hides inside another word, as pan does in empanada. A plural is no other word."""
+    products = "pan|leche|naranja|bread|milk|orange"
+    hidden = re.compile(rf"\w(?:{products})|(?:{products})(?!s\b)\w", re.I)
     cases = [c for n in range(20) for check in module.checks for c in check.cases(n, Language.EN)]
     replies = {rule.text for case in cases for rule in case.scenario.rules if rule.text}
     assert len(replies) > 100
@@ -130,9 +131,9 @@ def test_steps_past_the_first_failing_one_earn_points_but_are_not_yet(module):
 @pytest.mark.parametrize(
     ("unruly", "words"),
     [
-        ("while not plan: pass", "never stopped"),
-        ("while not plan: print('again')", "output was cut"),
-        ("while not plan: reply += 'x' * 10**7", "memory limit"),
+        ("while reply == '[]': pass", "never stopped"),
+        ("while reply == '[]': print('again')", "output was cut"),
+        ("while reply == '[]': plan += ['x' * 10**7 + str(len(plan))]", "memory limit"),
     ],
     ids=["hangs", "floods", "grows"],
 )

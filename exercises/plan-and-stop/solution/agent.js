@@ -27,7 +27,6 @@ function parse(reply) {
   // STEP data
   const start = reply.indexOf("[");
   const end = reply.lastIndexOf("]");
-  if (start === -1) return FIXED_PLAN;
   try {
     return JSON.parse(reply.slice(start, end + 1));
   } catch {
