@@ -123,7 +123,7 @@ def test_a_preview_in_the_form_of_a_step_line_is_pointed_out(module):
 
 def test_steps_past_the_first_failing_one_earn_points_but_are_not_yet(module):
     report = graded(module, solution(module, "step.lower()", "step"))
-    assert report.score == 19
+    assert report.score == 18
     assert [step.status for step in report.steps] == ["passed", "failed", *["not-yet"] * 5]
 
 
