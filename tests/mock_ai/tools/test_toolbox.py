@@ -151,6 +151,7 @@ def test_a_token_has_its_scope_and_its_life():
         statuses.append(tools.post("/payments", json={"invoice": 1}).status_code)
         statuses += [tools.get("/invoices").status_code for _count in range(2)]
     assert statuses == [403, 200, 401, 200, 200, 200]
+    assert state(tools)["paid"] == [1]
 
 
 def test_a_scenario_may_choose_the_texts_of_the_first_tokens():
@@ -158,7 +159,6 @@ def test_a_scenario_may_choose_the_texts_of_the_first_tokens():
     first, second = (tools.post("/oauth/token", data=FORM).json()["access_token"] for _n in "12")
     assert (first, second[:4]) == ("a+b=", "tok-")
     assert tools.get("/invoices", headers={"Authorization": "Bearer a+b="}).status_code == 200
-    assert state(tools)["paid"] == [1]
 
 
 @pytest.mark.parametrize(
