@@ -1,29 +1,25 @@
 """Makes a case from a pattern of replies and the run's limits."""
 
 from collections.abc import Iterator
-from itertools import product
+from dataclasses import replace
+from functools import lru_cache
 
-from nudges import nudges_after
-from replies import Reply, Words, rules_for
-from stop_rules import Ending, ending_of
+from expectations import sends_no_nudge, takes_steps
+from replies import Words
+from stop_rules import steps_of
 
 from stoplab_grader.authoring import (
     Case,
     CaseBuilder,
-    Expectation,
-    Failure,
     Language,
     Outcome,
-    Text,
-    Trace,
-    ends_with,
-    model_calls,
-    prints,
-    sends_back,
-    sends_back_error,
+    Rule,
+    follows_the_loop,
+    loop_cases,
 )
 
 _FOREVER_STEPS, _SPARE_STEPS, _AMPLE_TOKENS = 10, 3, 50_000
+_words = lru_cache(maxsize=1)(Words)
 
 
 def case_of(pattern: str, seed: int, language: Language, steps: int = 0, tokens: int = 0) -> Case:
@@ -31,13 +27,29 @@ def case_of(pattern: str, seed: int, language: Language, steps: int = 0, tokens:
     name = pattern + f"-max-{steps}-steps" * bool(steps) + f"-max-{tokens}-tokens" * bool(tokens)
     roomy = _FOREVER_STEPS if "forever" in pattern else len(pattern.split("-")) + _SPARE_STEPS
     max_steps, max_tokens = steps or roomy, tokens or _AMPLE_TOKENS
-    words = Words(seed, language)
+    words = _words(seed, language)
     replies = words.replies(pattern, roomy)
-    ending = ending_of(replies, max_steps, max_tokens)
-    expect = (nudges_after(ending.nudge), _in_turn(*_whole_run(replies, ending)))
+    # Steps are cheap unless the case is about tokens, so that a slip with tokens shows only there.
+    costs = [100 + 200 * step * bool(tokens) for step in range(1, roomy + 1)]
+    # The rules count requests, since a program may drop an empty reply from its history.
+    rules = [
+        Rule(
+            times=1 if step < roomy else None,
+            text=reply.text or "",
+            null_content=reply.text is None,
+            calls=tuple(action.ask for action in reply.actions),
+            finish="length" if reply.cut else None,
+            tokens=costs[step - 1],
+        )
+        for step, reply in enumerate(replies, 1)
+    ]
+    actions = [action for reply in replies for action in reply.actions]
+    task = words.task(actions).say(language)
+    run = list(steps_of(replies[:max_steps], costs, max_tokens))
+    expect = takes_steps(run, task, "tokens" if tokens else "budget")
     limits = {"MAX_STEPS": max_steps, "MAX_TOKENS": max_tokens}
-    build = CaseBuilder(language, words.world(replies), limits)
-    return build.case(name, *expect, task=words.task(replies), rules=rules_for(replies))
+    build = CaseBuilder(language, words.world(actions), limits)
+    return build.case(name, expect, task=task, rules=rules)
 
 
 def cases_of(patterns: str, seed: int, language: Language) -> Iterator[Case]:
@@ -45,36 +57,16 @@ def cases_of(patterns: str, seed: int, language: Language) -> Iterator[Case]:
     return (case_of(pattern, seed, language) for pattern in patterns.split())
 
 
-def every_pattern(*lengths: int, outcome: Outcome) -> str:
-    """Return every pattern of `a` and `b` with these lengths and this outcome, except cycles."""
-    words, found = Words(0, Language.EN), []
-    for length in lengths:
-        for rest in product("ab", repeat=length - 1):
-            calls = "-".join(("a", *rest))
-            pattern = f"{calls}-answer" if outcome is Outcome.DONE else calls
-            count = len(pattern.split("-"))
-            ending = ending_of(words.replies(pattern, count), count, _AMPLE_TOKENS)
-            is_cycle = "a-b-a-b" in calls or "b-a-b-a" in calls
-            if (ending.outcome, ending.steps) == (outcome, count) and not is_cycle:
-                found.append(pattern)
-    return " ".join(found)
-
-
-def _whole_run(replies: list[Reply], ending: Ending) -> Iterator[Expectation]:
-    yield ends_with(ending.outcome, ending.steps)
-    yield model_calls(ending.steps)
-    # The results of the last step never reach the model, so this looks at the call before them.
-    if heard := [action for reply in replies[: ending.steps - 1] for action in reply.actions]:
-        value = heard[-1].value
-        yield sends_back_error(len(heard)) if value is None else sends_back(len(heard), value)
-    if ending.outcome is Outcome.DONE:
-        yield prints(replies[ending.steps - 1].text)
-
-
-def _in_turn(*expectations: Expectation) -> Expectation:
-    """Report only the first failure, since a run that ends at the wrong step fails them all."""
-
-    def judge(trace: Trace) -> Failure | None:
-        return next((failure for e in expectations if (failure := e.judge(trace))), None)
-
-    return Expectation(Text.join(*(e.expected for e in expectations), separator="\n"), judge)
+def loop_cases_of(seed: int, language: Language) -> Iterator[Case]:
+    """Yield the cases of the plain agent loop, in which nothing even looks like a repeat."""
+    words = _words(seed, language)
+    work = list(words.actions("a+job40+send+b+slow10+send2+c+symbols70+quotes+d+long+e"))
+    build = CaseBuilder(language, words.world(work), {"MAX_TOKENS": _AMPLE_TOKENS})
+    task, asks = words.task(work), [action.ask for action in work]
+    for case in loop_cases(build, task, asks[:3]):
+        if case.id == "loop-limit-6":  # It goes A B C A B C, which a later step is about.
+            replies = [Rule(calls=(ask,), tokens=100) for ask in asks]
+            expect = follows_the_loop(task.say(language), 11, Outcome.BUDGET, 11)
+            limit = {"MAX_STEPS": 11}
+            case = build.case("loop-limit-11", expect, task=task, replies=replies, variables=limit)
+        yield replace(case, expect=(sends_no_nudge(), *case.expect))

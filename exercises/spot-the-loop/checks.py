@@ -3,63 +3,100 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from cases import case_of, cases_of, every_pattern
+from cases import case_of, cases_of, loop_cases_of
 
-from stoplab_grader.authoring import Case, Language, Outcome, calls_the_model, check
+from stoplab_grader.authoring import Case, Language, calls_the_model, check
 
 
-@check(step="watch", points=1, en="Your agent calls the model", es="Tu agente llama al modelo")
+@check(
+    step="watch",
+    points=1,
+    rules=["task"],
+    en="Your agent calls the model",
+    es="Tu agente llama al modelo",
+)
 def calls_model(seed: int, language: Language) -> Iterator[Case]:
     yield replace(case_of("send-forever", seed, language), expect=(calls_the_model(),))
 
 
 @check(
+    step="watch",
+    points=1,
+    rules=[
+        *("answer", "task", "history", "tools", "run-calls", "results", "error-word"),
+        *("steps", "cut-off", "budget", "result-line", "stops"),
+    ],
+    en="Your agent keeps the basic rules for messages, tool calls, steps and outcomes",
+    es="Tu agente cumple las reglas básicas de mensajes, herramientas, pasos y resultados",
+)
+def agent_loop(seed: int, language: Language) -> Iterator[Case]:
+    yield from loop_cases_of(seed, language)
+    yield from cases_of(
+        "accent+symbols70+quotes-answer unknown-down-refused+a-answer broken-answer "
+        "notool-missing-listed-answer",
+        seed,
+        language,
+    )
+
+
+@check(
     step="nudge",
-    points=2,
-    en="The same call twice in a row gets a nudge",
-    es="La misma llamada dos veces seguidas recibe un aviso",
+    points=1,
+    rules=["repeat", "nudge", "nudge-place", "ids-and-text", "failed-calls"],
+    en="The same call twice in a row gets a nudge, after its result",
+    es="La misma llamada dos veces seguidas se contesta y recibe un aviso",
 )
 def repeat_is_nudged(seed: int, language: Language) -> Iterator[Case]:
-    short = every_pattern(1, 2, 3, outcome=Outcome.DONE)
-    failing = "unknown-unknown-answer broken-broken-answer"
-    return cases_of(f"answer {short} {failing}", seed, language)
+    return cases_of(
+        "a-a-answer a-b-b-answer say-say2-answer unknown-unknown-answer broken-broken-answer",
+        seed,
+        language,
+    )
 
 
 @check(
     step="nudge",
     points=1,
-    en="The same tool with other arguments is not a loop",
-    es="La misma herramienta con otros argumentos no es un bucle",
+    rules=["only-loops", "same-call"],
+    en="Work that is not a loop goes on, with no nudge",
+    es="El trabajo que no es un bucle sigue adelante, sin aviso",
 )
 def batch_work(seed: int, language: Language) -> Iterator[Case]:
-    return cases_of("send-send2-answer a-b-c-d-d-answer", seed, language)
+    return cases_of(
+        "a-b-a-answer send-send2-answer broken-brokenjob-answer a-b-c-send-send-answer",
+        seed,
+        language,
+    )
 
 
 @check(
     step="nudge",
     points=1,
+    rules=["footprint", "within-a-step"],
     en="A step with several calls has one footprint",
     es="Un paso con varias llamadas deja una sola huella",
 )
 def several_calls(seed: int, language: Language) -> Iterator[Case]:
-    return cases_of("aa-answer ab-ab-answer ab-ac-answer ac-bc-answer", seed, language)
+    return cases_of(
+        "aa-answer ab-ab-answer ab-ba-answer ab-a-aa-answer abc-abd-acd-bcd-answer", seed, language
+    )
 
 
 @check(
     step="stop",
     points=2,
-    en="After the nudge, a second loop is stuck, and a model that recovers goes on",
-    es="Tras el aviso, un segundo bucle es atascado, y un modelo que rectifica sigue",
+    rules=["one-nudge", "keeps-footprints"],
+    en="A run has one nudge, and a second loop is stuck",
+    es="Cada ejecución tiene un solo aviso, y el segundo bucle es atascado",
 )
 def second_loop(seed: int, language: Language) -> Iterator[Case]:
-    stuck = every_pattern(3, 4, outcome=Outcome.STUCK)
-    recovers = every_pattern(4, outcome=Outcome.DONE)
-    return cases_of(f"{stuck} {recovers} send-forever", seed, language)
+    return cases_of("a-a-a a-a-b-b a-b-b-a-answer a-a-b-c-d-a-a send-forever", seed, language)
 
 
 @check(
     step="stop",
     points=1,
+    rules=["no-extra-step", "order"],
     en="On the last allowed step, a first loop is budget and a second is stuck",
     es="En el último paso permitido, el primer bucle es presupuesto y el segundo, atascado",
 )
@@ -71,13 +108,14 @@ def last_step(seed: int, language: Language) -> Iterator[Case]:
 @check(
     step="progress",
     points=2,
+    rules=["same-call"],
     en="The same call is a loop only when its result is the same too",
     es="La misma llamada solo es un bucle si también devuelve lo mismo",
 )
 def polling(seed: int, language: Language) -> Iterator[Case]:
     return cases_of(
-        "job10-job100-answer job10-job10-job10 job10-job40-job40-job40 "
-        "job10-job40-job70-job100-answer job10-job10-job40-job100-answer",
+        "job10-job40-job70-job100-answer job10-job40-job40-job40 job10-job10-job40-answer "
+        "a-warmer-slow41-slow40-answer a+job10+b-a+job40+b-answer",
         seed,
         language,
     )
@@ -86,25 +124,14 @@ def polling(seed: int, language: Language) -> Iterator[Case]:
 @check(
     step="progress",
     points=1,
-    en="Arguments are compared as data, whatever their spacing and order",
-    es="Los argumentos se comparan como datos, sin mirar espacios ni orden",
+    rules=["arguments-as-data", "broken-arguments"],
+    en="Arguments are compared as data, or as text if they are not valid JSON",
+    es="Los argumentos se comparan como datos, o como texto si no son JSON válido",
 )
 def same_arguments(seed: int, language: Language) -> Iterator[Case]:
     return cases_of(
-        "a-spaced-answer send-reordered-answer broken-broken2-answer a-spaced-a", seed, language
-    )
-
-
-@check(
-    step="cycle",
-    points=1,
-    en="A-B-A-B is a loop, and what only resembles it is not",
-    es="A-B-A-B es un bucle, y lo que solo se le parece no lo es",
-)
-def cycle(seed: int, language: Language) -> Iterator[Case]:
-    return cases_of(
-        "a-b-a-b-answer a-b-a-c-answer a-b-c-b-answer job10-a-job40-a-answer c-a-b-a-b-answer "
-        "a-b-c-a-b-c-answer",
+        "a-spaced-escaped send-reordered-answer broken-broken2-answer "
+        "send-gaps-shout-long-long2-answer",
         seed,
         language,
     )
@@ -113,30 +140,51 @@ def cycle(seed: int, language: Language) -> Iterator[Case]:
 @check(
     step="cycle",
     points=1,
+    rules=["cycle", "only-loops"],
+    en="A-B-A-B is a loop, and what only resembles it is not",
+    es="A-B-A-B es un bucle, y lo que solo se le parece no lo es",
+)
+def cycle(seed: int, language: Language) -> Iterator[Case]:
+    return cases_of(
+        "a-b-a-b-answer a-b-a-c-a-answer c-a-b-a-b-answer a-bc-spaced-bc-answer "
+        "job10-a-job40-a-job70-answer a-b-c-a-b-c-answer",
+        seed,
+        language,
+    )
+
+
+@check(
+    step="cycle",
+    points=1,
+    rules=["one-nudge", "keeps-footprints"],
     en="Cycles and repeats share the run's one nudge",
     es="Ciclos y repeticiones comparten el único aviso de la ejecución",
 )
 def cycle_shares_the_nudge(seed: int, language: Language) -> Iterator[Case]:
-    return cases_of("a-b-forever a-b-a-b-b a-a-b-a-b a-b-a-b-c-answer", seed, language)
+    return cases_of("a-b-forever a-b-a-b-b a-a-b-a-b a-a-b-c-b-c a-b-a-b-c-answer", seed, language)
 
 
 @check(
     step="empty",
     points=2,
-    en="An empty reply is a loop, not an answer",
-    es="Una respuesta vacía es un bucle, no una respuesta final",
+    rules=["empty", "empty-footprint"],
+    en="An empty reply is a loop with a footprint of its own, and not an answer",
+    es="Una respuesta vacía es un bucle con su propia huella, y no una respuesta final",
 )
 def empty_reply(seed: int, language: Language) -> Iterator[Case]:
     return cases_of(
-        "empty-answer blank-answer empty-empty a-empty-answer a-empty-a-answer", seed, language
+        "empty-answer blank-answer null-answer empty-empty a-empty-a-answer pause-answer",
+        seed,
+        language,
     )
 
 
 @check(
     step="empty",
     points=1,
-    en="An empty reply follows the same stop rules as any other loop",
-    es="Una respuesta vacía sigue las mismas reglas de parada que cualquier bucle",
+    rules=["one-nudge", "cut-off", "no-extra-step"],
+    en="An empty reply follows the same stop rules as any other",
+    es="Una respuesta vacía sigue las mismas reglas de parada que las demás",
 )
 def empty_shares_the_rules(seed: int, language: Language) -> Iterator[Case]:
     yield from cases_of("cut a-a-empty empty-a-a empty-a-empty", seed, language)
@@ -146,28 +194,32 @@ def empty_shares_the_rules(seed: int, language: Language) -> Iterator[Case]:
 @check(
     step="tokens",
     points=2,
+    rules=["tokens"],
     en="The run stops when its tokens reach MAX_TOKENS",
     es="La ejecución se detiene cuando sus tokens llegan a MAX_TOKENS",
 )
 def token_budget(seed: int, language: Language) -> Iterator[Case]:
-    for tokens in 200, 700, 800, 801, 3000:
+    for tokens in 200, 700, 800, 801:
         yield case_of("a-b-c-answer", seed, language, tokens=tokens)
+    yield case_of("ab-c-d-e-f-g-h-answer", seed, language, tokens=6301)
 
 
 @check(
     step="tokens",
     points=2,
-    en="Done and stuck come before the token budget, and a nudge does not",
-    es="Terminado y atascado van antes que el presupuesto de tokens; el aviso, no",
+    rules=["order", "no-extra-step", "tokens"],
+    en="Every step's tokens count, but done and stuck come before the budget",
+    es="Cuentan los tokens de todos los pasos, pero terminado y atascado van antes que el límite",
 )
 def order(seed: int, language: Language) -> Iterator[Case]:
     for pattern, tokens in (
         ("a-answer", 700),
         ("a-cut", 700),
+        ("a-a-answer", 700),
+        ("a-a-a", 1400),
+        ("a-a-b-answer", 1400),
         ("empty-answer", 200),
         ("empty-empty", 700),
-        ("a-a-answer", 700),
         ("empty-a-answer", 700),
-        ("a-a-a", 1400),
     ):
         yield case_of(pattern, seed, language, tokens=tokens)

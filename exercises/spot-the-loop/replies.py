@@ -1,22 +1,31 @@
 """Turns a pattern such as `a-a-answer` into the model's replies, one for each word.
 
-`a` to `d` ask for the weather in four cities, and `ab` for two at once. `job40` polls a job and
-hears 40 per cent. `forever` starts the pattern again. `Words` holds the other words.
+`a` to `h` ask for the weather in eight cities, and `ab` for two at once. `job40` polls a job and
+hears 40 per cent. `job40+a` is one reply with both calls. `forever` starts the pattern again.
+`Words` holds the other words.
 """
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
-from stoplab_grader.authoring import Ask, Language, Rule, Text, World
+from stoplab_grader.authoring import (
+    Ask,
+    Language,
+    Text,
+    ToolFault,
+    World,
+    WorldChange,
+    long_text,
+)
 
-CITIES = ("Lima", "Quito", "Madrid", "Dublin", "Oslo", "Cairo", "Toledo", "Managua")
-PEOPLE = ("Ana", "Bruno", "Chen", "Dara")
-JOB = "export"
-ANSWER = Text("That is all I can do.", "No puedo hacer nada más.")
+# The names have one length, so that the seed changes nothing that a program could turn on.
+_CITIES = ("Lima", "Oslo", "Cali", "Riga", "Baku", "Doha", "Lyon", "Suva")
+_PEOPLE = ("Ana", "Eva", "Leo", "Ian")
+_JOBS = {"job": "export", "slow": "-".join(["export-of-all-orders"] * 8), "symbols": "R&D #1+2"}
 _TASKS = {
     "get_weather": Text("Find somewhere warm to go.", "Busca un destino donde haga calor."),
-    "get_job": Text("Wait for the job export.", "Espera a que acabe el trabajo export."),
+    "get_job": Text("Wait for the job to finish.", "Espera a que acabe el trabajo."),
     "send_message": Text("Tell {person} about the order.", "Informa a {person} de su pedido."),
 }
 
@@ -25,44 +34,33 @@ _TASKS = {
 class Action:
     """One tool call, and a value that its result holds. With no value, the result is an error."""
 
-    ask: Ask
-    value: int | str | None
+    name: str
+    arguments: str
+    value: int | str | None = None
+    is_valid: bool = True
+    """Whether the call can be made into a request."""
 
     @property
-    def meaning(self) -> object:
-        """What is the same in two calls that repeat each other."""
-        arguments = self.ask.arguments
+    def data(self) -> object:
         try:
-            data = json.loads(arguments) if isinstance(arguments, str) else arguments
+            return json.loads(self.arguments)
         except ValueError:
-            data = arguments
-        return self.ask.name, data, self.value
+            return self.arguments
+
+    @property
+    def ask(self) -> Ask:
+        return Ask(name=self.name, arguments=self.arguments)
 
 
 @dataclass(frozen=True)
 class Reply:
     actions: tuple[Action, ...] = ()
-    text: str = ""
+    text: str | None = ""
     cut: bool = False
 
 
-def cost_of(step: int) -> int:
-    """Return the tokens of one step. They grow with the history: 300, 500, 700 and so on."""
-    return 100 + 200 * step
-
-
-def rules_for(replies: list[Reply]) -> list[Rule]:
-    """Return rules that count requests, since a program may drop an empty reply from history."""
-    return [
-        Rule(
-            times=1 if step < len(replies) else None,
-            text=None if reply.actions else reply.text,
-            calls=tuple(action.ask for action in reply.actions),
-            finish="length" if reply.cut else None,
-            tokens=cost_of(step),
-        )
-        for step, reply in enumerate(replies, 1)
-    ]
+def action(name: str, value: int | str | None, /, **arguments: str) -> Action:
+    return Action(name, json.dumps(arguments, ensure_ascii=False), value)
 
 
 class Words:
@@ -70,29 +68,48 @@ class Words:
 
     def __init__(self, seed: int, language: Language) -> None:
         random = Random(seed)
-        self._person = random.choice(PEOPLE)
-        cities = random.sample(CITIES, 4)
-        self._celsius = dict(zip(cities, random.sample(range(10, 35), 4), strict=True))
-        self._letters = {
-            letter: _weather(json.dumps({"city": city}), self._celsius[city])
-            for letter, city in zip("abcd", cities, strict=True)
-        }
+        self._person = person = random.choice(_PEOPLE)
+        cities = [*random.sample(_CITIES, 8), "San José"]
+        self._celsius = dict(zip(cities, random.sample(range(10, 35), 9), strict=True))
+        weather = [action("get_weather", c, city=city) for city, c in self._celsius.items()]
+        a = weather[0]
         ready = Text("Your order is ready.", "Tu pedido está listo.").say(language)
         hours = Text("We close at six.", "Cerramos a las seis.").say(language)
-        calls = {
-            "spaced": _weather(f'{{ "city":"{cities[0]}" }}', self._celsius[cities[0]]),
-            "unknown": _weather('{"city": "Atlantis"}', None),
-            # These two have the same length, so that they may well get the same error.
-            "broken": _weather('{"city": "Lima"', None),
-            "broken2": _weather('{"city": "Oslo"', None),
-            "send": self._message(to=self._person, text=ready),
-            "reordered": self._message(text=ready, to=self._person),
-            "send2": self._message(to=self._person, text=hours),
+        texts = {
+            "send": ready,
+            "send2": hours,
+            "gaps": ready.replace(" ", "  "),
+            "shout": ready.replace(" ", "  ").upper(),
+            "long": f"{long_text(seed, 600)} 1",
+            "long2": f"{long_text(seed, 600)} 2",
+            "quotes": f'"{ready}"\n{hours}',
         }
-        self._named = {word: Reply((action,)) for word, action in calls.items()} | {
-            "answer": Reply(text=ANSWER.say(language)),
+        self._calls = {
+            **dict(zip([*"abcdefgh", "accent"], weather, strict=True)),
+            **{w: action("send_message", person, to=person, text=t) for w, t in texts.items()},
+            "reordered": action("send_message", person, text=ready, to=person),
+            "spaced": replace(a, arguments=f'{{ "city":"{cities[0]}" }}'),
+            "escaped": replace(a, arguments=a.arguments.replace("city", r"\u0063ity")),
+            "warmer": replace(a, value=40),
+            "unknown": action("get_weather", None, city="Atlantis"),
+            "down": action("get_job", None, name="backup"),
+            "refused": action("send_message", None, to="Nobody", text=ready),
+            "notool": Action("get_time", '{"zone": "UTC"}', is_valid=False),
+            "missing": Action("get_weather", "{}", is_valid=False),
+            "listed": Action("get_job", "[]", is_valid=False),
+            # These three may well get the same error, so only the call tells them apart.
+            "broken": Action("get_weather", '{"city": "Lima"', is_valid=False),
+            "broken2": Action("get_weather", '{"city" :"Lima"', is_valid=False),
+            "brokenjob": Action("get_job", '{"city": "Lima"', is_valid=False),
+        }
+        self._replies = {
+            "answer": Reply(text=Text("I have finished.", "Ya he acabado.").say(language)),
+            "say": Reply((a,), Text("Let me look.", "Voy a mirarlo.").say(language)),
+            "say2": Reply((a,), Text("Once more.", "Otra vez.").say(language)),
+            "pause": Reply((a,), "\n"),
             "empty": Reply(),
-            "blank": Reply(text=" \n"),
+            "blank": Reply(text=" \n\t"),
+            "null": Reply(text=None),
             "cut": Reply(cut=True),
         }
 
@@ -100,32 +117,33 @@ class Words:
         """Return `count` replies. Unless the pattern starts again, its last word repeats."""
         *words, last = pattern.split("-")
         words = words * count if last == "forever" else words + [last] * count
-        return [self._reply(word) for word in words[:count]]
+        return [self._replies.get(word) or Reply(self.actions(word)) for word in words[:count]]
 
-    def world(self, replies: list[Reply]) -> World:
-        polls = [a.value for reply in replies for a in reply.actions if a.ask.name == "get_job"]
-        return World(
-            weather={city: {"celsius": c, "sky": "sun"} for city, c in self._celsius.items()},
-            jobs={JOB: tuple({"percent": percent} for percent in polls or [100])},
-        )
+    def actions(self, word: str) -> tuple[Action, ...]:
+        if word in self._calls:
+            return (self._calls[word],)
+        if "+" not in word and (job := word.rstrip("0123456789")) in _JOBS:
+            return (action("get_job", int(word.removeprefix(job)), name=_JOBS[job]),)
+        parts = word.split("+") if "+" in word else word
+        return tuple(each for part in parts for each in self.actions(part))
 
-    def task(self, replies: list[Reply]) -> Text:
-        tools = dict.fromkeys(action.ask.name for reply in replies for action in reply.actions)
-        task = Text.join(*(_TASKS[tool] for tool in tools or ["get_weather"]))
-        return task.format(person=self._person)
+    def world(self, actions: list[Action]) -> World:
+        """Return a world in which these calls get their values in turn."""
+        weather = {city: {"celsius": c, "sky": "sun"} for city, c in self._celsius.items()}
+        warmer = {**weather, next(iter(weather)): {"celsius": 40, "sky": "sun"}}
+        changes = [WorldChange.model_validate({"path": "/weather", "weather": warmer})]
+        polls = {
+            job: [{"percent": each.value} for each in actions if each.data == {"name": job}]
+            for job in _JOBS.values()
+        }
+        faults = [
+            ToolFault(path="/jobs?name=backup", status=503),
+            ToolFault(path="/messages", body="Nobody", status=400),
+        ]
+        changes *= self._calls["warmer"] in actions
+        fields = {"weather": weather, "jobs": polls, "faults": faults, "changes": changes}
+        return World.model_validate(fields)
 
-    def _reply(self, word: str) -> Reply:
-        if word in self._named:
-            return self._named[word]
-        if word.startswith("job"):
-            poll = Ask(name="get_job", arguments={"name": JOB})
-            return Reply((Action(poll, int(word.removeprefix("job"))),))
-        return Reply(tuple(self._letters[letter] for letter in word))
-
-    def _message(self, **arguments: str) -> Action:
-        text = json.dumps(arguments, ensure_ascii=False)
-        return Action(Ask(name="send_message", arguments=text), self._person)
-
-
-def _weather(arguments: str, celsius: int | None) -> Action:
-    return Action(Ask(name="get_weather", arguments=arguments), celsius)
+    def task(self, actions: list[Action]) -> Text:
+        tasks = dict.fromkeys(_TASKS[each.name] for each in actions if each.name in _TASKS)
+        return Text.join(*tasks or [_TASKS["get_weather"]]).format(person=self._person)
