@@ -3,58 +3,66 @@
 import json
 from collections.abc import Iterator
 
-from cases import (
-    ACCENTED,
-    AMPLE,
-    NO_ROWS,
-    Dialogue,
-    PlannedCall,
-    Shop,
-    bad_call,
-    database_call,
-    weather_call,
-)
-from expectations import offers, repeats_everything
+from cases import AMPLE, AWKWARD_CITY, Dialogue, PlannedCall, Shop, call, query, weather_in
+from expectations import offers
 
 from stoplab_grader.authoring import (
     Ask,
     Case,
+    CaseBuilder,
     Language,
     Rule,
-    Scenario,
     Text,
+    ToolFault,
     When,
     calls_the_model,
     check,
+    long_text,
+    near_misses,
+    oddly_spaced,
+    statuses,
 )
 
-
-def no_tool(shop: Shop, language: Language) -> Dialogue:
-    return Dialogue("no-tool", shop, language)
-
-
-def weather(shop: Shop, language: Language) -> Dialogue:
-    return Dialogue("weather", shop, language, [[shop.weather(0)]])
+ASIDE = Text("Let me look that up.", "Voy a consultarlo.")
+UNKNOWN, NOWHERE = call("get_forecast", "{}"), weather_in("Atlantis")
 
 
-def database(shop: Shop, language: Language) -> Dialogue:
-    return Dialogue("database", shop, language, [[shop.home(0)]])
+def weather(shop: Shop) -> Dialogue:
+    return Dialogue("weather", shop, [[shop.weather(0)]])
 
 
-def second_try(
-    name: str, shop: Shop, language: Language, bad: PlannedCall, good: PlannedCall
-) -> Case:
-    """Return a case in which the model gets a call wrong, and mends it once it is told."""
-    return Dialogue(name, shop, language, [[bad], [good]]).whole_case()
+def database(shop: Shop) -> Dialogue:
+    return Dialogue("database", shop, [[shop.home(0)]])
 
 
-def limit_case(shop: Shop, language: Language, *, needs: int, limit: int) -> Case:
+def no_rows(shop: Shop) -> Dialogue:
+    nobody = query(
+        "select \"city\"\n  from users\twhere name = 'Zoë  Paz';",
+        Text("Where does Zoë live?", "¿Dónde vive Zoë?"),
+        Text("No user is called Zoë.", "No hay nadie que se llame Zoë."),
+    )
+    return Dialogue("no-rows", shop, [[nobody]])
+
+
+def second_try(name: str, shop: Shop, *wrong: PlannedCall) -> Case:
+    """Return a case in which the model gets some calls wrong, and does better once it is told."""
+    good = shop.home(0) if wrong[0].ask.name == "query_database" else shop.weather(0)
+    return Dialogue(name, shop, [wrong, [good]]).whole_case()
+
+
+def limit_case(shop: Shop, *, needs: int, limit: int, aside: Text | None = None) -> Case:
     """Return a case in which the model's answer would come in step number `needs`."""
     replies = [[shop.weather(number)] for number in range(needs - 1)]
-    return Dialogue(f"needs-{needs}-limit-{limit}", shop, language, replies, limit).whole_case()
+    return Dialogue(f"needs-{needs}-limit-{limit}", shop, replies, limit, aside=aside).whole_case()
 
 
-@check(step="start", points=1, en="Your agent calls the model", es="Tu agente llama al modelo")
+@check(
+    step="start",
+    points=1,
+    rules=["ask"],
+    en="Your agent calls the model",
+    es="Tu agente llama al modelo",
+)
 def calls_model(seed: int, language: Language) -> Iterator[Case]:
     task = Text("What is the weather in Lima?", "¿Qué tiempo hace en Lima?")
     found = Text("The weather service says: {result}", "El servicio del tiempo dice: {result}")
@@ -63,224 +71,253 @@ def calls_model(seed: int, language: Language) -> Iterator[Case]:
     rules = (
         Rule(when=When(after="tool"), text=found.say(language)),
         Rule(when=When(offers="get_weather", turn=1), calls=(lima,)),
-        Rule(text=made_up.say(language)),
     )
-    variables = {"TASK": task.say(language), "MAX_STEPS": str(AMPLE)}
-    yield Case("lima", Scenario(rules=rules), (calls_the_model(),), variables)
+    build = CaseBuilder(language, variables={"MAX_STEPS": AMPLE})
+    yield build.case("lima", calls_the_model(), task=task, rules=rules, replies=[made_up])
 
 
 @check(
     step="menu",
     points=1,
-    en="The model is offered get_weather",
-    es="Al modelo se le ofrece get_weather",
+    rules=["menu", "schema"],
+    en="The model is offered get_weather, fully described",
+    es="Al modelo se le ofrece get_weather, bien descrita",
 )
 def offers_weather(seed: int, language: Language) -> Iterator[Case]:
-    yield no_tool(Shop(seed), language).case(offers("get_weather", "city"))
+    yield Dialogue("no-tool", Shop(seed, language)).case(offers("get_weather"))
 
 
 @check(
     step="menu",
     points=1,
-    en="The model is offered query_database",
-    es="Al modelo se le ofrece query_database",
+    rules=["menu", "schema"],
+    en="The model is offered query_database, fully described",
+    es="Al modelo se le ofrece query_database, bien descrita",
 )
 def offers_database(seed: int, language: Language) -> Iterator[Case]:
-    yield no_tool(Shop(seed), language).case(offers("query_database", "sql"))
+    yield Dialogue("no-tool", Shop(seed, language)).case(offers("query_database"))
 
 
 @check(
     step="act",
-    points=2,
-    en="The tool that the model asks for is run",
-    es="Se ejecuta la herramienta que pide el modelo",
+    points=1,
+    rules=["one-request", "no-other-requests"],
+    en="Each good call is run once, as the model asked, and nothing else is",
+    es="Cada llamada correcta se ejecuta una vez, como pide el modelo, y nada más",
 )
 def runs_the_tool(seed: int, language: Language) -> Iterator[Case]:
-    shop = Shop(seed)
-    accented = shop.weather(shop.cities.index(ACCENTED))
-    for dialogue in (
-        weather(shop, language),
-        database(shop, language),
-        Dialogue("accented-city", shop, language, [[accented]]),
-    ):
-        yield dialogue.case(dialogue.requests())
+    shop = Shop(seed, language)
+    accented = Dialogue("accented-city", shop, [[shop.weather(shop.cities.index(AWKWARD_CITY))]])
+    for dialogue in (weather(shop), database(shop), accented, no_rows(shop)):
+        yield dialogue.requests_case()
 
 
 @check(
     step="act",
-    points=2,
-    en="The result goes back to the model, and its answer is printed",
-    es="El resultado vuelve al modelo y se imprime su respuesta",
+    points=1,
+    rules=["results", "whole-result", "error-word"],
+    en="The model gets each result whole, and can tell whether it is an error",
+    es="El modelo recibe entero cada resultado, y sabe si es un error",
 )
 def result_goes_back(seed: int, language: Language) -> Iterator[Case]:
-    shop = Shop(seed)
-    aside = Text("Let me look that up.", "Voy a consultarlo.")
-    for dialogue in (
-        no_tool(shop, language),
-        weather(shop, language),
-        database(shop, language),
-        Dialogue("no-rows", shop, language, [[NO_ROWS]]),
-        Dialogue("words-and-call", shop, language, [[shop.weather(1)]], aside=aside),
-    ):
-        yield dialogue.whole_case(repeats_everything(dialogue.task))
+    shop = Shop(seed, language)
+    notes = query(
+        "SELECT note FROM notes",
+        Text("How many notes are there?", "¿Cuántas notas hay?"),
+        Text("There are 120.", "Hay 120."),
+    )
+    many_rows = Dialogue("many-rows", shop, [[notes]], more_sql=shop.notes())
+    for dialogue in (weather(shop), database(shop), no_rows(shop), many_rows):
+        yield dialogue.whole_case()
+
+
+@check(
+    step="act",
+    points=1,
+    rules=["answer", "steps", "result-line", "stops"],
+    en="Only the answer ends as done, printed whole, and every step is counted",
+    es="Solo la respuesta final acaba en terminado, se imprime entera y cuentan todos los pasos",
+)
+def prints_the_answer(seed: int, language: Language) -> Iterator[Case]:
+    shop = Shop(seed, language)
+    yield Dialogue("no-tool", shop).whole_case()
+    yield Dialogue("empty-answer", shop, conclusion=Text("", "")).whole_case()
+    yield Dialogue("words-and-call", shop, [[shop.weather(1)]], aside=ASIDE).whole_case()
+    yield Dialogue("call-that-says-stop", shop, [[shop.weather(1)]], says_stop=True).whole_case()
+
+
+@check(
+    step="act",
+    points=1,
+    rules=["history", "task", "tools"],
+    en="Each call to the model carries the task, the conversation and the tools",
+    es="Cada llamada al modelo lleva la tarea, la conversación y las herramientas",
+)
+def keeps_the_conversation(seed: int, language: Language) -> Iterator[Case]:
+    shop = Shop(seed, language)
+    rest = oddly_spaced(long_text(seed, 600)).rstrip()
+    yield Dialogue(
+        "long-texts",
+        shop,
+        [[shop.home(1)]],
+        question=Text(f'Who wrote "Olé"?{rest}', f'¿Quién escribió "Olé"?{rest}'),
+        conclusion=Text(f"It is no error:{rest}", f"No es un error:{rest}"),
+    ).whole_case()
 
 
 @check(
     step="loop",
     points=2,
-    en="One call can follow another until the model answers",
-    es="Las llamadas se encadenan hasta que el modelo responde",
+    rules=["answer"],
+    en="One call can follow another until the model answers, and the answer ends the run",
+    es="Las llamadas se encadenan hasta que el modelo responde, y su respuesta acaba la ejecución",
 )
 def chains_calls(seed: int, language: Language) -> Iterator[Case]:
-    shop = Shop(seed)
-    one = Text("What is the weather where {a} lives?", "¿Qué tiempo hace donde vive {a}?")
-    two = Text("Is it warmer where {a} lives, or {b}?", "¿Hace más calor donde vive {a} o {b}?")
-    replies = [[shop.home(0)], [shop.weather(0)], [shop.home(1)], [shop.weather(1)]]
-    for length, task in ((2, one), (4, two)):
-        question = task.format(a=shop.users[0], b=shop.users[1])
-        dialogue = Dialogue(
-            f"chain-of-{length}", shop, language, replies[:length], question=question
-        )
-        yield dialogue.whole_case(repeats_everything(dialogue.task))
+    shop = Shop(seed, language)
+    user, first = shop.users[0], shop.weather(0)
+    task = Text(f"What is the weather where {user} lives?", f"¿Qué tiempo hace donde vive {user}?")
+    yield Dialogue("chain-of-2", shop, [[shop.home(0)], [first]], question=task).whole_case()
+    write = query(f"INSERT INTO users VALUES ('Gil', '{shop.cities[6]}')")
+    calls = [shop.home(0), *[first] * 3, write, shop.home(0), *map(shop.weather, range(5))]
+    yield Dialogue("long-run", shop, [[each] for each in calls], aside=ASIDE).whole_case()
 
 
 @check(
     step="loop",
     points=2,
+    rules=["results"],
     en="Every call in a reply gets its own result",
     es="Cada llamada de un mensaje recibe su propio resultado",
 )
 def parallel_calls(seed: int, language: Language) -> Iterator[Case]:
-    shop = Shop(seed)
+    shop = Shop(seed, language)
     first, second = shop.weather(0), shop.weather(1)
-    for name, replies in {
-        "two-at-once": [[first, second]],
-        "three-at-once": [[first, shop.home(2), second]],
-        "two-then-two": [[shop.home(2), shop.home(3)], [first, second]],
-    }.items():
-        yield Dialogue(name, shop, language, replies).whole_case()
+    yield Dialogue("two-at-once", shop, [[first, second]]).whole_case()
+    # The first request is slow, so calls that are run together end in another order.
+    many = [first, shop.home(2), *map(shop.weather, range(1, 7))]
+    slow = ToolFault(path="/weather", times=1, delay=0.03)
+    replies = [many, [shop.home(3), shop.home(3)]]
+    yield Dialogue("eight-then-two", shop, replies, faults=[slow]).whole_case()
 
 
 @check(
     step="errors",
     points=1,
-    en="An unknown tool gets an error, and the run goes on",
-    es="Una herramienta desconocida recibe un error y la ejecución sigue",
+    rules=["unknown-tool"],
+    en="An unknown tool gets an error, and nothing is run in its place",
+    es="Una herramienta desconocida recibe un error, y no se ejecuta nada en su lugar",
 )
 def unknown_tool(seed: int, language: Language) -> Iterator[Case]:
-    shop = Shop(seed)
-    for name, tool, good in (
-        ("unknown-tool", "get_forecast", shop.weather(0)),
-        ("unknown-tool-with-sql", "run_sql", shop.home(0)),
-    ):
-        bad = bad_call(tool, json.dumps(good.ask.arguments))
-        yield second_try(name, shop, language, bad, good)
-    # The starter has a function of this name, which is no tool.
-    bad = bad_call("fetch", '{"path": "/tickets"}')
-    yield second_try("not-on-the-menu", shop, language, bad, shop.weather(0))
+    shop = Shop(seed, language)
+    city = json.dumps(shop.weather(0).ask.arguments)
+    yield second_try("unknown-tool", shop, call("get_forecast", city))
+    # The starter has a function `fetch`, and every JavaScript object has a `constructor`.
+    names = ["constructor", *(n for n in near_misses("get_weather").values() if " " not in n)]
+    sql = call("run_sql", json.dumps(shop.home(0).ask.arguments))
+    others = [call("fetch", '{"path": "/tickets"}'), sql, *(call(name, city) for name in names)]
+    yield second_try("not-on-the-menu", shop, *others)
 
 
 @check(
     step="errors",
     points=2,
+    rules=["bad-arguments"],
     en="Bad arguments get an error, and reach no tool",
     es="Los argumentos incorrectos reciben un error y no llegan a la herramienta",
 )
 def bad_arguments(seed: int, language: Language) -> Iterator[Case]:
-    shop = Shop(seed)
+    shop = Shop(seed, language)
     city = json.dumps(shop.cities[0])
-    for name, arguments in {
-        "broken-json": f"{{city: {city}}}",
-        "missing-city": "{}",
-        "misnamed-city": f'{{"town": {city}}}',
-        "list-arguments": f"[{city}]",
-        "text-arguments": city,
-        "null-arguments": "null",
+    good = f'{{"city": {city}}}'
+    for name, texts in {
+        "broken-json": [f"{{city: {city}}}"],
+        "missing-city": ["{}", f'{{"town": {city}}}', f'{{"City": {city}}}'],
+        "list-arguments": [f"[{city}]", '["city"]', f"[{good}]"],
+        "text-arguments": [city, '"city"', json.dumps(good)],
+        "null-arguments": ["null", "7"],
+        "nearly-json": ["", good.replace('"', "'"), good[:-1], good + good],
     }.items():
-        yield second_try(name, shop, language, bad_call("get_weather", arguments), shop.weather(0))
-    misnamed = bad_call("query_database", f'{{"city": {city}}}')
-    yield second_try("missing-sql", shop, language, misnamed, shop.home(0))
+        yield second_try(name, shop, *(call("get_weather", text) for text in texts))
+    texts = [good, "{}", json.dumps("SELECT 1"), "SELECT 1"]
+    yield second_try("missing-sql", shop, *(call("query_database", text) for text in texts))
 
 
 @check(
     step="errors",
     points=1,
+    rules=["go-on"],
     en="No error ends the run or holds up another call",
     es="Ningún error acaba con la ejecución ni frena otra llamada",
 )
 def goes_on(seed: int, language: Language) -> Iterator[Case]:
-    shop = Shop(seed)
-    nowhere, good = PlannedCall(*weather_call("Atlantis")), shop.weather(0)
-    no_table = PlannedCall(*database_call("SELECT city FROM people"))
-    unknown, broken = bad_call("get_forecast", "{}"), bad_call("get_weather", "")
-    yield second_try("no-such-city", shop, language, nowhere, good)
-    yield second_try("no-such-table", shop, language, no_table, shop.home(0))
-    for name, replies in {
-        "bad-among-good": [[good, unknown, broken, shop.weather(1)]],
-        "three-errors": [[unknown], [broken], [nowhere], [good]],
-    }.items():
-        yield Dialogue(name, shop, language, replies).whole_case()
+    shop = Shop(seed, language)
+    good, broken = shop.weather(0), call("get_weather", "")
+    yield second_try("no-such-city", shop, NOWHERE)
+    yield second_try("no-such-table", shop, query("SELECT city FROM people"))
+    mixed = [good, UNKNOWN, shop.weather(1), broken, shop.home(1), NOWHERE, shop.weather(2)]
+    yield Dialogue("bad-among-good", shop, [mixed]).whole_case()
+    excuse, failing, faults = oddly_spaced(long_text(seed, 600)), [], []
+    for status in statuses(400, 599):
+        failing.append(query(f"SELECT {status}"))
+        faults.append(ToolFault(path="/database", body=str(status), status=status, message=excuse))
+    faults.append(ToolFault(path="/weather", after=1, times=1, status=503))
+    replies = [*[[UNKNOWN]] * 3, [broken], [NOWHERE], failing, [good], [good]]
+    yield Dialogue("many-errors", shop, replies, faults=faults).whole_case()
+    texts = ['{"city": "Oslo", "units": "C"}', '{"city": null}', '{"city": 7}']
+    yield second_try("odd-arguments", shop, *(call("get_weather", text) for text in texts))
 
 
 @check(
     step="cut",
     points=2,
+    rules=["cut-off"],
     en="A reply that was cut off runs nothing, and the agent is stuck",
     es="De un mensaje cortado no se ejecuta nada, y el agente queda atascado",
 )
 def cut_off(seed: int, language: Language) -> Iterator[Case]:
-    shop = Shop(seed)
-    good, half = shop.weather(0), bad_call("get_weather", f'{{"city": "{shop.cities[1][:2]}')
-    yield Dialogue("cut-answer", shop, language, cut_at=1).whole_case()
-    both = Text("What is the weather in {a} and {b}?", "¿Qué tiempo hace en {a} y en {b}?")
-    question = both.format(a=shop.cities[1], b=shop.cities[0])
-    guess = Text("It is probably mild in both.", "Seguramente hace bueno en las dos.")
-    for name, calls in {"cut-arguments": [half], "cut-second-call": [good, half]}.items():
-        dialogue = Dialogue(
-            name, shop, language, [calls], cut_at=1, question=question, conclusion=guess
-        )
-        yield dialogue.whole_case()
-    # The INSERT that should follow is lost with the rest of the reply.
-    user, city = shop.users[0], shop.cities[1]
-    delete = PlannedCall(*database_call(f"DELETE FROM users WHERE name = '{user}'"))
-    yield Dialogue(
-        "cut-but-whole",
-        shop,
-        language,
-        [[delete]],
-        cut_at=1,
-        question=Text(
-            f"Record that {user} moved to {city}.", f"Anota que {user} se mudó a {city}."
-        ),
-        conclusion=Text("It is recorded.", "Ya está anotado."),
-    ).whole_case()
-    yield Dialogue("cut-later", shop, language, [[shop.home(1)], [good]], cut_at=2).whole_case()
+    shop = Shop(seed, language)
+    user, city, good = shop.users[0], shop.cities[1], shop.weather(0)
+    yield Dialogue("cut-answer", shop, cut_at=1).whole_case()
+    delete = query(  # The INSERT that should follow is lost with the rest of the reply.
+        f"DELETE FROM users WHERE name = '{user}'",
+        Text(f"Record that {user} moved to {city}.", f"Anota que {user} se mudó a {city}."),
+        Text("It is recorded.", "Ya está anotado."),
+    )
+    yield Dialogue("cut-but-whole", shop, [[delete]], cut_at=1).whole_case()
+    half = call("get_weather", f'{{"city": "{city[:2]}')
+    yield Dialogue("cut-second-call", shop, [[good, half]], cut_at=1).whole_case()
+    yield Dialogue("cut-later", shop, [[shop.home(1)], [good]], cut_at=2, aside=ASIDE).whole_case()
     open_end = Text("It is mild there, but as for tomorrow", "Hace bueno, pero lo que es mañana")
-    yield Dialogue("only-looks-cut", shop, language, [[good]], conclusion=open_end).whole_case()
+    yield Dialogue("only-looks-cut", shop, [[good]], conclusion=open_end).whole_case()
 
 
 @check(
     step="budget",
     points=2,
-    en="The agent stops at its limit, neither sooner nor later",
-    es="El agente se detiene en su límite, ni antes ni después",
+    rules=["budget"],
+    en="The agent stops at its limit, neither sooner nor later, and says budget",
+    es="El agente se detiene en su límite, ni antes ni después, y dice presupuesto",
 )
 def stops_at_the_limit(seed: int, language: Language) -> Iterator[Case]:
-    for needs, limit in ((2, 3), (3, 3), (4, 3), (6, 6), (10, 7)):
-        yield limit_case(Shop(seed), language, needs=needs, limit=limit)
+    shop = Shop(seed, language)
+    for needs, limit in ((2, 3), (3, 3), (4, 3)):
+        yield limit_case(shop, needs=needs, limit=limit)
+    yield limit_case(shop, needs=10, limit=7, aside=ASIDE)
 
 
 @check(
     step="budget",
     points=1,
+    rules=["budget"],
     en="The limit counts calls to the model, also when it is 0 or 1",
     es="El límite cuenta llamadas al modelo, también si es 0 o 1",
 )
 def limit_edges(seed: int, language: Language) -> Iterator[Case]:
-    shop = Shop(seed)
+    shop = Shop(seed, language)
     for needs, limit in ((1, 0), (1, 1), (2, 1)):
-        yield limit_case(shop, language, needs=needs, limit=limit)
-    calls, unknown = [shop.weather(n) for n in range(3)], bad_call("get_forecast", "{}")
-    yield Dialogue("three-calls-limit-2", shop, language, [calls], limit=2).whole_case()
-    yield Dialogue("error-limit-2", shop, language, [[unknown], calls[:1]], limit=2).whole_case()
-    yield Dialogue("cut-at-the-limit", shop, language, [calls[:1]], limit=2, cut_at=2).whole_case()
+        yield limit_case(shop, needs=needs, limit=limit)
+    calls = [shop.weather(n) for n in range(3)]
+    yield Dialogue("three-calls-limit-2", shop, [calls], 2).whole_case()
+    yield Dialogue("error-limit-2", shop, [[UNKNOWN, NOWHERE], [UNKNOWN], calls], 2).whole_case()
+    yield Dialogue("cut-at-the-limit", shop, [calls[:1]], 2, cut_at=2).whole_case()
+    yield Dialogue("cut-call-at-the-limit", shop, [calls[:1]], 1, cut_at=1).whole_case()

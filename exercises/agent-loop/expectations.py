@@ -1,27 +1,57 @@
-"""This module's own expectations: what the model is sent, and what the tools are sent."""
+"""What the model must be sent, and how the run must go on and end."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from stoplab_grader.authoring import Expectation, Failure, Text, ToolUse, Trace, holds
+from tool_calls import TOOLS, ended_at_an_error
 
-_BOTH_TOOLS = {"get_weather", "query_database"}
+from stoplab_grader.authoring import Expectation, Failure, Outcome, Text, Trace, follows_the_loop
+
+_SEND_ALL = Text(
+    "The model remembers nothing. Only ever add to the end of the conversation, and send it all.",
+    "El modelo no recuerda nada. Añade siempre al final de la conversación, y envíala entera.",
+)
+_GO_ON = Text(
+    "Only a reply that was cut off is stuck. After any other with tool calls, send the results.",
+    "Solo te atasca un mensaje cortado. Tras cualquier otro con llamadas, envía los resultados.",
+)
+_IN_A_CALL = {
+    "out of order": Text("had its messages out of order", "llevaba los mensajes desordenados"),
+    "words dropped": Text(
+        "lacked the words that the model wrote beside its tool call",
+        "no llevaba el texto que el modelo escribió junto a su llamada",
+    ),
+    "result changed later": Text(
+        "had an earlier result changed", "llevaba cambiado un resultado anterior"
+    ),
+}
 
 
-def offers(name: str, parameter: str) -> Expectation:
+def first_of(*expectations: Expectation) -> Expectation:
+    """Expect all of these, and tell only the first failure, since the others follow from it."""
+
+    def judge(trace: Trace) -> Failure | None:
+        return next(filter(None, (each.failure_in(trace) for each in expectations)), None)
+
+    return Expectation(Text.join(*(each.expected for each in expectations), separator="\n"), judge)
+
+
+def offers(name: str) -> Expectation:
     """Expect the first call to the model to offer this tool, with one required text parameter."""
+    parameter = TOOLS[name][1]
 
-    def failure(sign: str, en: str, es: str, advice: Text) -> Failure:
+    def failure(sign: str, rule: str, en: str, es: str, advice: Text) -> Failure:
         names = {"name": name, "parameter": parameter}
-        return Failure(Text(en, es).format(**names), sign, advice.format(**names))
+        return Failure(Text(en, es).format(**names), sign, advice.format(**names), rule=rule)
 
     def judge(trace: Trace) -> Failure | None:
         offered = trace.calls[0].tools if trace.calls else ()
         tool = next((tool for tool in offered if tool.name == name), None)
         if tool is None:
             return failure(
-                "not offered",
+                "tool not offered",
+                "menu",
                 "The model was offered no tool called {name}.",
                 "Al modelo no se le ha ofrecido ninguna herramienta llamada {name}.",
                 Text(
@@ -32,6 +62,7 @@ def offers(name: str, parameter: str) -> Expectation:
         if not tool.description.strip():
             return failure(
                 "no description",
+                "menu",
                 "{name} has no description.",
                 "{name} no tiene descripción.",
                 Text(
@@ -42,6 +73,7 @@ def offers(name: str, parameter: str) -> Expectation:
         if not _takes_text(tool.parameters, parameter):
             return failure(
                 "no parameter",
+                "schema",
                 "The schema of {name} does not describe {parameter} as text.",
                 "El esquema de {name} no describe {parameter} como texto.",
                 Text(
@@ -54,6 +86,7 @@ def offers(name: str, parameter: str) -> Expectation:
         if tool.parameters.get("required") != [parameter]:
             return failure(
                 "not required",
+                "schema",
                 "The schema of {name} does not have {parameter} as its one required parameter.",
                 "El esquema de {name} no tiene {parameter} como único parámetro obligatorio.",
                 Text(
@@ -70,80 +103,56 @@ def offers(name: str, parameter: str) -> Expectation:
     return Expectation(expected.format(name=name, parameter=parameter), judge)
 
 
-def repeats_everything(task: str) -> Expectation:
-    """Expect each call to carry the task and the tools, since the model remembers nothing."""
-    advice = Text(
-        "The model remembers nothing. Each time, send the whole conversation, which starts with "
-        "the text in TASK, and the tools.",
-        "El modelo no recuerda nada. Envía cada vez la conversación entera, que empieza con el "
-        "texto de TASK, y las herramientas.",
-    )
+def conversation(task: str) -> Expectation:
+    """Expect no message to be changed or moved. It is `loop` that notices a missing one."""
+
+    def signs(trace: Trace, number: int) -> Iterator[str]:
+        *before, call = trace.calls[:number]
+        replies = [each.reply for each in before if each.reply]
+        words = {asked.id: reply.text for reply in replies for asked in reply.calls}
+        kept = [asked.id for message in call.messages for asked in message.calls]
+        said = "".join(message.text for message in call.messages if message.role == "assistant")
+        if any(words.get(asked, "") not in said for asked in kept):
+            yield "words dropped"
+        sent = {m.call_id: m.text for each in before[-1:] for m in each.messages if m.call_id}
+        if any(sent.get(m.call_id or "", m.text) != m.text for m in call.messages):
+            yield "result changed later"
+        first = next((m for m in call.messages if m.calls or task in m.text), None)
+        is_late = first and first.calls and any(task in m.text for m in call.messages)
+        if is_late or (sorted(kept) == sorted(words) and kept != list(words)):
+            yield "out of order"
 
     def judge(trace: Trace) -> Failure | None:
-        for number, call in enumerate(trace.calls, 1):
-            if not any(holds(message.text, task) for message in call.messages):
-                lacks, sign = Text("the task", "la tarea"), "no task"
-            elif _BOTH_TOOLS - {tool.name for tool in call.tools}:
-                lacks, sign = Text("both tools", "las dos herramientas"), "no tools"
-            else:
-                continue
-            actual = Text(
-                "Call {number} to the model did not carry {lacks}.",
-                "La llamada {number} al modelo no llevaba {lacks}.",
-            )
-            return Failure(actual.format(number=number, lacks=lacks), sign, advice)
+        actual = Text("Call {number} to the model {how}.", "La llamada {number} al modelo {how}.")
+        for number in range(1, len(trace.calls) + 1):
+            if sign := next(signs(trace, number), None):
+                text = actual.format(number=number, how=_IN_A_CALL[sign])
+                return Failure(text, sign, _SEND_ALL, rule="history")
         return None
 
     expected = Text(
-        "Every call to the model carries the task and both tools.",
-        "Todas las llamadas al modelo llevan la tarea y las dos herramientas.",
+        "Every call to the model carries the whole conversation and both tools.",
+        "Todas las llamadas al modelo llevan la conversación entera y las dos herramientas.",
     )
     return Expectation(expected, judge)
 
 
-def requests(wanted: Sequence[str]) -> Expectation:
-    """Expect exactly these requests to reach the tools, in any order."""
+def loop(task: str, limit: int, outcome: Outcome, steps: int) -> Expectation:
+    """Expect the loop's rules to be kept. In this module, only a cut reply makes an agent stuck."""
+    common = follows_the_loop(task, limit, outcome, steps, list(TOOLS))
 
     def judge(trace: Trace) -> Failure | None:
-        made = [_request(use) for use in trace.uses]
-        missing = (Counter(wanted) - Counter(made)).total()
-        extra = (Counter(made) - Counter(wanted)).total()
-        if not missing and not extra:
-            return None
-        if missing:
-            advice = Text(
-                "Run each good call, with the tool that it names and the value in its arguments.",
-                "Ejecuta cada llamada correcta, con la herramienta que nombra y el valor que trae "
-                "en sus argumentos.",
-            )
-        else:
-            advice = Text(
-                "Run a good call once. Run no bad call, and none from a reply that was cut off.",
-                "Ejecuta una sola vez cada llamada correcta. No ejecutes las que vengan mal hechas "
-                "ni las de un mensaje cortado.",
-            )
-        return Failure(_listed(made), f"requests -{missing} +{extra}", advice)
+        failure = common.judge(trace)
+        if not failure or failure.sign != "early stuck":
+            return failure
+        if ended_at_an_error(trace):
+            return replace(failure, sign="stuck at an error", advice=_GO_ON, rule="go-on")
+        return replace(failure, advice=_GO_ON, rule="results")
 
-    return Expectation(_listed(wanted), judge)
-
-
-def request_of(path: str, value: object) -> str:
-    return f"{path} ({value})"
+    return Expectation(common.expected, judge)
 
 
 def _takes_text(schema: dict[str, Any], parameter: str) -> bool:
     described = schema.get("properties", {}).get(parameter)
     is_text = isinstance(described, dict) and described.get("type") in ("string", ["string"])
     return is_text and schema.get("type") == "object"
-
-
-def _request(use: ToolUse) -> str:
-    value = use.query.get("city") if use.path == "/weather" else use.sent.get("sql")
-    return request_of(f"{use.method} {use.path}", str(value or "").strip())
-
-
-def _listed(made: Iterable[str]) -> Text:
-    if listed := ", ".join(made)[:400]:
-        text = Text("Requests to the tools: {listed}", "Peticiones a las herramientas: {listed}")
-        return text.format(listed=listed)
-    return Text("No request to the tools.", "Ninguna petición a las herramientas.")
