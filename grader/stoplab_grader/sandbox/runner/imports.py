@@ -26,7 +26,8 @@ class HiddenModules:
     """Records what each module imports. It is also the finder and loader of the hidden ones."""
 
     def __init__(self) -> None:
-        self.at_start = set(sys.modules)
+        # Since Python 3.13, `python -c` loads one module that `python FILE` does not.
+        self.at_start = set(sys.modules) - ({"linecache"} if sys.version_info >= (3, 13) else set())
         self.hidden: dict[str, ModuleType] = {}
         self.needs: dict[str, set[str]] = {}
         self.detached: set[str] = set()
