@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 from stoplab_grader.messages import _
-from stoplab_grader.runtime import Runtime
+from stoplab_grader.runtime import Runtime, library_modules
 from stoplab_grader.submission.evidence import (
     Imports,
     LearnerFile,
@@ -42,8 +42,12 @@ def choose(files: Sequence[LearnerFile], where: str) -> Choice:
     candidates = roles.agents or roles.programs
     if not candidates:
         raise _no_program(files, where)
+    if any(file.starts for file in candidates):  # A library that nothing imports is no rival.
+        candidates = [file for file in candidates if file.starts or file.stem in USUAL_STEMS]
     main = min(candidates, key=lambda file: (_rank(file), len(file.path)))
     rivals = [file for file in candidates if file is not main and not roles.is_copy(file, main)]
+    # Two folders that each have an `agent.py` may be two learners', even if one got nowhere.
+    rivals += [file for file in roles.programs if _is_namesake_apart(file, main)]
     if any(_rank(file) == _rank(main) or not _is_beside_or_below(file, main) for file in rivals):
         raise InputError(
             _(
@@ -51,10 +55,10 @@ def choose(files: Sequence[LearnerFile], where: str) -> Choice:
                 "{names}. Give the path of the right one, outside any zip. If they are different "
                 "learners', give each group's folder to `lab grade --batch`.",
                 path=where,
-                names=listed(file.label for file in (main, *rivals)),
+                names=listed(file.label for file in dict.fromkeys((main, *rivals))),
             )
         )
-    unread = [file for file in files if file is not main and roles.may_hide_the_program(file)]
+    unread = [file for file in files if file is not main and roles.may_hide(file, main)]
     if unread and not roles.agents:
         raise InputError(
             _(
@@ -65,8 +69,10 @@ def choose(files: Sequence[LearnerFile], where: str) -> Choice:
             )
         )
     others = [file for file in roles.programs if not roles.is_copy(file, main)]
+    others = [file for file in others if file.starts or file in roles.agents or not main.starts]
     doubtful = [*rivals, *unread, *roles.agents_imported_by(main), *(() if main.starts else others)]
-    others += [file for file in files if _is_document_apart(file, main)]
+    documents = [file for file in files if file.name.lower().endswith(OTHER_FORMATS)]
+    others += [file for file in documents if _is_apart(file, main) or not roles.agents]
     return Choice(main, warning_about([*doubtful, *others], main), _doubt(main, doubtful))
 
 
@@ -117,8 +123,10 @@ class Roles:
 
     def agents_imported_by(self, main: LearnerFile) -> list[LearnerFile]:
         """Return the imported files that also run by themselves, which `main` may only try out."""
-        imported = self._imports[main] & self._callers
-        return [file for file in self._sources if file in imported and file.starts]
+        imported = () if main.stem == MAIN_STEM else self._imports[main] & self._callers
+        found = [file for file in self._sources if file in imported and file.starts]
+        # An `openai.py` is imported by accident, and the report says so.
+        return [file for file in found if file.stem not in library_modules()]
 
     def is_copy(self, file: LearnerFile, main: LearnerFile) -> bool:
         """Return whether this is the same program again, as `agent (1).py` may be."""
@@ -130,10 +138,17 @@ class Roles:
         is_alike = file.mentions_a_model == main.mentions_a_model and texts(file) == texts(main)
         return file is main or (is_related and is_alike and file in self._callers)
 
-    def may_hide_the_program(self, file: LearnerFile) -> bool:
-        """Return whether this file cannot be read. Beside an agent, documents are just reports."""
-        endings = ARCHIVE_SUFFIXES if self.agents else (*ARCHIVE_SUFFIXES, *OTHER_FORMATS)
-        return file.name.lower().endswith(endings) or (file.is_source and file.text is None)
+    def may_hide(self, file: LearnerFile, main: LearnerFile) -> bool:
+        """Return whether this file, which cannot be run, may hold the program instead of `main`."""
+        name = file.name.lower()
+        if name.endswith(ARCHIVE_SUFFIXES) or (file.is_source and file.text is None):
+            return True
+        if self.agents:  # Documents are then just reports.
+            return False
+        if name.endswith((".md", ".html", ".htm")):
+            return file.looks_like_an_agent
+        is_own_attempt = main.stem == MAIN_STEM and main.starts and file.stem != MAIN_STEM
+        return name.endswith(OTHER_FORMATS) and not is_own_attempt
 
 
 def _is_tool(file: LearnerFile) -> bool:
@@ -153,10 +168,13 @@ def _is_beside_or_below(file: LearnerFile, main: LearnerFile) -> bool:
     return file.folder.is_relative_to(main.folder)
 
 
-def _is_document_apart(file: LearnerFile, main: LearnerFile) -> bool:
-    """Return whether a document has a folder to itself, as another learner's work would."""
-    is_apart = not (_is_beside_or_below(file, main) or _is_beside_or_below(main, file))
-    return is_apart and file.name.lower().endswith(OTHER_FORMATS)
+def _is_apart(file: LearnerFile, main: LearnerFile) -> bool:
+    """Return whether a file has a folder to itself, as another learner's work would."""
+    return not (_is_beside_or_below(file, main) or _is_beside_or_below(main, file))
+
+
+def _is_namesake_apart(file: LearnerFile, main: LearnerFile) -> bool:
+    return file.stem == main.stem == MAIN_STEM and _is_apart(file, main)
 
 
 def _reversed(imports: Imports) -> Imports:

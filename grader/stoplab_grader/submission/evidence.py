@@ -24,11 +24,12 @@ _PYTHON_IMPORT = re.compile(
     r"^[ \t]{0,80}(?:from ([\w.]+) +import +(\([^()]*\)|.*)|import (.*))", re.M
 )
 _JAVASCRIPT_IMPORT = re.compile(r"""["'`](\.\.?/[^"'`\n]{1,255})["'`]""")
+_SEARCHES = re.compile(r"sys\.path|import_module|__import__")
 _FUNCTION = re.compile(r"\b(?:def|function) +(\w+)|\b(\w+) *= *(?:async\b|function\b|\()")
 _UNINDENTED = re.compile(r"^(?=[^\s)\]}])", re.M)
 _DEFINITION = re.compile(
     r"(?:export )?(?:default )?(?:async )?(?:def|function|class)\b"
-    r"|(?:export )?(?:const|let) \w+ *= *(?:async\b|function\b|\([^()]*\) *=>)"
+    r"|(?:export )?(?:const |let |var )?[\w.]++ *+(?::[^=\n]*+)?="
 )
 
 
@@ -79,7 +80,8 @@ class LearnerFile:
     @property
     def looks_like_an_agent(self) -> bool:
         """Whether the text is a program that calls a model, whatever the file is called."""
-        return self.mentions_a_model and bool(_CODE.search(self.text or ""))
+        is_readme = self.stem in ("readme", "leeme", "léeme")  # It may well quote some code.
+        return not is_readme and self.mentions_a_model and bool(_CODE.search(self.text or ""))
 
     @property
     def is_a_test(self) -> bool:
@@ -101,10 +103,15 @@ class LearnerFile:
         for path in _JAVASCRIPT_IMPORT.findall(self.text or ""):
             yield _importable(posixpath.normpath(self.folder / path))
         for package, members, modules in _PYTHON_IMPORT.findall(self.text or ""):
-            for name in re.findall(r"(?:^|[,(])\s*([\w.]+)", members or modules):
+            for name in re.findall(r"(?:^|[,(])\s*([\w.]+)", members or modules) or [""]:
                 parts = f"{package}.{name}".strip(".").split(".")[:10]
                 for folder in (self.folder, *self.folder.parents):
                     yield from (str(folder.joinpath(*parts[: n + 1])) for n in range(len(parts)))
+
+    def names_imported_from_anywhere(self) -> set[str]:
+        """Return the words of its imports, if this file decides for itself where Python looks."""
+        lines = self.text.splitlines() if self.text and _SEARCHES.search(self.text) else ()
+        return {word for line in lines if "import" in line for word in re.findall(r"\w+", line)}
 
 
 Imports = Mapping[LearnerFile, set[LearnerFile]]
@@ -122,10 +129,14 @@ def imports_among(files: Sequence[LearnerFile]) -> Imports:
         if file.is_source and not is_notebook(file.name):
             for path in filter(None, (file.path, file.second_path)):
                 found_at.setdefault(_importable(path), set()).add(file)
-    return {
-        file: {other for path in file.imported_paths() for other in found_at.get(path, ())} - {file}
-        for file in files
-    }
+
+    def imported_by(file: LearnerFile) -> set[LearnerFile]:
+        paths = {*file.imported_paths()}
+        if names := file.names_imported_from_anywhere():
+            paths |= {path for path in found_at if posixpath.basename(path) in names}
+        return {other for path in paths for other in found_at.get(path, ())} - {file}
+
+    return {file: imported_by(file) for file in files}
 
 
 def reached_from(start: Iterable[LearnerFile], imports: Imports) -> set[LearnerFile]:

@@ -55,7 +55,8 @@ def is_clutter(name: str) -> bool:
     """Return whether this is a hidden file, a cache, a backup or a file of keys."""
     name = name.lower()
     is_leftover = name in _CLUTTER_NAMES or name.endswith(_CLUTTER_ENDINGS)
-    return name.startswith(".") or is_leftover or _is_secret(name)
+    is_secret = _is_secret(name) or f".{name}".endswith(".env.txt")  # Notepad adds the `.txt`.
+    return name.startswith(".") or is_leftover or is_secret
 
 
 def listed(names: Iterable[str]) -> str:

@@ -31,9 +31,11 @@ _MAX_WRAPPERS = 3  # A download may lie inside this many folders or zips.
 _NUMBERED = re.compile(r".*\(\d+\)")
 # These lists and notes get no row. Any other file may be somebody's work, so it gets one.
 _PAPERWORK = re.compile(
-    r".*\.(csv|tsv|xlsx?|ods|xml|json|ya?ml|md|log)|(readme|l[eé]eme|index)(\.(txt|html?))?", re.I
+    r".*\.(csv|tsv|xlsx?|ods|xml|json|ya?ml|md|log)|requirements\.txt"
+    r"|(readme|l[eé]eme|index)(\.(txt|html?))?",
+    re.I,
 )
-_PROJECT_FILES = ("pyproject.toml", "package.json", "requirements.txt")
+_PROJECT_FILES = ("pyproject.toml", "package.json")
 
 
 @dataclass(frozen=True)
@@ -135,7 +137,9 @@ def _learners_in(
     parts = [entry for entry in entries if _may_be_a_program(entry, leave_out)]
     if any(map(label_of, parts)):
         return entries
-    is_project = any(entry.name in _PROJECT_FILES for entry in entries)
+    # A teacher may keep a `requirements.txt` among a class's work, so alone it proves nothing.
+    signs = (*_PROJECT_FILES, "requirements.txt") if among_others else _PROJECT_FILES
+    is_project = any(entry.name in signs for entry in entries)
     if _are_one_program(parts, among_others) or (is_project and _have_one_agent(parts, leave_out)):
         return None
     others = [entry for entry in entries if entry not in parts[:1]]

@@ -59,6 +59,20 @@ CLEAR = {
     "agent is a module": {"index.js": "import {ask} from './agent.js'", "agent.js": JS_LIBRARY},
     "agent runs by itself": {"agent.py": AGENT, "demo.py": "import agent"},
     "a package": {"run.py": "from shop import (\n  llm,\n)", "shop/llm.py": LIBRARY},
+    "a star import": {"main.py": "from agent import *\nprint(ask())", "agent.py": LIBRARY},
+    "a star import from a package": {"a.py": "from src.llm import *", "src/llm.py": LIBRARY},
+    "a search path": {"a.py": "sys.path.append('lib')\nimport llm", "lib/llm.py": LIBRARY},
+    "an import by name": {"a.py": "importlib.import_module('llm')", "llm.py": LIBRARY},
+    "agent only sets things up": {
+        "main.py": "import agent\nprint(agent.url)",
+        "agent.py": LIBRARY + "url: str = ask()",
+    },
+    "agent only exports": {
+        "index.js": "require('./agent')()",
+        "agent.js": JS_LIBRARY.removeprefix("export ") + "module.exports = () => ask();",
+    },
+    "a library that is not used": {"tarea.py": AGENT, "llm.py": LIBRARY},
+    "a README that quotes code": {"agent.py": HELLO, "README.txt": AGENT},
     "an accent in an import": {"a.py": "import conexión", "conexión.py": LIBRARY},
     "a syntax error": {"tarea.py": AGENT + "if True\n", "main.py": HELLO},
     "UTF-16": {"tarea.py": AGENT.encode("utf-16"), "main.py": HELLO},
@@ -92,9 +106,10 @@ def test_a_second_version_is_named_and_makes_a_0_doubtful(read, name):
 
 
 @pytest.mark.parametrize(
-    "beside", [{"agent (1).py": AGENT}, {"test_agent.py": PYTEST}, {"report.pdf": ""}]
+    "beside",
+    [{"agent (1).py": AGENT}, {"test_agent.py": PYTEST}, {"report.pdf": ""}, {"a.py": "N = 3"}],
 )
-def test_a_copy_a_test_or_a_report_needs_no_word(read, beside):
+def test_a_copy_a_test_a_report_or_a_constant_needs_no_word(read, beside):
     choice = read({"agent.py": AGENT} | beside)[0]
     assert (choice.warning, choice.doubt) == (None, None)
 
@@ -118,7 +133,29 @@ def test_a_choice_on_weak_evidence_makes_a_0_doubtful(read, files, other):
     assert other in read(files)[0].doubt.en
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"agent.py": HELLO, "tools.py": "def price(): pass"},
+        {"agent.py": HELLO, "report.pdf": ""},
+        {"agent.py": AGENT + "(", "llm.py": LIBRARY},
+        {"agent.py": "import llm\nprint(1)", "llm.py": AGENT},
+        {"tarea.py": "import openai\nprint(1)", "openai.py": AGENT},
+    ],
+)
+def test_a_program_that_is_plainly_the_one_may_earn_0(read, files):
+    choice = read(files)[0]
+    assert (choice.main.label, choice.doubt) == (next(iter(files)), None)
+
+
+@pytest.mark.parametrize("name", [".env.txt", "keys.env.txt", "env.txt"])
+def test_keys_that_notepad_saved_are_not_sent(read, name):
+    assert read({"agent.py": AGENT, name: "KEY=secret"})[1] == {"agent.py"}
+
+
 UNCLEAR = {
+    "a learner who got nowhere": {"Lola/agent.py": AGENT, "Omar/agent.py": ""},
+    "a stub beside code in Markdown": {"main.py": HELLO, "tarea.md": f"```\n{AGENT}```"},
     "two versions": {"tarea.py": AGENT, "tarea_final.py": OTHER},
     "two languages": {"agent.py": AGENT, "agent.js": JS},
     "two learners' files": {"Lola.py": AGENT, "Omar.py": AGENT},

@@ -184,3 +184,8 @@ def test_one_project_is_not_taken_for_a_class(download):
 def test_a_notebook_or_a_text_file_is_a_learners_work_like_any_other(download):
     files = {"agent.py": RIGHT, "Eva.ipynb": notebook_of(RIGHT), "Luis.py.txt": RIGHT}
     assert list(programs(download(files))) == ["agent", "Eva", "Luis"]
+
+
+def test_a_teachers_requirements_do_not_make_a_class_one_project(download):
+    files = {"Ana.py": RIGHT, "Luis.py": "print(1)", "requirements.txt": "openai"}
+    assert [learner.name for learner, _submission in read(download(files))] == ["Ana", "Luis"]
