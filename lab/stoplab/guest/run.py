@@ -24,7 +24,11 @@ from stoplab_grader.crashes.diagnosis import final_stack
 from stoplab_grader.crashes.stack import Stack, stack_start
 from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
-from stoplab_grader.sandbox.runner.environment import START_VARIABLES
+from stoplab_grader.sandbox.runner.environment import (
+    INSTALL_VARIABLES,
+    START_VARIABLES,
+    mock_variables,
+)
 from stoplab_grader.submission.model import runtime_of
 from stoplab_grader.trace import Ending, Moment, Printed, Trace
 
@@ -42,7 +46,6 @@ def run_program(
 
     The stack trace that ends a run is not shown, because its diagnosis takes its place.
     """
-    variables = {**START_VARIABLES, **case.variables} if case else {"PYTHONUNBUFFERED": "1"}
     with (
         httpx.Client(timeout=30, trust_env=False) as http,
         _loaded_scenario(case.scenario if case else None, ai_url, http) as url,
@@ -51,7 +54,7 @@ def run_program(
         process = subprocess.Popen(
             [sys.executable if interpreter == "python" else interpreter, "--", entry.name],
             cwd=entry.parent,
-            env={**os.environ, **program_environment(url), **variables},
+            env=_environment(case, url),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -87,6 +90,16 @@ def run_program(
         ending=ending,
         exit_code=process.returncode,
     )
+
+
+def _environment(case: CaseView | None, url: str) -> dict[str, str]:
+    """Return a run's variables. Marking sees no shell and no `.env`, so neither does a case."""
+    if not case:
+        return {**os.environ, **program_environment(url), "PYTHONUNBUFFERED": "1"}
+    names = ("PATH", "HOME", "TMPDIR", *INSTALL_VARIABLES)
+    kept = {name: os.environ[name] for name in names if name in os.environ}
+    fixed = {**START_VARIABLES, "PYTHON_DOTENV_DISABLED": "1"}
+    return kept | fixed | mock_variables(url) | case.variables
 
 
 class _Screen:

@@ -25,3 +25,17 @@ def test_a_replay_has_the_set_order_and_time_zone_of_marking(tmp_path, monkeypat
     submission = Submission.of_source(Runtime.PYTHON, SOURCE)
     with Program(submission, ProcessSandbox(), Limits()) as program:
         assert program.run(Scenario()).lines == replay.lines != []
+
+
+def test_a_replay_takes_no_limit_from_the_shell_or_from_a_dotenv_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("MAX_STEPS", "1")
+    (tmp_path / ".env").write_text("MAX_FAILURES=1\nTASK=mine\n")
+    entry = tmp_path / "agent.py"
+    entry.write_text(
+        "import os, dotenv\ndotenv.load_dotenv(override=True)\n"
+        "print(*map(os.getenv, ['MAX_STEPS', 'MAX_FAILURES', 'TASK']))"
+    )
+    case = CaseView(id="one", seed=1, scenario=Scenario(), variables={"TASK": "given"})
+    with lab_ai(tmp_path) as url:
+        assert run_program(entry, case, url, lambda: None).lines == ["None None given"]
+        assert run_program(entry, None, url, lambda: None).lines == ["1 1 mine"]
