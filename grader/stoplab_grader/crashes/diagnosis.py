@@ -40,9 +40,14 @@ class Diagnosis(Frozen):
 
 def diagnose(trace: Trace, entry: str, files: Mapping[str, bytes]) -> Diagnosis | None:
     """Explain a run that crashed, or that ended early for a reason that its files show."""
-    if trace.ending is not Ending.EXITED or ends_waiting(trace):
+    if trace.ending is not Ending.EXITED:
         return None
     stack = final_stack(trace)
+    if ends_waiting(trace):
+        # A `finally` that waits for typing must not hide the error that led to it.
+        earlier = stack.earlier if stack and b"finally" in files.get(entry, b"") else None
+        is_error = earlier and not earlier.error.startswith("SystemExit")
+        return _explained(earlier, files) if earlier and is_error else None
     if not trace.calls and (kind := document_kind(files.get(entry, b""))):
         advice = _(
             "{file} is {kind} and not a program: copy only the code into a new file, in a code "
@@ -184,11 +189,12 @@ def _traceback(stack: Stack, frames: Sequence[Frame]) -> str:
 
 
 def _error(stack: Stack) -> str:
-    """Return the error without the folder in which the program ran."""
+    """Return the error without the folder in which the program ran, or a library's path."""
     folders = [frame.path.rpartition("/")[0] for frame in stack.own_frames]
     folders += re.findall(r"imported from (/.*)/", stack.error)
     folder = min(filter(None, folders), key=len, default=None)
-    return stack.error.replace(f"{folder}/", "").replace("file://", "") if folder else stack.error
+    error = re.sub(r" \(/[^()]*/lib(?:64)?/python3[^()]*\)$", "", stack.error)
+    return error.replace(f"{folder}/", "").replace("file://", "") if folder else error
 
 
 def _typing_line(entry: str, files: Mapping[str, bytes]) -> int | None:

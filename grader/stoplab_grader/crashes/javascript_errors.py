@@ -12,7 +12,10 @@ _SYNTAX = (
     KnownError(
         "needs-async",
         r"SyntaxError: (?:await is only valid|Unexpected reserved word)",
-        shared.NEEDS_ASYNC,
+        _(
+            "This `await` is outside any async function: write `async` before its function, or "
+            "look above for an extra closing brace that ends the function early."
+        ),
         code=r"\bawait\b",
     ),
     KnownError(
@@ -42,6 +45,21 @@ _SYNTAX = (
             "The file ends while something is still open: look further up for a brace, bracket "
             "or backtick that is never closed."
         ),
+    ),
+    KnownError(
+        "other-syntax",
+        r"SyntaxError: (?:Unexpected|Invalid or unexpected)",
+        _(
+            "This is not how JavaScript writes it: use `&&`, `||`, `!` and `else if`, and `//` "
+            "for a comment."
+        ),
+        code=r"""^\s*#\s|^[^"'`/]*\b(?:elif\b|(?:and|or|not) [\w(])""",
+    ),
+    KnownError(
+        "unclosed-template",
+        r"SyntaxError: missing \) after argument list",
+        shared.UNCLOSED_TEXT,
+        code=r"^[^`]*\([^`]*`[^`]*\);?\s*$",
     ),
     KnownError(
         "unclosed-call",

@@ -74,10 +74,6 @@ MISPLACED = _(
     "`{name}` cannot be used here: check that this line is inside the function or loop that it "
     "belongs to."
 )
-NEEDS_ASYNC = _(
-    "`await` works only inside an async function: write `async` before the function that holds "
-    "this line."
-)
 NOT_EXPORTED = _(
     "`{module}` has nothing called `{name}` to import: check the spelling in both places."
 )

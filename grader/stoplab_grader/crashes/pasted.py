@@ -35,6 +35,12 @@ _LEFTOVERS = (
         _("This is a command for a terminal or a notebook, and not code: delete it."),
     ),
     (
+        # A word processor may have put the capital on a line of code.
+        r"(?!(?:If|Elif|Else|For|While|With|From|Import|Return|Async|Await|Except|Raise|Print)\b)"
+        r"[¡¿]?[A-ZÁÉÍÓÚ][a-zà-ÿ']*[,!]?(?: (?!(?:in|if|and|or|not)\b)[^\W\d_]+,?){2}[ .:]",
+        _("This line is a sentence, and not code: delete it, or make it a comment."),
+    ),
+    (
         r".*&(?:quot|lt|gt|amp|nbsp|#\d+);",
         _(
             "This line has a web page's codes, such as `&quot;`, in place of characters: copy the "

@@ -16,6 +16,26 @@ _SYNTAX = (
         _("The file is not saved as UTF-8: choose that under Save As in your editor."),
     ),
     KnownError(
+        "else-if",
+        r"SyntaxError: expected ':'",
+        _("`else` takes no condition: to test another one, write `elif`."),
+        code=r"^\s*else\s+[^\s:#].*:",
+    ),
+    KnownError(
+        "backslash",
+        r"SyntaxError: \(unicode error\) 'unicodeescape'",
+        _("A backslash in a text starts a special code: in a path, write `/` in its place."),
+    ),
+    KnownError(
+        "other-syntax",
+        r"SyntaxError: invalid syntax$",
+        _(
+            "This is not how Python writes it: use `and`, `or`, `not` and `+= 1`, `#` for a "
+            "comment, and no `let` or `const`."
+        ),
+        code=r"""^\s*(?://|(?:let|const|var) \w)|^[^"'#]*(?:&&|\|\||!(?!=)|\w\+\+;?\s*$)""",
+    ),
+    KnownError(
         "missing-colon",
         r"SyntaxError: expected ':'",
         _("Python expects a colon here: end the line with `:`, and check what comes before it."),
@@ -54,7 +74,14 @@ _SYNTAX = (
         r"SyntaxError: Missing parentheses in call to 'print'",
         _("`print` needs brackets around what it prints: write `print(...)`."),
     ),
-    KnownError("needs-async", r"SyntaxError: '(?:await|async \w+)' outside", shared.NEEDS_ASYNC),
+    KnownError(
+        "needs-async",
+        r"SyntaxError: '(?:await|async \w+)' outside",
+        _(
+            "`await` works only inside an async function: write `async` before the function that "
+            "holds this line."
+        ),
+    ),
     KnownError(
         "misplaced", r"SyntaxError: '(?P<name>\w+)' (?:outside|not properly)", shared.MISPLACED
     ),
@@ -157,6 +184,12 @@ _VALUES = (
         _('A dictionary has no `.{name}`: to read one of its keys, write `["{name}"]`.'),
     ),
     KnownError(
+        "load-for-loads",
+        r"AttributeError: '(?:str|bytes)' object has no attribute 'read'",
+        _("`json.load` reads a file: for a text, write `json.loads`."),
+        code=r"json\.load\(",
+    ),
+    KnownError(
         "no-attribute",
         r"AttributeError: (?:type object )?'(?P<type>[^']+)'.* no attribute '(?P<name>[^']+)'",
         _(
@@ -177,6 +210,12 @@ _VALUES = (
         "missing-key",
         r"KeyError: (?P<name>.+)",
         _("The key `{name}` is not there: print the keys, and test for it with `in` or `.get`."),
+    ),
+    KnownError(
+        "no-arguments",
+        r"IndexError",
+        _("The lab gives your program no arguments: use a fixed value in place of `sys.argv`."),
+        code=r"\bargv\[[1-9]",
     ),
     KnownError(
         "index",

@@ -132,3 +132,18 @@ def test_another_crash_after_the_result_line_is_still_a_crash(tmp_path):
 def test_a_stack_trace_that_a_program_made_up_still_gets_advice(errors):
     trace = Trace(events=(Printed(stream="stderr", text=errors),), exit_code=1)
     assert diagnose(trace, "agent.py", {"agent.py": b"if 1:\n\ta\n  b"}).advice.es
+
+
+@pytest.mark.parametrize(
+    ("last", "clause", "is_explained"),
+    [("[][0]", "finally", True), ("sys.exit()", "finally", False), ("[][0]", "except", False)],
+)
+def test_a_closing_wait_does_not_hide_an_error_before_it(tmp_path, last, clause, is_explained):
+    source = f"import sys\nprint('Result: done after 1 step')\ntry: {last}\n{clause}: input()"
+    diagnosis = diagnosis_of(tmp_path, {"agent.py": source})
+    assert bool(diagnosis and "line 3: There is no item" in diagnosis.advice.en) is is_explained
+
+
+def test_an_import_error_does_not_show_the_librarys_path(tmp_path):
+    diagnosis = diagnosis_of(tmp_path, {"agent.py": "from json import parse"})
+    assert diagnosis.traceback.endswith("cannot import name 'parse' from 'json'")

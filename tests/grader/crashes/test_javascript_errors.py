@@ -14,6 +14,10 @@ def awaiting(code):
 # An entry's id, a program that crashes so, the line at fault, and words of the sentence.
 CRASHES = [
     ("needs-async", "function f() {\n  await g();\n}", 2, "write `async`"),
+    ("needs-async", "async function f() {\n  }\n  await g();\n}", 3, "extra closing brace"),
+    ("other-syntax", "if (a and b) {}", 1, "use `&&`"),
+    ("other-syntax", "let a;\n# the plan", 2, "`//` for a comment"),
+    ("unclosed-template", "console.log(`a);\nconsole.log(`b`);", 1, "never ends"),
     ("two-module-systems", "import os from 'os';\nrequire('fs');", 2, "two kinds of module"),
     ("not-exported", "import { read2 } from 'fs';", 1, "`fs` has nothing called `read2`"),
     ("not-json", "let a;\nJSON.parse('Sure!');", 2, "not valid JSON"),
@@ -28,7 +32,7 @@ CRASHES = [
     ("misplaced", "break;", 1, "`break` cannot be used here"),
     ("try-alone", "try {} let a;", 1, "no `catch`"),
     ("unexpected", "let a = 1;\n}", 2, "did not expect `}`"),
-    ("syntax", "# a comment", 1, "cannot read this line"),
+    ("syntax", "@ a comment", 1, "cannot read this line"),
     ("dotenv", "require('dotenv').config();", 1, "sets the variables for you"),
     ("dotenv", "// Keys\nimport 'dotenv/config';", 2, "sets the variables for you"),
     ("dotenv", "process.loadEnvFile();", 1, "sets the variables for you"),

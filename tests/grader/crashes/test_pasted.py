@@ -22,6 +22,8 @@ BOTH = [
     (f"{FENCE}python title='agent.py'\na = 1\n{FENCE}", 1, "is a fence"),
     (f"a = 1\nb = 2;{FENCE}", 2, "is a fence"),
     ("%load_ext dotenv", 1, "for a terminal or a notebook"),
+    ("Here is the corrected code:\na = 1", 1, "is a sentence"),
+    ("a = 1;\nEste código pide un plan.", 2, "is a sentence"),
     ("python\na = 1", 1, "is a label"),
     ("Copy code\na = 1", 1, "is a label"),
     (">>> a = 1\n>>> a\n1", 1, "prompt of an interactive session"),
@@ -47,6 +49,7 @@ PYTHON = [
 ]
 # Each has something that looks pasted, and crashes for another reason.
 INNOCENT = [
+    ("agent.py", "If step is None:\n    pass", 1, "cannot read this line"),
     ("agent.js", f"const a = `Use\n{FENCE}json\n[]\n{FENCE}\n`;", 2, "put a backslash"),
     ("agent.py", f"# {OPENING}a{CLOSING}\u00a0\nprint('{OPENING}\u200b', nope)", 2, "`nope`"),
     ("agent.py", f'print("say {OPENING}hi{CLOSING})', 1, "never ends"),

@@ -8,6 +8,14 @@ OPEN = "import os, urllib.request\nurllib.request.urlopen"
 # An entry's id, a program that crashes so, the line at fault, and words of the sentence.
 CRASHES = [
     ("encoding", "x = 1\nprint('año')".encode("cp1252"), 2, "not saved as UTF-8"),
+    ("else-if", "if 1:\n    pass\nelse if 2:\n    pass", 3, "write `elif`"),
+    ("backslash", r"open('C:\Users')", 1, "write `/`"),
+    ("other-syntax", "if 1 && 2:\n    pass", 1, "use `and`"),
+    ("other-syntax", "used = 0\nused++", 2, "`+= 1`"),
+    ("other-syntax", "// the plan", 1, "`#` for a comment"),
+    ("syntax", "x = '&&' +* 2", 1, "cannot read this line"),
+    ("load-for-loads", "import json\njson.load('[]')", 2, "write `json.loads`"),
+    ("no-arguments", "import sys\nsys.argv[1]", 2, "no arguments"),
     ("missing-colon", "x = 1\nif x\n    pass", 2, "expects a colon"),
     ("unclosed-bracket", "print(len([1])\nx = 1", 1, "`(` on this line is never closed"),
     ("unmatched-bracket", "print(1))", 1, "`)` here has no opening"),
