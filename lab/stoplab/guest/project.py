@@ -42,6 +42,11 @@ def other_agents(entry: Path) -> Text | None:
     return None
 
 
+def notes_on(entry: Path, sent: Sent, *, was_named: bool = False) -> list[Text]:
+    """Return what a check says about the files that it passed over, or did not send."""
+    return [note for note in (None if was_named else other_agents(entry), sent.note) if note]
+
+
 def _is_started(file: LearnerFile) -> bool:
     return file.stem == MAIN_STEM and not file.folder.parts and Runtime.of(file.name) is not None
 

@@ -11,14 +11,18 @@ from pathlib import Path
 from typing import IO, Any
 
 from stoplab.guest import editing
-from stoplab.guest.project import as_sent, main_file
+from stoplab.guest.project import as_sent, main_file, notes_on
 from stoplab.messages import _
+from stoplab_ai.text import Language
 from stoplab_grader.errors import InputError
 from stoplab_grader.submission.disk import read_program
 
 
-def _submission(project: Path, module: str, others: Sequence[str]) -> dict[str, Any]:
-    return as_sent(read_program(main_file(project, module), others)[1])
+def _submission(project: Path, module: str, others: Sequence[str], language: str) -> dict[str, Any]:
+    entry = main_file(project, module)
+    sent = read_program(entry, others)[1]
+    note = " ".join(note.say(Language(language)) for note in notes_on(entry, sent))
+    return {"submission": as_sent(sent), "note": note}
 
 
 _METHODS: dict[str, Callable[..., dict[str, Any]]] = {

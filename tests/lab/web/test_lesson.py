@@ -103,6 +103,12 @@ def test_the_page_and_the_command_share_their_progress_and_their_hints(school, o
     assert owner.call("GET", "/modules/echo/progress", query_string=now["stamps"])["parts"] == {}
 
 
+def test_check_names_another_agent_in_the_folder(school, owner):
+    (school.settings.project / "echo/tarea.py").write_text("import openai\nprint(1)")
+    note = owner.call("PUT", f"/modules/echo/attempts/{uuid.uuid4()}", 202)["note"]
+    assert note.startswith("agent.py was marked, and not tarea.py.")
+
+
 def test_check_sends_the_workspaces_files_once(school, owner):
     path = f"/modules/echo/attempts/{uuid.uuid4()}"
     owner.call("PUT", path, 202), owner.call("PUT", path, 202)

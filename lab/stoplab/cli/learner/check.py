@@ -6,7 +6,7 @@ import click
 
 from stoplab.cli.learner.context import LearnerContext, file_argument, module_argument, with_context
 from stoplab.cli.status import ExitStatus
-from stoplab.guest.project import as_sent, other_agents
+from stoplab.guest.project import as_sent, notes_on
 
 
 @click.command()
@@ -25,10 +25,7 @@ def check_command(
     from stoplab.cli.learner.check_view import await_report, show_check
     from stoplab.cli.report_view import status_of
 
-    remarks = (None if file else other_agents(target.entry), sent.note)
-    report = await_report(context, target, path)
-    notes = (text.say(report.language) for text in remarks if text)
-    report = report.model_copy(update={"notes": (*notes, *report.notes)})
+    report = await_report(context, target, path, notes_on(target.entry, sent, was_named=bool(file)))
     if as_json:
         click.echo(report.model_dump_json(ensure_ascii=True))
     else:

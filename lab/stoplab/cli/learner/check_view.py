@@ -1,5 +1,7 @@
 """Shows the progress of `lab check` and `lab watch`, the report, and what to do next."""
 
+from collections.abc import Sequence
+
 from stoplab.api.report_text import early_failure, news_of, state_of
 from stoplab.api.schemas import AttemptView, ModuleView
 from stoplab.cli.learner.context import LearnerContext, Target, start_command_for
@@ -10,8 +12,10 @@ from stoplab_grader.report import Report
 from stoplab_grader.runtime import Runtime
 
 
-def await_report(context: LearnerContext, target: Target, path: str) -> Report:
-    """Wait for the attempt at `path` to be marked, and show its progress meanwhile."""
+def await_report(
+    context: LearnerContext, target: Target, path: str, notes: Sequence[Text]
+) -> Report:
+    """Show the progress of the attempt at `path`, and return its report with these notes first."""
     with context.out.progress(_("Your attempt is stored, and is about to be marked")) as show:
 
         def watch(attempt: AttemptView) -> None:
@@ -21,7 +25,9 @@ def await_report(context: LearnerContext, target: Target, path: str) -> Report:
                 lines += [_("Got: {actual}", actual=check.example.actual)] if check.example else []
             show(Text.join(*lines, separator="\n"), attempt.settled, attempt.total)
 
-        return context.client.report_on(path, watch)
+        report = context.client.report_on(path, watch)
+    said = (note.say(report.language) for note in notes)
+    return report.model_copy(update={"notes": (*said, *report.notes)})
 
 
 def show_check(

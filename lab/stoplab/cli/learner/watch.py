@@ -7,7 +7,7 @@ import click
 
 from stoplab.cli.learner.check_view import await_report, show_check
 from stoplab.cli.learner.context import LearnerContext, file_argument, module_argument
-from stoplab.guest.project import as_sent
+from stoplab.guest.project import as_sent, notes_on
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_grader.errors import InputError, LabError
@@ -28,7 +28,8 @@ def watch_command(settings: Settings, module: str | None, file: str | None) -> N
             if (submission := context.submission(target)) == marked:
                 continue
             path = context.client.send(target.module, as_sent(submission))
-            report = await_report(context, target, path)
+            notes = notes_on(target.entry, submission, was_named=bool(file))
+            report = await_report(context, target, path, notes)
             marked = submission
             context.out.console.clear()
             show_check(context, target, report, everything=False)

@@ -72,10 +72,12 @@ def check(module: str, attempt_id: UUID) -> tuple[Json, int]:
     with open_course(arrived) as module_access:
         module_access.require_open(module)
     others = sorted(set(module_access.course.ids) - {module})
-    files = lab().workspaces.ask(me().id, "submission", module=module, others=others)
-    new = NewAttempt(module=module, submission=Submission.model_validate_json(json.dumps(files)))
-    submit_attempt(attempt_id.hex, new, arrived)
-    return {}, 202
+    found = lab().workspaces.ask(
+        me().id, "submission", module=module, others=others, language=language()
+    )
+    submission = Submission.model_validate_json(json.dumps(found["submission"]))
+    submit_attempt(attempt_id.hex, NewAttempt(module=module, submission=submission), arrived)
+    return {"note": found["note"]}, 202
 
 
 @routes.post("/hints")

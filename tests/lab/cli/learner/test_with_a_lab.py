@@ -91,6 +91,7 @@ def test_any_file_can_be_checked_and_a_worse_attempt_does_not_lower_the_mark(she
 
 def test_watch_marks_again_on_each_save(shell, file):
     file.write_text("1 / 0")
+    (other := file.with_name("tarea.py")).write_text("import openai\nprint(1)")
     with tempfile.NamedTemporaryFile("r") as log, open(log.name, "a") as output:
         watch = subprocess.Popen([shell.command, "watch"], env=shell.environment, stdout=output)
         try:
@@ -102,7 +103,9 @@ def test_watch_marks_again_on_each_save(shell, file):
             draft.replace(file)
             eventually(lambda: log.seek(0) or "NameError" in log.read())
             assert watch.poll() is None
+            assert log.seek(0) or "and not tarea.py" in log.read()
         finally:
+            other.unlink()
             watch.terminate()
             watch.wait()
 

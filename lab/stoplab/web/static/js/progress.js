@@ -59,7 +59,8 @@ export async function check() {
 /** Sends an attempt. Every try has the same id, so the attempt is stored once. */
 async function send(id, tries) {
   try {
-    await call("PUT", `attempts/${id}`);
+    const { note } = await call("PUT", `attempts/${id}`);
+    if (note) tell(note);
   } catch (error) {
     if (!error.offline || tries === 1) throw error;
     await new Promise((resolve) => setTimeout(resolve, 1500));
