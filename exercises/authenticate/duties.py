@@ -54,8 +54,9 @@ def _sends_its_request(call: ToolCall) -> Failure | None:
     for number, use in enumerate(call.tries):
         if (use.method, use.path, use.sent.get("invoice")) != request:
             sign, rule = ("another repeat", "refresh") if number else ("another request", "request")
-            en, es = "it was not this that it asked for: {it}", "no era esto lo que pedía: {it}"
-            return _fails(call, sign, rule, en, es, f"{use.method} {use.path} {use.sent or ''}")
+            en = "you sent a request that does not fit it: {it}"
+            es = "has enviado una petición que no le corresponde: {it}"
+            return _fails(call, sign, rule, en, es, f"{use.method} {use.path} {use.sent}")
     for use, following in pairwise(call.uses):
         if failure := _after_a_final_answer(call, use, following):
             return failure
