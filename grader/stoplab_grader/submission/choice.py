@@ -69,7 +69,8 @@ def choose(files: Sequence[LearnerFile], where: str) -> Choice:
             )
         )
     others = [file for file in roles.programs if not roles.is_copy(file, main)]
-    others = [file for file in others if file.starts or file in roles.agents or not main.starts]
+    if main.starts:  # Spare definitions need no word, but an empty file may be someone's work.
+        others = [f for f in others if f.starts or f in roles.agents or not (f.text or "").strip()]
     doubtful = [*rivals, *unread, *roles.agents_imported_by(main), *(() if main.starts else others)]
     documents = [file for file in files if file.name.lower().endswith(OTHER_FORMATS)]
     others += [file for file in documents if _is_apart(file, main) or not roles.agents]

@@ -114,9 +114,10 @@ def test_a_copy_a_test_a_report_or_a_constant_needs_no_word(read, beside):
     assert (choice.warning, choice.doubt) == (None, None)
 
 
+@pytest.mark.parametrize("text", [HELLO, ""])
 @pytest.mark.parametrize("name", ["Omar.py", "Omar/work.docx"])
-def test_what_may_be_somebody_elses_work_is_named(read, name):
-    choice = read({"Lola/agent.py": AGENT, name: HELLO})[0]
+def test_what_may_be_somebody_elses_work_is_named(read, name, text):
+    choice = read({"Lola/agent.py": AGENT, name: text})[0]
     assert name in choice.warning.en
     assert choice.doubt is None
 
