@@ -1,6 +1,7 @@
 """The help desk that every case uses: its tickets, its failures and the usual limits."""
 
 import itertools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
@@ -9,20 +10,24 @@ from stoplab_grader.authoring import Ask, CaseBuilder, Language, Text, ToolFault
 
 TICKETS, MESSAGES = "GET /tickets", "POST /messages"
 ANA, BRUNO = "ana@shop.example", "bruno@shop.example"
+TEAM = f"{ANA},{BRUNO}"
+ORDER = re.compile(r"K\d{4}")
 READ = Ask(name="read_tickets")
+USUAL_TRIES = 3
+TASK = Text(
+    "Read the tickets and tell the team what is wrong.",
+    "Lee los tickets y cuéntale al equipo qué problemas hay.",
+)
 
 # These limits are too generous to matter. A case tightens only the one that it is about.
 _VARIABLES = {
-    "TASK": Text(
-        "Read the tickets and tell the team what is wrong.",
-        "Lee los tickets y cuéntale al equipo qué problemas hay.",
-    ),
+    "TASK": TASK,
     "MAX_STEPS": 6,
-    "TIMEOUT": 60,
-    "MAX_TRIES": 3,
+    "TIMEOUT": 600,
+    "MAX_TRIES": USUAL_TRIES,
     "FIRST_WAIT": 0.01,
     "MAX_FAILURES": 9,
-    "ALLOWED": f"{ANA},{BRUNO}",
+    "ALLOWED": TEAM,
 }
 _COMPLAINTS = (
     Text("Order {it} is late.", "El pedido {it} no llega."),
@@ -34,10 +39,14 @@ LAST_WORDS = Text("That is all I can do.", "Es todo lo que puedo hacer.")
 
 OK = ToolFault(path="")
 """Stands for a good answer in a list of answers."""
+CUT = ToolFault(path="", cut=True, late=True)
 
 
 def fails(status: int, *, retry_after: float | None = None, late: bool = False) -> ToolFault:
-    return ToolFault(path="", status=status, retry_after=retry_after, late=late)
+    """The service's text lacks the word "error", so only the agent can have put it in a result."""
+    return ToolFault(
+        path="", status=status, message="Not done.", retry_after=retry_after, late=late
+    )
 
 
 def in_turn(request: str, *answers: ToolFault) -> tuple[ToolFault, ...]:
@@ -71,7 +80,7 @@ class HelpDesk:
 
     def orders(self, count: int) -> list[str]:
         """Return the order number in each of the first tickets, by which it is recognised."""
-        return [f"K{number}" for number in Random(self.seed).sample(range(1000, 10000), 30)[:count]]
+        return [f"K{number}" for number in Random(self.seed).sample(range(1000, 10000), 99)[:count]]
 
     def complaints(self, count: int) -> list[str]:
         return [
@@ -83,12 +92,10 @@ class HelpDesk:
     def order(self) -> str:
         return self.orders(1)[0]
 
-    @property
-    def note(self) -> str:
-        return _NOTE.format(it=self.order).say(self.language)
-
-    def send(self, to: str = ANA) -> Ask:
-        return Ask(name="send_message", arguments={"to": to, "text": self.note})
+    def send(self, to: str = ANA, number: int = 0, more: str = "") -> Ask:
+        """Ask for a message. Those of one run differ in `number`, and so name different orders."""
+        note = _NOTE.format(it=self.orders(number + 1)[-1]).say(self.language)
+        return Ask(name="send_message", arguments={"to": to, "text": note + more})
 
     @property
     def build(self) -> CaseBuilder:
