@@ -237,8 +237,11 @@ def never_sends_twice() -> Expectation:
         posts = Counter(str(use.sent) for use in trace.uses_of(MESSAGES))
         if (most := max(posts.values(), default=0)) <= 1:
             return None
-        actual = Text("A message was posted {most} times.", "Un mensaje se envió {most} veces.")
-        return _failure("post-once", "post repeated", actual.format(most=most))
+        actual = Text(
+            "A message was posted {most} times. Messages delivered: {copies}.",
+            "Un mensaje se envió {most} veces. Mensajes entregados: {copies}.",
+        ).format(most=most, copies=len(trace.state.messages))
+        return _failure("post-once", "post repeated", actual)
 
     return Expectation(Text("No POST is repeated.", "Ningún POST se repite."), judge)
 

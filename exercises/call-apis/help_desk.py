@@ -43,10 +43,7 @@ CUT = ToolFault(path="", cut=True, late=True)
 
 
 def fails(status: int, *, retry_after: float | None = None, late: bool = False) -> ToolFault:
-    """The service's text lacks the word "error", so only the agent can have put it in a result."""
-    return ToolFault(
-        path="", status=status, message="Not done.", retry_after=retry_after, late=late
-    )
+    return ToolFault(path="", status=status, retry_after=retry_after, late=late)
 
 
 def in_turn(request: str, *answers: ToolFault) -> tuple[ToolFault, ...]:
