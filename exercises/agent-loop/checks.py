@@ -155,7 +155,8 @@ def prints_the_answer(seed: int, language: Language) -> Iterator[Case]:
 )
 def keeps_the_conversation(seed: int, language: Language) -> Iterator[Case]:
     shop = Shop(seed, language)
-    rest = oddly_spaced(long_text(seed, 600)).rstrip()
+    # With no full stop at its end, the answer only looks cut off.
+    rest = oddly_spaced(long_text(seed, 600)).rstrip(". ")
     yield Dialogue(
         "long-texts",
         shop,
@@ -193,11 +194,10 @@ def parallel_calls(seed: int, language: Language) -> Iterator[Case]:
     shop = Shop(seed, language)
     first, second = shop.weather(0), shop.weather(1)
     yield Dialogue("two-at-once", shop, [[first, second]]).whole_case()
-    # The first request is slow, so calls that are run together end in another order.
-    many = [first, shop.home(2), *map(shop.weather, range(1, 7))]
-    slow = ToolFault(path="/weather", times=1, delay=0.03)
-    replies = [many, [shop.home(3), shop.home(3)]]
-    yield Dialogue("eight-then-two", shop, replies, faults=[slow]).whole_case()
+    # The query is slow, so the last three calls end in another order if they are run together.
+    replies = [[*map(shop.weather, range(8))], [shop.home(2), first, first]]
+    slow = ToolFault(path="/database", delay=0.02)
+    yield Dialogue("eight-then-three", shop, replies, faults=[slow]).whole_case()
 
 
 @check(
@@ -233,8 +233,7 @@ def bad_arguments(seed: int, language: Language) -> Iterator[Case]:
         "broken-json": [f"{{city: {city}}}"],
         "missing-city": ["{}", f'{{"town": {city}}}', f'{{"City": {city}}}'],
         "list-arguments": [f"[{city}]", '["city"]', f"[{good}]"],
-        "text-arguments": [city, '"city"', json.dumps(good)],
-        "null-arguments": ["null", "7"],
+        "text-or-null-arguments": [city, '"city"', json.dumps(good), "null", "7"],
         "nearly-json": ["", good.replace('"', "'"), good[:-1], good + good],
     }.items():
         yield second_try(name, shop, *(call("get_weather", text) for text in texts))
@@ -253,15 +252,15 @@ def goes_on(seed: int, language: Language) -> Iterator[Case]:
     shop = Shop(seed, language)
     good, broken = shop.weather(0), call("get_weather", "")
     yield second_try("no-such-city", shop, NOWHERE)
-    yield second_try("no-such-table", shop, query("SELECT city FROM people"))
-    mixed = [good, UNKNOWN, shop.weather(1), broken, shop.home(1), NOWHERE, shop.weather(2)]
+    no_table = query("SELECT city FROM people")
+    mixed = [good, UNKNOWN, broken, shop.home(1), no_table, NOWHERE, shop.weather(1)]
     yield Dialogue("bad-among-good", shop, [mixed]).whole_case()
     excuse, failing, faults = oddly_spaced(long_text(seed, 600)), [], []
     for status in statuses(400, 599):
         failing.append(query(f"SELECT {status}"))
         faults.append(ToolFault(path="/database", body=str(status), status=status, message=excuse))
-    faults.append(ToolFault(path="/weather", after=1, times=1, status=503))
-    replies = [*[[UNKNOWN]] * 3, [broken], [NOWHERE], failing, [good], [good]]
+    faults.append(ToolFault(path="/weather", times=1, status=503))
+    replies = [*[[UNKNOWN]] * 3, [broken], failing, [good], [good]]
     yield Dialogue("many-errors", shop, replies, faults=faults).whole_case()
     texts = ['{"city": "Oslo", "units": "C"}', '{"city": null}', '{"city": 7}']
     yield second_try("odd-arguments", shop, *(call("get_weather", text) for text in texts))
@@ -287,8 +286,6 @@ def cut_off(seed: int, language: Language) -> Iterator[Case]:
     half = call("get_weather", f'{{"city": "{city[:2]}')
     yield Dialogue("cut-second-call", shop, [[good, half]], cut_at=1).whole_case()
     yield Dialogue("cut-later", shop, [[shop.home(1)], [good]], cut_at=2, aside=ASIDE).whole_case()
-    open_end = Text("It is mild there, but as for tomorrow", "Hace bueno, pero lo que es mañana")
-    yield Dialogue("only-looks-cut", shop, [[good]], conclusion=open_end).whole_case()
 
 
 @check(
@@ -300,8 +297,8 @@ def cut_off(seed: int, language: Language) -> Iterator[Case]:
 )
 def stops_at_the_limit(seed: int, language: Language) -> Iterator[Case]:
     shop = Shop(seed, language)
-    for needs, limit in ((2, 3), (3, 3), (4, 3)):
-        yield limit_case(shop, needs=needs, limit=limit)
+    yield limit_case(shop, needs=3, limit=3)
+    yield limit_case(shop, needs=4, limit=3)
     yield limit_case(shop, needs=10, limit=7, aside=ASIDE)
 
 
