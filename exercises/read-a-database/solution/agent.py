@@ -41,9 +41,9 @@ def ask(messages: list[Any]) -> Any:
         return json.load(response)
 
 
-# Calls the tools' service: GET, or POST when there is a body. A failure comes back as an error.
-def fetch(path: str, body: Any = None) -> Any:
-    data = None if body is None else json.dumps(body).encode()
+# Posts a request to the tools' service. A failure comes back as an error.
+def fetch(path: str, body: Any) -> Any:
+    data = json.dumps(body).encode()
     headers = {"Content-Type": "application/json"}
     request = urllib.request.Request(os.environ["TOOLS_URL"] + path, data, headers)
     try:
