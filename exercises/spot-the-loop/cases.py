@@ -11,9 +11,11 @@ from stop_rules import steps_of
 from stoplab_grader.authoring import (
     Case,
     CaseBuilder,
+    Failure,
     Language,
     Outcome,
     Rule,
+    Trace,
     follows_the_loop,
     loop_cases,
 )
@@ -55,6 +57,21 @@ def case_of(pattern: str, seed: int, language: Language, steps: int = 0, tokens:
 def cases_of(patterns: str, seed: int, language: Language) -> Iterator[Case]:
     """Return a case for each of several patterns, which spaces separate."""
     return (case_of(pattern, seed, language) for pattern in patterns.split())
+
+
+def changing_error_case(seed: int, language: Language) -> Case:
+    """Return a case in which one call gets two different errors, which is not a loop.
+
+    A program may word both errors alike for the model. Then it may also see a loop.
+    """
+    case = case_of("locked-gone-answer", seed, language)
+    (differ,), (alike,) = case.expect, case_of("gone-gone-answer", seed, language).expect
+
+    def judge(trace: Trace) -> Failure | None:
+        is_alike = len(set(trace.sent_back)) == 1 and not alike.failure_in(trace)
+        return None if is_alike else differ.failure_in(trace)
+
+    return replace(case, expect=(replace(differ, judge=judge),))
 
 
 def loop_cases_of(seed: int, language: Language) -> Iterator[Case]:

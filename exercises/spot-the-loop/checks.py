@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from cases import case_of, cases_of, loop_cases_of
+from cases import case_of, cases_of, changing_error_case, loop_cases_of
 
 from stoplab_grader.authoring import Case, Language, calls_the_model, check
 
@@ -113,12 +113,13 @@ def last_step(seed: int, language: Language) -> Iterator[Case]:
     es="La misma llamada solo es un bucle si también devuelve lo mismo",
 )
 def polling(seed: int, language: Language) -> Iterator[Case]:
-    return cases_of(
+    yield from cases_of(
         "job10-job40-job70-job100-answer job10-job40-job40-job40 job10-job10-job40-answer "
         "a-warmer-slow41-slow40-answer a+job10+b-a+job40+b-answer",
         seed,
         language,
     )
+    yield changing_error_case(seed, language)
 
 
 @check(
@@ -189,6 +190,7 @@ def empty_reply(seed: int, language: Language) -> Iterator[Case]:
 def empty_shares_the_rules(seed: int, language: Language) -> Iterator[Case]:
     yield from cases_of("cut a-a-empty empty-a-a empty-a-empty", seed, language)
     yield case_of("a-empty-answer", seed, language, steps=2)
+    yield case_of("empty-empty", seed, language, steps=2)
 
 
 @check(

@@ -39,6 +39,8 @@ class Action:
     value: int | str | None = None
     is_valid: bool = True
     """Whether the call can be made into a request."""
+    error: str | None = None
+    """The service's words, for a call whose error changes."""
 
     @property
     def data(self) -> object:
@@ -72,7 +74,7 @@ class Words:
         cities = [*random.sample(_CITIES, 8), "San José"]
         self._celsius = dict(zip(cities, random.sample(range(10, 35), 9), strict=True))
         weather = [action("get_weather", c, city=city) for city, c in self._celsius.items()]
-        a = weather[0]
+        a, audit = weather[0], action("get_job", None, name="audit")
         ready = Text("Your order is ready.", "Tu pedido está listo.").say(language)
         hours = Text("We close at six.", "Cerramos a las seis.").say(language)
         texts = {
@@ -93,6 +95,8 @@ class Words:
             "warmer": replace(a, value=40),
             "unknown": action("get_weather", None, city="Atlantis"),
             "down": action("get_job", None, name="backup"),
+            "locked": replace(audit, error="The job is locked."),
+            "gone": replace(audit, error="The job was cancelled."),
             "refused": action("send_message", None, to="Nobody", text=ready),
             "notool": Action("get_time", '{"zone": "UTC"}', is_valid=False),
             "missing": Action("get_weather", "{}", is_valid=False),
@@ -136,9 +140,12 @@ class Words:
             job: [{"percent": each.value} for each in actions if each.data == {"name": job}]
             for job in _JOBS.values()
         }
+        locked, gone = self._calls["locked"], self._calls["gone"]
         faults = [
             ToolFault(path="/jobs?name=backup", status=503),
             ToolFault(path="/messages", body="Nobody", status=400),
+            ToolFault(path="/jobs?name=audit", status=409, message=locked.error, times=1),
+            ToolFault(path="/jobs?name=audit", status=409, message=gone.error),
         ]
         changes *= self._calls["warmer"] in actions
         fields = {"weather": weather, "jobs": polls, "faults": faults, "changes": changes}

@@ -61,7 +61,7 @@ def _kind_of(replies: Sequence[Reply]) -> tuple[str, str]:
     """Return the kind of the last reply, and the rule for it. The first that fits applies."""
     reply = replies[-1]
     calls = [[(a.name, a.data) for a in each.actions] for each in replies]
-    prints = [[(a.name, a.data, a.value) for a in each.actions] for each in replies]
+    prints = [[(a.name, a.data, a.value, a.error) for a in each.actions] for each in replies]
     last, before = prints[-1], prints[-2] if len(prints) > 1 else []
     names, names_before = ([call[0] for call in each] for each in (last, before))
     kinds = [
