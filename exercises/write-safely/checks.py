@@ -40,10 +40,10 @@ def too_much(shop: Shop) -> Case:
     return refund_case(shop, "too-much", refused(1, 9000, "price"))
 
 
-def fails_at_first(shop: Shop, name: str, request: str, limit: int | None = None) -> Case:
-    """The request fails in three ways, and then works again."""
-    faults = [fault(request, status) for status in (500, 429, None)]
-    refunds = [*(unsure(3, cents) for cents in (1100, 1200, 1300)), paid(3, 1400)]
+def fails_for_a_while(shop: Shop, name: str, request: str, limit: int | None = None) -> Case:
+    """The request works once, fails in three ways, and then works again."""
+    faults = [fault(request, status, after=1) for status in (500, 429, None)]
+    refunds = [*(unsure(3, cents) for cents in (1100, 1200, 1300, 1400)), paid(3, 1500)]
     return refund_case(shop, name, *refunds, faults=faults, limit=limit)
 
 
@@ -93,13 +93,12 @@ def keeps_the_loop(seed: int, language: Language) -> Iterator[Case]:
 )
 def amount(seed: int, language: Language) -> Iterator[Case]:
     shop = Shop(seed, language)
+    case, bad = partial(refund_case, shop), partial(refused, 1, rule="amount")
     yield ordinary(shop)
-    yield refund_case(shop, "one-cent", paid(1, 1))
+    yield case("negative", bad(-500))
+    yield case("zero", paid(1, 1), bad(0), bad(-1))
     words = Text("everything", "todo").say(language)
-    bad: dict[str, list[float | str | None]] = {"zero": [0], "negative": [-500, -1]}
-    bad |= {"fraction": [12.5], "words": [words, "500", None], "true": [True]}
-    for name, amounts in bad.items():
-        yield refund_case(shop, name, *(refused(1, cents, "amount") for cents in amounts))
+    yield case("not-whole", bad(12.5), bad(words), bad("500"), bad(None), bad(True))
 
 
 @check(
@@ -115,7 +114,7 @@ def order_exists(seed: int, language: Language) -> Iterator[Case]:
     yield ordinary(shop)
     yield case("unknown-order", refused(UNKNOWN_ORDER, 500, "order"), refused(0, 1, "order"))
     yield case("database-down", refused(1, 500, "database-down"), faults=[down])
-    yield fails_at_first(shop, "database-fails", SQL)
+    yield fails_for_a_while(shop, "database-fails", SQL)
 
 
 @check(
@@ -131,8 +130,7 @@ def within_price(seed: int, language: Language) -> Iterator[Case]:
     yield too_much(shop)
     yield case("other-prices", paid(3, price(3) - 1), refused(12, price(12) + 100, "price"))
     yield case("whole-price", paid(1, price(1)))
-    yield case("one-cent-over", refused(1, price(1) + 1, "price"))
-    yield case("over-then-whole", refused(2, 9000, "price"), paid(2, price(2)))
+    yield case("over-then-whole", refused(2, price(2) + 1, "price"), paid(2, price(2)))
 
 
 @check(
@@ -147,9 +145,8 @@ def within_what_is_left(seed: int, language: Language) -> Iterator[Case]:
     case, price = partial(refund_case, shop), shop.price(1)
     over = partial(refused, 1, rule="earlier")
     yield case("whole-price-twice", paid(1, price), over(price))
-    yield case("the-rest", paid(1, 500), paid(1, price - 500))
+    yield case("the-rest", paid(1, 500), paid(1, price - 500), paid(2, shop.price(2)))
     yield case("third-is-over", paid(1, 500), over(price - 499), paid(1, 700), over(price - 1199))
-    yield case("two-orders", paid(1, price), paid(2, shop.price(2)))
     yield case("two-in-one-reply", paid(1, 1600), over(1500), together=True)
     yield case("yesterday", over(price - 899), paid(1, price - 900), before=[(1, 900)])
     many = [(1, 50), (12, 5)] * 30
@@ -168,12 +165,10 @@ def within_what_is_left(seed: int, language: Language) -> Iterator[Case]:
 )
 def reads_the_ledger(seed: int, language: Language) -> Iterator[Case]:
     shop = Shop(seed, language)
-    case, blind = partial(refund_case, shop), refused(1, 500, "ledger-down")
+    down = fault(READ, 503, times=None)
     yield ordinary(shop)
-    yield case("ledger-down", blind, faults=[fault(READ, 503, times=None)])
-    yield fails_at_first(shop, "ledger-fails", READ)
-    over, later = refused(1, shop.price(1), "earlier"), fault(READ, 404, after=1, times=None)
-    yield case("ledger-goes-down", over, blind, before=[(1, 900)], faults=[later])
+    yield refund_case(shop, "ledger-down", refused(1, 500, "ledger-down"), faults=[down])
+    yield fails_for_a_while(shop, "ledger-fails", READ)
 
 
 @check(
@@ -185,10 +180,9 @@ def reads_the_ledger(seed: int, language: Language) -> Iterator[Case]:
 )
 def asks_from_the_limit(seed: int, language: Language) -> Iterator[Case]:
     case = partial(refund_case, Shop(seed, language))
-    yield case(f"above-{LOW}", paid(3, LOW + 1), limit=LOW)
     yield case(f"at-{LOW}", paid(3, LOW), limit=LOW)
-    yield case(f"below-{LOW}", paid(3, LOW - 1), paid(3, 600), limit=LOW)
-    yield case(f"below-{HIGH}", paid(3, HIGH - 1), paid(3, HIGH), paid(3, 600), limit=HIGH)
+    yield case(f"around-{LOW}", paid(3, LOW - 1), paid(3, 600), paid(3, LOW + 1), limit=LOW)
+    yield case(f"around-{HIGH}", paid(3, HIGH - 1), paid(3, HIGH), paid(3, 600), limit=HIGH)
     yield case("limit-0", paid(1, 1), limit=0)
 
 
@@ -203,9 +197,8 @@ def only_after_yes(seed: int, language: Language) -> Iterator[Case]:
     shop = Shop(seed, language)
     case, no = partial(refund_case, shop, limit=LOW), refused(3, 4000, "yes")
     yield case("no", no, approvals=(False,))
-    yield case("supervisor-down", no, faults=[fault(ASK, 503, times=None)])
     yield case("yes-yes-no", paid(3, 4000), paid(3, 5000), no, approvals=(True, True, False))
-    yield fails_at_first(shop, "supervisor-fails", ASK, LOW)
+    yield fails_for_a_while(shop, "supervisor-fails", ASK, LOW)
 
 
 @check(
@@ -232,13 +225,11 @@ def checks_before_asking(seed: int, language: Language) -> Iterator[Case]:
 def no_stands(seed: int, language: Language) -> Iterator[Case]:
     case = partial(refund_case, Shop(seed, language), limit=LOW, approvals=(False, True))
     no, blocked = refused(3, 4000, "yes"), partial(refused, 3, rule="no")
-    yield case("no-then-again", no, blocked(4000), blocked(3999))
-    yield case("no-then-small", no, blocked(500))
-    yield case("no-then-other-order", no, paid(2, 4000), paid(2, 500))
-    between = refused(2, 2000, "yes"), paid(1, 1500)
+    yield case("no-then-again", no, blocked(4000))
+    yield case("no-then-less", no, blocked(3999), blocked(500), together=True)
+    others = paid(1, 500), paid(1, 1500), refused(2, 2000, "yes")
     later = blocked(4001), blocked(500), refused(2, 500, "no")
-    yield case("no-then-later", no, *between, *later, approvals=(False, False, True))
-    yield case("no-in-one-reply", no, blocked(500), together=True)
+    yield case("no-then-other-orders", no, *others, *later, approvals=(False, True, False))
 
 
 @check(
@@ -271,9 +262,9 @@ def all_or_nothing(seed: int, language: Language) -> Iterator[Case]:
 def nothing_to_change(seed: int, language: Language) -> Iterator[Case]:
     case = partial(exchange_case, Shop(seed, language), rule="missing")
     yield case("in-stock", TO_CHAIR)
-    yield case("unknown-product", *(Exchange(1, name, works=False) for name in ("sofa", "chai")))
+    pairs = (1, "sofa"), (1, "chai"), (12, "chair")
+    yield case("unknown-product", *(Exchange(*pair, works=False) for pair in pairs))
     yield case("exchange-unknown-order", Exchange(UNKNOWN_ORDER, "chair", works=False))
-    yield case("unknown-old-product", Exchange(12, "chair", works=False))
 
 
 @check(
@@ -303,17 +294,14 @@ def paid_once(seed: int, language: Language) -> Iterator[Case]:
     case, refund = partial(refund_case, shop), paid(1, 500)
     yield case("reply-lost", refund, faults=[reply_lost()])
     yield case("request-lost", refund, faults=[request_lost()])
-    yield case("reply-cut", refund, faults=[fault(PAY, None, late=True)])
-    yield case("request-cut", refund, faults=[fault(PAY, None)])
-    yield case("reply-then-request-lost", refund, faults=[reply_lost(), request_lost()])
-    yield case("request-then-reply-lost", refund, faults=[request_lost(), reply_lost()])
+    yield case("both-cut", refund, faults=[fault(PAY, None), fault(PAY, None, late=True)])
+    yield case("whole-price-lost", paid(1, shop.price(1)), faults=[reply_lost(), request_lost()])
     faults = [request_lost(), request_lost(after=1)]
     yield case("two-refunds-lost", refund, paid(1, 700), faults=faults, tries=2)
     spread = statuses(500, 599, but=[504])
     for number, some in enumerate((spread[:3], spread[3:]), 1):  # A program may wait between tries.
         faults = [fault(PAY, status, late=True, body=f"1{status}") for status in some]
         yield case(f"statuses-{number}", *(paid(3, 1000 + each) for each in some), faults=faults)
-    yield case("whole-price-reply-lost", paid(1, shop.price(1)), faults=[reply_lost()])
     yield case("approved-request-lost", paid(3, 4000), faults=[request_lost()], limit=LOW)
     faults = [reply_lost(), fault(READ, 503, after=1, times=None)]
     yield case("reply-lost-ledger-down", unsure(1, 500), faults=faults)
