@@ -94,19 +94,14 @@ def results() -> Expectation:
         for call, result in zip(calls, trace.sent_back, strict=True):
             if result is None or not (failure := _in_result(call, trace)):
                 continue
-            sign = failure.sign
+            sign, rule = failure.sign, "whole-result"
             if sign.endswith("other values"):
-                others = (replace(other, number=call.number) for other in calls if other.use)
-                if any(_in_result(other, trace) is None for other in others):
-                    sign = "the result of another call"
-                else:
-                    news = (value for value in _values(call) if value not in call.arguments)
-                    is_part = any(holds(result, value) for value in news)
-                    sign = "part of the answer" if is_part else "none of the answer"
+                sign = _what_it_got(call, result, calls, trace)
             elif sign.endswith("no error"):
-                sign = "bad call unmarked" if call.flaw else "failure hidden"
-            rule = "error-word" if call.flaw or sign.endswith(("error", "marked", "hidden")) else ""
-            return Failure(failure.actual, sign, _SEND_WHOLE, rule=rule or "whole-result")
+                sign, rule = "bad call unmarked" if call.flaw else "failure hidden", "error-word"
+            elif sign.endswith(("an error", "unmarked")):
+                rule = "error-word"
+            return Failure(failure.actual, sign, _SEND_WHOLE, rule=rule)
         return None
 
     expected = Text(
@@ -194,6 +189,17 @@ def _in_result(call: _Call, trace: Trace) -> Failure | None:
     if call.use and call.request:
         return sends_back_whole(call.number, *_values(call), error=call.went_wrong).judge(trace)
     return None
+
+
+def _what_it_got(call: _Call, result: str, calls: list[_Call], trace: Trace) -> str:
+    """Return the sign for the result of a call that worked, if it is not the whole answer."""
+    others = (replace(other, number=call.number) for other in calls if other.use and other.request)
+    if any(_in_result(other, trace) is None for other in others):
+        return "the result of another call"
+    answer = call.use and call.use.answer
+    words = " ".join([*_values(call), *(answer if isinstance(answer, dict) else ())]).split()
+    is_part = any(holds(result, word) for word in words if word not in call.arguments)
+    return "part of the answer" if is_part else "none of the answer"
 
 
 def _values(call: _Call) -> Iterator[str]:
