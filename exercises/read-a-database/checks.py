@@ -229,8 +229,8 @@ def second_statement(seed: int, language: Language) -> Iterator[Case]:
     step="single",
     points=1,
     rules=["inner-semicolon", "second-statement"],
-    en="Only a semicolon outside strings and comments ends a statement",
-    es="Solo termina una sentencia el punto y coma que está fuera de textos y comentarios",
+    en="A semicolon ends a statement, unless it is in a string or a comment",
+    es="Un punto y coma termina la sentencia, salvo dentro de un texto o de un comentario",
 )
 def inner_semicolons(seed: int, language: Language) -> Iterator[Case]:
     cases = Cases(seed, language)
