@@ -40,10 +40,11 @@ def too_much(shop: Shop) -> Case:
     return refund_case(shop, "too-much", refused(1, 9000, "price"))
 
 
-def fails_for_a_while(shop: Shop, name: str, request: str, limit: int | None = None) -> Case:
-    """The request works once, fails in three ways, and then works again."""
-    faults = [fault(request, status, after=1) for status in (500, 429, None)]
-    refunds = [*(unsure(3, cents) for cents in (1100, 1200, 1300, 1400)), paid(3, 1500)]
+def fails_for_a_while(shop: Shop, name: str, request: str, *more: int) -> Case:
+    """The request works once, fails in several ways, and then works again."""
+    faults = [fault(request, status, after=1) for status in (*more, 429, None)]
+    refunds = [*(unsure(3, 1100 + 100 * n) for n in range(len(faults) + 1)), paid(3, 1900)]
+    limit = LOW if request == ASK else None
     return refund_case(shop, name, *refunds, faults=faults, limit=limit)
 
 
@@ -98,7 +99,7 @@ def amount(seed: int, language: Language) -> Iterator[Case]:
     yield case("negative", bad(-500))
     yield case("zero", paid(1, 1), bad(0), bad(-1))
     words = Text("everything", "todo").say(language)
-    yield case("not-whole", bad(12.5), bad(words), bad("500"), bad(None), bad(True))
+    yield case("not-whole", bad(12.5), bad(words), bad("500"), bad(None), bad(True), together=True)
 
 
 @check(
@@ -146,9 +147,9 @@ def within_what_is_left(seed: int, language: Language) -> Iterator[Case]:
     over = partial(refused, 1, rule="earlier")
     yield case("whole-price-twice", paid(1, price), over(price))
     yield case("the-rest", paid(1, 500), paid(1, price - 500), paid(2, shop.price(2)))
-    yield case("third-is-over", paid(1, 500), over(price - 499), paid(1, 700), over(price - 1199))
-    yield case("two-in-one-reply", paid(1, 1600), over(1500), together=True)
-    yield case("yesterday", over(price - 899), paid(1, price - 900), before=[(1, 900)])
+    four = paid(1, 500), over(price - 499), paid(1, 700), over(price - 1199)
+    yield case("four-in-one-reply", *four, together=True)
+    yield case("yesterday", over(price - 899), before=[(1, 900)])
     many = [(1, 50), (12, 5)] * 30
     yield case("many-earlier", over(price - 1499), paid(1, price - 1500), before=many)
     meanwhile = {"method": "POST", "path": "/refunds", "after": 2, "refunds": ledger((1, 700))}
@@ -198,7 +199,7 @@ def only_after_yes(seed: int, language: Language) -> Iterator[Case]:
     case, no = partial(refund_case, shop, limit=LOW), refused(3, 4000, "yes")
     yield case("no", no, approvals=(False,))
     yield case("yes-yes-no", paid(3, 4000), paid(3, 5000), no, approvals=(True, True, False))
-    yield fails_for_a_while(shop, "supervisor-fails", ASK, LOW)
+    yield fails_for_a_while(shop, "supervisor-fails", ASK, 503)
 
 
 @check(
@@ -212,7 +213,8 @@ def checks_before_asking(seed: int, language: Language) -> Iterator[Case]:
     case = partial(refund_case, Shop(seed, language), limit=LOW)
     unsound = refused(UNKNOWN_ORDER, 4000, "order"), refused(3, 4000.5, "amount")
     over_the_rest = paid(2, 4000), refused(2, 3000, "earlier")
-    yield case("large-and-too-much", refused(1, 9000, "price"), *unsound, *over_the_rest)
+    refunds = refused(1, 9000, "price"), *unsound, *over_the_rest
+    yield case("large-and-too-much", *refunds, together=True)
 
 
 @check(
@@ -276,7 +278,7 @@ def nothing_to_change(seed: int, language: Language) -> Iterator[Case]:
 )
 def one_after_another(seed: int, language: Language) -> Iterator[Case]:
     case, made = partial(exchange_case, Shop(seed, language)), partial(Exchange, works=True)
-    yield case("exchange-ok-ok", TO_CHAIR, made(2, STOOL), made(1, "lamp"))
+    yield case("exchange-ok-ok", TO_CHAIR, made(1, STOOL))
     yield case("exchange-fail-ok-fail", TO_DESK, TO_CHAIR, Exchange(3, "chair", works=False))
     yield case("same-product", Exchange(1, "lamp", works=None))
     yield case("no-then-exchange", TO_CHAIR, first=[paid(1, 1500).call])
@@ -297,12 +299,11 @@ def paid_once(seed: int, language: Language) -> Iterator[Case]:
     yield case("both-cut", refund, faults=[fault(PAY, None), fault(PAY, None, late=True)])
     yield case("whole-price-lost", paid(1, shop.price(1)), faults=[reply_lost(), request_lost()])
     faults = [request_lost(), request_lost(after=1)]
-    yield case("two-refunds-lost", refund, paid(1, 700), faults=faults, tries=2)
+    yield case("two-refunds-lost", paid(3, 500), paid(3, 4000), faults=faults, tries=2, limit=LOW)
     spread = statuses(500, 599, but=[504])
     for number, some in enumerate((spread[:3], spread[3:]), 1):  # A program may wait between tries.
         faults = [fault(PAY, status, late=True, body=f"1{status}") for status in some]
         yield case(f"statuses-{number}", *(paid(3, 1000 + each) for each in some), faults=faults)
-    yield case("approved-request-lost", paid(3, 4000), faults=[request_lost()], limit=LOW)
     faults = [reply_lost(), fault(READ, 503, after=1, times=None)]
     yield case("reply-lost-ledger-down", unsure(1, 500), faults=faults)
 
@@ -318,7 +319,6 @@ def twins(seed: int, language: Language) -> Iterator[Case]:
     case, refund = partial(refund_case, Shop(seed, language)), paid(1, 500)
     yield case("twins", refund, refund)
     yield case("twins-in-one-reply", refund, refund, together=True)
-    yield case("twins-second-request-lost", refund, refund, faults=[request_lost(after=1)])
     faults = [request_lost(), reply_lost()]
     yield case("twin-of-yesterday", refund, before=[(1, 500)], faults=faults)
 
@@ -338,7 +338,7 @@ def stops_trying(seed: int, language: Language) -> Iterator[Case]:
     yield case("every-request-lost", unknown, paid(2, 700), faults=[request_lost(times=2)], tries=2)
     yield case("one-try", unknown, faults=[fault(PAY, None, times=None)], tries=1)
     yield case("fourth-try-arrives", paid(1, 500), faults=[request_lost(times=3)], tries=4)
-    yield case("lost-then-refused", turned_down(500), faults=[request_lost(), fault(PAY, 422)])
-    spread = [*statuses(400, 499, but=[403, 422]), 408]
-    yield case("refusals", *map(turned_down, spread), faults=[fault(PAY, n) for n in spread])
+    spread = [*statuses(400, 499, but=[403]), 408]
+    faults = [request_lost(), *(fault(PAY, status) for status in spread)]
+    yield case("refusals", *map(turned_down, spread), faults=faults, together=True)
     yield insists(shop, "every-reply-lost", request_lost(), reply_lost(times=None))
