@@ -97,8 +97,8 @@ def second_loop(seed: int, language: Language) -> Iterator[Case]:
     step="stop",
     points=1,
     rules=["no-extra-step", "order"],
-    en="On the last allowed step, a first loop is budget and a second is stuck",
-    es="En el último paso permitido, el primer bucle es presupuesto y el segundo, atascado",
+    en="The last allowed step can be done or stuck, but a first loop there is budget",
+    es="El último paso puede ser terminado o atascado, pero un primer bucle es presupuesto",
 )
 def last_step(seed: int, language: Language) -> Iterator[Case]:
     for pattern, steps in ("a-a-answer", 2), ("a-a-answer", 3), ("a-a-a", 3):
@@ -141,9 +141,9 @@ def same_arguments(seed: int, language: Language) -> Iterator[Case]:
 @check(
     step="cycle",
     points=1,
-    rules=["cycle", "only-loops"],
-    en="A-B-A-B is a loop, and what only resembles it is not",
-    es="A-B-A-B es un bucle, y lo que solo se le parece no lo es",
+    rules=["cycle", "only-loops", "nudge"],
+    en="A-B-A-B gets a nudge, and what only resembles it does not",
+    es="A-B-A-B recibe un aviso, y lo que solo se le parece, no",
 )
 def cycle(seed: int, language: Language) -> Iterator[Case]:
     return cases_of(
@@ -168,13 +168,13 @@ def cycle_shares_the_nudge(seed: int, language: Language) -> Iterator[Case]:
 @check(
     step="empty",
     points=2,
-    rules=["empty", "empty-footprint"],
-    en="An empty reply is a loop with a footprint of its own, and not an answer",
-    es="Una respuesta vacía es un bucle con su propia huella, y no una respuesta final",
+    rules=["empty", "empty-footprint", "nudge"],
+    en="An empty reply is no answer: it leaves a footprint and gets a nudge",
+    es="Una respuesta vacía no es la final: deja una huella y recibe un aviso",
 )
 def empty_reply(seed: int, language: Language) -> Iterator[Case]:
     return cases_of(
-        "empty-answer blank-answer null-answer empty-empty a-empty-a-answer pause-answer",
+        "empty-answer blank-a-answer null-answer empty-empty a-empty-a-answer pause-answer",
         seed,
         language,
     )

@@ -160,7 +160,7 @@ def _wrong_decision(step: Step, did: str, actual: Text, budget_rule: str) -> Fai
             rule = "nudge"
     elif step.decision == Outcome.BUDGET and not step.is_loop:
         rule = "tokens" if step.limit == "token" else "budget"
-    elif step.first_loop and step.decision == GOES_ON and rule == "same-call":
+    elif step.first_loop and rule == "same-call":  # Any step may be taken for a second loop.
         rule = "only-loops"
     return Failure(actual, f"{step.situation}: {did}", _PRINT_STATE, rule=rule)
 
