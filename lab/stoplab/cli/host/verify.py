@@ -87,23 +87,26 @@ def verify_command(
     for reason in course.broken.values():
         out.say(f"✗ {out.words(reason)}", "red")
     harnesses = [Harness(module, ready, seed) for module in course.modules]
+    workers = settings.chosen_workers or os.cpu_count() or 1
     if mutants or sample or lines:
-        cores = os.cpu_count() or 1
-        workers = min(cores, settings.chosen_workers or cores)
         sound = [_verify_mutants(out, harness, selection, workers) for harness in harnesses]
     elif seeds:
-        sound = [_verify(out, each, [seed_proofs(each.module, seeds)]) for each in harnesses]
+        sound = [
+            _verify(out, each, [seed_proofs(each.module, seeds)], workers) for each in harnesses
+        ]
     else:
-        sound = [_verify(out, each, stages(each.module, LESSON_COMMANDS)) for each in harnesses]
+        sound = [
+            _verify(out, each, stages(each.module, LESSON_COMMANDS), workers) for each in harnesses
+        ]
     return ExitStatus.ALL_WELL if all(sound) and not course.broken else ExitStatus.FALLS_SHORT
 
 
-def _verify(out: Terminal, harness: Harness, all_stages: list[list[Proof]]) -> bool:
+def _verify(out: Terminal, harness: Harness, all_stages: list[list[Proof]], workers: int) -> bool:
     """Run one module's proofs, skipping the stages after a fault. Return whether all hold."""
     name, count = harness.module.id, sum(map(len, all_stages))
     faults: list[Fault] = []
     with out.progress(_("Verifying {module}", module=name)) as show:
-        pool = ThreadPoolExecutor(os.cpu_count())
+        pool = ThreadPoolExecutor(workers)
         try:
             done = 0
             for stage in all_stages:
