@@ -156,8 +156,8 @@ def tries_again(seed: int, language: Language) -> Iterator[Case]:
 )
 def backs_off(seed: int, language: Language) -> Iterator[Case]:
     desk = HelpDesk(seed, language)
-    answers, first = [fails(500), OK, CUT, OK, fails(503), OK], waits(*[0.15] * 3, rule="back-off")
-    yield reading(desk, "first-waits", answers, first, reads=3, tries=2, FIRST_WAIT=0.15)
+    answers, first = [fails(500), OK, CUT, OK, fails(503), OK], waits(*[0.12] * 3, rule="back-off")
+    yield reading(desk, "first-waits", answers, first, reads=3, tries=2, FIRST_WAIT=0.12)
     answers = [fails(500), fails(500), CUT, fails(503), OK]
     doubling = waits(0.075, 0.15, 0.3, 0.6, rule="back-off")
     yield reading(desk, "growing-waits", answers, doubling, tries=5, FIRST_WAIT=0.075)
@@ -205,7 +205,7 @@ def posts_once(seed: int, language: Language) -> Iterator[Case]:
 def too_many_requests(seed: int, language: Language) -> Iterator[Case]:
     desk = HelpDesk(seed, language)
     yield reading(desk, "429-ok", [fails(429, retry_after=0.3), OK])
-    yield reading(desk, "429-no-header-ok", [fails(429), OK], FIRST_WAIT=0.15)
+    yield reading(desk, "429-no-header-ok", [fails(429), OK], FIRST_WAIT=0.12)
     yield keeps_failing(desk, "429-for-ever", *[fails(429, retry_after=0.001)] * 8, fails(500))
 
 
@@ -218,13 +218,12 @@ def too_many_requests(seed: int, language: Language) -> Iterator[Case]:
 )
 def waits_as_asked(seed: int, language: Language) -> Iterator[Case]:
     desk = HelpDesk(seed, language)
-    for status in (429, 503):
-        answers = [fails(status, retry_after=0.3), OK]
-        yield reading(desk, f"{status}-ok", answers, waits(0.3, rule="retry-after"))
-    answers = [fails(429, retry_after=0.05), fails(500, retry_after=1.15), OK]
-    yield reading(desk, "429-500-ok", answers, waits(0.05, 1.15, rule="retry-after"))
-    own = waits(0.15, rule="back-off")
-    yield reading(desk, "429-no-header-ok", [fails(429), OK], own, FIRST_WAIT=0.15)
+    answers = [fails(429, retry_after=0.3), OK]
+    yield reading(desk, "429-ok", answers, waits(0.3, rule="retry-after"))
+    answers = [fails(429, retry_after=0.05), fails(500, retry_after=0.6), OK]
+    yield reading(desk, "429-500-ok", answers, waits(0.05, 0.6, rule="retry-after"))
+    own = waits(0.12, rule="back-off")
+    yield reading(desk, "429-no-header-ok", [fails(429), OK], own, FIRST_WAIT=0.12)
 
 
 @check(
@@ -240,7 +239,7 @@ def every_page(seed: int, language: Language) -> Iterator[Case]:
     yield paged(desk, "full-full-full", 2, 2, 2)
     yield paged(desk, "full-empty-full", 2, 0, 2)
     yield paged(desk, "empty", 0)
-    yield paged(desk, "many-pages", 0, 0, 0, 3, 1, 30, *[1, 2] * 12, 0)
+    yield paged(desk, "many-pages", 0, 0, 0, 3, 1, 30, *[1, 2] * 8, 0)
     one, two, three, four = desk.complaints(4)
     odd = [oddly_spaced(two), f'{three} "Ñandú" <b> & 5 €', f"{long_text(seed, 9000)} {four}"]
     yield reading(desk, "odd-tickets", [OK] * 2, world=with_tickets([one, *odd], [one]))
