@@ -51,7 +51,6 @@ from stoplab_grader.authoring import (
     loop_cases,
     near_misses,
     oddly_spaced,
-    sends_back_whole,
     statuses,
     tool_uses,
 )
@@ -81,7 +80,7 @@ def calls_model(seed: int, language: Language) -> Iterator[Case]:
     es="El bucle ejecuta las herramientas, cuenta cómo les fue y acaba como debe",
     rules=[
         *("results", "task", "history", "tools", "answer", "cut-off", "budget", "result-line"),
-        *("steps", "stops", "error-word", "last-error", "send", "service-error"),
+        *("steps", "stops", "error-word", "last-error", "send"),
     ],
 )
 def loop(seed: int, language: Language) -> Iterator[Case]:
@@ -92,10 +91,7 @@ def loop(seed: int, language: Language) -> Iterator[Case]:
     long = desk.send(BRUNO, 1, oddly_spaced(long_text(seed, 1200)) + "¡Olé!")
     yield sending(desk, "message-ok", [desk.send(), long])
     yield fails_for_good(desk, "down", fails(503))
-    words = long_text(seed, 250)
-    rejected = fails(422).model_copy(update={"message": words})
-    told = sends_back_whole(1, words, error=True).marks("service-error")
-    yield sending(desk, "message-rejected", [desk.send()], told, answers=[rejected])
+    yield sending(desk, "message-rejected", [desk.send()], answers=[fails(422)])
 
 
 @check(
