@@ -220,6 +220,11 @@ def waits_as_asked(seed: int, language: Language) -> Iterator[Case]:
     yield reading(desk, "429-500-ok", answers, waits(0.05, 0.6, rule="retry-after"))
     own = waits(0.12, rule="back-off")
     yield reading(desk, "429-no-header-ok", [fails(429), OK], own, FIRST_WAIT=0.12)
+    answers, doubled = (
+        [fails(429, retry_after=0.01), fails(500), OK],
+        waits(0, 0.1, rule="back-off"),
+    )
+    yield reading(desk, "429-then-doubled", answers, doubled, FIRST_WAIT=0.05)
 
 
 @check(
@@ -258,7 +263,7 @@ def later_page_fails(seed: int, language: Language) -> Iterator[Case]:
     two, three = pages_of(desk, 1, 1), pages_of(desk, 1, 0, 1)
     yield reading(desk, "page-2-fails-once", [OK, fails(503), OK], world=two)
     yield reading(desk, "page-2-down", [OK, fails(503), fails(503)], tries=2, world=two)
-    yield reading(desk, "page-3-refused", [OK, OK, fails(400)], world=three)
+    yield reading(desk, "page-3-refused", [OK, OK, fails(400), OK, OK, OK], reads=2, world=three)
     each = (fails(500), OK, CUT, OK, fails(429), OK)
     yield reading(desk, "each-page-fails-once", each, tries=2, world=three)
 

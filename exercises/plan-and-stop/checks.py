@@ -26,9 +26,11 @@ from stoplab_grader.authoring import (
     calls_the_model,
     check,
     ends_without,
+    long_text,
 )
 
 SHORT = [pattern for pattern in patterns(1, 2) if pattern != "--"]
+ERRAND = long_text(0, 200)
 
 
 def lines_case(name: str, plan: list[Step], price_rule: str | None = None) -> Case:
@@ -118,6 +120,7 @@ def among_words(seed: int) -> Iterator[Case]:
         ("product-inside", ORANGE, Text("find one {it} to eat", "buscar una {it} para comer")),
         ("product-asked", BREAD, Text("at the café, how much is {it}?", "¿cuánto vale el {it}?")),
         ("product-plural", ORANGE, Text("two {it}s", "dos {it}s")),
+        ("product-far-in", BREAD, Text(f"{ERRAND} {{it}}sticks", f"{ERRAND} {{it}}es")),
     ):
         yield lines_case(name, [Step(phrase.format(it=product.text), product.cents)], "product")
     capitals = Step(Text("Fresh MILK", "LECHE fresca"), MILK.cents)
@@ -188,6 +191,7 @@ def no_list(seed: int) -> Iterator[Case]:
         ("not-json", Text("[orange, milk]", "[naranja, leche]")),
         ("json-but-no-list", Text('{"first": "orange"}', '{"primero": "naranja"}')),
         ("single-quotes", Text("['orange']", "['naranja']")),
+        ("trailing-comma", Text('["orange",]', '["naranja",]')),
         ("two-lists", Text('["orange"] or ["milk"]', '["naranja"] o ["leche"]')),
     ):
         yield whole_case(name, FIXED_PLAN, reply, "fixed-plan")

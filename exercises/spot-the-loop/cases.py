@@ -83,7 +83,7 @@ def loop_cases_of(seed: int, language: Language) -> Iterator[Case]:
     for case in loop_cases(build, task, asks[:3]):
         if case.id == "loop-limit-6":  # It goes A B C A B C, which a later step is about.
             replies = [Rule(calls=(ask,), tokens=100) for ask in asks]
-            expect = follows_the_loop(task.say(language), 11, Outcome.BUDGET, 11)
-            limit = {"MAX_STEPS": 11}
-            case = build.case("loop-limit-11", expect, task=task, replies=replies, variables=limit)
+            expect = follows_the_loop(task.say(language), 12, Outcome.BUDGET, 12)
+            limit = {"MAX_STEPS": 12}
+            case = build.case("loop-limit-12", expect, task=task, replies=replies, variables=limit)
         yield replace(case, expect=(sends_no_nudge(), *case.expect))

@@ -59,13 +59,26 @@ def grade(
                 found = judge_all(program)
             except DisagreementError:  # The fast path misled us, so start again without it.
                 found = judge_all(program)
+        report = _report(module, submission, found, sandbox, seed, language, notes)
     except LabError as error:
         return error_report(module, seed, language, error.text)
     except Exception as error:
         _log.exception("Grading %s failed", module.id)
         reason = _("A check or the grader has a fault: {reason}", reason=repr(error))
         return error_report(module, seed, language, reason)
-    notes += _notes(found, submission, sandbox.kind)
+    return report.model_copy(update={"file": file})
+
+
+def _report(
+    module: Module,
+    submission: Submission,
+    found: Sequence[Verdict],
+    sandbox: Sandbox,
+    seed: int,
+    language: Language,
+    notes: Sequence[Text],
+) -> Report:
+    notes = [*notes, *_notes(found, submission, sandbox.kind)]
     mistake = confirmed_mistake(submission, found, sandbox) or mistake_in(module, found)
     first = next((verdict for verdict in found if verdict.smallest_failure), None)
     checks = tuple(
@@ -76,7 +89,6 @@ def grade(
     return Report(
         module=module.id,
         version=module.version,
-        file=file,
         seed=seed,
         status="graded",
         score=sum(check.score for check in checks),

@@ -33,11 +33,11 @@ def test_a_running_lab_serves_it_follows_its_edits_and_outlives_its_faults(shell
         shell.lab("start", "quiet")
         (shell.folder / "project/quiet/agent.py").write_text(shell.lab("solution").stdout)
         assert json.loads(shell.lab("check", "--json").stdout)["score"] == 5
-        manifest.write_text(manifest.read_text().replace("format = 1", "format = 2"))
+        manifest.write_text(manifest.read_text().replace("format = 2", "format = 3"))
         listed = " ".join(shell.lab("list").stdout.split())
         assert "plan-and-stop: Plan and stop" in listed
         assert "module.toml:1 cannot be used" in listed
-        assert "reads format 1" in " ".join(shell.lab("check", status=3).stderr.split())
+        assert "up to format 2" in " ".join(shell.lab("check", status=3).stderr.split())
         assert "Your agent on a real model" in shell.lab("read", "real-model").stdout
     finally:
         shell.lab("down")
