@@ -66,6 +66,8 @@ def test_from_the_sign_in_link_through_a_named_mistake_to_full_marks(host, new_p
     button(page, "Check").click()
     message = next(m.message.en for m in module.mistakes if m.id == "budget-before-done")
     expect(report.locator(".mistake")).to_contain_text(message)
+    expect(report.locator(".rule")).to_contain_text("on the last allowed step is done, not budget")
+    expect(report).to_contain_text("agent.py")
     expect(report.locator(".gauges")).to_contain_text("3 of 3")
     expect(report.locator(".parts")).to_contain_text("Result: budget after 3 steps")
     expect(page.locator("#announcer")).to_contain_text("Not passed")
