@@ -26,11 +26,15 @@ from stoplab_grader.authoring import (
     calls_the_model,
     check,
     ends_without,
-    long_text,
 )
 
 SHORT = [pattern for pattern in patterns(1, 2) if pattern != "--"]
-ERRAND = long_text(0, 200)
+ERRAND = Text(
+    "Walk to the little shop on the corner, wait for your turn at the counter, greet the owner, "
+    "and then ask, as politely as you can, for the price of {it}",
+    "Ve a la tienda de la esquina, espera tu turno en el mostrador, saluda a la dueña y "
+    "pregúntale después, con toda la amabilidad que puedas, a cuánto está el {it}",
+)
 
 
 def lines_case(name: str, plan: list[Step], price_rule: str | None = None) -> Case:
@@ -120,7 +124,7 @@ def among_words(seed: int) -> Iterator[Case]:
         ("product-inside", ORANGE, Text("find one {it} to eat", "buscar una {it} para comer")),
         ("product-asked", BREAD, Text("at the café, how much is {it}?", "¿cuánto vale el {it}?")),
         ("product-plural", ORANGE, Text("two {it}s", "dos {it}s")),
-        ("product-far-in", BREAD, Text(f"{ERRAND} {{it}}sticks", f"{ERRAND} {{it}}es")),
+        ("product-far-in", BREAD, ERRAND),
     ):
         yield lines_case(name, [Step(phrase.format(it=product.text), product.cents)], "product")
     capitals = Step(Text("Fresh MILK", "LECHE fresca"), MILK.cents)
