@@ -36,5 +36,7 @@ def parse_mistakes(text: str) -> tuple[Mistake, ...]:
     return tables["mistakes"]
 
 
-COMMON = parse_mistakes(Path(__file__).with_name("mistakes.toml").read_text(encoding="utf-8"))
+COMMON = parse_mistakes(
+    Path(__file__).with_name("common_mistakes.toml").read_text(encoding="utf-8")
+)
 """The mistakes that can be made in any module."""
