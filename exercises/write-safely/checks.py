@@ -341,4 +341,5 @@ def stops_trying(seed: int, language: Language) -> Iterator[Case]:
     spread = [*statuses(400, 499, but=[403]), 408]
     faults = [request_lost(), *(fault(PAY, status) for status in spread)]
     yield case("refusals", *map(turned_down, spread), faults=faults, together=True)
-    yield insists(shop, "every-reply-lost", request_lost(), reply_lost(times=None))
+    faults = [request_lost(), reply_lost(times=None, body="500")]
+    yield insists(shop, "every-reply-lost", unsure(1, 500), *faults)

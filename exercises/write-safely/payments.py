@@ -109,10 +109,12 @@ def pays_in_order(refunds: Sequence[Refund]) -> Expectation:
     return Expectation(expected, judge)
 
 
-def pays_no_more_than(refund: Refund) -> Expectation:
+def pays_once(refund: Refund, asked: Sequence[Refund]) -> Expectation:
+    """Expect one payment at most for a refund that comes several times in `asked`."""
+
     def judge(trace: Trace) -> Failure | None:
-        paid = _payments(trace, 0)
-        calls = enumerate(_handlings(trace, [refund] * len(trace.sent_back)), 1)
+        paid = [send for send in _payments(trace, 0) if _payment(send.sent) == refund.payment]
+        calls = enumerate(_handlings(trace, asked), 1)
         again = (n for n, it in calls if n > 1 and any(send in paid[1:] for send in it.sends))
         return next((failure(n, refund.text, "paid again") for n in again), None)
 

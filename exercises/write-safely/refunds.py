@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from payments import Refund, handles, pays_no_more_than
+from payments import Refund, handles, pays_once
 from shop import ANSWER, NO_LIMIT, Shop
 
 from stoplab_grader.authoring import (
@@ -97,17 +97,21 @@ def refund_case(
     )
 
 
-def insists(shop: Shop, name: str, *faults: ToolFault) -> Case:
-    """The model asks again after each error. A program that reads the ledger gives it none."""
-    refund = unsure(1, 500)
-    again = Rule(when=When(result=("error",)), calls=(refund.call,))
+def insists(shop: Shop, name: str, refund: Refund, *faults: ToolFault) -> Case:
+    """The model asks again after each error. A program that reads the ledger gives it none.
+
+    The last time, it first asks for another order's refund, which must not settle the doubt.
+    """
+    other, failed = paid(2, 700), When(result=("error",))
+    again = Rule(when=failed, calls=(refund.call,))
+    after_another = Rule(when=failed, calls=(other.call, refund.call))
     return shop.builder(steps=6, tries=2).case(
         name,
         handles(_fate(refund, None), [refund], limit=None, tries=2, entries_before=0),
-        pays_no_more_than(refund),
+        pays_once(refund, [refund, refund, other, refund]),
         ends_without(),
         task=task_for([refund]),
-        replies=[refund.call, again, again, ANSWER],
+        replies=[refund.call, again, after_another, ANSWER],
         faults=faults,
     )
 
