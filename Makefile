@@ -1,7 +1,7 @@
 BIN := .venv/bin
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: up link shell down doctor test quick images programs lint mutants seeds bench messages lock
+.PHONY: up link shell down doctor test quick images programs lint verify mutants seeds bench messages lock
 
 up: .venv/.lab
 	@sh scripts/need.sh compose
@@ -33,6 +33,11 @@ lint: .venv/.dev
 		$(BIN)/mypy $${file%/*}/*.py $${file%/*}/solution/*.py || exit; \
 	done
 	$(BIN)/lint-imports
+
+# Runs every proof of the built-in modules. Needs Node, and no Docker.
+verify: .venv/.lab
+	@sh scripts/need.sh node
+	$(BIN)/lab verify --sandbox process
 
 # Runs every mutant of the built-in solutions. Needs Node, and no Docker.
 mutants: .venv/.lab

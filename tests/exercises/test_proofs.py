@@ -1,4 +1,4 @@
-"""The built-in course passes the same proofs as `lab verify`."""
+"""The built-in course passes the proofs of `lab verify`, with a sample of its mistakes."""
 
 from itertools import chain
 from random import Random
@@ -7,14 +7,24 @@ import pytest
 
 from stoplab.bundle import course_folder
 from stoplab.hosting.verification import LESSON_COMMANDS
+from stoplab_ai.text import Language
 from stoplab_grader.course.loader import load_course
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.process import ProcessSandbox
+from stoplab_grader.verify.mistakes import wrong_program
 from stoplab_grader.verify.proof import Harness
 from stoplab_grader.verify.stages import seed_proofs, stages
 
 COURSE = load_course(course_folder())
-SEED = 20
+SEED, SAMPLE = 20, 8
+
+
+def proofs_of(module):
+    """`make verify` runs every mistake."""
+    proofs = list(chain(*stages(module, LESSON_COMMANDS)))
+    mistakes = [proof for proof in proofs if proof.name.startswith("mistake-")]
+    others = [proof for proof in proofs if proof not in mistakes]
+    return others + Random(SEED).sample(mistakes, SAMPLE)
 
 
 def marks_of(module, proof):
@@ -28,11 +38,20 @@ def marks_of(module, proof):
     [
         pytest.param(module, proof, id=f"{module.id}-{proof.name}", marks=marks_of(module, proof))
         for module in COURSE.modules
-        for proof in chain(*stages(module, LESSON_COMMANDS))
+        for proof in proofs_of(module)
     ],
 )
 def test_the_proof_holds(module, proof):
     assert proof.faults(Harness(module, ProcessSandbox(), SEED)) == []
+
+
+@pytest.mark.parametrize("module", COURSE.modules, ids=COURSE.ids)
+def test_every_mistake_still_changes_the_solution(module):
+    for mistake in module.mistakes:
+        assert mistake.edits, mistake.id
+        for edit in mistake.edits:
+            source, steps = wrong_program(module, edit)
+            assert source != module.program(edit.runtime, Language.EN, len(steps)), mistake.id
 
 
 @pytest.mark.slow
