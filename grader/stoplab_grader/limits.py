@@ -13,6 +13,8 @@ MAX_NOTEBOOK_BYTES = 32 * MIB
 MAX_SEARCHED = 5000
 MAX_TIMEOUTS = 3
 """After this many runs of one attempt have had to be stopped, the other checks are skipped."""
+SECOND_CHANCE_SECONDS = 0.5
+"""After its first run has timed out, a program has this long to show that it can end at all."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class Limits:
     """What one run of a program may use."""
 
     seconds: float = 4
+    total_seconds: float = 90
+    """This caps the time of all of an attempt's runs together."""
     memory_bytes: int = 256 * MIB
     processes: int = 64
     output_bytes: int = 256 * KIB

@@ -1,7 +1,6 @@
 """The `grader` service: one stateless route, which only the lab can reach."""
 
-import json
-import queue
+import os
 import secrets
 import threading
 from collections.abc import Callable, Iterator
@@ -16,10 +15,12 @@ from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.grading.grade import grade
 from stoplab_grader.limits import MAX_SUBMISSION_BYTES
 from stoplab_grader.messages import _
+from stoplab_grader.report import CheckResult, Report
 from stoplab_grader.sandbox.interface import Sandbox
+from stoplab_grader.sandbox.processors import Processors
 from stoplab_grader.submission.model import Submission
 
-_QUIET_SECONDS = 1  # Only a write shows that the lab has hung up.
+_NEWS_SECONDS = 0.5  # Only a write shows that the lab has hung up.
 
 
 class GradeRequest(Frozen):
@@ -31,12 +32,23 @@ class GradeRequest(Frozen):
     language: Language
 
 
+class News(Frozen):
+    """One line of the grader's answer. Until the first case has begun, `total` is 0."""
+
+    settled: int = 0
+    total: int = 0
+    failed: CheckResult | None = None
+    """The first check to fail, as soon as it is known."""
+    report: Report | None = None
+
+
 def create_app(
     course: Callable[[], Course], sandbox: Sandbox, token: str | None = None
 ) -> flask.Flask:
     """Make the grader's app. With a `token`, it serves only callers who send that token."""
     app = flask.Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = 2 * MAX_SUBMISSION_BYTES
+    processors = Processors(os.cpu_count() or 1)
 
     @app.get("/health")
     def health() -> dict[str, str]:
@@ -44,10 +56,9 @@ def create_app(
 
     @app.post("/grade")
     def grade_attempt() -> flask.Response:
-        """Answer in lines of JSON: `{"progress": [settled, total]}`, and last `{"report": …}`.
+        """Answer with a line of `News` twice a second, and at once when the report is ready.
 
-        `{"failed": …}` is the first failing check, as soon as it is known. An empty object says
-        that marking goes on. If the caller hangs up, marking stops after the current case.
+        If the caller hangs up, marking stops after the current case.
         """
         shown = flask.request.headers.get("Authorization", "").encode()
         if token and not secrets.compare_digest(shown, f"Bearer {token}".encode()):
@@ -62,13 +73,16 @@ def create_app(
                     module=module.id,
                 )
             )
-        lines: queue.SimpleQueue[object] = queue.SimpleQueue()
-        hung_up = threading.Event()
+        news, ended, hung_up = News(), threading.Event(), threading.Event()
+
+        def note(**fields: object) -> None:
+            nonlocal news
+            news = news.model_copy(update=fields)
 
         def progress(settled: int, total: int) -> None:
             if hung_up.is_set():
                 raise LabError(_("Nobody is waiting for this report any more."))
-            lines.put({"progress": [settled, total]})
+            note(settled=settled, total=total)
 
         def work() -> None:
             try:
@@ -79,21 +93,17 @@ def create_app(
                     request.seed,
                     request.language,
                     progress,
-                    lambda check: lines.put({"failed": check.model_dump(mode="json")}),
+                    lambda check: note(failed=check),
+                    processors,
                 )
-                lines.put({"report": report.model_dump(mode="json")})
+                note(report=report, failed=None)
             finally:
-                lines.put(None)
+                ended.set()
 
         def stream() -> Iterator[str]:
-            while True:
-                try:
-                    line = lines.get(timeout=_QUIET_SECONDS)
-                except queue.Empty:
-                    line = {}
-                if line is None:
-                    return
-                yield json.dumps(line) + "\n"
+            while not ended.wait(_NEWS_SECONDS):
+                yield f"{news.model_dump_json()}\n"
+            yield f"{news.model_dump_json()}\n"
 
         threading.Thread(target=work, daemon=True).start()
         response = flask.Response(stream(), content_type="application/x-ndjson")

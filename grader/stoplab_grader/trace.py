@@ -23,6 +23,9 @@ class Ending(StrEnum):
 
     EXITED = "exited"
     TIME = "time"
+    HANGS = "hangs"
+    """The program's first run reached the time limit, and this one did not end promptly either."""
+    TOTAL_TIME = "total-time"
     MEMORY = "memory"
     PROCESSES = "processes"
     OUTPUT = "output"

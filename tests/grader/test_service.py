@@ -5,6 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 from stoplab_ai.text import Language
+from stoplab_grader import service
 from stoplab_grader.course.loader import load_course
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.process import ProcessSandbox
@@ -31,12 +32,12 @@ def post(tmp_path):
     )
 
 
-def test_progress_comes_first_and_the_report_last(post):
-    *progress, last = map(json.loads, post().text.splitlines())
-    assert [line for line in progress if line] == [
-        {"progress": [settled, 4]} for settled in (1, 2, 3, 4)
-    ]
-    assert last["report"]["score"] == 3
+def test_progress_comes_first_and_the_report_last(post, monkeypatch):
+    monkeypatch.setattr(service, "_NEWS_SECONDS", 0.001)
+    *earlier, last = map(json.loads, post().text.splitlines())
+    settled = [line["settled"] for line in earlier]
+    assert (settled[0], settled) == (0, sorted(settled))
+    assert (last["settled"], last["total"], last["report"]["score"]) == (4, 4, 3)
 
 
 def test_a_report_names_its_version_and_another_version_is_not_marked(post, tiny):
@@ -53,11 +54,26 @@ def request_of(tiny, old, new):
     )
 
 
-def test_the_first_failing_check_comes_once_and_before_the_report(post, tiny):
-    wrong = request_of(tiny, "{reply}", "done").model_dump(mode="json")
-    *earlier, last = map(json.loads, post(**wrong).text.splitlines())
-    (failed,) = (line["failed"] for line in earlier if "failed" in line)
-    assert failed == last["report"]["checks"][1]
+def test_the_first_failing_check_comes_while_the_other_cases_are_still_running(tmp_path):
+    later = """
+@check(step="echo", points=1, en="Later", es="Luego")
+def later(seed):
+    yield says("wait", calls_the_model())
+"""
+    course = load_course(
+        write_tiny(tmp_path / "course", ("checks.py", "Outcome)\n", f"Outcome)\n{later}"))
+    )
+    go = tmp_path / "go"
+    waits = f"import time\nwhile reply == 'wait' and not os.path.exists('{go}'): time.sleep(0.01)\n"
+    request = request_of(
+        course.module("echo"), 'print(f"Result: {reply}', f'{waits}print(f"Result: done'
+    )
+    client = create_app(lambda: course, ProcessSandbox()).test_client()
+    with client.post("/grade", data=request.model_dump_json()) as response:
+        lines = map(json.loads, response.iter_encoded())
+        failed = next(line["failed"] for line in lines if line["failed"])
+        go.touch()
+        assert failed == list(lines)[-1]["report"]["checks"][1]
     assert failed["example"]["case"] == "stuck"
 
 

@@ -31,7 +31,8 @@ def bad_ending(trace: Trace) -> Failure | None:
         return None
     actual, advice = _limit_texts(Limits())[trace.ending]
     heading = _("Your program stops by itself, within its limits")
-    return Failure(actual, trace.ending.value, advice, rule="stops", heading=heading)
+    sign = Ending.TIME if trace.ending is Ending.HANGS else trace.ending
+    return Failure(actual, sign.value, advice, rule="stops", heading=heading)
 
 
 def ends_waiting(trace: Trace) -> bool:
@@ -58,13 +59,30 @@ def refusal(trace: Trace) -> Failure | None:
 
 def _limit_texts(limits: Limits) -> dict[Ending, tuple[Text, Text]]:
     endless_loop = _("Look for a loop that has no way out in this case.")
+    loop_or_wait = _("Look for a loop that has no way out in this case, or for a long wait.")
     return {
         Ending.TIME: (
             _(
                 "Your program never stopped. It was ended at the time limit of {limit} seconds.",
                 limit=limits.seconds,
             ),
-            _("Look for a loop that has no way out in this case, or for a long wait."),
+            loop_or_wait,
+        ),
+        Ending.HANGS: (
+            _(
+                "Your program never stopped. In the first case it was ended at the time limit of "
+                "{limit} seconds, and in this one it did not end at once either.",
+                limit=limits.seconds,
+            ),
+            loop_or_wait,
+        ),
+        Ending.TOTAL_TIME: (
+            _(
+                "Your program is too slow. With this case, its runs reached the limit of {limit} "
+                "seconds for all cases together.",
+                limit=limits.total_seconds,
+            ),
+            _("It is run many times, so take out any pause that the lesson does not ask for."),
         ),
         Ending.MEMORY: (
             _(

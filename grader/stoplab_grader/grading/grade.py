@@ -12,13 +12,15 @@ from stoplab_grader.grading.confirmed_mistakes import confirmed_mistake
 from stoplab_grader.grading.example import example_of
 from stoplab_grader.grading.naming import mistake_in
 from stoplab_grader.grading.verdict import Progress, Verdict, verdicts
-from stoplab_grader.limits import MAX_TIMEOUTS, Limits
+from stoplab_grader.limits import Limits
 from stoplab_grader.messages import _
 from stoplab_grader.report import CheckResult, NamedMistake, Report, Status, StepResult
 from stoplab_grader.sandbox.interface import Sandbox, SandboxKind
-from stoplab_grader.sandbox.program import DisagreementError, Program
+from stoplab_grader.sandbox.processors import UNSHARED, Processors
+from stoplab_grader.sandbox.program import Program
 from stoplab_grader.submission.model import Submission
 from stoplab_grader.submission.text import as_utf8
+from stoplab_grader.trace import Ending
 
 _log = logging.getLogger(__name__)
 
@@ -31,6 +33,7 @@ def grade(
     language: Language,
     progress: Progress = lambda settled, total: None,
     failed: Callable[[CheckResult], None] = lambda check: None,
+    processors: Processors = UNSHARED,
 ) -> Report:
     """Return the report. If the grader or a check fails, it says `error` and has no score.
 
@@ -42,24 +45,20 @@ def grade(
     except InputError as error:
         return error_report(module, seed, language, error.text)
 
-    def judge_all(program: Program) -> list[Verdict]:
-        found: list[Verdict] = []
-        for verdict in verdicts(module.checks, seed, language, program.run, progress):
-            if failure := verdict.smallest_failure:
-                program.confirm(failure.trace, failure.case.scenario, failure.case.variables)
-                if all(earlier.status is Status.PASSED for earlier in found):
-                    mistake = mistake_in(module, [*found, verdict])
-                    failed(_check_result(module, submission, verdict, language, mistake))
-            found.append(verdict)
-        return found
-
+    found: list[Verdict] = []
     try:
-        with Program(submission, sandbox, Limits()) as program:
-            try:
-                found = judge_all(program)
-            except DisagreementError:  # The fast path misled us, so start again without it.
-                found = judge_all(program)
-        report = _report(module, submission, found, sandbox, seed, language, notes)
+        with processors.share() as share:
+            share.take()
+            with Program(submission, sandbox, Limits(), share) as program:
+                for verdict in verdicts(module.checks, seed, language, program.run, progress):
+                    found.append(verdict)
+                    if verdict.smallest_failure and not share.has_failed:
+                        share.has_failed = True
+                        mistake = mistake_in(module, found)
+                        failed(_check_result(module, submission, verdict, language, mistake))
+            mistake = confirmed_mistake(submission, found, sandbox, share)
+            notes = [*notes, *_notes(found, submission, sandbox.kind)]
+            report = _report(module, submission, found, mistake, seed, language, notes)
     except LabError as error:
         return error_report(module, seed, language, error.text)
     except Exception as error:
@@ -73,13 +72,12 @@ def _report(
     module: Module,
     submission: Submission,
     found: Sequence[Verdict],
-    sandbox: Sandbox,
+    confirmed: Mistake | None,
     seed: int,
     language: Language,
     notes: Sequence[Text],
 ) -> Report:
-    notes = [*notes, *_notes(found, submission, sandbox.kind)]
-    mistake = confirmed_mistake(submission, found, sandbox) or mistake_in(module, found)
+    mistake = confirmed or mistake_in(module, found)
     first = next((verdict for verdict in found if verdict.smallest_failure), None)
     checks = tuple(
         _check_result(module, submission, verdict, language, mistake if verdict is first else None)
@@ -115,12 +113,15 @@ def error_report(module: Module, seed: int, language: Language, reason: Text) ->
 
 
 def _notes(found: Sequence[Verdict], submission: Submission, kind: SandboxKind) -> Iterator[Text]:
-    if found[0].status is Status.PASSED and found[-1].status is Status.SKIPPED:
-        yield _(
-            "Your program had to be stopped {count} times, so the remaining checks were skipped.",
-            count=MAX_TIMEOUTS,
-        )
     traces = [result.trace for verdict in found for result in verdict.results]
+    if any(trace.ending is Ending.TOTAL_TIME for trace in traces):
+        yield _(
+            "Your program's runs took {limit} seconds in all, so the remaining checks were "
+            "skipped. Take out any pause that the lesson does not ask for.",
+            limit=Limits().total_seconds,
+        )
+    elif found[0].status is Status.PASSED and found[-1].status is Status.SKIPPED:
+        yield _("Your program kept having to be stopped, so the remaining checks were skipped.")
     if note := typing_note(traces, submission.entry, submission.files):
         yield note
     if not kind.confines:

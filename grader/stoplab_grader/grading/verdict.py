@@ -15,6 +15,8 @@ Progress = Callable[[int, int], None]
 """A callback that is told how many cases are settled, and how many there are."""
 
 _TIMEOUTS = (Ending.TIME, Ending.SANDBOX_LOST)
+_LAST = (Ending.HANGS, Ending.TOTAL_TIME)
+"""After a run that ends so, the other checks are skipped."""
 
 
 def verdicts(
@@ -29,11 +31,13 @@ def verdicts(
     """Judge the checks in order. If `gated`, failing the first one skips all the others."""
     cases = {check.id: check.cases(seed, language) for check in checks}
     settled, total = 0, sum(map(len, cases.values()))
+    progress(settled, total)
     traces: dict[str, Trace] = {}  # Cases with the same id share one run.
     failed_before = gate_failed = False
     for check in checks:
-        timeouts = sum(trace.ending in _TIMEOUTS for trace in traces.values())
-        if gate_failed or timeouts >= MAX_TIMEOUTS:
+        endings = [trace.ending for trace in traces.values()]
+        timeouts = sum(ending in _TIMEOUTS for ending in endings)
+        if gate_failed or timeouts >= MAX_TIMEOUTS or any(ending in _LAST for ending in endings):
             yield Verdict(check)
             continue
         is_gate = gated and check is checks[0]

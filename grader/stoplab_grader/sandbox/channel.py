@@ -2,13 +2,20 @@
 
 import json
 import time
+from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
 from stoplab_ai.frozen import Frozen
+from stoplab_grader.limits import Limits
+from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.interface import Pipe
 
+# Node otherwise spends a third of a short run optimising the WebAssembly behind `fetch`.
+NODE = (Runtime.JAVASCRIPT.interpreter, "--liftoff-only")
+_WARM_NODE = (Path(__file__).with_name("runner") / "warm_node.js").read_text(encoding="utf-8")
 _MAX_MESSAGE_BYTES = 256 * 1024
 
 
@@ -16,8 +23,18 @@ class SandboxLostError(Exception):
     """The runner is gone, or it sent something that is not a valid message."""
 
 
-class Signal(Frozen):
-    kind: Literal["ready", "alive"]
+class Ready(Frozen):
+    kind: Literal["ready"]
+    is_warm: bool
+    """If it is not, each run needs a fresh interpreter."""
+
+
+class Alive(Frozen):
+    kind: Literal["alive"]
+    seconds: float = Field(0, ge=0)
+    """How much of its time limit the run has used."""
+    is_busy: bool = False
+    """The program is computing, and not sleeping or waiting."""
 
 
 class Data(Frozen):
@@ -36,7 +53,7 @@ class End(Frozen):
     code: int = Field(ge=-255, le=255)
 
 
-Message = Signal | Data | End
+Message = Ready | Alive | Data | End
 _MESSAGE: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="kind")])
 
 
@@ -51,10 +68,19 @@ class Channel:
         except OSError as error:
             raise SandboxLostError from error
 
-    def ask(self, kind: str, timeout: float, **fields: object) -> None:
-        """Send something that the runner answers with `ready`, and wait for that."""
+    def prepare(self, runtime: Runtime, limits: Limits, timeout: float) -> bool:
+        """Have the runner load what any program needs. This is quick if it has done so before."""
+        node = {"command": NODE, "source": _WARM_NODE, "limits": asdict(limits)}
+        return self.ask("prepare", timeout, runtime=runtime, node=node)
+
+    def ask(self, kind: str, timeout: float, **fields: object) -> bool:
+        """Send something that the runner answers with `ready`, and return whether it is warm."""
         self.send(kind, **fields)
-        self.receive(timeout)
+        deadline = time.monotonic() + timeout
+        while not isinstance(answer := self.receive(timeout), Ready):
+            if time.monotonic() > deadline:
+                raise TimeoutError
+        return answer.is_warm
 
     def receive(self, timeout: float) -> Message:
         """Return the next message. Raises `TimeoutError` if no whole one comes in time."""

@@ -44,7 +44,16 @@ def runner_arguments(*, confined: bool) -> list[str]:
 
     It takes no options and needs `START_VARIABLES`, so that a fork has the flags of a fresh start.
     """
-    names = ("imports", "environment", "warmup", "forkserver", "cgroups", "runs", "main")
+    names = [
+        "imports",
+        "environment",
+        "warmup",
+        "forkserver",
+        "cgroups",
+        "runs",
+        "warm_node",
+        "main",
+    ]
     files = (Path(__file__).with_name("runner") / f"{name}.py" for name in names)
     source = "".join(file.read_text(encoding="utf-8") for file in files)
     return ["-c", source, "confined" if confined else "unconfined"]

@@ -3,6 +3,7 @@
 import codecs
 import time
 from collections import defaultdict
+from dataclasses import asdict
 from typing import Literal
 
 from stoplab_ai.exchange import Request, Response
@@ -14,19 +15,21 @@ from stoplab_ai.tools.use import ToolUse
 from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
 from stoplab_grader.messages import _
-from stoplab_grader.sandbox.channel import Channel, Data, End, SandboxLostError
+from stoplab_grader.sandbox.channel import Alive, Channel, Data, End, SandboxLostError
+from stoplab_grader.sandbox.processors import Share
 from stoplab_grader.sandbox.relay import Connection
 from stoplab_grader.trace import Ending, Printed, Trace
 
 # On a busy machine a run may take this many times its time limit. After that, grading gives up.
 _MAX_SLOWDOWN = 25
 _MAX_MESSAGES = 500_000
+_LONG_TICKS = 3  # No program from a lesson computes for so many tenths of a second on end.
 _STALL_SECONDS, _SILENT_SECONDS = 1, 5
 
 
 class Recording:
-    def __init__(self, channel: Channel, scenario: Scenario, limits: Limits) -> None:
-        self._channel, self._limits = channel, limits
+    def __init__(self, channel: Channel, scenario: Scenario, limits: Limits, share: Share) -> None:
+        self._channel, self._limits, self._share = channel, limits, share
         self._connections: dict[int, Connection] = defaultdict(lambda: Connection(self._answer))
         self._decoders = {
             stream: codecs.getincrementaldecoder("utf-8")("replace")
@@ -38,15 +41,19 @@ class Recording:
         """Replies that wait for their time, each with its connection."""
         self._output_bytes = self._request_bytes = self._calls = self._uses = 0
         self._stopped_for: Ending | None = None
+        self._busy_ticks = 0
+        self.seconds = 0.0
+        """How much of its time limit the run has used, to a tenth of a second."""
         self.sandbox_survived = False
         self.was_stalled = False
         """The grader or Docker paused for a while, so the program may have been kept waiting."""
 
-    def follow(self) -> Trace:
-        """Return the run's trace. Raises `LabError` if the machine is too busy for a fair run."""
+    def follow(self, **run_request: object) -> Trace:
+        """Start the run and return its trace. Raises `LabError` if the machine is too busy."""
         heard_at = time.monotonic()
-        deadline = heard_at + self._limits.seconds * _MAX_SLOWDOWN
+        deadline = heard_at + max(self._limits.seconds, Limits().seconds) * _MAX_SLOWDOWN
         try:
+            self._channel.send("run", limits=asdict(self._limits), **run_request)
             for _count in range(_MAX_MESSAGES):
                 message = self._channel.receive(_SILENT_SECONDS)
                 self.was_stalled |= time.monotonic() - heard_at > _STALL_SECONDS
@@ -58,6 +65,10 @@ class Recording:
                 if isinstance(message, Data) and not self._stopped_for:
                     self._take(message)
                 self._send_what_is_due()  # The runner says that it is alive ten times a second.
+                if isinstance(message, Alive):
+                    self._share_processor(message)
+                    deadline += time.monotonic() - heard_at
+                    heard_at = time.monotonic()
                 if time.monotonic() > deadline:
                     raise LabError(_("The machine is too busy to mark programs fairly."))
         except (
@@ -66,6 +77,19 @@ class Recording:
         ):  # Docker may be at fault, so neither is a time-out.
             pass
         return self._trace(Ending.SANDBOX_LOST)
+
+    def _share_processor(self, news: Alive) -> None:
+        """Let others use the processor of a run that sleeps. Pause one that computes for long."""
+        self.seconds = news.seconds
+        self._busy_ticks = self._busy_ticks + 1 if news.is_busy else 0
+        if not news.is_busy:
+            self._share.give_back()
+        elif self._busy_ticks >= _LONG_TICKS:
+            self._share.is_long = True
+            if not self._share.take(wait=False):
+                self._channel.send("pause")
+                self._share.take()
+                self._channel.send("resume")
 
     def _take(self, message: Data) -> None:
         if message.kind == "request":

@@ -14,7 +14,7 @@ from stoplab_grader.grading.verdict import Progress, judge
 from stoplab_grader.limits import Limits
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.sandbox.program import DisagreementError, Program
+from stoplab_grader.sandbox.program import Program
 from stoplab_grader.submission.model import Submission
 from stoplab_grader.verify import solutions
 from stoplab_grader.verify.harmless import (
@@ -141,10 +141,7 @@ class _Cases:
             order = sorted(self._runs, key=lambda id: [-self._kills[at, id] for at in places])
         submission = Submission.of_source(mutant.runtime, mutant.source)
         with Program(submission, self._sandbox, Limits()) as program:
-            try:
-                killer = self._first_failed(program, order)
-            except DisagreementError:  # As in grading, start again without the fast path.
-                killer = self._first_failed(program, order)
+            killer = self._first_failed(program, order)
         if killer is not None:
             with self._lock:
                 self._kills.update((place, killer) for place in places)
@@ -155,6 +152,5 @@ class _Cases:
             first, _is_gate = self._runs[name][0]
             trace = program.run(first.scenario, first.variables)
             if any(judge(case, trace, is_gate=is_gate) for case, is_gate in self._runs[name]):
-                program.confirm(trace, first.scenario, first.variables)
                 return name
         return None

@@ -5,6 +5,7 @@ import pytest
 from stoplab_ai.text import Language
 from stoplab_grader.course.loader import load_course
 from stoplab_grader.grading.grade import grade
+from stoplab_grader.limits import Limits
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.docker.container import DockerSandbox
 from stoplab_grader.sandbox.process import ProcessSandbox
@@ -86,6 +87,41 @@ def test_a_wait_for_typing_before_the_result_line_fails_with_advice(tiny):
 def test_a_program_may_load_its_variables_with_dotenv(tiny):
     report = graded(tiny, "import json", "import dotenv\ndotenv.load_dotenv()\nimport json")
     assert report.score == report.max_score
+
+
+@pytest.fixture
+def short_limits(monkeypatch):
+    limits = Limits(seconds=1.5, total_seconds=3)
+    monkeypatch.setattr("stoplab_grader.grading.grade.Limits", lambda: limits)
+
+
+@pytest.mark.usefixtures("short_limits")
+@pytest.mark.parametrize("hang", ["while True: pass", "import time; time.sleep(999)"])
+def test_a_program_that_hangs_everywhere_is_told_so_after_one_time_out(module, hang):
+    report = graded(
+        module, "    plan = parse(reply)", f"    exec({hang!r})\n    plan = parse(reply)"
+    )
+    assert (report.score, report.cases) == (1, 2)
+    assert report.first_failure.example.actual.startswith(
+        "Your program never stopped. In the first"
+    )
+    assert "remaining checks were skipped" in report.notes[0]
+
+
+@pytest.mark.usefixtures("short_limits")
+def test_a_program_that_hangs_only_in_its_first_case_has_all_the_others_marked(tmp_path):
+    edit = ("checks.py", 'says("done", calls', 'says("hang", calls')
+    tiny = load_course(write_tiny(tmp_path, edit)).module("echo")
+    report = graded(tiny, 'print(f"Result', 'while reply == "hang": pass\nprint(f"Result')
+    assert (report.score, report.cases) == (3, 4)
+
+
+@pytest.mark.usefixtures("short_limits")
+def test_a_slow_program_keeps_what_it_earned_before_the_total_limit(module):
+    report = graded(module, "import json", "import time; time.sleep(0.65)\nimport json")
+    assert (0 < report.score < 20, report.cases <= 7) == (True, True)
+    assert "too slow" in report.first_failure.example.actual
+    assert "3 seconds in all" in report.notes[0]
 
 
 def test_a_check_that_raises_is_our_error_and_gives_no_score(tmp_path):

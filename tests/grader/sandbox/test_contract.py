@@ -199,8 +199,10 @@ def test_bytes_that_are_not_text_do_not_hide_the_next_line(sandbox):
 @pytest.mark.slow
 def test_a_slow_start_up_is_not_held_against_the_program(sandbox):
     """No machine loads the SDK within this limit, so the known-good job must widen it."""
-    trace = run(sandbox, "import openai; print('loaded')", replace(ROOMY, seconds=0.1))
-    assert trace.lines == ["loaded"]
+    limits = replace(ROOMY, seconds=0.1)
+    submission = Submission(entry="a.py", files={"a.py": b"import openai; print('loaded')"})
+    with Program(submission, sandbox, limits, warm=False) as started:
+        assert started.run(Scenario()).lines == ["loaded"]
 
 
 def test_a_delayed_reply_holds_up_no_other_and_a_cut_one_breaks_off(sandbox):

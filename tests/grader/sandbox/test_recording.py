@@ -13,6 +13,7 @@ from stoplab_grader.limits import Limits
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.channel import Channel
 from stoplab_grader.sandbox.process import ProcessSandbox
+from stoplab_grader.sandbox.processors import UNSHARED, Share
 from stoplab_grader.sandbox.program import Program
 from stoplab_grader.sandbox.recording import Recording
 from stoplab_grader.submission.model import Submission
@@ -35,7 +36,7 @@ class ScriptedRunner:
         self.heard.append(json.loads(data))
 
     def follow(self):
-        return Recording(Channel(self), Scenario(), Limits()).follow()
+        return Recording(Channel(self), Scenario(), Limits(), Share(UNSHARED)).follow()
 
 
 def request(data):

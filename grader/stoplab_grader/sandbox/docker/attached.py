@@ -1,7 +1,9 @@
 """Talks to a process in a container, over the socket that the engine attaches to it."""
 
+import selectors
 import socket
 import struct
+from contextlib import suppress
 from typing import Any
 
 from stoplab_grader.sandbox.interface import WRITE_SECONDS
@@ -36,6 +38,13 @@ class AttachedPipe:
             if not data:
                 return b""
             self._buffer += data
+
+    def is_quiet(self) -> bool:
+        """Return whether the process is still there, and has said nothing that is unread."""
+        with suppress(ValueError), selectors.DefaultSelector() as selector:  # It may be closed.
+            selector.register(self.socket, selectors.EVENT_READ)
+            return not (self._buffer or selector.select(0))
+        return False
 
     def close(self) -> None:
         if response := getattr(self._attached, "_response", None):

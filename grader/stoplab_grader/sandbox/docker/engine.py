@@ -16,17 +16,20 @@ _FAILED = _("Docker failed: {reason}. Run `lab doctor` to find out why.")
 
 
 @contextmanager
-def engine(failure: Text = _FAILED, timeout: int = 60) -> Iterator[docker.APIClient]:
-    """Open a client, and turn Docker's errors into a `LabError` that says `failure`.
-
-    Each use gets a client of its own, because a shared one loses connections in a burst.
-    """
+def docker_errors(failure: Text) -> Iterator[None]:
+    """Turn Docker's errors into a `LabError` that says `failure`."""
     try:
-        with closing(docker.from_env(timeout=timeout)) as client:
-            yield client.api
+        yield
     except (DockerException, OSError) as error:
         reason = getattr(error, "explanation", None) or error
         raise LabError(failure.format(reason=reason)) from error
+
+
+@contextmanager
+def engine(failure: Text = _FAILED, timeout: int = 60) -> Iterator[docker.APIClient]:
+    """Open a client. Each use gets its own, because a shared one loses connections in a burst."""
+    with docker_errors(failure), closing(docker.from_env(timeout=timeout)) as client:
+        yield client.api
 
 
 def confinement(memory_bytes: int, processes: int, file_bytes: int) -> dict[str, Any]:

@@ -1,9 +1,10 @@
-"""Keeps a few Docker sandboxes started and unused, so that an attempt need not wait for one."""
+"""Keeps a few Docker sandboxes started for each language, so that an attempt need not wait."""
 
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 
@@ -15,7 +16,9 @@ from stoplab_grader.sandbox.docker.container import Container, DockerSandbox
 from stoplab_grader.sandbox.interface import Pipe, SandboxKind
 
 _log = logging.getLogger(__name__)
+SPARES = {Runtime.PYTHON: 3, Runtime.JAVASCRIPT: 2}
 _ROUND_SECONDS = 5
+_REFILL_SECONDS = 1  # Most attempts are over by then, and starting a container would slow them.
 _START_SECONDS = 30
 _ANSWER_SECONDS = 2
 # This is far less than a container's lifetime, so no sweep takes one away from an attempt.
@@ -24,6 +27,7 @@ _SPARE_SECONDS = 900
 
 @dataclass(frozen=True)
 class _Spare:
+    runtime: Runtime
     container: Container
     removal: ExitStack
     started: float = field(default_factory=time.monotonic)
@@ -34,7 +38,7 @@ class _Spare:
 
     def is_usable(self, patience: float = _ANSWER_SECONDS) -> bool:
         try:
-            Channel(self.container.pipe).ask("ping", patience)
+            Channel(self.container.pipe).prepare(self.runtime, Limits(), patience)
         except (SandboxLostError, OSError):
             return False
         return not self.is_old and self.container.has_newest_image()
@@ -48,8 +52,8 @@ class Pool:
 
     kind = SandboxKind.DOCKER
 
-    def __init__(self, sandbox: DockerSandbox, size: int = 2) -> None:
-        self._sandbox, self._size = sandbox, size
+    def __init__(self, sandbox: DockerSandbox, sizes: Mapping[Runtime, int] = SPARES) -> None:
+        self._sandbox, self._sizes = sandbox, sizes
         self._spares: list[_Spare] = []
         self._removals: list[threading.Thread] = []
         self._lock = threading.Lock()
@@ -65,7 +69,7 @@ class Pool:
         self._wake.set()
         if self._refiller.is_alive():
             self._refiller.join()
-        while spare := self._take():
+        while spare := self._take(lambda _spare: True):
             spare.removal.close()
         for removal in self._removals:
             removal.join()
@@ -73,22 +77,26 @@ class Pool:
     @contextmanager
     def open(self, runtime: Runtime, limits: Limits) -> Iterator[Pipe]:
         is_usual = replace(limits, seconds=Limits().seconds) == Limits()
-        while (spare := self._take() if is_usual else None) and not spare.is_usable():
+        while spare := self._take(lambda spare: is_usual and spare.runtime is runtime):
+            if spare.is_usable():
+                break
             self._discard(spare)
-        spare = spare or self._started(limits)
+        spare = spare or self._started(runtime, limits)
+        refill = threading.Timer(_REFILL_SECONDS, self._wake.set)
+        refill.start()
         try:
             yield spare.container.pipe
         finally:
+            refill.cancel()
             self._discard(spare)
 
     def refill(self) -> None:
         """Remove stray containers, and start the spares that are missing. Raises `LabError`."""
         self._sandbox.sweep_strays()
-        if any(spare.is_old for spare in list(self._spares)):
-            while old := self._take():
-                self._discard(old)
-        while len(self._spares) < self._size and not self._closed.is_set():
-            spare = self._started(Limits())
+        while old := self._take(lambda spare: spare.is_old):
+            self._discard(old)
+        while (runtime := self._most_needed()) and not self._closed.is_set():
+            spare = self._started(runtime, Limits())
             if not spare.is_usable(_START_SECONDS):
                 spare.removal.close()
                 return
@@ -106,16 +114,24 @@ class Pool:
                 _log.exception("Refilling the pool failed")
             self._wake.wait(_ROUND_SECONDS)
 
-    def _take(self) -> _Spare | None:
+    def _most_needed(self) -> Runtime | None:
         with self._lock:
-            return self._spares.pop(0) if self._spares else None
+            have = Counter(spare.runtime for spare in self._spares)
+        short = [runtime for runtime, size in self._sizes.items() if have[runtime] < size]
+        return min(short, key=lambda runtime: have[runtime], default=None)
 
-    def _started(self, limits: Limits) -> _Spare:
+    def _take(self, wanted: Callable[[_Spare], bool]) -> _Spare | None:
+        with self._lock:
+            if spare := next(filter(wanted, self._spares), None):
+                self._spares.remove(spare)
+            return spare
+
+    def _started(self, runtime: Runtime, limits: Limits) -> _Spare:
         removal = ExitStack()
-        return _Spare(removal.enter_context(self._sandbox.started(limits)), removal)
+        return _Spare(runtime, removal.enter_context(self._sandbox.started(limits)), removal)
 
     def _discard(self, spare: _Spare) -> None:
-        """Remove a used container and start a new spare. Doing so earlier slows the attempt."""
+        """Remove a used container in the background, and then start a new spare."""
 
         def remove() -> None:
             spare.removal.close()

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import os
-from pathlib import Path
 
 KERNEL_COUNTERS = {  # Each limit's file under cgroup v2 and v1, and the line that counts its hits.
     "memory": (("memory.events", "memory/memory.oom_control"), "oom_kill"),
@@ -22,7 +21,8 @@ def words_in(path: str) -> list[str]:
 
 def descendants() -> dict[int, list[str]]:
     """Return every process that the program started, with the fields of its `stat` file."""
-    stats = {int(p.name): words_in(f"{p}/stat") for p in Path("/proc").glob("[0-9]*")}
+    names = os.listdir("/proc") if os.path.isdir("/proc") else []
+    stats = {int(name): words_in(f"/proc/{name}/stat") for name in names if name.isdigit()}
     found: dict[int, list[str]] = {}
     parents = {os.getpid()}
     while parents:

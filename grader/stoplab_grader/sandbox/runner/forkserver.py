@@ -11,6 +11,7 @@ import contextlib
 import fcntl
 import gc
 import os
+import re
 import signal
 import sys
 import tempfile
@@ -32,12 +33,25 @@ QUIET_MODULES = """
     httpx inspect itertools json logging math openai os pathlib random re requests secrets sqlite3
     ssl sys time typing urllib uuid
 """
+# These are worth loading wherever a program imports them. Each stays hidden until it does.
+SLOW_IMPORT = re.compile(
+    r"^[ \t]*(?:from|import)\b.*?\b(asyncio|dotenv|httpx|openai|requests|urllib\.request)\b",
+    re.MULTILINE,
+)
 # A pipe holds more than a run may print. Once a pipe has been full, Node keeps an endless loop's
 # output in memory, and the report would name the wrong limit.
 PIPE_BYTES = 512 * 1024
 COMPILED: dict[str, types.CodeType] = {}
 RUNNERS_VARIABLES: dict[str, str] = {}
 OPENING_MODULES: set[str] = set()
+
+
+def load_usual_modules() -> None:
+    """Load what nearly every program imports, before it is known which program will come."""
+    MODULES.start_recording()
+    for name in ("urllib.request", "encodings.idna"):
+        __import__(name)
+    MODULES.stop_recording()
 
 
 def preload(entry: str, files: Mapping[str, str], path: str, host: str) -> bool:
@@ -53,6 +67,9 @@ def preload(entry: str, files: Mapping[str, str], path: str, host: str) -> bool:
             exec(compile(ast.Module([statement], []), "<imports>", "exec"), {})
     OPENING_MODULES.update(sys.modules)
     MODULES.start_recording()
+    for name in sorted(set(SLOW_IMPORT.findall(text))):
+        with contextlib.suppress(Exception):
+            __import__(name)
     warm_up(host, text)
     MODULES.stop_recording()
     # A file that causes a warning is not cached, so that each run prints the warning.

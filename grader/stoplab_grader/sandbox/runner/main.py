@@ -5,9 +5,11 @@ It is single-threaded, so that it keeps working when the program has used up the
 After a fork, each page that either side touches is copied, so it keeps to `os` where it can.
 Messages are lines of JSON on standard input and output, with bytes as Latin-1 text:
 
-    in:  ping, preload (entry, files), run (mode, command, entry, files, variables, limits),
-         reply (connection, data, is_last), stop
-    out: ready, alive, stdout (data), stderr (data), request (connection, data), end (why, code)
+    in:  prepare (runtime, node), preload (entry, files),
+         run (mode, command, entry, files, variables, limits),
+         reply (connection, data, is_last), pause, resume, stop
+    out: ready (is_warm), alive (seconds, is_busy), stdout (data), stderr (data),
+         request (connection, data), end (why, code)
 """
 
 import contextlib
@@ -25,11 +27,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from stoplab_grader.sandbox.runner.environment import sandbox_variables
-    from stoplab_grader.sandbox.runner.forkserver import preload
+    from stoplab_grader.sandbox.runner.forkserver import load_usual_modules, preload
     from stoplab_grader.sandbox.runner.imports import MODULES
-    from stoplab_grader.sandbox.runner.runs import HeldRun, Run, WarmNode
+    from stoplab_grader.sandbox.runner.runs import HeldRun, Run
+    from stoplab_grader.sandbox.runner.warm_node import WarmNode
 
 TICK_SECONDS = 0.1
+CLEAN_UP_SECONDS = 0.3
 CHUNK_BYTES = 32 * 1024
 PR_SET_CHILD_SUBREAPER = 36
 OUTBOX: list[bytes] = []
@@ -66,6 +70,9 @@ class Runner:
         self.variables = sandbox_variables(root, url, confined)
         self.waiting: HeldRun | WarmNode | None = None
         """A process that was prepared in case the next run request repeats the last one."""
+        self.node: dict[str, Any] = {}
+        """How to start a warm Node."""
+        self.node_runs = 0
         self.connections: dict[int, socket.socket] = {}
         self.accepted = 0
         self.inbox = b""
@@ -82,75 +89,97 @@ class Runner:
         return [json.loads(line) for line in lines]
 
     def serve(self) -> None:
-        can_fork = False
         while True:
             for message in self.receive():
-                if message["kind"] == "ping":
-                    send("ready")
+                if message["kind"] == "prepare" and message["runtime"] == "python":
+                    load_usual_modules()
+                    send("ready", is_warm=True)
+                elif message["kind"] == "prepare":
+                    self.node = message["node"] | {"variables": self.variables, "mode": "node"}
+                    send("ready", is_warm=self.warm_node() is not None)
                 elif message["kind"] == "preload":
                     os.environ.update(self.variables)
-                    path = f"{self.folder}/{message['entry']}"
-                    can_fork = preload(message["entry"], message["files"], path, self.host)
-                    send("ready")
+                    entry, path = message["entry"], f"{self.folder}/{message['entry']}"
+                    send("ready", is_warm=preload(entry, message["files"], path, self.host))
                 elif message["kind"] == "run":
-                    if message["mode"] == "fork" and not can_fork:
-                        message["mode"] = "plain"
                     self.run(message | {"variables": self.variables | message["variables"]})
 
     def begin(self, run_request: dict[str, Any]) -> Run:
-        run, self.waiting = self.waiting, None
-        if isinstance(run, HeldRun) and run.run_request == run_request and not run.has_ended():
-            run.release()
-            return run
-        if isinstance(run, WarmNode) and run_request["mode"] == "context":
-            return run.begin(run_request)  # A context cannot have changed any file.
-        if run:
-            run.kill()
-            run.close()
-        self.lay_out(run_request["files"])
-        if run_request["mode"] == "context":
-            return WarmNode(run_request, self.folder, self.confined).begin(run_request)
+        if run_request["mode"] == "node" and (node := self.warm_node()):
+            self.waiting, self.node_runs = None, self.node_runs + 1
+            self.lay_out(run_request["files"], folder := f"{self.root}/{self.node_runs}/project")
+            return node.begin(run_request, folder)
+        held = self.waiting
+        if isinstance(held, HeldRun) and held.run_request == run_request and not held.has_ended():
+            self.waiting = None
+            held.release()
+            return held
+        self.discard_waiting()
+        self.lay_out(run_request["files"], self.folder)
         return Run(run_request, self.folder, self.confined, {})
 
-    def lay_out(self, files: dict[str, str]) -> None:
-        for folder in (self.root, "/dev/shm") if self.confined else (self.root,):
-            empty(folder)
-        os.mkdir(self.folder)
+    def warm_node(self) -> WarmNode | None:
+        """Return a Node that is ready for a run, or None if a new one fails to start."""
+        if isinstance(node := self.waiting, WarmNode) and node.is_ready(CLEAN_UP_SECONDS):
+            self.refuse_connections()
+            return node
+        self.discard_waiting()
+        self.refuse_connections()
+        empty(self.root)
+        self.waiting = node = WarmNode(self.node, self.root, self.confined)
+        while not node.is_ready(1):
+            if node.has_ended():
+                return None
+            send("alive")
+        return node
+
+    def discard_waiting(self) -> None:
+        if self.waiting:
+            self.waiting.kill()
+            self.waiting.close()
+        self.waiting = None
+
+    def lay_out(self, files: dict[str, str], folder: str) -> None:
+        for used in (self.root, "/dev/shm") if self.confined else (self.root,):
+            empty(used)
+        os.makedirs(folder)
         for name, content in files.items():
             if "/" in name:
-                os.makedirs(f"{self.folder}/{os.path.dirname(name)}", exist_ok=True)
-            with open(f"{self.folder}/{name}", "wb") as file:
+                os.makedirs(f"{folder}/{os.path.dirname(name)}", exist_ok=True)
+            with open(f"{folder}/{name}", "wb") as file:
                 file.write(content.encode("latin-1"))
 
     def run(self, run_request: dict[str, Any]) -> None:
         run = self.begin(run_request)
         with selectors.PollSelector() as self.selector:
             for name, pipe in run.pipes.items():
-                os.set_blocking(pipe, False)
                 self.selector.register(pipe, selectors.EVENT_READ, name)
             for source in (0, self.child_ended, self.server):
                 self.selector.register(source, selectors.EVENT_READ)
             if isinstance(run, WarmNode):
-                self.selector.register(run.endings, selectors.EVENT_READ)
+                self.selector.register(run.answers, selectors.EVENT_READ)
             try:
                 why = self.relay(run, run.pipes)
-            finally:
-                if isinstance(run, WarmNode) and run.is_idle:
-                    self.waiting = run
-                else:
-                    run.kill()
+            except BaseException:
+                run.kill()
+                raise
+            if is_kept := isinstance(run, WarmNode) and run.outlasts(why):
+                self.waiting = run
+            else:
+                run.kill()
             for name, pipe in run.pipes.items():
                 while self.forward(name, pipe):
                     pass
-            while self.accept():
-                pass
             for number in list(self.connections):
                 self.hang_up(number)
+        self.refuse_connections()
         send("end", why=why, code=run.code)
-        if not self.waiting:
+        if is_kept and isinstance(run, WarmNode):
+            run.clean_up()
+        else:
             run.close()
         if run_request["mode"] == "fork":
-            self.lay_out(run_request["files"])
+            self.lay_out(run_request["files"], self.folder)
             self.waiting = HeldRun(run_request, self.folder, self.confined)
 
     def relay(self, run: Run, pipes: dict[str, int]) -> str:
@@ -169,17 +198,30 @@ class Runner:
                     self.accept()
                 elif key.fd == self.child_ended:
                     os.read(key.fd, CHUNK_BYTES)
-                elif key.fd == 0:
-                    for message in self.receive():
-                        if message["kind"] == "stop":
-                            return "stopped"
-                        self.deliver(message)
+                elif key.fd == 0 and not self.obey(run):
+                    return "stopped"
             if time.monotonic() >= next_tick:
-                send("alive")
-                if limit := run.limit_reached():
+                limit = run.limit_reached()
+                send("alive", seconds=run.seconds, is_busy=run.is_busy and not limit)
+                if limit:
                     return limit
                 next_tick = time.monotonic() + TICK_SECONDS
         return run.limit_enforced() or "exited"
+
+    def obey(self, run: Run) -> bool:
+        """Do what the grader says during a run, and return whether the run may go on."""
+        messages = self.receive()
+        while messages:
+            message = messages.pop(0)
+            if message["kind"] == "stop":
+                return False
+            if message["kind"] == "reply":
+                self.deliver(message)
+            elif message["kind"] == "pause":
+                with run.paused():
+                    while not messages:
+                        messages = self.receive()
+        return True
 
     def forward(self, name: str, pipe: int) -> bool:
         data = b""
@@ -189,17 +231,22 @@ class Runner:
             send(name, can_wait=True, data=data.decode("latin-1"))
         return bool(data)
 
-    def accept(self) -> bool:
+    def refuse_connections(self) -> None:
+        """Close those that a run which is over has left waiting."""
+        with contextlib.suppress(OSError):
+            while True:
+                self.server.accept()[0].close()
+
+    def accept(self) -> None:
         try:
             connection, _ = self.server.accept()
         except OSError:
-            return False
+            return
         connection.settimeout(1)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.accepted += 1
         self.connections[self.accepted] = connection
         self.selector.register(connection, selectors.EVENT_READ, self.accepted)
-        return True
 
     def forward_request(self, number: int) -> None:
         data = b""
@@ -232,9 +279,11 @@ def main() -> None:
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     root = "/tmp" if confined else os.path.realpath(tempfile.mkdtemp(prefix="stoplab-"))
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    runner = Runner(root, confined)
     try:
-        Runner(root, confined).serve()
+        runner.serve()
     finally:
+        runner.discard_waiting()
         shutil.rmtree(root, ignore_errors=True)
 
 

@@ -1,13 +1,12 @@
 """Starts, watches and ends one run inside a sandbox."""
 
 import contextlib
-import json
 import os
 import resource
-import select
 import signal
 import sys
 import time
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -24,7 +23,7 @@ class Run:
         """The program gets each of the `descriptors` under the number that is its key."""
         self.limits, self.folder, self.confined = run_request["limits"], folder, confined
         self.hits = kernel_hits() if confined else {}
-        self.started, self.waited_before, self.worked_before = time.monotonic(), 0.0, 0.0
+        self.start_clock()
         program, *arguments = run_request["command"]
         command = [sys.executable if program == "python" else program, *arguments]
         self.pid, output, errors = start(
@@ -35,7 +34,15 @@ class Run:
             run_request["mode"] == "fork",
         )
         self.pipes = {"stdout": output, "stderr": errors}
+        for pipe in self.pipes.values():
+            os.set_blocking(pipe, False)
         self.code: int | None = None
+
+    def start_clock(self, waited: float = 0, worked: float = 0) -> None:
+        """Count from now. A process that served earlier runs says what it had used by then."""
+        self.started = self.looked_at = time.monotonic()
+        self.waited_before, self.worked_before = waited, worked
+        self.seconds, self.wanted, self.is_busy = 0.0, waited + worked, False
 
     def has_ended(self, options: int = os.WNOHANG) -> bool:
         if self.code is None and (ended := os.waitpid(self.pid, options))[0]:
@@ -52,6 +59,7 @@ class Run:
             os.close(file)
 
     def limit_reached(self) -> str | None:
+        """Bring `seconds` and `is_busy` up to date, and name the limit that is reached, if any."""
         stats = list(descendants().values())
         if sum(int(stat[17]) for stat in stats) > self.limits["processes"]:
             return "processes"
@@ -60,9 +68,12 @@ class Run:
             return "memory"
         # Waiting for a busy processor does not count against the limit, but using one does.
         waited, worked = self.times(stats)
-        passed = time.monotonic() - self.started
-        used = max(passed - (waited - self.waited_before), worked - self.worked_before)
-        return "time" if used > self.limits["seconds"] else self.limit_enforced()
+        now = time.monotonic()
+        passed = now - self.started - (waited - self.waited_before)
+        self.seconds = max(passed, worked - self.worked_before)
+        self.is_busy = waited + worked - self.wanted > (now - self.looked_at) / 2
+        self.looked_at, self.wanted = now, waited + worked
+        return "time" if self.seconds > self.limits["seconds"] else self.limit_enforced()
 
     def times(self, stats: list[list[str]]) -> tuple[float, float]:
         """Return the seconds spent waiting for a processor, and those spent on one."""
@@ -73,6 +84,18 @@ class Run:
     def limit_enforced(self) -> str | None:
         hits = kernel_hits() if self.confined else self.hits
         return next((limit for limit in hits if hits[limit] != self.hits[limit]), None)
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """Keep the program off the processors. That time does not count against it."""
+        began = time.monotonic()
+        with contextlib.suppress(OSError):
+            os.killpg(self.pid, signal.SIGSTOP)
+        yield
+        with contextlib.suppress(OSError):
+            os.killpg(self.pid, signal.SIGCONT)
+        self.started += (length := time.monotonic() - began)
+        self.looked_at += length
 
     def kill(self) -> None:
         with contextlib.suppress(OSError):
@@ -108,46 +131,10 @@ class HeldRun(Run):
         os.close(3)
 
     def release(self) -> None:
-        self.started = time.monotonic()
+        self.start_clock()
         with contextlib.suppress(OSError):
             os.write(self.gate, b".")
 
     def close(self) -> None:
         super().close()
         os.close(self.gate)
-
-
-class WarmNode(Run):
-    """A Node process that runs `contexts.js`. It is reused while its runs end by themselves."""
-
-    def __init__(self, run_request: dict[str, Any], folder: str, confined: bool) -> None:
-        (its_requests, self.requests), (self.endings, its_endings) = os.pipe(), os.pipe()
-        super().__init__(run_request, folder, confined, {0: its_requests, 3: its_endings})
-        os.close(its_requests)
-        os.close(its_endings)
-        self.is_idle = False
-
-    def begin(self, run_request: dict[str, Any]) -> "WarmNode":
-        self.is_idle, self.code, self.started = False, None, time.monotonic()
-        self.waited_before, self.worked_before = self.times([words_in(f"/proc/{self.pid}/stat")])
-        source = (
-            run_request["files"][run_request["entry"]]
-            .encode("latin-1")
-            .decode("utf-8-sig", "replace")
-        )
-        path = f"{self.folder}/{run_request['entry']}"
-        line = json.dumps({"source": source, "path": path, "variables": run_request["variables"]})
-        with contextlib.suppress(OSError), open(self.requests, "w", closefd=False) as requests:
-            requests.write(f"{line}\n")
-        return self
-
-    def has_ended(self, options: int = os.WNOHANG) -> bool:
-        is_due = self.code is None and select.select([self.endings], [], [], 0)[0]
-        if is_due and (line := os.read(self.endings, 16)):
-            self.is_idle, self.code = True, int(line != b"0\n")
-        return super().has_ended(options)
-
-    def close(self) -> None:
-        super().close()
-        os.close(self.requests)
-        os.close(self.endings)

@@ -31,7 +31,7 @@ def own(docker_sandbox):
 
 @pytest.fixture
 def pool(own):
-    with closing(Pool(own, size=1)) as pool:
+    with closing(Pool(own, {Runtime.PYTHON: 1})) as pool:
         pool.refill()
         yield pool
 
@@ -65,6 +65,16 @@ def test_a_spare_serves_one_attempt_and_none_outlasts_the_pool(own, pool):
     assert len(ids_of(own) - spare) == 1
     pool.close()
     assert ids_of(own) == set()
+
+
+def test_each_language_has_spares_of_its_own(own):
+    with closing(Pool(own, {Runtime.JAVASCRIPT: 1})) as pool:
+        pool.refill()
+        (spare,) = ids_of(own)
+        with engine() as api:
+            assert "warm_node" in str(api.top(spare)["Processes"][-1])
+        with pool.open(Runtime.PYTHON, Limits()):
+            assert len(ids_of(own)) == 2
 
 
 def test_a_dead_spare_costs_no_marks(own, pool, tiny):

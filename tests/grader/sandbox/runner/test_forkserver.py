@@ -35,6 +35,8 @@ PROGRAMS = {
     "submodule": "import urllib\nurllib.request.urlopen",
     "late-import": "import os\nos.environ['TZ'] = 'UTC-3'\nimport zoneinfo, tempfile\n"
     "print(tempfile.gettempdir())",
+    "late-library": "import sys\nprint('httpx' in sys.modules)\ndef f():\n"
+    "    import httpx, dotenv\n    print(httpx.URL('http://a'), dotenv.load_dotenv())\nf()",
     "warning": "print(1 is 1)",
     "warmed-up": "import os, threading, urllib.request\n"
     "print(threading.Thread().name, threading.active_count(), len(os.listdir('/dev/fd')))",
@@ -149,6 +151,15 @@ def test_a_warm_run_is_really_a_fork_of_the_runner(sandbox):
         "True\n",
         "False\n",
     ]
+
+
+def test_a_library_that_is_imported_late_is_loaded_only_once(sandbox):
+    source = b"import httpx"
+    loads = (
+        b"import sys\nsys.addaudithook(lambda name, _: name == 'marshal.loads' and print(name))\n"
+    )
+    assert "marshal" in behaviour(sandbox, {"agent.py": loads + source}, warm=False)[0]
+    assert "marshal" not in behaviour(sandbox, {"agent.py": loads + source}, warm=True)[0]
 
 
 def test_forks_share_no_chance_and_no_changes(sandbox):

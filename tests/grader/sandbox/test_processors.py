@@ -1,0 +1,106 @@
+"""Who gets a processor next, and what a program that sleeps or spins does to the others."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from stoplab_ai.scenario import Scenario
+from stoplab_grader.limits import Limits
+from stoplab_grader.runtime import Runtime
+from stoplab_grader.sandbox import processors as processors_module
+from stoplab_grader.sandbox.process import ProcessSandbox
+from stoplab_grader.sandbox.processors import LONG_SECONDS, Processors, Share
+from stoplab_grader.sandbox.program import Program
+from stoplab_grader.submission.model import Submission
+from stoplab_grader.trace import Ending
+
+from tests.labs import eventually
+
+
+def order_of(processors, shares):
+    """Let all the shares wait for the one processor, and return the order in which they get it."""
+    order, holder = [], Share(processors)
+    holder.take()
+
+    def work(name):
+        shares[name].take()
+        order.append(name)
+        shares[name].give_back()
+
+    with ThreadPoolExecutor(len(shares)) as pool:
+        pool.map(work, reversed(shares))
+        eventually(lambda: len(processors.waiting) == len(shares))
+        holder.give_back()
+    return order
+
+
+def test_short_work_goes_first_and_a_first_failure_before_anyones_remaining_cases():
+    processors = Processors(1)
+    shares = {name: Share(processors) for name in ("long", "failed", "older", "newer")}
+    shares["long"].is_long = shares["failed"].has_failed = True
+    assert order_of(processors, shares) == ["older", "newer", "failed", "long"]
+    assert (processors.free, processors.waiting) == (1, [])
+
+
+def test_an_attempt_that_has_had_a_processor_for_long_goes_last(monkeypatch):
+    time, processors = [0], Processors(1)
+    monkeypatch.setattr(processors_module, "monotonic", lambda: time[0])
+    shares = {"slow": Share(processors), "quick": Share(processors)}
+    shares["slow"].take()
+    time[0] += LONG_SECONDS + 1
+    shares["slow"].give_back()
+    assert order_of(processors, shares) == ["quick", "slow"]
+
+
+def test_an_attempt_keeps_its_processor_between_cases_unless_another_comes_first():
+    processors = Processors(1)
+    with processors.share() as first, processors.share() as second:
+        first.take()
+        (waiting := threading.Thread(target=second.take)).start()
+        eventually(lambda: processors.waiting)
+        assert first.take(wait=False)
+        first.has_failed = True
+        assert not first.take(wait=False)
+        waiting.join()
+    assert processors.free == 1
+
+
+def run(processors, source, seconds=60):
+    submission = Submission.of_source(Runtime.PYTHON, source)
+    with (
+        processors.share() as share,
+        Program(submission, ProcessSandbox(), Limits(seconds=seconds), share) as program,
+    ):
+        return program.run(Scenario())
+
+
+@pytest.mark.parametrize("wait", ["time.sleep(0.05)", "sum(range(10**5))"], ids=["sleeps", "spins"])
+def test_a_program_that_goes_on_lets_another_use_the_only_processor(tmp_path, wait):
+    processors, begun, done = Processors(1), tmp_path / "begun", tmp_path / "done"
+    source = f"import os, time\nopen('{begun}', 'w')\nwhile not os.path.exists('{done}'): {wait}"
+    with ThreadPoolExecutor() as pool:
+        endless = pool.submit(run, processors, source)
+        eventually(begun.exists)
+        assert run(processors, f"open('{done}', 'w')").exit_code == 0
+        assert endless.result().ending is Ending.EXITED
+
+
+@pytest.mark.slow
+def test_a_program_that_spins_is_paused_for_short_work_and_that_time_is_not_its_own(tmp_path):
+    processors, told = Processors(1), tmp_path / "told"
+    source = f"""import os, time
+print(os.getpid(), file=open('{told}', 'w'), flush=True)
+while os.path.exists('{told}'): sum(range(10**5))
+"""
+    with ThreadPoolExecutor() as pool, processors.share() as short:
+        spinning = pool.submit(run, processors, source, seconds=3)
+        pid = eventually(lambda: told.exists() and told.read_text().strip())
+        short.take()
+        with open(f"/proc/{pid}/stat") as stat:
+            eventually(lambda: stat.seek(0) or stat.read().split()[2] == "T")
+        threading.Event().wait(3.5)
+        short.give_back()
+        threading.Event().wait(0.3)
+        told.unlink()
+        assert spinning.result().ending is Ending.EXITED
