@@ -13,10 +13,10 @@ x-common: &common
     driver: json-file
     options: { max-size: 5m, max-file: "2" }
 
-x-health: &health
-  interval: 3s
-  timeout: 10s
-  retries: 5
+x-health: &health # Once a service is up, docker/healthy waits a minute before each look.
+  interval: 1s
+  timeout: 75s
+  retries: 2
   start_period: 120s
 
 services:
@@ -38,6 +38,7 @@ services:
     extra_hosts: ["host.docker.internal:host-gateway"] # for a model that runs on the host
     expose: ["4000"]
     networks: [workspace]
+    cpu_shares: 256 # Only workspaces call it, and they come after marking and pages.
     healthcheck:
       <<: *health
       test: [CMD, healthy, "4000"]
@@ -58,6 +59,7 @@ services:
       - ${LAB_COURSE:-course}:/course:ro
       - ${LAB_DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
     networks: [marking]
+    cpu_shares: 4096 # A sandbox has 1,024.
     depends_on: [ai] # which builds the image
     healthcheck:
       <<: *health
@@ -96,6 +98,7 @@ services:
       - sockets:/run/sockets
       - token:/run/stoplab
     networks: [workspace, marking]
+    cpu_shares: 8192
     depends_on: [grader]
     healthcheck:
       <<: *health
@@ -131,6 +134,7 @@ services:
       - ${LAB_PROJECT_DIR:-project}:/home/node/project
       - token:/run/stoplab:ro
     networks: [workspace]
+    cpu_shares: 256
     mem_limit: 1g
     pids_limit: 256
     depends_on:
@@ -138,7 +142,7 @@ services:
       lab: { condition: service_healthy }
     healthcheck:
       <<: *health
-      test: [CMD, test, -r, /run/stoplab/token]
+      test: "[ -e /dev/shm/was-up ] && sleep 60; [ -r /run/stoplab/token ] && : >/dev/shm/was-up"
 
 networks:
   workspace: {}

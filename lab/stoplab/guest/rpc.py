@@ -1,10 +1,13 @@
 """Answers the lab's calls for a learner's files. It runs in the workspace, as its user.
 
 A call is one line of JSON, and so is its answer. An archive may follow either.
+Starting Python costs far more than a call, so one process answers many.
 """
 
+import io
 import json
 import os
+import select
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -16,6 +19,8 @@ from stoplab.messages import _
 from stoplab_ai.text import Language
 from stoplab_grader.errors import InputError
 from stoplab_grader.submission.disk import read_program
+
+_IDLE_SECONDS = 300
 
 
 def _submission(project: Path, module: str, others: Sequence[str], language: str) -> dict[str, Any]:
@@ -61,5 +66,14 @@ def handle_call(project: Path, request: IO[bytes], response: IO[bytes]) -> None:
         archives.pack(project, response)
 
 
-def main() -> None:
+def answer_one() -> None:
     handle_call(Path(os.getcwd()), sys.stdin.buffer, sys.stdout.buffer)
+
+
+def answer_all() -> None:
+    """Answer calls that come with no archive. After a long silence, end and free the memory."""
+    while select.select([sys.stdin], [], [], _IDLE_SECONDS)[0]:
+        if not (line := sys.stdin.buffer.readline()):
+            return
+        handle_call(Path(os.getcwd()), io.BytesIO(line), sys.stdout.buffer)
+        sys.stdout.flush()

@@ -1,8 +1,12 @@
 """What the lab needs from a workspace, whether it is a container or a folder."""
 
+from contextlib import AbstractContextManager
 from typing import IO, NamedTuple, Protocol
 
 from stoplab_ai.text import Language
+
+PIECE_BYTES = 8192
+"""A shell's output is read in small pieces, so that it still flows when it is slowed."""
 
 
 class Size(NamedTuple):
@@ -32,8 +36,11 @@ class Workspace(Protocol):
     def is_full(self) -> bool:
         """In a full workspace, files can be read and deleted but not written."""
 
+    def ask(self, line: bytes, most_bytes: int) -> bytes:
+        """Make a call of `stoplab.guest.rpc`, and return its answer. Raises `LabError`."""
+
     def call(self, request: IO[bytes], response: IO[bytes], most_bytes: int) -> None:
-        """Run one call of `stoplab.guest.rpc` in the workspace. Raises `LabError`."""
+        """Make a call that sends or fetches an archive. Raises `LabError`."""
 
     def open_shell(self, language: Language, size: Size) -> Shell:
         """Start a shell in the project folder. Raises `LabError`."""
@@ -44,6 +51,9 @@ class LearnerWorkspaces(Protocol):
 
     def of(self, person: str, *, briefly: bool = False) -> Workspace:
         """Return a running workspace. With `briefly`, it starts even if too many are running."""
+
+    def held(self, person: str) -> AbstractContextManager[None]:
+        """Say that a page or a call needs a workspace, which is then among the last to give way."""
 
     def runs(self, person: str) -> bool: ...
 

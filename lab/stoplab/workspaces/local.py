@@ -1,5 +1,6 @@
 """The owner's workspace in a lab without Docker: a folder, and a shell of their own user."""
 
+import io
 import os
 import signal
 import subprocess
@@ -14,7 +15,7 @@ import stoplab.guest
 from stoplab.guest.environment import shell_environment
 from stoplab.guest.rpc import handle_call
 from stoplab.settings import Settings
-from stoplab.workspaces.interface import Shell, Size
+from stoplab.workspaces.interface import PIECE_BYTES, Shell, Size
 from stoplab_ai.text import Language
 
 _BASHRC = Path(stoplab.guest.__file__).with_name("terminal.bashrc")
@@ -31,6 +32,10 @@ class FolderWorkspace:
     @property
     def project(self) -> str:
         return str(self.settings.project.resolve())
+
+    def ask(self, line: bytes, most_bytes: int) -> bytes:
+        self.call(io.BytesIO(line), response := io.BytesIO(), most_bytes)
+        return response.getvalue()
 
     def call(self, request: IO[bytes], response: IO[bytes], most_bytes: int) -> None:
         handle_call(Path(self.project), request, response)
@@ -62,7 +67,7 @@ class _LocalShell:
 
     def read(self) -> bytes:
         with suppress(OSError):
-            if output := self._terminal.read(65536):
+            if output := self._terminal.read(PIECE_BYTES):
                 return output
         self._process.wait()
         self._terminal.close()

@@ -7,7 +7,7 @@ import tempfile
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
@@ -45,6 +45,9 @@ class Workspaces:
             raise InputError(NO_DOCKER)
         return self._learners.of(person)
 
+    def held(self, person: str) -> AbstractContextManager[None]:
+        return self._learners.held(person) if self._learners else nullcontext()
+
     def note_use(self, person: str) -> None:
         if self._learners:
             self._learners.note_use(person)
@@ -63,17 +66,17 @@ class Workspaces:
 
     def ask(self, person: str, method: str, **arguments: object) -> dict[str, Any]:
         """Make one call at a time, so that two tabs cannot both save over the same version."""
-        response = io.BytesIO()
         if not self._turns[person].acquire(timeout=20):
             raise InputError(_("Your lab is very busy. Stop what runs in its terminal."))
         try:
-            workspace = self.of(person)
-            if workspace.is_full and method in ("save", "start"):
-                raise InputError(FULL)
-            workspace.call(io.BytesIO(_line(method, **arguments)), response, _ANSWER_BYTES)
+            with self.held(person):
+                workspace = self.of(person)
+                if workspace.is_full and method in ("save", "start"):
+                    raise InputError(FULL)
+                answer = workspace.ask(_line(method, **arguments), _ANSWER_BYTES)
         finally:
             self._turns[person].release()
-        return _result_in(response)
+        return _result_in(io.BytesIO(answer))
 
     def pack(self, person: str, archive: IO[bytes]) -> None:
         with self._visiting(person) as workspace, self._scratch_file() as response:
@@ -108,13 +111,14 @@ class Workspaces:
     @contextmanager
     def _visiting(self, person: str) -> Iterator[Workspace]:
         """Yield a person's workspace. If it has to be started for this, stop it afterwards."""
-        if person == OWNER or not self._learners or self._learners.runs(person):
-            yield self.of(person)
-            return
-        try:
-            yield self._learners.of(person, briefly=True)
-        finally:
-            self._learners.stop(person)
+        with self.held(person):
+            if person == OWNER or not self._learners or self._learners.runs(person):
+                yield self.of(person)
+                return
+            try:
+                yield self._learners.of(person, briefly=True)
+            finally:
+                self._learners.stop(person)
 
     def _scratch_file(self) -> IO[bytes]:
         return tempfile.TemporaryFile(dir=self._scratch)

@@ -6,15 +6,21 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from stoplab.messages import _
 from stoplab.workspaces.interface import Shell, Size
+from stoplab.workspaces.pace import Pace
 from stoplab.workspaces.service import FULL, Workspaces
 from stoplab_ai.text import Language
+from stoplab_grader.errors import InputError
 from stoplab_grader.limits import KIB
 
 _MAX_PAGES = 4
+MAX_TERMINALS = 400
+"""Each holds one of the server's threads, and the other requests need the rest."""
 _KEPT_BYTES = 96 * KIB
-# A program that prints for ever is slowed to this, which spares the network and the page.
-_BYTES_A_SECOND = 192 * KIB
+# A program that prints for ever is slowed, which spares the processors, the network and the page.
+_BURST_BYTES, _BYTES_A_SECOND = 256 * KIB, 16 * KIB
+_UNWATCHED_SLOWDOWN = 20
 _HURRY_SECONDS = 1
 
 
@@ -23,7 +29,8 @@ class TerminalSession:
         self.shell, self.has_ended = shell, False
         self._kept = greeting.encode()
         self._total = len(self._kept)
-        self._hurries_until = 0.0
+        self._hurries_until, self._followers = 0.0, 0
+        self._go_on = threading.Event()
         self._changed = threading.Condition()
         threading.Thread(target=self._listen, name="terminal", daemon=True).start()
 
@@ -31,22 +38,30 @@ class TerminalSession:
         """Send keys to the shell. After Ctrl+C, output is not slowed, so the prompt comes soon."""
         if b"\x03" in keys:
             self._hurries_until = time.monotonic() + _HURRY_SECONDS
+            self._go_on.set()
         self.shell.write(keys)
 
     def follow(self, patience: float) -> Iterator[bytes]:
         """Yield the kept output and then each new piece, or b"" after `patience` quiet seconds."""
         with self._changed:
             piece, seen = self._kept, self._total
-        yield piece
-        while not self.has_ended or seen < self._total:
-            with self._changed:
-                if seen == self._total and not self.has_ended:
-                    self._changed.wait(patience)
-                piece = self._kept[seen - self._total :] if seen < self._total else b""
-                seen = self._total
+            self._followers += 1
+        self._go_on.set()
+        try:
             yield piece
+            while not self.has_ended or seen < self._total:
+                with self._changed:
+                    if seen == self._total and not self.has_ended:
+                        self._changed.wait(patience)
+                    piece = self._kept[seen - self._total :] if seen < self._total else b""
+                    seen = self._total
+                yield piece
+        finally:
+            with self._changed:
+                self._followers -= 1
 
     def _listen(self) -> None:
+        pace = Pace(_BURST_BYTES, _BYTES_A_SECOND)
         while not self.has_ended:
             output = self.shell.read()
             with self._changed:
@@ -54,8 +69,10 @@ class TerminalSession:
                 self._total += len(output)
                 self.has_ended = not output
                 self._changed.notify_all()
+            self._go_on.clear()
             if time.monotonic() > self._hurries_until:
-                time.sleep(len(output) / _BYTES_A_SECOND)
+                cost = len(output) * (1 if self._followers else _UNWATCHED_SLOWDOWN)
+                self._go_on.wait(min(pace.delay_after(cost), cost / _BYTES_A_SECOND))
 
 
 class Terminals:
@@ -77,13 +94,20 @@ class Terminals:
 
     @contextmanager
     def watched(self, person: str, close: Callable[[], None]) -> Iterator[None]:
-        """Count a page as open. Each holds threads, so a person's oldest pages are closed."""
+        """Count a page as open, and close a person's oldest. Raises `InputError` at the limit."""
         pages = self._pages[person]
+        if sum(map(len, list(self._pages.values()))) >= MAX_TERMINALS:
+            text = _(
+                "This server has {count} terminals open, which is all that it can hold. Close any "
+                "lesson tabs that you do not need, and try again. You can still edit and check."
+            )
+            raise InputError(text.format(count=MAX_TERMINALS))
         pages.append(close)
         for oldest in pages[:-_MAX_PAGES]:
             oldest()
         try:
-            yield
+            with self._workspaces.held(person):
+                yield
         finally:
             pages.remove(close)
 

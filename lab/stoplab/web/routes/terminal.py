@@ -8,7 +8,7 @@ import json
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Annotated
 
 from flask import Blueprint, session
@@ -51,9 +51,10 @@ def terminal(page: Server) -> None:
             checked_at = time.monotonic()
         return True
 
-    with suppress(ValidationError, OSError), parts.terminals.watched(person, lambda: _close(page)):
-        first = _Message.model_validate_json(page.receive(_QUIET_SECONDS) or "")
+    with suppress(ValidationError, OSError), ExitStack() as stack:
         try:
+            stack.enter_context(parts.terminals.watched(person, lambda: _close(page)))
+            first = _Message.model_validate_json(page.receive(_QUIET_SECONDS) or "")
             if first.restart:
                 parts.terminals.end(person)
             opened = parts.terminals.of(person, language(), Size(*(first.size or (24, 80))))

@@ -6,7 +6,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 import docker
@@ -14,17 +14,18 @@ from docker.errors import APIError, NotFound
 from docker.types import Mount
 
 from stoplab.guest.environment import program_environment
-from stoplab.messages import _
 from stoplab.settings import WORKSPACE_IMAGE, Settings
 from stoplab.workspaces.docker.relay import Relay
 from stoplab.workspaces.docker.workspace import PROJECT, UNREACHABLE, ContainerWorkspace
-from stoplab_grader.errors import InputError, LabError
+from stoplab.workspaces.seats import Seats
+from stoplab_grader.errors import LabError
 from stoplab_grader.limits import KIB, MIB
 from stoplab_grader.sandbox.docker.engine import confinement, engine
 
 LABEL = "stoplab.workspace"
 SOCKETS = Path("/run/sockets")
 _MEMORY_BYTES, _PROCESSES, _FILE_BYTES = 512 * MIB, 128, 32 * MIB
+_CPU_SHARES = 32  # A sandbox has 1,024.
 _GROWTH_BYTES, _ROUND_SECONDS = 32 * MIB, 300
 _MEASURE = f"chmod -R u+rX {PROJECT}; du -sk {PROJECT}"
 _log = logging.getLogger(__name__)
@@ -39,32 +40,36 @@ class LearnerContainers:
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._settings, self._relay, self._token_of, self._clock = settings, relay, token_of, clock
-        self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
-        self._used_at: dict[str, float] = {}
-        """When each running container was last used."""
-        self._full: set[str] = set()
+        self._locks: dict[str, threading.RLock] = defaultdict(threading.RLock)
+        self._seats = Seats(settings.max_workspaces, clock)
+        self._workspaces: dict[str, ContainerWorkspace] = {}
         self._tokens: dict[str, str] = {}
         """The token that each running container was given. A reset may have changed it since."""
 
     def of(self, person: str, *, briefly: bool = False) -> ContainerWorkspace:
         """Return a running workspace. Raises `LabError`, or `InputError` when too many run."""
-        with self._locks[person], engine(UNREACHABLE) as api:
-            self._listen(person)
-            if not self._is_usable(api, person):
-                if not briefly:
-                    self._require_room(person)
-                self._create(api, person)
-            self._used_at[person] = self._clock()
-            if person in self._full and self._is_over(person) is False:
-                self._full.discard(person)
-        return ContainerWorkspace(self._name(person), person in self._full)
+        workspace = self._workspace(person)
+        if not briefly and (idlest := self._seats.take(person)):
+            self._stop_unless_seated(idlest)
+        with self._locks[person]:
+            self._seats.add(person)
+            if not workspace.is_connected:
+                with engine(UNREACHABLE) as api:
+                    if not self._is_usable(api, person):
+                        self._create(api, person)
+                self._listen(person)
+            if workspace.is_full and self._is_over(person) is False:
+                workspace.is_full = False
+        return workspace
+
+    def held(self, person: str) -> AbstractContextManager[None]:
+        return self._seats.held(person)
 
     def note_use(self, person: str) -> None:
-        if person in self._used_at:
-            self._used_at[person] = self._clock()
+        self._seats.note_use(person)
 
     def runs(self, person: str) -> bool:
-        return person in self._used_at
+        return person in self._tokens
 
     def with_files(self) -> set[str]:
         with engine(UNREACHABLE) as api:
@@ -75,7 +80,8 @@ class LearnerContainers:
         with self._locks[person], engine(UNREACHABLE) as api:
             with suppress(NotFound):
                 api.remove_container(self._name(person), force=True)
-            self._used_at.pop(person, None)
+            self._workspace(person).disconnect()
+            self._seats.remove(person)
             if token := self._tokens.pop(person, None):
                 self._relay.close(token)
 
@@ -92,23 +98,21 @@ class LearnerContainers:
                 with self._locks[person]:
                     if not self.runs(person) and self._is_usable(api, person):
                         self._listen(person)
-                        self._used_at[person] = self._clock()
+                        self._seats.add(person)
 
     def stop_idle(self) -> None:
-        for person, used_at in list(self._used_at.items()):
-            if self._clock() - used_at > 60 * self._settings.idle_minutes:
-                self.stop(person)
+        for person in self._seats.idle_for(60 * self._settings.idle_minutes):
+            self.stop(person)
 
     def stop_full(self) -> None:
         """Stop each workspace whose files take too much room, since Docker cannot cap a volume.
 
         A workspace is also stopped if it fails twice to start the process that measures it.
         """
-        for person in set(self._used_at) - self._full:
+        for person in [one for one in list(self._tokens) if not self._workspace(one).is_full]:
             with suppress(LabError):
                 is_over = self._is_over(person)
-                if is_over:
-                    self._full.add(person)
+                self._workspace(person).is_full = bool(is_over)
                 if is_over or (is_over is None and self._is_over(person) is None):
                     self.stop(person)
 
@@ -129,6 +133,15 @@ class LearnerContainers:
                 time.sleep(10)
             time.sleep(1)
 
+    def _workspace(self, person: str) -> ContainerWorkspace:
+        return self._workspaces.setdefault(person, ContainerWorkspace(self._name(person)))
+
+    def _stop_unless_seated(self, person: str) -> None:
+        """Stop a workspace that has lost its seat, unless its learner has just got another."""
+        with self._locks[person]:
+            if person not in self._seats:
+                self.stop(person)
+
     def _listen(self, person: str) -> str:
         if person not in self._tokens:
             self._tokens[person] = self._token_of(person)
@@ -139,7 +152,7 @@ class LearnerContainers:
         return f"{self._settings.name}-learner-{person}"
 
     def _is_over(self, person: str) -> bool | None:
-        output = ContainerWorkspace(self._name(person)).output_of(["sh", "-c", _MEASURE])
+        output = self._workspace(person).output_of(["sh", "-c", _MEASURE])
         kib = output.partition(b"\t")[0]
         return int(kib) * KIB > self._settings.workspace_mib * MIB if kib.isdigit() else None
 
@@ -159,16 +172,6 @@ class LearnerContainers:
             api.remove_container(self._name(person), force=True)
         return False
 
-    def _require_room(self, person: str) -> None:
-        if len(self._used_at.keys() - {person}) >= self._settings.max_workspaces:
-            raise InputError(
-                _(
-                    "All {count} labs of this server are in use. Try again in a few minutes. "
-                    "Whoever runs it can raise LAB_MAX_WORKSPACES.",
-                    count=self._settings.max_workspaces,
-                )
-            )
-
     def _create(self, api: docker.APIClient, person: str) -> None:
         name, token, labels = self._name(person), self._listen(person), {LABEL: self._settings.name}
         api.create_volume(name, labels=labels)
@@ -185,7 +188,7 @@ class LearnerContainers:
             labels=labels,
             host_config=api.create_host_config(
                 **confinement(_MEMORY_BYTES, _PROCESSES, _FILE_BYTES),
-                cpu_shares=256,  # Marking and pages come first on a busy server.
+                cpu_shares=_CPU_SHARES,  # Marking and pages come first on a busy server.
                 mounts=[
                     Mount(PROJECT, name),
                     Mount(str(SOCKETS), f"{self._settings.name}-sockets", read_only=True),

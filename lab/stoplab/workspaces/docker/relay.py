@@ -13,9 +13,12 @@ from pathlib import Path
 import h11
 
 from stoplab.messages import _
+from stoplab.workspaces.pace import Pace
 
 Address = tuple[str, int]
 _MAX_CONNECTIONS, _MAX_HEAD_BYTES = 16, 65536
+# A program that calls for ever is slowed, since each call costs the lab and the mock some work.
+_BURST, _REQUESTS_A_SECOND = 300, 10
 _HEAD_SECONDS, _EXCHANGE_SECONDS = 30, 600
 _RESERVED_HEADERS = (b"connection", b"upgrade", b"x-stoplab-", b"x-forwarded-")
 _BAD_REQUEST = _("That is not valid HTTP. Use http://, and percent-encode accents in the address.")
@@ -43,11 +46,12 @@ class Relay:
         (self._folder / token).unlink(missing_ok=True)
 
     async def _listen(self, token: str) -> asyncio.Server:
-        turns = asyncio.Semaphore(_MAX_CONNECTIONS)
+        turns, pace = asyncio.Semaphore(_MAX_CONNECTIONS), Pace(_BURST, _REQUESTS_A_SECOND)
 
         async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
             with closing(writer), suppress(OSError):
                 async with turns, asyncio.timeout(_EXCHANGE_SECONDS):
+                    await asyncio.sleep(pace.delay_after(1))
                     await self._pass_on(token, reader, writer)
 
         server = await asyncio.start_unix_server(serve, self._folder / token)

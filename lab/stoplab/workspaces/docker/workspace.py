@@ -4,19 +4,21 @@ import errno
 import socket
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
 from typing import IO
 
+import docker
+
 from stoplab.messages import _
-from stoplab.workspaces.interface import Shell, Size
+from stoplab.workspaces.interface import PIECE_BYTES, Shell, Size
 from stoplab_ai.text import Language
 from stoplab_grader.errors import LabError
 from stoplab_grader.sandbox.docker.attached import AttachedPipe
-from stoplab_grader.sandbox.docker.engine import engine
+from stoplab_grader.sandbox.docker.engine import docker_errors, engine
 
 PROJECT = "/home/node/project"
 _SILENCE_SECONDS = 60
-_RPC = "import sys; sys.path.append('/opt/stoplab'); import stoplab.guest.rpc as e; e.main()"
+_TOO_LARGE, _SHORT = "its files are too large", "it is short of memory or of processes"
+_RPC = "import sys; sys.path.append('/opt/stoplab'); import stoplab.guest.rpc as e; e.{}()"
 _BASH = "bash --rcfile /opt/stoplab/stoplab/guest/terminal.bashrc -i"
 # A shell outlives its connection to the engine, so it is found again by its command line.
 _END_SHELLS = (
@@ -29,25 +31,64 @@ UNREACHABLE = _(
 )
 
 
-@dataclass(frozen=True)
 class ContainerWorkspace:
-    name: str
-    is_full: bool = False
-
     project = PROJECT
+
+    def __init__(self, name: str) -> None:
+        self.name, self.is_full = name, False
+        self._calls: AttachedPipe | None = None
+        """The line to a process that answers calls."""
+
+    @property
+    def is_connected(self) -> bool:
+        """Whether that process is alive, which shows that the container runs."""
+        return bool((calls := self._calls) and calls.is_quiet())
+
+    def disconnect(self) -> None:
+        calls, self._calls = self._calls, None
+        if calls:
+            calls.close()
+
+    def ask(self, line: bytes, most_bytes: int) -> bytes:
+        """Only one thread may ask at a time."""
+        with docker_errors(UNREACHABLE):
+            if (calls := self._calls) and calls.is_quiet():
+                with suppress(ConnectionError):  # The process has just ended, so start another.
+                    return self._exchange(calls, line, most_bytes)
+            self.disconnect()
+            with engine(UNREACHABLE) as api:
+                self._calls = calls = self._start(api, "answer_all")[1]
+            return self._exchange(calls, line, most_bytes)
+
+    def _exchange(self, calls: AttachedPipe, line: bytes, most_bytes: int) -> bytes:
+        answer = b""
+        try:
+            calls.write(line)
+            while not answer.endswith(b"\n"):
+                answer += (piece := calls.read(_SILENCE_SECONDS))
+                if not piece or len(answer) > most_bytes:
+                    raise OSError(errno.EFBIG, _TOO_LARGE) if piece else ConnectionError(_SHORT)
+        except OSError:
+            self.disconnect()
+            raise
+        return answer
 
     def call(self, request: IO[bytes], response: IO[bytes], most_bytes: int) -> None:
         with engine(UNREACHABLE) as api:
-            command = ["python", "-I", "-c", _RPC]
-            run = api.exec_create(self.name, command, stdin=True, workdir=PROJECT)["Id"]
-            with closing(AttachedPipe(api.exec_start(run, socket=True))) as pipe:
+            run, pipe = self._start(api, "answer_one")
+            with closing(pipe):
                 while piece := request.read(65536):
                     pipe.write(piece)
                 while piece := pipe.read(_SILENCE_SECONDS):
                     if (most_bytes := most_bytes - response.write(piece)) < 0:
-                        raise OSError(errno.EFBIG, "its files are too large")
+                        raise OSError(errno.EFBIG, _TOO_LARGE)
             if api.exec_inspect(run)["ExitCode"]:
-                raise OSError(errno.EIO, "it is short of memory or of processes")
+                raise OSError(errno.EIO, _SHORT)
+
+    def _start(self, api: docker.APIClient, function: str) -> tuple[str, AttachedPipe]:
+        command = ["python", "-I", "-c", _RPC.format(function)]
+        run = api.exec_create(self.name, command, stdin=True, workdir=PROJECT)["Id"]
+        return run, AttachedPipe(api.exec_start(run, socket=True))
 
     def open_shell(self, language: Language, size: Size) -> Shell:
         start = f"{_END_SHELLS}; stty rows {size.rows:d} cols {size.columns:d}; "
@@ -78,7 +119,7 @@ class _ContainerShell:
 
     def read(self) -> bytes:
         with suppress(OSError):
-            if output := self._socket.recv(65536):
+            if output := self._socket.recv(PIECE_BYTES):
                 return output
         self._pipe.close()
         return b""

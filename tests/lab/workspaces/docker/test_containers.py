@@ -10,6 +10,7 @@ from docker.errors import NotFound
 from stoplab.settings import read_settings
 from stoplab.workspaces.docker import containers
 from stoplab.workspaces.docker.containers import LearnerContainers
+from stoplab.workspaces.service import Workspaces
 from stoplab_grader.errors import InputError
 from stoplab_grader.sandbox.docker.engine import engine
 
@@ -41,13 +42,30 @@ def test_an_idle_lab_makes_room_for_another_and_keeps_its_files(settings):
     for _ in range(2):
         time[0] += 29 * 60
         learners.stop_idle(), learners.note_use("ana")
-    with pytest.raises(InputError, match="LAB_MAX_WORKSPACES"):
+    with learners.held("ana"), pytest.raises(InputError, match="LAB_MAX_WORKSPACES"):
         learners.of("ben")
+    assert learners.of("ben").output_of(["ls"]) == b""
+    assert not learners.runs("ana")
     time[0] += 31 * 60
     learners.stop_idle()
-    assert learners.of("ben").output_of(["ls"]) == b""
-    learners.stop("ben")
+    assert not learners.runs("ben")
     assert learners.of("ana").output_of(["cat", "note"]) == b"kept\n"
+
+
+def test_one_process_answers_the_editors_calls_and_another_takes_over_if_it_is_ended(settings):
+    learners = LearnerContainers(settings, NoRelay(), str)
+    workspaces = Workspaces(None, learners, None)
+
+    def answerers():
+        assert workspaces.ask("ana", "look", module="echo", path="a.py")["text"] == ""
+        return learners.of("ana").output_of(["pgrep", "-f", "answer_all"]).split()
+
+    (first,) = answerers()
+    assert answerers() == [first]
+    learners.of("ana").output_of(["pkill", "python"])
+    assert answerers() not in ([], [first])
+    subprocess.run(["docker", "kill", f"{settings.name}-learner-ana"], check=True)
+    assert len(answerers()) == 1
 
 
 @pytest.mark.parametrize("adopts_first", [True, False])
