@@ -65,9 +65,8 @@ class Settings:
     name: str
     """The name of this installation, which prefixes its containers and volumes."""
     port: int
-    workers: int
-    chosen_workers: int | None
-    """The same number, but only if it was set."""
+    workers: int | None
+    """How many attempts to mark at once, if that was set. Each use has a default of its own."""
     base_image: str
     language: Language
     chosen_data: Path | None
@@ -170,11 +169,11 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
         raise InputError(_("LAB_LANG is {value}, but it must be en or es.", value=chosen))
     home = path("HOME") or Path.home()
     data = path("LAB_DATA") or (path("XDG_DATA_HOME") or home / ".local" / "share") / name
+    fewest = 0 if text("LAB_DATABASE_URL") else 1
     return Settings(
         name=name,
         port=number("LAB_PORT", 8000, 65535),
-        workers=number("LAB_WORKERS", 2, 64, least=0 if text("LAB_DATABASE_URL") else 1),
-        chosen_workers=number("LAB_WORKERS", 2, 64, least=0) if text("LAB_WORKERS") else None,
+        workers=number("LAB_WORKERS", 0, 256, least=fewest) if text("LAB_WORKERS") else None,
         base_image=text("LAB_BASE_IMAGE") or "debian:trixie-slim",
         language=language_of(environment),
         chosen_data=path("LAB_DATA"),

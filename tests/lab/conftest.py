@@ -1,14 +1,10 @@
-import glob
-import os
 import shutil
-import subprocess
-import tempfile
 
 import pytest
 
-from stoplab.hosting.ports import free_ports
 from stoplab.store.database import open_database
 
+from bench.machines import postgresql_server
 from tests.school import School
 
 
@@ -39,22 +35,5 @@ def school(tmp_path, database, quick_hashes):
 
 @pytest.fixture
 def postgresql():
-    """A server of this test's own. It refuses to run as root."""
-    programs = os.path.dirname(max(glob.glob("/usr/lib/postgresql/*/bin/initdb")))
-    user, port = "postgres" if os.geteuid() == 0 else None, free_ports(1)[0]
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-
-        def run(name, *words):
-            command = [f"{programs}/{name}", "-D", f"{folder}/data", *words]
-            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
-        run(
-            "initdb", "--username=lab", "--auth=trust", "--no-sync", "--encoding=UTF8", "--locale=C"
-        )
-        run("pg_ctl", "start", "-l", f"{folder}/log", "-o", f"-h 127.0.0.1 -p {port} -k {folder}")
-        try:
-            yield f"postgresql://lab@127.0.0.1:{port}/postgres"
-        finally:
-            run("pg_ctl", "stop", "-m", "immediate")
+    with postgresql_server("127.0.0.1") as url:
+        yield url

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from stoplab.api.schemas import AttemptView, ModuleView
+from stoplab.api.schemas import AttemptView, ModuleView, Waiting
 from stoplab.messages import _
 from stoplab_ai.text import Text
 from stoplab_grader.report import CheckResult, Report
@@ -32,11 +32,14 @@ class News:
     hides_mistakes: bool = False
 
 
-def state_of(attempt: AttemptView) -> Text:
-    if attempt.settled:
-        return _("Case {done} of {total}", done=attempt.settled, total=attempt.total)
+def state_of(attempt: AttemptView | Waiting) -> Text:
+    if attempt.total:
+        case = min(attempt.settled + 1, attempt.total)
+        return _("Case {done} of {total}", done=case, total=attempt.total)
     if attempt.failed_tries:
         return _("Marking failed on our side. Trying again")
+    if attempt.place > 1:
+        return _("Your attempt is stored. It is number {place} in the queue", place=attempt.place)
     return _("Your attempt is stored, and is about to be marked")
 
 

@@ -1,6 +1,7 @@
 """The API's requests and replies about modules, lessons and attempts."""
 
 from enum import StrEnum
+from typing import NamedTuple
 
 from stoplab_ai.frozen import Frozen
 from stoplab_grader.report import CheckResult, ExtensibleModel, Report
@@ -124,9 +125,22 @@ class NewAttempt(Frozen):
     submission: Submission
 
 
+class Waiting(NamedTuple):
+    """How far the marking of an attempt has come."""
+
+    place: int
+    """1 for the next to begin, and 0 once it has begun."""
+    settled: int
+    total: int
+    failed_tries: int
+    has_failure: bool
+
+
 class AttemptView(ExtensibleModel):
     id: str
     status: AttemptStatus
+    place: int = 0
+    """Its place in the queue, where 1 is next. It is 0 once its marking has begun."""
     settled: int
     total: int
     failed_tries: int

@@ -10,11 +10,10 @@ import httpx
 
 from stoplab.messages import _
 from stoplab_ai.text import Text
-from stoplab_grader.grading.verdict import Progress
-from stoplab_grader.report import CheckResult, Report
-from stoplab_grader.service import GradeRequest
+from stoplab_grader.report import Report
+from stoplab_grader.service import GradeRequest, News
 
-# A grader that is at work says so every few seconds.
+# A grader that is at work says so twice a second.
 _SILENCE = httpx.Timeout(30, connect=5)
 _BACKOFF_SECONDS = 30
 
@@ -26,17 +25,18 @@ class Graders:
         self._http = httpx.Client(
             headers=headers,
             timeout=_SILENCE,
-            limits=httpx.Limits(max_keepalive_connections=0),
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=0),
             trust_env=False,
         )
         self._lock = threading.Lock()
         self._in_progress = Counter(dict.fromkeys(urls, 0))
         self._backoff_until = dict.fromkeys(urls, 0.0)
 
-    def grade(
-        self, request: GradeRequest, progress: Progress, failed: Callable[[CheckResult], None]
-    ) -> Report:
-        """Ask the least busy grader that has not just failed. A failure gives an error report."""
+    def grade(self, request: GradeRequest, tell: Callable[[News], object]) -> Report:
+        """Ask the least busy grader that has not just failed. A failure gives an error report.
+
+        `tell` is called whenever the marking has moved on.
+        """
         with self._lock:
             at = time.monotonic()
             url = min(
@@ -45,33 +45,26 @@ class Graders:
             )
             self._in_progress[url] += 1
         try:
-            report = self._ask(url, request, progress, failed)
+            report = self._ask(url, request, tell)
         finally:
             with self._lock:
                 self._in_progress[url] -= 1
         self._backoff_until[url] = time.monotonic() + _BACKOFF_SECONDS if report.error else 0
         return report
 
-    def _ask(
-        self,
-        url: str,
-        request: GradeRequest,
-        progress: Progress,
-        failed: Callable[[CheckResult], None],
-    ) -> Report:
+    def _ask(self, url: str, request: GradeRequest, tell: Callable[[News], object]) -> Report:
         try:
             with self._http.stream(
                 "POST", f"{url}/grade", content=request.model_dump_json()
             ) as sent:
                 if sent.status_code == httpx.codes.CONFLICT:
                     return error_for(request, Text(**json.loads(sent.read())["error"]))
-                for line in map(json.loads, sent.raise_for_status().iter_lines()):
-                    if "report" in line:
-                        return Report.model_validate(line["report"])
-                    if "progress" in line:
-                        progress(*line["progress"])
-                    if "failed" in line:
-                        failed(CheckResult.model_validate(line["failed"]))
+                told = News()
+                for news in map(News.model_validate_json, sent.raise_for_status().iter_lines()):
+                    if news.report:
+                        return news.report
+                    if news != told:
+                        tell(told := news)
             reason = "EOF"
         except (httpx.HTTPError, ValueError) as error:
             reason = str(error).partition("\n")[0] or type(error).__name__

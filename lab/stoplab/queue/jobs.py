@@ -5,10 +5,10 @@ run twice, and the attempt still gets one result.
 """
 
 import logging
-import time
+from collections.abc import Callable
 from contextlib import suppress
-from datetime import datetime, timedelta
-from typing import NamedTuple
+from datetime import timedelta
+from typing import Any, NamedTuple
 
 from sqlalchemy import select, update
 from sqlalchemy.exc import OperationalError
@@ -23,13 +23,11 @@ from stoplab.store.base import now
 from stoplab.store.database import Database
 from stoplab.store.tables import OWNER, Attempt
 from stoplab_ai.text import Language
-from stoplab_grader.report import CheckResult, Report
-from stoplab_grader.service import GradeRequest
+from stoplab_grader.report import Report
+from stoplab_grader.service import GradeRequest, News
 
 WAITS_BEFORE_TRIES = (0, 2, 8)
 _FIRST_BACKOFF, _LONGEST_BACKOFF = timedelta(seconds=15), timedelta(hours=1)
-_SECOND_MARKINGS_AT_ONCE = 50  # A large regrade reaches the queue in portions of this size.
-_PROGRESS_SECONDS = 0.25
 _log = logging.getLogger(__name__)
 
 
@@ -43,31 +41,43 @@ class Job(NamedTuple):
         return attempt if attempt and attempt.round == self.round else None
 
 
-def due_attempts(session: Session, person_id: str | None, until: datetime) -> list[Attempt]:
-    """Return one person's waiting attempts.
+class DueJob(NamedTuple):
+    module: str
+    status: str
+    heartbeats: int
 
-    With no person, return everyone's, and also the retries and regrades that are due by `until`.
-    """
-    waiting = select(Attempt).filter_by(status=AttemptStatus.WAITING).order_by(Attempt.created_at)
-    if person_id:
-        return list(session.scalars(waiting.filter_by(person_id=person_id)))
-    again = select(Attempt).where(Attempt.retry_at <= until).limit(_SECOND_MARKINGS_AT_ONCE)
-    again = again.order_by(Attempt.status == AttemptStatus.GRADED, Attempt.retry_at)
-    return [*session.scalars(waiting), *session.scalars(again)]
+
+def jobs_to_run(session: Session) -> dict[Job, DueJob]:
+    """Return each learner's oldest waiting attempt, in order, and then a retry and a regrade."""
+    columns = (Attempt.id, Attempt.round, Attempt.module, Attempt.status, Attempt.heartbeats)
+    waiting = select(*columns, Attempt.person_id).filter_by(status=AttemptStatus.WAITING)
+    oldest: dict[str, Any] = {}
+    for row in session.execute(waiting.order_by(Attempt.created_at)):
+        oldest.setdefault(row.person_id, row)
+    found = list(oldest.values())
+    for status in (AttemptStatus.ERROR, AttemptStatus.GRADED):
+        again = select(*columns).filter_by(status=status).where(Attempt.retry_at <= now())
+        found += session.execute(again.order_by(Attempt.retry_at, Attempt.id).limit(1))
+    return {Job(row.id, row.round): DueJob(row.module, row.status, row.heartbeats) for row in found}
 
 
 def retry_errors(session: Session) -> None:
-    """Make every retry due now. A new round replaces the job that was delayed until later."""
-    errors = update(Attempt).filter_by(status=AttemptStatus.ERROR)
-    session.execute(errors.values(retry_at=now(), round=Attempt.round + 1))
+    """Make every retry due now."""
+    session.execute(update(Attempt).filter_by(status=AttemptStatus.ERROR).values(retry_at=now()))
 
 
 def mark_once(
-    database: Database, graders: Graders, job: Job, version: str | None, try_number: int
+    database: Database,
+    graders: Graders,
+    job: Job,
+    version: str | None,
+    try_number: int,
+    changed: Callable[[], object] = lambda: None,
 ) -> bool:
     """Try once to grade an attempt, and return whether the job is done.
 
     `version` is that of the lab's copy of the module. It is None if the module is broken or gone.
+    `changed` is called after each write to the attempt.
     """
     with database.read() as session:
         if not (attempt := job.attempt(session)):
@@ -79,28 +89,23 @@ def mark_once(
             seed=attempt.seed,
             language=Language(attempt.language),
         )
-    noted_at, has_watcher = time.monotonic(), attempt.status == AttemptStatus.WAITING
 
-    def note(**columns: object) -> None:
+    def note(news: News) -> None:
+        if attempt.status != AttemptStatus.WAITING:  # Nobody watches a retry or a regrade.
+            return
+        failure = news.failed and news.failed.model_dump_json()
+        row = update(Attempt).filter_by(id=job.attempt_id, round=job.round)
         with suppress(OperationalError), database.begin() as session:
-            for name, value in columns.items() if (row := job.attempt(session)) else ():
-                setattr(row, name, value)
-
-    def progress(settled: int, total: int) -> None:
-        nonlocal noted_at
-        if has_watcher and time.monotonic() - noted_at > _PROGRESS_SECONDS:
-            note(settled=settled, total=total)
-            noted_at = time.monotonic()
-
-    def failed(check: CheckResult) -> None:
-        if has_watcher:
-            note(first_failure=check.model_dump_json())
+            session.execute(
+                row.values(settled=news.settled, total=news.total, first_failure=failure)
+            )
+        changed()
 
     if version is None:
         reason = _("The module {module} is broken or missing.", module=attempt.module)
         report = error_for(request, reason)
     elif graders.are_confined or (attempt.person_id == OWNER and not attempt.trial_of):
-        report = graders.grade(request, progress, failed)
+        report = graders.grade(request, note)
     else:
         report = error_for(request, NO_DOCKER)
     if report.error:
@@ -110,6 +115,7 @@ def mark_once(
     is_last = version is None or is_retry or try_number == len(WAITS_BEFORE_TRIES)
     with database.begin() as session:
         store_report(session, job, report, is_last=is_last)
+    changed()
     return is_last or report.status == "graded"
 
 
@@ -117,7 +123,7 @@ def store_report(session: Session, job: Job, report: Report, *, is_last: bool) -
     """Store a report. An error ends the round only at the last try, and never replaces a mark."""
     if not (attempt := job.attempt(session)):
         return
-    attempt.settled, attempt.first_failure = 0, None
+    attempt.settled, attempt.total, attempt.first_failure = 0, 0, None
     had_mark, is_marked = attempt.status == AttemptStatus.GRADED, report.status == "graded"
     attempt.failed_tries += not (had_mark or is_marked)
     if not (is_marked or is_last):

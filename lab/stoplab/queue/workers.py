@@ -3,19 +3,26 @@
 import re
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NoReturn
 
 from dbos import DBOS
+from sqlalchemy import update
+from sqlalchemy.exc import SQLAlchemyError
 
 from stoplab.queue.graders import Graders
-from stoplab.queue.heartbeats import heartbeats
 from stoplab.queue.jobs import WAITS_BEFORE_TRIES, Job, mark_once
-from stoplab.queue.notifier import Notifier
 from stoplab.store.database import Database
+from stoplab.store.tables import Attempt
 from stoplab_grader import __version__
 
 MARKING = "marking"
+DEFAULT_WORKERS = 32
+"""Far more than there are processors, which the grader shares out. Each may hold a sandbox."""
+HEARTBEAT_SECONDS = 3
+SHARED_POLL_SECONDS = 0.1
+"""How often machines look in the database for each other's work."""
 
 
 def configure_dbos(place: Path | str, executor: str) -> None:
@@ -34,7 +41,7 @@ def configure_dbos(place: Path | str, executor: str) -> None:
             "dbos_system_schema": re.sub(r"\W", "_", f"queue_stoplab_{__version__}"),
             "executor_id": executor,
             "application_version": __version__,
-            "scheduler_polling_interval_sec": 2,
+            "scheduler_polling_interval_sec": 30,
             "log_level": "WARNING",
         }
     )
@@ -47,17 +54,24 @@ class Workers:
     hands back any job for which it has no free worker.
     """
 
-    def __init__(self, count: int, database: Database, graders: Graders, results: Notifier) -> None:
-        self.count, self._database, self._graders, self._results = count, database, graders, results
+    def __init__(self, count: int, database: Database, graders: Graders) -> None:
+        self.count, self._database, self._graders = count, database, graders
+        self.running: set[Job] = set()
+        self.changed = threading.Event()
+        """It is set when a job has written to its attempt, and when it ends."""
         free = threading.Semaphore(count)
 
         @DBOS.workflow(name="grade")
         def grade(job: Job, version: str | None) -> None:
             if free.acquire(timeout=1):
+                self.running.add(job)
                 try:
                     DBOS.run_step(None, self._run, job, version)
                 finally:
+                    self.running.discard(job)
                     free.release()
+                    # DBOS counts this worker as busy until it has stored the job's end.
+                    threading.Timer(SHARED_POLL_SECONDS, self.changed.set).start()
 
         self.workflow = grade
 
@@ -72,10 +86,29 @@ class Workers:
         """Forget the numbers of machines that are gone. The others raise the limit again."""
         self._register("always_update")
 
+    def wake(self) -> None:
+        """Take a job now, if a worker is free. Other machines find it by polling."""
+        if self.count:
+            DBOS.wake_queue(MARKING)
+
+    def send_heartbeats(self) -> NoReturn:
+        """Show the lab that this machine's jobs are alive. It knows that of its own."""
+        while True:
+            time.sleep(HEARTBEAT_SECONDS)
+            ids = [job.attempt_id for job in self.running.copy()]
+            count = update(Attempt).where(Attempt.id.in_(ids))
+            # It takes no turn among the writers, whose line may be long.
+            with suppress(SQLAlchemyError), self._database.engine.begin() as connection:
+                connection.execute(count.values(heartbeats=Attempt.heartbeats + 1))
+            with suppress(SQLAlchemyError):
+                self._raise_limit()
+
     def _register(self, on_conflict: Literal["never_update", "always_update"]) -> None:
-        limit = max(1, self.count)
         DBOS.register_queue(
-            MARKING, worker_concurrency=limit, polling_interval_sec=0.1, on_conflict=on_conflict
+            MARKING,
+            worker_concurrency=max(1, self.count),
+            polling_interval_sec=SHARED_POLL_SECONDS if self._database.is_shared else 1,
+            on_conflict=on_conflict,
         )
 
     def _raise_limit(self) -> None:
@@ -83,10 +116,7 @@ class Workers:
             queue.set_worker_concurrency(self.count)
 
     def _run(self, job: Job, version: str | None) -> None:
-        self._raise_limit()
-        with heartbeats(self._database, job):
-            for try_number, wait in enumerate(WAITS_BEFORE_TRIES, 1):
-                time.sleep(wait)
-                if mark_once(self._database, self._graders, job, version, try_number):
-                    break
-        self._results.notify(job.attempt_id)
+        for try_number, wait in enumerate(WAITS_BEFORE_TRIES, 1):
+            time.sleep(wait)
+            if mark_once(self._database, self._graders, job, version, try_number, self.changed.set):
+                break

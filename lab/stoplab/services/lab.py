@@ -12,8 +12,7 @@ from stoplab.accounts.tokens import read_or_create_secret, workspace_token, writ
 from stoplab.bundle import course_folder
 from stoplab.hosting.locks import hold_lock
 from stoplab.messages import _
-from stoplab.queue.notifier import Notifier
-from stoplab.queue.turns import Turns
+from stoplab.queue.dispatcher import Dispatcher
 from stoplab.services.server import Server
 from stoplab.services.worker import create_workers
 from stoplab.settings import Settings
@@ -49,12 +48,11 @@ def _create_app(settings: Settings) -> Flask:
     write_secret(settings.token_file, workspace_token(secret, OWNER), 0o644)
     write_secret(settings.key_file, key, 0o644)
     workspaces = _workspaces(settings, database, secret)
-    results = Notifier()
-    turns = Turns(database, course, create_workers(settings, "lab", database, results), results)
-    turns.start()
+    queue = Dispatcher(database, course, create_workers(settings, "lab", database))
+    queue.start()
     terminals = Terminals(workspaces)
     lab = Lab(
-        settings, course, database, workspaces, terminals, secret, key, turns.enqueue, results
+        settings, course, database, workspaces, terminals, secret, key, queue.wake, queue.notifier
     )
     with database.begin() as session:
         link = settings.address + new_link(session, OWNER)

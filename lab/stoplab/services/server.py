@@ -1,7 +1,9 @@
 """Runs a WSGI app on gunicorn, the web server of every service."""
 
 import os
+import resource
 from collections.abc import Callable
+from contextlib import suppress
 from wsgiref.types import WSGIApplication
 
 from gunicorn.app.base import BaseApplication
@@ -20,13 +22,19 @@ class Server(BaseApplication):  # type: ignore[misc]
             "user": os.geteuid(),
             "group": os.getegid(),
             "workers": 1,
-            "threads": 500,  # An open terminal holds a thread, and so does a delayed reply.
+            # A terminal holds a thread, and so do a page that awaits a report and a delayed reply.
+            "threads": 1000,
+            "worker_connections": 2000,
             "timeout": 120,
             "graceful_timeout": 2,
             "loglevel": "warning",
             "control_socket_disable": True,
             **options,
         }
+        # Newer engines allow a container 1,024 open files, and each learner needs several.
+        with suppress(ValueError, OSError):
+            most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
         super().__init__()
 
     def load_config(self) -> None:

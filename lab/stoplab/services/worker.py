@@ -2,13 +2,13 @@
 
 import secrets
 import socket
+import threading
 
 from flask import Flask
 
 from stoplab.messages import _
 from stoplab.queue.graders import Graders
-from stoplab.queue.notifier import Notifier
-from stoplab.queue.workers import Workers, configure_dbos
+from stoplab.queue.workers import DEFAULT_WORKERS, Workers, configure_dbos
 from stoplab.services.server import Server
 from stoplab.settings import Settings
 from stoplab.store.database import Database, open_database
@@ -21,7 +21,9 @@ def serve(address: str, settings: Settings) -> None:
 
     def load() -> Flask:
         executor = f"{socket.gethostname()}-{secrets.token_hex(4)}"
-        create_workers(settings, executor, open_database(settings.database), Notifier()).start()
+        workers = create_workers(settings, executor, open_database(settings.database))
+        workers.start()
+        threading.Thread(target=workers.send_heartbeats, daemon=True).start()
         app = Flask(__name__, static_folder=None)
         app.add_url_rule("/health", "health", lambda: {"status": "ok"})
         return app
@@ -29,9 +31,10 @@ def serve(address: str, settings: Settings) -> None:
     Server(address, load).run()
 
 
-def create_workers(settings: Settings, name: str, database: Database, results: Notifier) -> Workers:
+def create_workers(settings: Settings, name: str, database: Database) -> Workers:
     configure_dbos(settings.database_url or settings.data / "queue.sqlite", name)
     graders = Graders(
         settings.grader_urls, settings.grader_token, are_confined=not settings.unconfined
     )
-    return Workers(settings.workers, database, graders, results)
+    count = DEFAULT_WORKERS if settings.workers is None else settings.workers
+    return Workers(count, database, graders)

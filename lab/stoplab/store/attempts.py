@@ -1,12 +1,14 @@
 """Stores attempts before they are graded, adds their results, and finds them again."""
 
 import secrets
+from collections import Counter
 from datetime import datetime, timedelta
+from itertools import count
 
 from sqlalchemy import Select, func, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, object_session
 
-from stoplab.api.schemas import AttemptStatus, AttemptView, NewAttempt
+from stoplab.api.schemas import AttemptStatus, AttemptView, NewAttempt, Waiting
 from stoplab.messages import _
 from stoplab.store.base import now
 from stoplab.store.tables import OWNER, Attempt, AttemptFile, Result
@@ -75,14 +77,39 @@ def submission_of(attempt: Attempt) -> Submission:
     return Submission(entry=attempt.entry, files={f.path: f.content for f in attempt.files})
 
 
+def waiting_attempts(session: Session) -> dict[str, Waiting]:
+    """Return every waiting attempt by its id. Learners take turns, each with their oldest."""
+    query = select(
+        Attempt.id,
+        Attempt.person_id,
+        Attempt.settled,
+        Attempt.total,
+        Attempt.failed_tries,
+        Attempt.first_failure.is_not(None),
+    ).filter_by(status=AttemptStatus.WAITING)
+    earlier, rows = Counter[str](), []
+    for row in session.execute(query.order_by(Attempt.created_at)):
+        attempt_id, person, settled, total, tries, has_failure = row
+        rows.append((earlier[person], attempt_id, Waiting(0, settled, total, tries, has_failure)))
+        earlier[person] += 1
+    places = count(1)
+    return {
+        attempt_id: state if state.total else state._replace(place=next(places))
+        for _turn, attempt_id, state in sorted(rows, key=lambda row: row[0])
+    }
+
+
 def view_of(attempt: Attempt, result: Result | None = None) -> AttemptView:
     """Describe an attempt with `result`, or by default with the one that its learner is shown."""
     failure, result = attempt.first_failure, result or attempt.result
     report = result.report if result else attempt.error
+    session = object_session(attempt)
+    waiting = waiting_attempts(session).get(attempt.id) if session and not report else None
     return AttemptView(
         id=attempt.id,
         # A result that has just arrived may be newer than the row that was read.
         status=AttemptStatus.GRADED if result else AttemptStatus(attempt.status),
+        place=waiting.place if waiting else 0,
         settled=attempt.settled,
         total=attempt.total,
         failed_tries=attempt.failed_tries,

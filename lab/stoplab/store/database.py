@@ -22,6 +22,11 @@ class Database:
         self.engine = engine
         self._turn = threading.Lock()
 
+    @property
+    def is_shared(self) -> bool:
+        """Whether other machines may be writing to it."""
+        return self.engine.name != "sqlite"
+
     def read(self) -> Session:
         """Open a session for reading, to use in a `with`. It waits for no writer."""
         return Session(self.engine, expire_on_commit=False)

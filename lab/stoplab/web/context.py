@@ -19,7 +19,7 @@ from stoplab.queue.notifier import Notifier
 from stoplab.settings import Settings
 from stoplab.store.attempts import view_of
 from stoplab.store.database import Database
-from stoplab.store.tables import Person, Role
+from stoplab.store.tables import Attempt, Person, Role
 from stoplab.web.throttle import Throttle
 from stoplab.workspaces.service import Workspaces
 from stoplab.workspaces.terminals import Terminals
@@ -40,9 +40,9 @@ class Lab:
     secret: str
     owner_key: str
     """The key with which commands on the host act as the owner."""
-    enqueue: Callable[[str | None], object] = lambda person_id: None
-    """Queues the attempts that are due for marking: one person's, or everyone's for None."""
-    results: Notifier = field(default_factory=Notifier)
+    enqueue: Callable[[], object] = lambda: None
+    """Queues the attempts that are due for marking. It returns at once."""
+    notifier: Notifier = field(default_factory=Notifier)
     throttle: Throttle = field(default_factory=Throttle)
 
 
@@ -100,12 +100,20 @@ def open_class(
         yield g.class_session
 
 
+def own_attempt(attempt_id: str) -> AttemptView:
+    with lab().database.read() as session:
+        stored = session.get(Attempt, attempt_id)
+        if stored is None or stored.person_id != me().id:
+            abort(404, _("There is no such attempt."))
+        return view_of(stored)
+
+
 def submit_attempt(attempt_id: str, new: NewAttempt, arrived: datetime) -> AttemptView:
     """Store and queue an attempt. If its module is broken, do so and then raise `LabError`."""
     with open_course(arrived, writes=True) as module_access:
         attempt = submit(module_access, attempt_id, new, language())
         view = view_of(attempt) if attempt.person_id == me().id else abort(404)
-    lab().enqueue(me().id)
+    lab().enqueue()
     lab().workspaces.note_use(me().id)
     if reason := module_access.course.broken.get(new.module):
         stored = _("The attempt is stored with its time, and will be marked as soon as it can be.")

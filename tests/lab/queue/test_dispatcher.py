@@ -9,8 +9,7 @@ import pytest
 from dbos import DBOS, SetEnqueueOptions
 from dbos._sys_db import SystemDatabase
 
-from stoplab.queue import turns, workers
-from stoplab.queue.notifier import Notifier
+from stoplab.queue import dispatcher, workers
 from stoplab.store.base import now
 from stoplab.store.tables import Attempt
 
@@ -28,7 +27,7 @@ class HeldGraders:
     def __init__(self):
         self.requests, self.permits = [], threading.Semaphore(0)
 
-    def grade(self, request, progress, failed):
+    def grade(self, request, tell):
         self.requests.append(request)
         self.permits.acquire()
         return report_of(3)
@@ -39,11 +38,12 @@ class Queue:
         self.school, self.place, self.graders = school, place, HeldGraders()
 
     def start(self, count=1):
-        database, results = self.school.database, Notifier()
         workers.configure_dbos(self.place, "lab")
-        own = workers.Workers(count, database, self.graders, results)
-        self.turns = turns.Turns(database, self.school.course, own, results)
-        self.turns.start()
+        self.workers = workers.Workers(count, self.school.database, self.graders)
+        self.dispatcher = dispatcher.Dispatcher(
+            self.school.database, self.school.course, self.workers
+        )
+        self.dispatcher.start()
 
     def attempt(self, attempt_id):
         with self.school.database.read() as session:
@@ -52,7 +52,7 @@ class Queue:
     def send(self, who, in_line):
         """Store and queue an attempt, and wait until so many jobs are with the workers."""
         attempt = self.school.attempt(who)
-        self.turns.enqueue(self.school.id_of(who))
+        self.dispatcher.wake()
         self.wait_until_in_line(in_line)
         return attempt
 
@@ -77,12 +77,15 @@ def school_class(school):
 
 @pytest.fixture
 def queue(school, school_class, tmp_path, monkeypatch):
-    monkeypatch.setattr(turns, "SWEEP_SECONDS", 2)
+    for name in ("SWEEP_SECONDS", "SILENT_SECONDS", "_IDLE_SECONDS"):
+        monkeypatch.setattr(dispatcher, name, 2)
     queue = Queue(school, tmp_path / "queue.sqlite")
     yield queue
     queue.graders.permits.release(100)
-    eventually(lambda: not DBOS.list_queued_workflows(name=["turn", "grade"]))
-    queue.turns._background.shutdown()
+    queue.dispatcher.stop()
+    eventually(
+        lambda: not (queue.workers.running or DBOS.list_workflows(status="ENQUEUED", name="grade"))
+    )
     DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=5)
 
 
@@ -119,7 +122,7 @@ def test_a_retry_goes_after_a_learner_and_not_before_its_time(school, queue):
     failed = school.attempt("ben", None)
     with school.database.begin() as session:
         session.get(Attempt, failed).retry_at = due = now() + timedelta(seconds=1.5)
-    queue.turns.enqueue(None)
+    queue.dispatcher.wake()
     queue.wait_until_in_line(2)
     assert now() > due - timedelta(milliseconds=10)
     late = queue.send("cai", in_line=3)
@@ -130,20 +133,22 @@ def test_a_retry_goes_after_a_learner_and_not_before_its_time(school, queue):
 def test_sweeps_that_piled_up_are_deleted_and_not_run(queue):
     queue.start()
     with SetEnqueueOptions(delay_seconds=3600):
-        piled = DBOS.enqueue_workflow(turns.SWEEPS, queue.turns._sweep, now(), None).workflow_id
+        piled = DBOS.enqueue_workflow(
+            dispatcher.SWEEPS, queue.dispatcher.sweep, now(), None
+        ).workflow_id
     eventually(lambda: DBOS.get_workflow_status(piled) is None)
 
 
 def test_a_machine_keeps_its_own_number_of_workers_whatever_another_registers(queue):
     queue.start(count=2)
-    smaller = copy(queue.turns._workers)
+    smaller = copy(queue.workers)
     smaller.count = 1
     smaller._register("never_update"), smaller._raise_limit()
     assert DBOS.retrieve_queue(workers.MARKING).worker_concurrency == 2
-    smaller.reset_limit()
+    smaller.reset_limit(), queue.workers._raise_limit()
     for who in ("ana", "ben", "cai"):
         queue.school.attempt(who)
-    queue.turns.enqueue(None)
+    queue.dispatcher.wake()
     queue.begun(2)
     DBOS.register_queue(workers.MARKING, worker_concurrency=8, polling_interval_sec=0.1)
     handed_back = eventually(lambda: DBOS.list_workflows(name="grade", status="SUCCESS"))
@@ -152,11 +157,39 @@ def test_a_machine_keeps_its_own_number_of_workers_whatever_another_registers(qu
     assert queue.begun(3)[2] == handed_back[0].input["args"][0].attempt_id
 
 
-def test_a_turn_whose_end_cannot_be_stored_does_not_block_its_learner(queue, monkeypatch):
+def test_a_job_of_this_process_is_never_taken_for_dead(queue, caplog):
+    queue.start(count=2)
+    queue.send("ana", in_line=1)
+    queue.begun(1)
+    threading.Event().wait(2 * dispatcher.SILENT_SECONDS)
+    assert (len(queue.graders.requests), caplog.text) == (1, "")
+
+
+def test_another_machines_job_is_taken_back_only_once_its_heartbeats_stop(school, queue, caplog):
+    queue.start(count=2)
+    attempt = queue.send("ana", in_line=1)
+    queue.begun(1)
+    time, heard = dispatcher.monotonic(), []
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(dispatcher, "SILENT_SECONDS", 10**6)
+        queue.workers.running.clear()  # From here on it looks like another machine's.
+        for _beat in range(2):
+            with school.database.begin() as session:
+                session.get(Attempt, attempt).heartbeats += 1
+            (queued,) = queue.dispatcher._queued.values()
+            eventually(lambda queued=queued: queued.heartbeats > len(heard))
+            heard.append(queued.heard_at)
+        assert time < heard[0] < heard[1]
+        assert len(queue.graders.requests) == 1
+    assert queue.begun(2) == [attempt, attempt]
+    assert "is silent" in caplog.text
+
+
+def test_a_job_whose_end_cannot_be_stored_does_not_block_its_learner(queue, monkeypatch):
     store, lost = SystemDatabase.update_workflow_outcome, []
 
     def on_a_full_disk(database, workflow_id, *arguments, **options):
-        if workflow_id == f"{first}/0":
+        if workflow_id == f"{first}/0/0":
             lost.append(workflow_id)
             raise OSError("database or disk is full")
         return store(database, workflow_id, *arguments, **options)
@@ -179,4 +212,4 @@ def test_the_sweep_marks_what_a_broken_module_held_up_and_deletes_finished_jobs(
     assert [one.version for one in queue.graders.requests] == [
         school.course().module("echo").version
     ]
-    eventually(lambda: not DBOS.list_workflows(name=["turn", "grade"]))
+    eventually(lambda: not DBOS.list_workflows(name="grade"))

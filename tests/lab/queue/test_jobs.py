@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from stoplab.queue.graders import Graders
-from stoplab.queue.jobs import Job, due_attempts, mark_once, store_report
+from stoplab.queue.jobs import Job, jobs_to_run, mark_once, store_report
 from stoplab.store.base import now
 from stoplab.store.tables import Attempt, Result
 
@@ -30,7 +30,9 @@ def test_a_job_that_runs_twice_stores_one_result(school, school_class):
         assert [result.score for result in session.query(Result)] == [3]
 
 
-def test_after_our_error_an_attempt_is_due_again_after_a_wait_that_grows(school, school_class):
+def test_after_our_error_an_attempt_is_due_again_after_a_wait_that_grows(
+    school, school_class, monkeypatch
+):
     attempt, waits = school.attempt("ana"), []
     for round_number, tries in enumerate([(False, False, True), (True,), (True,)]):
         with school.database.begin() as session:
@@ -39,8 +41,9 @@ def test_after_our_error_an_attempt_is_due_again_after_a_wait_that_grows(school,
         waits.append(attempt_of(school, attempt).retry_at - now())
     assert timedelta(0) < waits[0] < waits[1] / 1.5 < waits[2] / 1.5**2
     with school.database.read() as session:
-        assert due_attempts(session, None, now()) == []
-        assert [due.id for due in due_attempts(session, None, now() + waits[2])] == [attempt]
+        assert jobs_to_run(session) == {}
+        monkeypatch.setattr("stoplab.queue.jobs.now", lambda: now() + waits[2])
+        assert list(jobs_to_run(session)) == [Job(attempt, 3)]
 
 
 def test_a_retry_that_fails_gives_its_worker_back_after_one_try(school, school_class):

@@ -55,6 +55,7 @@ def test_a_worker_and_a_grader_die_for_good_in_mid_rush_and_nothing_is_lost(tmp_
         "LAB_DATABASE_URL": postgresql,
         "LAB_GRADER_TOKEN": "shared secret",
         "LAB_GRADER_URL": ",".join(urls),
+        "LAB_WORKERS": "2",
     }
     shell.environment = shared | {"LAB_WORKERS": "0"}
     solution = load_course(tmp_path / "course").module("echo").program(Runtime.PYTHON, "en")
@@ -72,7 +73,7 @@ def test_a_worker_and_a_grader_die_for_good_in_mid_rush_and_nothing_is_lost(tmp_
         request = GradeRequest(
             module="echo", version="another", submission=slow, seed=1, language="es"
         )
-        report = Graders(urls, "shared secret", are_confined=True).grade(request, print, print)
+        report = Graders(urls, "shared secret", are_confined=True).grade(request, print)
         assert (report.score, "una versión de echo distinta" in report.error) == (None, True)
         shell.lab("class", "create", "4B")
         shell.lab(

@@ -54,7 +54,7 @@ def grade_batch(
             else:
                 bar(_("Marked {done} of {total}", done=done, total=total), done, total)
 
-        marked = mark_all(batch.uploads, task, sandbox, settings.workers, stop, progress)
+        marked = mark_all(batch.uploads, task, sandbox, settings.workers or 2, stop, progress)
         for index, result in stack.enter_context(closing(marked)):
             write(index, result)
             show(result)

@@ -87,7 +87,7 @@ def verify_command(
     for reason in course.broken.values():
         out.say(f"✗ {out.words(reason)}", "red")
     harnesses = [Harness(module, ready, seed) for module in course.modules]
-    workers = settings.chosen_workers or os.cpu_count() or 1
+    workers = settings.workers or os.cpu_count() or 1
     if mutants or sample or lines:
         sound = [_verify_mutants(out, harness, selection, workers) for harness in harnesses]
     elif seeds:

@@ -1,5 +1,7 @@
 """The API that a workspace's `lab` command calls, with that workspace's token."""
 
+from contextlib import suppress
+from queue import Empty
 from typing import Any
 from uuid import UUID
 
@@ -7,18 +9,24 @@ from flask import Blueprint, abort, request
 from pydantic import BaseModel
 
 from stoplab.api.runs import NewRun
-from stoplab.api.schemas import AttemptStatus, AttemptView, NewAttempt, NewWork, Page
+from stoplab.api.schemas import AttemptStatus, NewAttempt, NewWork, Page
 from stoplab.learning import runs
 from stoplab.learning.progress import course_view
 from stoplab.messages import _
-from stoplab.store import attempts
 from stoplab.store.base import now
-from stoplab.store.tables import Attempt
-from stoplab.web.context import lab, language, me, open_course, open_module, submit_attempt
+from stoplab.web.context import (
+    lab,
+    language,
+    me,
+    open_course,
+    open_module,
+    own_attempt,
+    submit_attempt,
+)
 from stoplab_grader.runtime import Runtime
 
 routes = Blueprint("api", __name__, url_prefix="/api")
-_WAIT_SECONDS = 0.5
+_WAIT_SECONDS = 2
 Json = dict[str, Any]
 
 
@@ -107,19 +115,13 @@ def submit(attempt_id: UUID) -> tuple[Json, int]:
 
 @routes.get("/attempts/<uuid:attempt_id>")
 def attempt(attempt_id: UUID) -> Json:
-    """Return an attempt. With `?wait`, first wait briefly for it to be marked."""
-
-    def look() -> AttemptView:
-        with lab().database.read() as session:
-            stored = session.get(Attempt, attempt_id.hex)
-            if stored is None or stored.person_id != me().id:
-                abort(404, _("There is no such attempt."))
-            return attempts.view_of(stored)
-
-    marked, view = lab().results.listen(attempt_id.hex), look()
-    if view.status is AttemptStatus.WAITING and "wait" in request.args:
-        marked.wait(_WAIT_SECONDS)
-        view = look()
+    """Return an attempt. With `?wait`, first wait briefly for its marking to move on."""
+    with lab().notifier.listening(attempt_id.hex) as changes:
+        view = own_attempt(attempt_id.hex)
+        if view.status is AttemptStatus.WAITING and "wait" in request.args:
+            with suppress(Empty):
+                changes.get(timeout=_WAIT_SECONDS)
+            view = own_attempt(attempt_id.hex)
     return _json(view)
 
 

@@ -100,7 +100,7 @@ def change(class_id: str, assignment_id: str) -> ResponseReturnValue:
 def regrade(class_id: str, assignment_id: str) -> ResponseReturnValue:
     with open_class(class_id, Right.TEACH, writes=True) as class_session:
         progress = regrades.begin(class_session, class_session.column(assignment_id))
-    lab().enqueue(None)
+    lab().enqueue()
     text = _("The regrade is under way. Learners who are waiting go first.")
     return done(text, related_page(".one"), **_regrade_facts(progress))
 

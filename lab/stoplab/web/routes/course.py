@@ -58,7 +58,7 @@ def lesson(module: str) -> str:
             is_own=module in course.own,
             is_private=module in module_access.private,
             may_publish=reader.teaches and may_publish(module_access.session, reader, module),
-            panels=panels_of(progress) if is_live else None,
+            panels=panels_of(progress, {}) if is_live else None,
             project=lab().workspaces.project,
             may_sign_up=anyone_may_sign_up(module_access.session),
         )

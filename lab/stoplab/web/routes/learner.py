@@ -129,5 +129,5 @@ def try_out(class_id: str, member_id: str, attempt_id: str) -> ResponseReturnVal
     with open_class(class_id, Right.SEE, writes=True) as class_session:
         sent = review.find_attempt(class_session, member_id, attempt_id)
         review.start_trial(class_session, sent, language())
-    lab().enqueue(None)
+    lab().enqueue()
     return redirect(related_page(".attempt"), 303)

@@ -118,7 +118,7 @@ def restore() -> ResponseReturnValue:
     with tempfile.TemporaryFile(dir=parts.settings.data) as file:
         shutil.copyfileobj(request.stream, file)
         backup.restore(file, parts.database, parts.workspaces, parts.settings.data)
-    parts.enqueue(None)
+    parts.enqueue()
     return done(_("The backup has been restored."), url_for(".page"))
 
 

@@ -4,14 +4,31 @@ import json
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import (
+    Blueprint,
+    Response,
+    redirect,
+    render_template,
+    request,
+    stream_with_context,
+    url_for,
+)
 from flask.typing import ResponseReturnValue
 from pydantic import Field
 
 from stoplab.api.schemas import NewAttempt, NewWork
 from stoplab.learning.answers import answer
 from stoplab.store.base import now
-from stoplab.web.context import lab, language, me, open_course, open_module, submit_attempt
+from stoplab.web.attempt_events import events_of
+from stoplab.web.context import (
+    lab,
+    language,
+    me,
+    open_course,
+    open_module,
+    own_attempt,
+    submit_attempt,
+)
 from stoplab.web.lesson_panels import panels_of
 from stoplab.web.markup import macro
 from stoplab_ai.frozen import Frozen
@@ -60,10 +77,7 @@ def save(module: str) -> Json:
 @routes.get("/progress")
 def panels(module: str) -> Json:
     with open_module(module) as progress:
-        latest = panels_of(progress)
-    stamps = latest.stamps
-    new = {name: latest.parts[name] for name in stamps if request.args.get(name) != stamps[name]}
-    return vars(latest) | {"parts": new, "stamps": stamps}
+        return vars(panels_of(progress, request.args))
 
 
 @routes.put("/attempts/<uuid:attempt_id>")
@@ -78,6 +92,14 @@ def check(module: str, attempt_id: UUID) -> tuple[Json, int]:
     submission = Submission.model_validate_json(json.dumps(found["submission"]))
     submit_attempt(attempt_id.hex, NewAttempt(module=module, submission=submission), arrived)
     return {"note": found["note"]}, 202
+
+
+@routes.get("/attempts/<uuid:attempt_id>/events")
+def events(module: str, attempt_id: UUID) -> Response:
+    own_attempt(attempt_id.hex)
+    stream = stream_with_context(events_of(attempt_id.hex))
+    # The header asks a proxy to pass each event on as it comes.
+    return Response(stream, mimetype="text/event-stream", headers={"X-Accel-Buffering": "no"})
 
 
 @routes.post("/hints")

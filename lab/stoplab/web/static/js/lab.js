@@ -1,18 +1,22 @@
-// This page's settings from the server, and the function that calls the server.
+// This page's settings from the server, and the functions that call the server.
 
 import { byId } from "./dom.js";
-import { ask } from "./person.js";
+import { ask, person } from "./person.js";
 
 export const facts = byId("workspace").dataset;
 export const words = JSON.parse(byId("words").textContent);
 export const language = document.documentElement.lang;
 
+const addressOf = (path, query) =>
+  `/modules/${encodeURIComponent(facts.module)}/${path}?${new URLSearchParams({ ...query, lang: language })}`;
+
+export const listen = (path) => new EventSource(addressOf(path, { as: person }));
+
 /** Calls the server. An error's message is for the learner, and `passing` means try again. */
 export async function call(method, path, { query, body } = {}) {
-  const search = new URLSearchParams({ ...query, lang: language });
   let answer, data;
   try {
-    answer = await ask(`/modules/${encodeURIComponent(facts.module)}/${path}?${search}`, {
+    answer = await ask(addressOf(path, query), {
       method,
       headers: { Accept: "application/json", "X-CSRFToken": facts.csrf },
       body: body && JSON.stringify(body),

@@ -1,27 +1,60 @@
 // Checks and hints, and the parts of the page that follow the learner's progress.
 
 import { announce, byId, on, tell } from "./dom.js";
-import { call, facts, words } from "./lab.js";
+import { call, facts, listen, words } from "./lab.js";
 import { showTab } from "./panes.js";
+
+const CATCH_UP_MS = 20_000; // For what others change, such as a due time or a mark.
+const RETRY_MS = 2000;
+const SILENCE_MS = 30_000;
 
 let stamps = JSON.parse(facts.stamps);
 let awaited = facts.waiting;
 let isSending = false;
-let timer;
+let timer, events, followed;
 let asking = Promise.resolve();
 
 export function refresh() {
   return (asking = asking.then(async () => {
-    clearTimeout(timer);
-    let pause = awaited ? 3000 : 20_000;
     try {
       if (!document.hidden || awaited) show(await call("GET", "progress", { query: stamps }));
-      if (awaited) pause = 400;
+      follow();
     } catch {
-      // The next poll tries again.
+      events?.close();
+      refreshIn(awaited ? RETRY_MS : CATCH_UP_MS);
     }
-    timer = setTimeout(refresh, pause);
   }));
+}
+
+/** Starts afresh after a pause, unless the server is heard from first. */
+function refreshIn(milliseconds) {
+  clearTimeout(timer);
+  timer = setTimeout(() => {
+    events?.close();
+    refresh();
+  }, milliseconds);
+}
+
+/** Listens to the marking of the awaited attempt. The server says when there is more to fetch. */
+function follow() {
+  if (awaited && awaited === followed && events.readyState !== EventSource.CLOSED) return;
+  events?.close();
+  refreshIn(awaited ? SILENCE_MS : CATCH_UP_MS);
+  if (!(followed = awaited)) return;
+  events = listen(`attempts/${awaited}/events`);
+  events.addEventListener("marking", ({ data }) => {
+    refreshIn(SILENCE_MS);
+    for (const line of byId("report").querySelectorAll("[data-marking]")) line.innerHTML = JSON.parse(data);
+  });
+  events.addEventListener("failure", refresh);
+  events.addEventListener("marked", () => {
+    events.close();
+    refresh();
+  });
+  events.addEventListener("error", () => {
+    events.close();
+    refreshIn(RETRY_MS);
+  });
 }
 
 function show(now) {
@@ -43,15 +76,20 @@ export async function check() {
   byId("check").ariaDisabled = isSending = true;
   showTab("report");
   announce(words.checking);
-  byId("report").replaceChildren(Object.assign(document.createElement("p"), { textContent: words.checking }));
+  const line = Object.assign(document.createElement("p"), { className: "score", textContent: words.checking });
+  line.dataset.marking = "";
+  byId("report").replaceChildren(line);
+  const id = newId();
   try {
-    await send(newId(), 3);
-    awaited = true;
+    await send(id, 3);
+    await asking; // An answer that is still on its way knows nothing of this attempt.
+    awaited = id;
   } catch (error) {
     tell(error.message);
   }
   stamps.report = "";
-  await refresh();
+  if (awaited === id) follow();
+  else await refresh();
   byId("report").scrollTo(0, 0);
   byId("check").ariaDisabled = isSending = false;
 }
@@ -87,4 +125,4 @@ on("click", "[data-hint]", async (button) => {
   button.ariaDisabled = null;
 });
 
-timer = setTimeout(refresh, awaited ? 400 : 20_000);
+follow();
