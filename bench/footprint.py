@@ -1,4 +1,4 @@
-"""Measures `lab --help`, and the memory of an idle lab and of 50 workspaces with terminals."""
+"""Measures what a lab uses when it is idle, beside a careless learner, and with 50 terminals."""
 
 import json
 import re
@@ -6,12 +6,18 @@ import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
-from simple_websocket import Client
+from stoplab_grader.runtime import Runtime
 
+from bench.page import Page
+from bench.processor_use import ProcessorUse
 from bench.throwaway import MODULE, Throwaway, docker, solution, throwaway
 
 WORKSPACES = 50
+CARELESS = {
+    "prints": "while True: print(1)",
+    "calls the mock": "import os, urllib.request as r\n"
+    'while True: r.urlopen(os.environ["TOOLS_URL"] + "/weather?city=Lima").read()',
+}
 _STARTS = """
 import statistics, subprocess, time
 def seconds(*command):
@@ -30,28 +36,31 @@ def mebibytes(containers: list[str]) -> list[float]:
     return [float(n) * units[unit] for n, unit in re.findall(r"(?m)^([\d.]+)(\w+)", lines)]
 
 
-def open_terminal(lab: Throwaway, code: str, number: int) -> Client:
-    """Join the class as a browser does, begin the module, and call the mock from a terminal."""
-    with httpx.Client(base_url=lab.http.base_url, timeout=300, trust_env=False) as browser:
+def open_terminal(lab: Throwaway, code: str, number: int) -> Page:
+    """Join the class, begin the module, and call the mock from a terminal."""
+    page = Page(lab, code, f"open{number}")
+    page.open(MODULE, Runtime.PYTHON)
+    page.type("curl -s $AI_URL/v1/models -H 'Authorization: Bearer lab'\r", until=b'"owned_by"')
+    return page
 
-        def post(path: str, **form: str) -> None:
-            token = re.findall(r'"csrf_token" value="(.+?)"', browser.get("/sign-in").text)[0]
-            assert browser.post(path, data={"csrf_token": token, **form}).status_code == 303
 
-        post("/join", code=code, username=f"open{number}", password="for the bench")
-        post(f"/modules/{MODULE}/start", runtime="python")
-        origin = str(browser.base_url).rstrip("/")
-        cookie = "; ".join(f"{name}={value}" for name, value in browser.cookies.items())
-    headers = {"Origin": "http://127.0.0.1", "Cookie": cookie}  # Its Host has no port.
-    terminal = Client.connect(f"{origin.replace('http', 'ws')}/terminal", headers=headers)
-    terminal.send(json.dumps({"size": [24, 80]}))
-    terminal.send(
-        json.dumps({"keys": "curl -s $AI_URL/v1/models -H 'Authorization: Bearer lab'\r"})
-    )
-    seen = b""
-    while b'"owned_by"' not in seen:
-        seen += terminal.receive(300)
-    return terminal
+def show_use(title: str, lab: Throwaway, seconds: float) -> None:
+    use = ProcessorUse(lab)
+    time.sleep(seconds)
+    print(f"{title}, in cores: ", *(f"{part} {n:.3f}," for part, n in use.cores().items()))
+
+
+def show_careless(lab: Throwaway, code: str) -> None:
+    """Leave a loop running in a terminal, first with its page open and then with that closed."""
+    for number, (name, loop) in enumerate(CARELESS.items(), WORKSPACES):
+        page = open_terminal(lab, code, number)
+        page.type(f"timeout 45 python -c '{loop}'\r", until=b"\n")
+        time.sleep(8)
+        show_use(f"A program that {name} for ever", lab, 15)
+        page.close()
+        time.sleep(2)
+        show_use("With its page closed", lab, 15)
+        docker("rm", "-f", lab.workspaces()[0])
 
 
 def main() -> None:
@@ -66,13 +75,16 @@ def main() -> None:
         services = [lab.container(name) for name in ("ai", "agent", "grader", "lab")]
         idle = mebibytes(services + lab.sandboxes())
         print(f"The idle stack, with its spare sandboxes: {sum(idle):.0f} MiB, {idle}")
-        code, began = json.loads(lab.lab("class", "list", "--json"))[0]["code"], time.monotonic()
+        show_use("The idle stack", lab, 120)
+        code = json.loads(lab.lab("class", "list", "--json"))[0]["code"]
+        show_careless(lab, code)
+        began = time.monotonic()
         terminals = list(
             pool.map(lambda number: open_terminal(lab, code, number), range(WORKSPACES))
         )
         print(f"{len(terminals)} terminals answered within {time.monotonic() - began:.0f} s")
         time.sleep(10)
-        each = mebibytes(docker("ps", "-q", f"--filter=label=stoplab.workspace={lab.name}").split())
+        each = mebibytes(lab.workspaces())
         print(
             f"{len(each)} idle: median {statistics.median(each):.1f} MiB, most {max(each):.1f} MiB"
         )

@@ -32,5 +32,5 @@ def timed_report(url: str, submission: Submission) -> tuple[float, Report]:
     order = request_for(submission)
     graders = Graders([url], None, are_confined=True)
     started = time.perf_counter()
-    report = graders.grade(order, lambda settled, total: None, lambda check: None)
+    report = graders.grade(order, lambda news: None)
     return time.perf_counter() - started, report

@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 from bench.throwaway import MODULE, Throwaway, request_for, solution, throwaway
 
-LEARNERS, EACH, ALONE, WORKERS = 100, 3, 20, 2
+LEARNERS, EACH, ALONE = 100, 3, 20
 _BACK_TO_BACK = """
 import sys, time, urllib.request
 from concurrent.futures import ThreadPoolExecutor
 order, count, at_once = sys.stdin.buffer.read(), int(sys.argv[1]), int(sys.argv[2])
 def grade(_):
-    assert b'"score": 20' in urllib.request.urlopen('http://grader:5000/grade', order).read()
+    assert b'"score":20' in urllib.request.urlopen('http://grader:5000/grade', order).read()
 began = time.monotonic()
 list(ThreadPoolExecutor(at_once).map(grade, range(count)))
 print(count / (time.monotonic() - began))
@@ -31,9 +31,9 @@ def back_to_back(lab: Throwaway, at_once: int) -> float:
 
 
 def main() -> None:
-    with throwaway(LAB_WORKERS=str(WORKERS)) as lab, ThreadPoolExecutor(LEARNERS * EACH) as pool:
+    with throwaway() as lab, ThreadPoolExecutor(LEARNERS * EACH) as pool:
         tokens, program = lab.enrol(LEARNERS) * EACH, solution()
-        alone = {at_once: back_to_back(lab, at_once) for at_once in (1, WORKERS)}
+        alone = {at_once: back_to_back(lab, at_once) for at_once in (1, 4)}
         began = time.monotonic()
         paths = list(pool.map(lambda token: lab.send(token, program), tokens))
         sent = [(token, path) for token, path in zip(tokens, paths, strict=True) if path]

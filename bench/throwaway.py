@@ -59,6 +59,7 @@ class Throwaway:
     http: httpx.Client
     offered: set[str] = field(default_factory=set)
     """The id of every attempt that was sent, even if the answer was lost."""
+    other_graders: list[str] = field(default_factory=list)
 
     def lab(self, *words: str, typed: str = "") -> str:
         command = [str(Path(sys.executable).with_name("lab")), *words]
@@ -68,23 +69,31 @@ class Throwaway:
         labels = (f"stoplab.installation={self.name}", f"com.docker.compose.service={service}")
         return docker("ps", "-aq", *(f"--filter=label={label}" for label in labels)).strip()
 
+    def grader(self) -> str:
+        """Return the container of a grader that the lab uses."""
+        return self.other_graders[0] if self.other_graders else self.container("grader")
+
     def sandboxes(self) -> list[str]:
         return docker("ps", "-aq", f"--filter=label=stoplab.sandbox.owner={self.name}").split()
 
-    def enrol(self, count: int) -> list[str]:
+    def workspaces(self) -> list[str]:
+        return docker("ps", "-q", f"--filter=label=stoplab.workspace={self.name}").split()
+
+    def enrol(self, count: int, *modules: str) -> list[str]:
         """Make a class, and return the token of each learner's workspace."""
         self.lab("class", "create", "Bench")
         roster = "\n".join(f"learner{number}@example.org" for number in range(count))
         self.lab("class", "import", "Bench", "-", typed=roster)
-        self.lab("class", "assign", "Bench", MODULE)
+        for module in modules or [MODULE]:
+            self.lab("class", "assign", "Bench", module)
         inside = ("exec", "-u", "node", self.container("lab"), "python", "-c", _PEOPLE)
         secret, people = json.loads(docker(*inside))
         return [workspace_token(secret, person) for person in people]
 
-    def send(self, token: str, submission: Submission) -> str | None:
+    def send(self, token: str, submission: Submission, module: str = MODULE) -> str | None:
         """Send an attempt as `lab check` does, and return its path if it was acknowledged."""
         path = f"/api/attempts/{(attempt_id := uuid.uuid4())}"
-        new = NewAttempt(module=MODULE, submission=submission)
+        new = NewAttempt(module=module, submission=submission)
         self.offered.add(attempt_id.hex)
         with suppress(httpx.TransportError):
             answer = self.http.put(path, content=new.model_dump_json(), headers=_bearer(token))
@@ -97,9 +106,10 @@ class Throwaway:
         deadline = time.monotonic() + patience
         while time.monotonic() < deadline:
             with suppress(httpx.HTTPError):
-                answer = self.http.get(path, headers=_bearer(token)).raise_for_status()
-                report = AttemptView.model_validate_json(answer.content).report
-                if report and report.score is not None:
+                answer = self.http.get(f"{path}?wait", headers=_bearer(token)).raise_for_status()
+                if not (report := AttemptView.model_validate_json(answer.content).report):
+                    continue
+                if report.score is not None:
                     return report.score
             time.sleep(0.5)
         raise TimeoutError(f"{path} was never marked")

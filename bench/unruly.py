@@ -6,6 +6,7 @@ Each program is the module's solution, which turns unruly in every case once the
 A right program is marked by the same grader service meanwhile, and must get full marks.
 """
 
+import statistics
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -18,7 +19,7 @@ from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission.model import Submission
 
 from bench.grader_service import SETTLING_SECONDS, grader_service, timed_report
-from bench.throwaway import MODULE
+from bench.throwaway import MODULE, solution, throwaway
 
 PLACES = {
     Runtime.PYTHON: "    plan = parse(reply)",
@@ -86,5 +87,29 @@ def main() -> None:
                 print(f"| {row} | {' '.join(words.split())} |", flush=True)
 
 
+def beside_sleepers() -> None:
+    """Time a right program alone, and then while two that sleep in every case are being marked."""
+    right = solution()
+    source = b"import time; time.sleep(3)\n" + right.files[right.entry]
+    sleeper = Submission(entry=right.entry, files={right.entry: source})
+    with throwaway() as lab:
+        own, *others = lab.enrol(3)
+
+        def seconds() -> float:
+            time.sleep(SETTLING_SECONDS)
+            began = time.monotonic()
+            assert lab.marked(own, lab.send(own, right) or "") == 20
+            return time.monotonic() - began
+
+        alone = statistics.median(seconds() for _ in range(9))
+        began, sleeping = time.monotonic(), [lab.send(token, sleeper) or "" for token in others]
+        beside = statistics.median(seconds() for _ in range(9))
+        scores = [lab.marked(*each) for each in zip(others, sleeping, strict=True)]
+        print(f"A right program: {alone:.2f} s alone, {beside:.2f} s beside two that sleep")
+        print(f"Those two got {scores} after {time.monotonic() - began:.0f} s")
+
+
 if __name__ == "__main__":
     main()
+    if not sys.argv[1:]:
+        beside_sleepers()
