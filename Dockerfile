@@ -2,13 +2,13 @@
 # drivers each instruction costs ten seconds, so commands and folders are left to Compose.
 ARG LAB_BASE_IMAGE=debian:trixie-slim
 
-# What a learner's program can count on.
+# What a learner's program can count on. In a sandbox, libnss-myhostname stands in for /etc/hosts.
 FROM ${LAB_BASE_IMAGE} AS runtime
 ENV LANG=C.UTF-8 PATH=/opt/python/bin:$PATH
 RUN apt-get update -o Acquire::Retries=5 \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y -o Acquire::Retries=5 \
         --no-install-recommends \
-        ca-certificates curl less nano nodejs procps python3 python3-venv socat \
+        ca-certificates curl less libnss-myhostname nano nodejs procps python3 python3-venv socat \
     && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb \
     && useradd --create-home --uid 1000 --shell /bin/bash node \
     && python3 -m venv /opt/python \

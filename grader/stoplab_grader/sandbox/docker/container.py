@@ -68,6 +68,10 @@ class DockerSandbox:
                 image_id,
                 ["python", *runner_arguments(confined=True)],
                 name=name,
+                # Even a network of "none" is a third of a container's cost. With this, the engine
+                # sets up nothing but loopback, and the name `ai` resolves as the container's own.
+                network_disabled=True,
+                hostname="ai",
                 user="node",
                 environment=START_VARIABLES,
                 working_dir="/tmp",

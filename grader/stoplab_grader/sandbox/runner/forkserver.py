@@ -54,7 +54,7 @@ def load_usual_modules() -> None:
     MODULES.stop_recording()
 
 
-def preload(entry: str, files: Mapping[str, str], path: str, host: str) -> bool:
+def preload(entry: str, files: Mapping[str, str], path: str) -> bool:
     """Do what every run begins with. Return whether a fork would behave as a fresh start."""
     if sys.platform != "linux":
         return False
@@ -70,7 +70,7 @@ def preload(entry: str, files: Mapping[str, str], path: str, host: str) -> bool:
     for name in sorted(set(SLOW_IMPORT.findall(text))):
         with contextlib.suppress(Exception):
             __import__(name)
-    warm_up(host, text)
+    warm_up(text)
     MODULES.stop_recording()
     # A file that causes a warning is not cached, so that each run prints the warning.
     with contextlib.suppress(Exception), warnings.catch_warnings(action="error"):

@@ -63,10 +63,10 @@ def empty(folder: str) -> None:
 class Runner:
     def __init__(self, root: str, confined: bool) -> None:
         self.root, self.confined = root, confined
-        self.server = socket.create_server(("127.0.0.1", 4000 if confined else 0))
+        # A container has only loopback, where `ai` is a second address.
+        self.server = socket.create_server(("", 4000) if confined else ("127.0.0.1", 0))
         self.server.setblocking(False)
-        self.folder, self.host = f"{root}/project", "ai" if confined else "127.0.0.1"
-        url = f"http://{self.host}:{self.server.getsockname()[1]}"
+        self.folder, url = f"{root}/project", f"http://127.0.0.1:{self.server.getsockname()[1]}"
         self.variables = sandbox_variables(root, url, confined)
         self.waiting: HeldRun | WarmNode | None = None
         """A process that was prepared in case the next run request repeats the last one."""
@@ -100,7 +100,7 @@ class Runner:
                 elif message["kind"] == "preload":
                     os.environ.update(self.variables)
                     entry, path = message["entry"], f"{self.folder}/{message['entry']}"
-                    send("ready", is_warm=preload(entry, message["files"], path, self.host))
+                    send("ready", is_warm=preload(entry, message["files"], path))
                 elif message["kind"] == "run":
                     self.run(message | {"variables": self.variables | message["variables"]})
 

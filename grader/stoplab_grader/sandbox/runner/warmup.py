@@ -24,11 +24,11 @@ COMPLETION = {
 }
 
 
-def warm_up(host: str, text: str) -> None:
+def warm_up(text: str) -> None:
     """Make one request with each loaded library. `text` is the source of the program."""
     libraries = [name for name in REQUESTS if name in sys.modules]
     with socket.create_server(("127.0.0.1", 0)) as server:
-        url = f"http://{host}:{server.getsockname()[1]}/"
+        url = f"http://127.0.0.1:{server.getsockname()[1]}/"
         # With a name, it does not use up the program's "Thread-1".
         answering = threading.Thread(target=answer_all, args=[server], name="warm-up")
         answering.start()

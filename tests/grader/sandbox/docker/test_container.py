@@ -43,6 +43,15 @@ def test_a_program_has_no_privilege_no_route_and_no_course(docker_sandbox):
 
 
 @pytest.mark.docker
+@pytest.mark.parametrize("host", ["ai", "localhost"])
+def test_javascript_may_write_the_mocks_address_out(docker_sandbox, host):
+    source = f"fetch('http://{host}:4000/tools/tickets').then((r) => console.log(r.status))"
+    submission = Submission.of_source(Runtime.JAVASCRIPT, source)
+    with Program(submission, docker_sandbox, Limits(seconds=60)) as program:
+        assert program.run(Scenario()).lines == ["200"]
+
+
+@pytest.mark.docker
 def test_the_engine_holds_the_limits_and_the_container_is_removed_after(docker_sandbox):
     sandbox = replace(docker_sandbox, owner=f"{docker_sandbox.owner}-limits")
     with sandbox.open(Runtime.PYTHON, Limits()):
