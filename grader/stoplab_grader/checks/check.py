@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 from stoplab_ai.scenario import Scenario
@@ -103,6 +104,11 @@ class Check:
                 self.function, "a check gives each of its cases with: yield Case(...)"
             )
         return cases
+
+    @cached_property
+    def size(self) -> int:
+        """How many cases it has."""
+        return len(self.cases(0, Language.EN))
 
     @property
     def is_bilingual(self) -> bool:

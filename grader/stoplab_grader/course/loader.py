@@ -202,7 +202,7 @@ def _import_checks(folder: Path, steps: Sequence[str]) -> tuple[Check, ...]:
         if check.step not in steps:
             known = ", ".join(steps)
             raise MisuseError(check.function, f"{MANIFEST} has no step {check.step}, only: {known}")
-        check.cases(0, Language.EN)
+        check.size  # noqa: B018  Counting the cases shows that they can be made.
     if [step for step, _checks in groupby(check.step for check in checks)] != list(steps):
         raise ValueError(f"every step needs checks, written in this order: {', '.join(steps)}")
     return checks

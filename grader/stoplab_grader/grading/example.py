@@ -182,13 +182,14 @@ def _divergence(expectation: Expectation, trace: Trace, moments: Sequence[Moment
         line = without_colour(moment.text) if isinstance(moment, Printed) else ""
         if failure.line and failure.line.strip() == line.strip():
             return index
-    signs = [
-        _sign(expectation, trace.model_copy(update={"events": tuple(moments[:length])}))
-        for length in range(len(moments))
-    ]
-    satisfied = [length for length, sign in enumerate(signs) if sign is None]
-    different = [length for length, sign in enumerate(signs) if sign != failure.sign]
-    return max(satisfied or different, default=None)
+    different = None
+    for length in reversed(range(len(moments))):
+        sign = _sign(expectation, trace.model_copy(update={"events": tuple(moments[:length])}))
+        if sign is None:
+            return length
+        if different is None and sign != failure.sign:
+            different = length
+    return different
 
 
 def _sign(expectation: Expectation, beginning: Trace) -> str | None:

@@ -29,8 +29,7 @@ def verdicts(
     gated: bool = True,
 ) -> Iterator["Verdict"]:
     """Judge the checks in order. If `gated`, failing the first one skips all the others."""
-    cases = {check.id: check.cases(seed, language) for check in checks}
-    settled, total = 0, sum(map(len, cases.values()))
+    settled, total = 0, sum(check.size for check in checks)
     progress(settled, total)
     traces: dict[str, Trace] = {}  # Cases with the same id share one run.
     failed_before = gate_failed = False
@@ -42,7 +41,7 @@ def verdicts(
             continue
         is_gate = gated and check is checks[0]
         results: list[CaseResult] = []
-        for case in cases[check.id]:
+        for case in check.cases(seed, language):
             if case.id not in traces:
                 traces[case.id] = run(case.scenario, case.variables)
             trace = traces[case.id]
@@ -52,7 +51,7 @@ def verdicts(
             # The first check to fail runs all its cases, because together they name a mistake.
             if failure and (failed_before or trace.ending is not Ending.EXITED):
                 break
-        settled += len(cases[check.id])
+        settled += check.size
         verdict = Verdict(check, tuple(results))
         failed_before |= verdict.status is not Status.PASSED
         gate_failed = is_gate and failed_before

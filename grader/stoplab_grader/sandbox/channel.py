@@ -2,7 +2,6 @@
 
 import json
 import time
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -70,7 +69,7 @@ class Channel:
 
     def prepare(self, runtime: Runtime, limits: Limits, timeout: float) -> bool:
         """Have the runner load what any program needs. This is quick if it has done so before."""
-        node = {"command": NODE, "source": _WARM_NODE, "limits": asdict(limits)}
+        node = {"command": NODE, "source": _WARM_NODE, "limits": vars(limits)}
         return self.ask("prepare", timeout, runtime=runtime, node=node)
 
     def ask(self, kind: str, timeout: float, **fields: object) -> bool:

@@ -1,19 +1,21 @@
 """Shares a machine's processors among the attempts that are being marked.
 
 Many attempts may be under way, but only one for each processor computes at a time. One whose
-program sleeps lets another have its turn. Short work goes before long work. Among either, attempts
-that have found no failure yet go first, and the oldest of them first of all.
+program sleeps lets another have its turn. Attempts go in order of arrival, except that one counts
+as having come later once it has found a failure, and later still if it is long work. So first
+failures and short work go first, and yet nothing waits for ever.
 """
 
-import itertools
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from time import monotonic
 
-LONG_SECONDS = 3
+LONG_SECONDS = 6
 """An attempt that has had a processor for this long counts as long work."""
+LATER_SECONDS = 30
+_LATER_FOR_EACH_SECOND = 10
 
 
 class Processors:
@@ -21,7 +23,6 @@ class Processors:
         self.free = count
         self.waiting: list[Share] = []
         self.changed = threading.Condition()
-        self.numbers = itertools.count()
 
     @contextmanager
     def share(self) -> Iterator["Share"]:
@@ -36,14 +37,17 @@ class Share:
     """One attempt's claim on the processors. Only that attempt's thread may use it."""
 
     def __init__(self, processors: Processors) -> None:
-        self._processors, self._number = processors, next(processors.numbers)
+        self._processors, self._arrived = processors, monotonic()
         self.is_long = self.has_failed = False
         self._seconds = 0.0
         self._taken_at: float | None = None
 
     @property
-    def rank(self) -> tuple[bool, bool, int]:
-        return self.is_long or self._seconds > LONG_SECONDS, self.has_failed, self._number
+    def rank(self) -> float:
+        """The time at which it counts as having come."""
+        if self.is_long or self._seconds > LONG_SECONDS:
+            return self._arrived + LATER_SECONDS + _LATER_FOR_EACH_SECOND * self._seconds
+        return self._arrived + LATER_SECONDS * self.has_failed
 
     def take(self, *, wait: bool = True) -> bool:
         """Get or keep a processor, unless others come first. Return whether it has one."""

@@ -3,7 +3,6 @@
 import codecs
 import time
 from collections import defaultdict
-from dataclasses import asdict
 from typing import Literal
 
 from stoplab_ai.exchange import Request, Response
@@ -53,7 +52,7 @@ class Recording:
         heard_at = time.monotonic()
         deadline = heard_at + max(self._limits.seconds, Limits().seconds) * _MAX_SLOWDOWN
         try:
-            self._channel.send("run", limits=asdict(self._limits), **run_request)
+            self._channel.send("run", limits=vars(self._limits), **run_request)
             for _count in range(_MAX_MESSAGES):
                 message = self._channel.receive(_SILENT_SECONDS)
                 self.was_stalled |= time.monotonic() - heard_at > _STALL_SECONDS
@@ -117,7 +116,7 @@ class Recording:
             self._stopped_for = Ending.REQUESTS
         elif len(self._connections) > 2 * (self._limits.calls + self._limits.tool_uses):
             self._stopped_for = Ending.CALLS
-        elif reply := b"".join(connection.feed(data)):
+        elif reply := connection.feed(data):
             self._outbox.append((time.monotonic() + connection.delay, number, reply))
 
     def _send_what_is_due(self) -> None:

@@ -1,6 +1,5 @@
 """The `lab` service: the pages, the API, the workspaces and the queue."""
 
-import gc
 import logging
 import secrets
 import threading
@@ -57,9 +56,6 @@ def _create_app(settings: Settings) -> Flask:
     with database.begin() as session:
         link = settings.address + new_link(session, OWNER)
     print(_("Sign in as the owner: {link}", link=link).say(settings.language), flush=True)
-    # By default the collector walks a large gradebook again and again while it is being built.
-    gc.freeze()
-    gc.set_threshold(50_000)
     return create_app(lab)
 
 

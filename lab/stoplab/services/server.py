@@ -1,5 +1,6 @@
 """Runs a WSGI app on gunicorn, the web server of every service."""
 
+import gc
 import os
 import resource
 from collections.abc import Callable
@@ -15,7 +16,7 @@ class Server(BaseApplication):  # type: ignore[misc]
     def __init__(
         self, address: str, load: Callable[[], WSGIApplication], **options: object
     ) -> None:
-        self.load = load
+        self._load = load
         self._options = {
             "bind": address,
             # Gunicorn read its defaults at import, which was before the service gave up root.
@@ -36,6 +37,13 @@ class Server(BaseApplication):  # type: ignore[misc]
             most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
             resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
         super().__init__()
+
+    def load(self) -> WSGIApplication:
+        app = self._load()
+        # By default the collector walks the course, or a large gradebook, again and again.
+        gc.freeze()
+        gc.set_threshold(50_000)
+        return app
 
     def load_config(self) -> None:
         for name, value in self._options.items():

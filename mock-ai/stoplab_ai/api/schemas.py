@@ -71,7 +71,8 @@ def _faults(schema: Any, place: str, strict: Schema | None) -> Iterator[Text]:
         for index, inner in enumerate(schema.get(key, [])):
             yield from _faults(inner, f"{place}/{key}/{index}", strict)
     for key in ("items", "additionalProperties"):
-        yield from _faults(schema.get(key, True), f"{place}/{key}", strict)
+        if key in schema:
+            yield from _faults(schema[key], f"{place}/{key}", strict)
 
 
 def _is_well_formed(schema: Schema) -> bool:
