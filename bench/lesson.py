@@ -17,11 +17,10 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
 
 from bench.class_programs import SHARES, Handed, lesson_of
 from bench.machines import on_more_machines
-from bench.page import Page
+from bench.page import Checked, Page
 from bench.processor_use import ProcessorUse
 from bench.throwaway import Throwaway, docker, throwaway
 
@@ -29,22 +28,15 @@ PARTS = ("alone", "small", "class", "faults")
 SMALL, CHECKS, PAUSE_SECONDS = 6, 4, 45
 
 
-@dataclass(frozen=True)
-class Checked:
-    handed: Handed
-    points: str
-    stored: float
-    waited: float
+Found = list[tuple[Handed, Checked]]
 
 
-def checked(page: Page, handed: Handed, at: float = 0) -> Checked:
+def checked(page: Page, handed: Handed, at: float) -> Checked:
     """Save a program, and press Check a second later, but not before `at`."""
     time.sleep(max(0, at - 1 - time.monotonic()))
     page.save(handed.source)
     time.sleep(max(0, at - time.monotonic()))
-    began = time.monotonic()
-    points, stored = page.check()
-    return Checked(handed, points, stored, time.monotonic() - began)
+    return page.check()
 
 
 def page_seconds(page: Page) -> float:
@@ -55,15 +47,15 @@ def page_seconds(page: Page) -> float:
 
 def play(
     pages: Sequence[Page], lesson: Sequence[Sequence[Handed]], meanwhile: Callable[[], object]
-) -> list[Checked]:
+) -> Found:
     """Each learner checks at moments of their own, though never before their last report."""
     began = time.monotonic() + 1
 
-    def learn(number: int) -> list[Checked]:
+    def learn(number: int) -> Found:
         chance, at, found = random.Random(number), began, []
         for index, handed in enumerate(lesson[number]):
             at += PAUSE_SECONDS * (chance.uniform(0.5, 1.5) if index else chance.random())
-            found.append(checked(pages[number], handed, at))
+            found.append((handed, checked(pages[number], handed, at)))
         return found
 
     with ThreadPoolExecutor(len(lesson)) as pool:
@@ -78,15 +70,15 @@ def summary(seconds: Sequence[float]) -> str:
     return f"median {statistics.median(seconds):.3f} s, p95 {p95:.2f} s, most {max(seconds):.2f} s"
 
 
-def show(title: str, found: Sequence[Checked]) -> None:
+def show(title: str, found: Found) -> None:
     print(f"\n{title}: {len(found)} attempts")
-    print(f"  Wait for a report: {summary([each.waited for each in found])}")
-    print(f"  Until it is stored: {summary([each.stored for each in found])}")
-    groups = {kind: [each for each in found if each.handed.kind == kind] for kind in SHARES}
-    groups["JavaScript"] = [each for each in found if each.handed.runtime == "javascript"]
-    for name, group in groups.items():
+    print(f"  Wait for a report: {summary([each.waited for _handed, each in found])}")
+    print(f"  For the first failure: {summary([each.first_news for _handed, each in found])}")
+    print(f"  Until it is stored: {summary([each.stored for _handed, each in found])}")
+    for name in (*SHARES, "javascript"):
+        group = [each.waited for handed, each in found if name in (handed.kind, handed.runtime)]
         if len(group) > 1:
-            print(f"  {name}, {len(group)}: {summary([each.waited for each in group])}", flush=True)
+            print(f"  {name}, {len(group)}: {summary(group)}", flush=True)
 
 
 def kill_in_turn(lab: Throwaway) -> Callable[[], None]:
@@ -118,26 +110,25 @@ def measure(lab: Throwaway, parts: Sequence[str], learners: int) -> int:
             page.open(lesson[number][0].module, lesson[number][0].runtime)
             return page
 
-        def finish(title: str, found: Sequence[Checked]) -> None:
+        def finish(title: str, found: Found) -> None:
             nonlocal differing
             show(title, found)
-            odd = [each for each in found if marks.get(each.handed, each.points) != each.points]
+            odd = [(h, each) for h, each in found if marks.get(h, each.points) != each.points]
             print(f"  Marks that differ from a quiet run's: {len(odd) if marks else 'not known'}")
-            for each in odd:
-                print(f"{each.points}, not {marks[each.handed]}:\n{each.handed.source}")
+            for handed, each in odd:
+                print(f"{each.points}, not {marks[handed]}:\n{handed.source}")
             differing += len(odd)
 
         pages += pool.map(seat, range(SMALL))
         quiet = [page_seconds(pages[0]) for _ in range(21)]
         if "small" in parts:
-            found_small = play(pages, small, lambda: None)
-            show(f"{SMALL} learners", found_small)
+            show(f"{SMALL} learners", play(pages, small, lambda: None))
         pages += pool.map(seat, range(SMALL, learners))
         if "alone" in parts:
             owners = {handed: pages[n] for n, own in enumerate(lesson) for handed in own}
             alone = {h: checked(page, h, time.monotonic() + 0.5) for h, page in owners.items()}
             marks = {handed: each.points for handed, each in alone.items()}
-            show("Each alone", [alone[handed] for own in lesson for handed in own])
+            show("Each alone", [(handed, alone[handed]) for own in lesson for handed in own])
         if "class" in parts:
             use, loads, began = ProcessorUse(lab), [], time.monotonic()
             found = play(pages, lesson, lambda: loads.append(page_seconds(pages[0])))

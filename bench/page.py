@@ -7,7 +7,7 @@ import time
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import httpx
 from simple_websocket import Client, ConnectionClosed
@@ -17,7 +17,17 @@ from stoplab_grader.runtime import Runtime
 from bench.throwaway import Throwaway
 
 T = TypeVar("T")
-_CATCH_UP_SECONDS, _RETRY_SECONDS, _PATIENCE_SECONDS = 20, 1.5, 900
+_CATCH_UP_SECONDS, _RETRY_SECONDS, _PATIENCE_SECONDS = 60, 1.5, 900
+
+
+class Checked(NamedTuple):
+    """A report's points, and the seconds from pressing Check until each thing had happened."""
+
+    points: str
+    stored: float
+    first_news: float
+    """The first failure had come, or else the report."""
+    waited: float
 
 
 class Page:
@@ -47,17 +57,17 @@ class Page:
         saving = {"path": self._file, "text": source, "base": self._version}
         self._version = self._call("PUT", "files", json=saving)["version"]
 
-    def check(self) -> tuple[str, float]:
-        """Press Check. Return the report's points, and the seconds that it took to be stored."""
+    def check(self) -> Checked:
         attempt, began = uuid.uuid4(), time.monotonic()
         self._call("PUT", f"attempts/{attempt}")
-        stored = time.monotonic() - began
+        stored, failures = time.monotonic() - began, list[float]()
         while time.monotonic() - began < _PATIENCE_SECONDS:
-            _patiently(lambda: self._follow(attempt))
+            _patiently(lambda: self._follow(attempt, failures))
             now = self._refresh()
             if points := re.match(r"\d+ of \d+", now["summary"]):
                 assert now["attempt"] == attempt.hex
-                return points[0], stored
+                ended = time.monotonic()
+                return Checked(points[0], stored, min([*failures, ended]) - began, ended - began)
             if not now["is_waiting"]:  # Our error, after which the lab tries again by itself.
                 time.sleep(_RETRY_SECONDS)
         raise TimeoutError(f"{attempt} was never marked")
@@ -75,12 +85,13 @@ class Page:
             with suppress(ConnectionClosed, OSError):
                 self._terminal.close()
 
-    def _follow(self, attempt: uuid.UUID) -> None:
-        """Read the attempt's events, until one tells the page to fetch its parts."""
+    def _follow(self, attempt: uuid.UUID, failures: list[float]) -> None:
+        """Read the attempt's events to their end, and note when its first failure came."""
         with self._http.stream("GET", f"{self._path}/attempts/{attempt}/events") as events:
             for line in events.raise_for_status().iter_lines():
                 if line == "event: failure":
                     self._refresh()
+                    failures.append(time.monotonic())
 
     def _refresh(self) -> dict[str, Any]:
         now = self._call("GET", "progress", params=self._stamps)

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from markdown_it import MarkdownIt
@@ -132,8 +132,10 @@ def lesson_parser() -> MarkdownIt:
     return parser
 
 
-def _parse(text: str) -> list[Token]:
-    return lesson_parser().parse(text)
+@lru_cache(512)
+def _parse(text: str) -> tuple[Token, ...]:
+    """Every page and every hint is cut from these tokens again, so they must not be changed."""
+    return tuple(lesson_parser().parse(text))
 
 
 def _cells_in(token: Token) -> list[Cell]:

@@ -175,7 +175,7 @@ class ModuleProgress:
     def key(self) -> dict[str, str]:
         return {"person_id": self.person, "module": self.module.id}
 
-    @property
+    @cached_property
     def _work(self) -> Work | None:
         return self.session.get(Work, self.key)
 

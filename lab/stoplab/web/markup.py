@@ -46,10 +46,13 @@ def coloured(code: str, language: str) -> Markup:
 
 
 def markdown(text: str, state: SectionState | None = None) -> Markup:
-    env = {"state": state}
-    tokens = _parser().parse(text, env)
-    _label_cells(tokens)
-    return Markup(_parser().renderer.render(tokens, _parser().options, env))
+    return Markup(_parser().renderer.render(_tokens(text), _parser().options, {"state": state}))
+
+
+@lru_cache(512)
+def _tokens(text: str) -> list[Token]:
+    _label_cells(tokens := _parser().parse(text))
+    return tokens
 
 
 def inline(text: str) -> Markup:

@@ -154,12 +154,11 @@ def test_a_warm_run_is_really_a_fork_of_the_runner(sandbox):
 
 
 def test_a_library_that_is_imported_late_is_loaded_only_once(sandbox):
-    source = b"import httpx"
     loads = (
         b"import sys\nsys.addaudithook(lambda name, _: name == 'marshal.loads' and print(name))\n"
     )
-    assert "marshal" in behaviour(sandbox, {"agent.py": loads + source}, warm=False)[0]
-    assert "marshal" not in behaviour(sandbox, {"agent.py": loads + source}, warm=True)[0]
+    assert "marshal" in behaviour(sandbox, {"agent.py": loads + b"import httpx"}, warm=False)[0]
+    assert "marshal" not in behaviour(sandbox, {"agent.py": loads + b"import httpx"}, warm=True)[0]
 
 
 def test_forks_share_no_chance_and_no_changes(sandbox):

@@ -4,7 +4,7 @@ import { announce, byId, on, tell } from "./dom.js";
 import { call, facts, listen, words } from "./lab.js";
 import { showTab } from "./panes.js";
 
-const CATCH_UP_MS = 20_000; // For what others change, such as a due time or a mark.
+const CATCH_UP_MS = 60_000; // For what others change, such as a due time or a mark.
 const RETRY_MS = 2000;
 const SILENCE_MS = 30_000;
 
