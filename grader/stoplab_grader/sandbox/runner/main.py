@@ -69,7 +69,7 @@ class Runner:
         self.folder, url = f"{root}/project", f"http://127.0.0.1:{self.server.getsockname()[1]}"
         self.variables = sandbox_variables(root, url, confined)
         self.waiting: HeldRun | WarmNode | None = None
-        """A process that was prepared in case the next run request repeats the last one."""
+        """A process that was prepared for the next run."""
         self.node: dict[str, Any] = {}
         """How to start a warm Node."""
         self.node_runs = 0
@@ -102,21 +102,28 @@ class Runner:
                     entry, path = message["entry"], f"{self.folder}/{message['entry']}"
                     send("ready", is_warm=preload(entry, message["files"], path))
                 elif message["kind"] == "run":
-                    self.run(message | {"variables": self.variables | message["variables"]})
+                    self.run(message)
 
     def begin(self, run_request: dict[str, Any]) -> Run:
+        if run_request["mode"] == "fork":
+            held = self.waiting
+            if not isinstance(held, HeldRun) or held.has_ended():
+                held = self.fork(run_request)
+            self.waiting = None
+            return held.release(run_request)
+        run_request = run_request | {"variables": self.variables | run_request["variables"]}
         if run_request["mode"] == "node" and (node := self.warm_node()):
             self.waiting, self.node_runs = None, self.node_runs + 1
             self.lay_out(run_request["files"], folder := f"{self.root}/{self.node_runs}/project")
             return node.begin(run_request, folder)
-        held = self.waiting
-        if isinstance(held, HeldRun) and held.run_request == run_request and not held.has_ended():
-            self.waiting = None
-            held.release()
-            return held
         self.discard_waiting()
         self.lay_out(run_request["files"], self.folder)
         return Run(run_request, self.folder, self.confined, {})
+
+    def fork(self, run_request: dict[str, Any]) -> HeldRun:
+        self.discard_waiting()
+        self.lay_out(run_request["files"], self.folder)
+        return HeldRun(run_request | {"variables": self.variables}, self.folder, self.confined)
 
     def warm_node(self) -> WarmNode | None:
         """Return a Node that is ready for a run, or None if a new one fails to start."""
@@ -179,8 +186,7 @@ class Runner:
         else:
             run.close()
         if run_request["mode"] == "fork":
-            self.lay_out(run_request["files"], self.folder)
-            self.waiting = HeldRun(run_request, self.folder, self.confined)
+            self.waiting = self.fork(run_request)
 
     def relay(self, run: Run, pipes: dict[str, int]) -> str:
         """Pass things both ways until the program ends or must be ended, and return why."""

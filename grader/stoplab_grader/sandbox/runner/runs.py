@@ -1,6 +1,7 @@
 """Starts, watches and ends one run inside a sandbox."""
 
 import contextlib
+import marshal
 import os
 import resource
 import signal
@@ -116,25 +117,27 @@ class Run:
 
 
 class HeldRun(Run):
-    """A fork that is made while the grader judges the last run, and waits to be released."""
+    """A fork that is made while the grader judges the last run, and waits for its case."""
 
     def __init__(self, run_request: dict[str, Any], folder: str, confined: bool) -> None:
-        self.run_request = run_request
         its_gate, self.gate = os.pipe()
         super().__init__(run_request, folder, confined, {3: its_gate})
         os.close(its_gate)
 
     def apply_limits(self) -> None:
         super().apply_limits()
-        if not os.read(3, 1):
-            os._exit(0)
-        os.close(3)
+        with open(3, "rb", buffering=0) as gate:
+            os.environ.update(marshal.loads(gate.readall()))
 
-    def release(self) -> None:
+    def release(self, run_request: dict[str, Any]) -> "HeldRun":
+        self.limits = run_request["limits"]
         self.start_clock()
-        with contextlib.suppress(OSError):
-            os.write(self.gate, b".")
+        with contextlib.suppress(OSError), open(self.gate, "wb") as gate:
+            self.gate = -1
+            gate.write(marshal.dumps(run_request["variables"]))
+        return self
 
     def close(self) -> None:
         super().close()
-        os.close(self.gate)
+        if self.gate >= 0:
+            os.close(self.gate)
