@@ -29,8 +29,9 @@ const DISPATCHER = Symbol.for("undici.globalDispatcher.1");
 const ENDED = new Error("The program has ended.");
 // The program may replace any of these.
 const { readSync, writeSync, readFileSync, readdirSync } = fs;
-const { getOwnPropertyDescriptor, defineProperty, deleteProperty, ownKeys, apply } = Reflect;
-const cancelTimeout = timers.clearTimeout;
+const { getOwnPropertyDescriptor, defineProperty, deleteProperty, ownKeys, isExtensible, apply } = Reflect;
+const { is } = Object;
+const getterOf = Function.prototype.call.bind(Object.prototype.__lookupGetter__);
 const { env, stdout, stderr, reallyExit, uptime } = process;
 const [parse, Console, now] = [JSON.parse, console.Console, performance.now.bind(performance)];
 
@@ -94,8 +95,12 @@ function onEmptyLoop() {
     process.emit("exit", Number(process.exitCode ?? 0));
     end(Number(process.exitCode ?? 0));
   } else if (state === "ended") {
-    if (restoreProperties() && nothingIsLeft()) begin();
-    else reallyExit(0);
+    try {
+      if (restore() && nothingIsLeft()) return begin();
+    } catch {
+      // The program has broken something that cleaning up needs.
+    }
+    reallyExit(0);
   }
 }
 
@@ -129,30 +134,33 @@ function crashReport(error, file, line, column) {
 }
 
 /** Records the properties of an object, and of those within `depth` steps of it. */
-function record(properties, object, depth) {
-  if (Object(object) !== object || properties.has(object) || Object.isFrozen(object)) return;
-  const own = new Map(ownKeys(object).map((key) => [key, getOwnPropertyDescriptor(object, key)]));
-  properties.set(object, own);
-  for (const [key, { value }] of depth ? own : []) {
-    const isPlainFunction = typeof value === "function" && depth < 2 && !/^[A-Z]/.test(String(key));
-    if (typeof key === "string" && key[0] !== "_" && !isPlainFunction) record(properties, value, depth - 1);
+function record(objects, object, depth) {
+  if (Object(object) !== object || objects.has(object) || Object.isFrozen(object)) return;
+  const own = ownKeys(object).map((key) => ({ key, ...getOwnPropertyDescriptor(object, key) }));
+  objects.set(object, own);
+  for (const { key, value } of depth ? own : []) {
+    const isMethod = typeof value === "function" && object !== globalThis && /^[a-z]/.test(String(key));
+    if (typeof key === "string" && key[0] !== "_" && !isMethod) record(objects, value, depth - 1);
   }
 }
 
-function restoreProperties() {
-  let succeeded = true;
-  for (const [object, own] of clean.properties) {
-    for (const key of ownKeys(object)) if (!own.has(key)) succeeded &&= deleteProperty(object, key);
-    for (const [key, was] of own) {
-      const is = getOwnPropertyDescriptor(object, key);
-      const isSame = is && Object.is(is.value, was.value) && is.get === was.get && is.writable === was.writable;
-      if (!isSame) succeeded &&= defineProperty(object, key, was);
-    }
-    succeeded &&= Object.isExtensible(object);
+/** Puts back the recorded properties. Returns false if one of them cannot be. */
+function restoreProperties(object, own) {
+  for (let index = 0; index < own.length; index++) {
+    const was = own[index];
+    const isSame = was.get ? getterOf(object, was.key) === was.get : is(object[was.key], was.value);
+    if (!isSame && !defineProperty(object, was.key, was)) return false;
   }
+  const keys = ownKeys(object);
+  const added = keys.length > own.length ? keys.filter((key) => !own.some((was) => was.key === key)) : [];
+  return added.every((key) => deleteProperty(object, key)) && isExtensible(object);
+}
+
+function restore() {
+  for (const [object, own] of clean.objects) if (!restoreProperties(object, own)) return false;
   for (const file of Object.keys(Module._cache)) delete Module._cache[file];
   restoreListeners();
-  return succeeded;
+  return true;
 }
 
 function restoreListeners() {
@@ -178,7 +186,7 @@ function follow(objects, name, after) {
   const followed = new Proxy(objects[0][name], {
     apply(target, self, values) {
       const result = apply(target, self, values);
-      after(result, values[0]);
+      after(result, ...values);
       return result;
     },
   });
@@ -198,8 +206,8 @@ function adaptProcess() {
       else pendingTimers.set(timer, cancel);
     });
   }
-  const sample = timers.setTimeout(() => {}); // Node's own timers, such as a signal's, are only seen here.
-  follow([Object.getPrototypeOf(sample)], "unref", (timer) => pendingTimers.set(timer, cancelTimeout));
+  // Node's own timers, such as that of `AbortSignal.timeout`, can be seen only here.
+  follow([Object.getPrototypeOf(setTimeout(() => {}))], "unref", (timer) => pendingTimers.set(timer, timers.clearTimeout));
   // A loop that only prints never lets that signal in.
   for (const stream of [stdout, stderr]) {
     follow([stream], "write", (_result, text) => {
@@ -209,9 +217,8 @@ function adaptProcess() {
   }
   performance.now = () => now() - (run?.began ?? 0);
   process.uptime = () => uptime() - run.began / 1000;
-  const stdin = () => run && (run.stdin ??= fs.createReadStream(null, { fd: 0, autoClose: false, fs: unclosed }));
-  const unclosed = { read: fs.read, close: (_descriptor, done) => done() };
-  defineProperty(process, "stdin", { get: stdin });
+  const input = { fd: 0, autoClose: false, fs: { read: fs.read, close: (_descriptor, done) => done() } };
+  defineProperty(process, "stdin", { get: () => run && (run.stdin ??= fs.createReadStream(null, input)) });
 }
 
 /** Loads and compiles what most runs need, by making requests to a server of our own. */
@@ -234,17 +241,15 @@ async function main() {
   const builtIns = BUILT_INS.map((name) => require(`node:${name}`));
   await warmUp();
   await new Promise((emptied) => process.once("beforeExit", emptied));
-  const properties = new Map([process.moduleLoadList, env, stdout, stderr].map((skipped) => [skipped, null]));
-  for (const object of [...builtIns, performance]) record(properties, object, 2);
-  record(properties, globalThis, 2);
-  for (const stream of [stdout, stderr]) {
-    properties.set(stream, new Map(ownKeys(stream).map((key) => [key, getOwnPropertyDescriptor(stream, key)])));
-  }
+  const objects = new Map();
+  for (const skipped of [process.moduleLoadList, env]) objects.set(skipped, null);
+  for (const stream of [stdout, stderr]) record(objects, stream, 0);
+  for (const object of [...builtIns, performance, globalThis]) record(objects, object, 2);
   const listenersOf = (emitter) => new Set(emitter.eventNames().flatMap((name) => emitter.listeners(name)));
   clean = {
     Agent: globalThis[DISPATCHER].constructor,
     setImmediate,
-    properties: [...properties].filter(([, own]) => own),
+    objects: [...objects].filter(([, own]) => own),
     listeners: [process, stdout, stderr].map((emitter) => [emitter, listenersOf(emitter)]),
     openFiles: openFiles(),
     loadedBuiltIns: loadedBuiltIns(),
