@@ -49,10 +49,11 @@ seeds: .venv/.lab
 	@sh scripts/need.sh node
 	$(BIN)/lab verify --seeds 5 --sandbox process
 
-# Needs Docker, Node and wrk. Each peer gets an environment of its own, so that it changes no other.
+# Needs Docker, Node, PostgreSQL and wrk. Each peer gets an environment of its own, so that it changes no other.
 bench: .venv/.lab .venv/check50 .venv/llmock
 	$(BIN)/python -m bench.check_speed .venv/check50/bin/check50
-	for name in footprint rush faults unruly gradebook slips; do $(BIN)/python -m bench.$$name || exit; done
+	for name in lesson javascript footprint rush faults unruly gradebook slips; do $(BIN)/python -m bench.$$name || exit; done
+	$(BIN)/python -m bench.lesson --machines alone class faults
 	$(BIN)/python -m bench.mock_rate .venv/llmock/bin/llmock
 
 .venv/check50: PEER := check50==3.5.0

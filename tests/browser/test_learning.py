@@ -119,6 +119,28 @@ def test_the_terminal_is_a_real_one_that_can_be_stopped_and_outlives_a_reload(ho
 
 
 @without_docker
+def test_a_waiting_page_is_told_of_its_progress_and_catches_up_after_a_break(
+    host, new_page, module
+):
+    page, asked, slow = open_lab(host, new_page(), "plan-and-stop"), [], host.folder / "slow"
+    report, events = page.locator("#report"), re.compile("/events")
+    slow.touch()
+    pause = f"import os, time\ntime.sleep(os.path.exists({str(slow)!r}))\n"
+    write(page, pause + module.program(Runtime.PYTHON, Language.EN))
+    button(page, "Check").click()
+    expect(report).to_contain_text(re.compile(r"Case \d of"))
+    page.on("request", lambda request: asked.append(request.url))
+    expect(report).to_contain_text(re.compile(r"Case [5-9] of"))
+    assert asked == []
+
+    page.route(events, lambda route: route.abort(), times=1)
+    with page.expect_response(events):
+        page.reload()
+    slow.unlink()
+    expect(report.locator(".score strong")).to_have_text("20 of 20 points")
+
+
+@without_docker
 def test_an_edit_from_the_terminal_or_another_tab_is_never_overwritten(host, new_page):
     page = open_lab(host, new_page(), "spot-the-loop")
     file = host.folder / "project/spot-the-loop/agent.py"
