@@ -68,7 +68,8 @@ def behaviour(submission: Submission, trace: Trace) -> object:
     """Return all of a run that a mark or a report can depend on."""
     if trace.ending is not Ending.EXITED:  # How far it had come by then is chance.
         return trace.ending
-    uses = [(use.method, use.path, use.query, use.sent, use.status) for use in trace.uses]
+    # Requests that are sent together arrive in any order, under plain `node` too.
+    uses = sorted(str((u.method, u.path, u.query, u.sent, u.status)) for u in trace.uses)
     diagnosis = diagnose(trace, submission.entry, submission.files)
     told = re.sub(r"/tmp/\S+/project", "", repr(diagnosis))
     calls = [call.messages for call in trace.calls]
