@@ -52,9 +52,9 @@ def terminal(page: Server) -> None:
         return True
 
     with suppress(ValidationError, OSError), ExitStack() as stack:
+        first = _Message.model_validate_json(page.receive(_QUIET_SECONDS) or "")
         try:
             stack.enter_context(parts.terminals.watched(person, lambda: _close(page)))
-            first = _Message.model_validate_json(page.receive(_QUIET_SECONDS) or "")
             if first.restart:
                 parts.terminals.end(person)
             opened = parts.terminals.of(person, language(), Size(*(first.size or (24, 80))))

@@ -78,9 +78,9 @@ class LearnerContainers:
 
     def stop(self, person: str) -> None:
         with self._locks[person], engine(UNREACHABLE) as api:
+            self._workspace(person).disconnect()
             with suppress(NotFound):
                 api.remove_container(self._name(person), force=True)
-            self._workspace(person).disconnect()
             self._seats.remove(person)
             if token := self._tokens.pop(person, None):
                 self._relay.close(token)

@@ -38,6 +38,7 @@ class ContainerWorkspace:
         self.name, self.is_full = name, False
         self._calls: AttachedPipe | None = None
         """The line to a process that answers calls."""
+        self._shell: _ContainerShell | None = None
 
     @property
     def is_connected(self) -> bool:
@@ -45,6 +46,12 @@ class ContainerWorkspace:
         return bool((calls := self._calls) and calls.is_quiet())
 
     def disconnect(self) -> None:
+        """Let go of the container. The engine is slow to remove one whose output is held back."""
+        if self._shell:
+            self._shell.hang_up()
+        self._close_calls()
+
+    def _close_calls(self) -> None:
         calls, self._calls = self._calls, None
         if calls:
             calls.close()
@@ -55,7 +62,7 @@ class ContainerWorkspace:
             if (calls := self._calls) and calls.is_quiet():
                 with suppress(ConnectionError):  # The process has just ended, so start another.
                     return self._exchange(calls, line, most_bytes)
-            self.disconnect()
+            self._close_calls()
             with engine(UNREACHABLE) as api:
                 self._calls = calls = self._start(api, "answer_all")[1]
             return self._exchange(calls, line, most_bytes)
@@ -69,7 +76,7 @@ class ContainerWorkspace:
                 if not piece or len(answer) > most_bytes:
                     raise OSError(errno.EFBIG, _TOO_LARGE) if piece else ConnectionError(_SHORT)
         except OSError:
-            self.disconnect()
+            self._close_calls()
             raise
         return answer
 
@@ -102,7 +109,8 @@ class ContainerWorkspace:
                 workdir=PROJECT,
                 environment={"LAB_LANG": language, "TERM": "xterm-256color"},
             )["Id"]
-            return _ContainerShell(self, run, api.exec_start(run, tty=True, socket=True))
+            self._shell = _ContainerShell(self, run, api.exec_start(run, tty=True, socket=True))
+        return self._shell
 
     def output_of(self, command: Sequence[str]) -> bytes:
         with engine(UNREACHABLE) as api:
@@ -114,12 +122,12 @@ class ContainerWorkspace:
 class _ContainerShell:
     def __init__(self, workspace: ContainerWorkspace, run: str, attached: object) -> None:
         self._workspace, self._run, self._pipe = workspace, run, AttachedPipe(attached)
-        self._socket = self._pipe.socket
+        self._socket, self._is_open = self._pipe.socket, True
         self._socket.settimeout(None)  # Otherwise a quiet terminal freezes after a minute.
 
     def read(self) -> bytes:
         with suppress(OSError):
-            if output := self._socket.recv(PIECE_BYTES):
+            if output := self._is_open and self._socket.recv(PIECE_BYTES):
                 return output
         self._pipe.close()
         return b""
@@ -134,5 +142,9 @@ class _ContainerShell:
     def end(self) -> None:
         with suppress(LabError):
             self._workspace.output_of(["sh", "-c", _END_SHELLS])
+        self.hang_up()
+
+    def hang_up(self) -> None:
+        self._is_open = False
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)

@@ -10,6 +10,7 @@ from docker.errors import NotFound
 from stoplab.settings import read_settings
 from stoplab.workspaces.docker import containers
 from stoplab.workspaces.docker.containers import LearnerContainers
+from stoplab.workspaces.interface import Size
 from stoplab.workspaces.service import Workspaces
 from stoplab_grader.errors import InputError
 from stoplab_grader.sandbox.docker.engine import engine
@@ -50,6 +51,16 @@ def test_an_idle_lab_makes_room_for_another_and_keeps_its_files(settings):
     learners.stop_idle()
     assert not learners.runs("ben")
     assert learners.of("ana").output_of(["cat", "note"]) == b"kept\n"
+
+
+def test_stopping_a_workspace_does_not_wait_for_its_unread_output(settings):
+    learners = LearnerContainers(settings, NoRelay(), str)
+    shell = learners.of("ana").open_shell("en", Size(24, 80))
+    shell.write(b"yes\r")
+    while b"y\r\ny" not in shell.read():
+        pass
+    learners.stop("ana")
+    assert shell.read() == b""
 
 
 def test_one_process_answers_the_editors_calls_and_another_takes_over_if_it_is_ended(settings):
