@@ -77,6 +77,7 @@ def test_one_process_answers_the_editors_calls_and_another_takes_over_if_it_is_e
     assert answerers() not in ([], [first])
     subprocess.run(["docker", "kill", f"{settings.name}-learner-ana"], check=True)
     assert len(answerers()) == 1
+    learners.stop("ana")
 
 
 @pytest.mark.parametrize("adopts_first", [True, False])
