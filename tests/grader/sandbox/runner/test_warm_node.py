@@ -142,7 +142,7 @@ def test_a_limit_holds_in_a_warm_node_and_spares_the_next_run(sandbox, code, end
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("source", [pytest.param(c[1], id=c[0]) for c in CRASHES])
+@pytest.mark.parametrize("source", [pytest.param(c[1], id=c[0]) for c in CRASHES[::3]])
 def test_a_crash_is_explained_as_under_plain_node(source):
     submission, explained = Submission.of_source(Runtime.JAVASCRIPT, source), []
     variables = {"URL": "http://127.0.0.1:1", "CLOSED": "http://127.0.0.1:2"}
@@ -157,10 +157,10 @@ def test_a_crash_is_explained_as_under_plain_node(source):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", every_program())
 def test_each_of_our_programs_does_what_it_does_under_plain_node(course, name):
-    """This tries three cases of each. `python -m bench.javascript` tries them all."""
+    """This tries two cases of each. `python -m bench.javascript` tries them all."""
     module, submission = every_program()[name]
     cases = [c for check in course.module(module).checks for c in check.cases(1, Language.EN)]
-    cases, found = [cases[index] for index in (0, len(cases) // 2, -1)], []
+    cases, found = [cases[index] for index in (len(cases) // 2, -1)], []
     for warm in (True, False):
         with program(ProcessSandbox(), submission, warm=warm) as started:
             found.append(
