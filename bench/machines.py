@@ -1,6 +1,6 @@
 """A lab with PostgreSQL, and two graders and workers from docker/more-machines.yml.
 
-They all share this machine and its engine, and reach each other at its address on Docker's bridge.
+They all share this machine and its engine, and reach each other at its address on a new bridge.
 """
 
 import glob
@@ -16,7 +16,7 @@ from pathlib import Path
 from stoplab.hosting.engine import compose_command
 from stoplab.hosting.ports import free_ports
 
-from bench.throwaway import Throwaway, docker, throwaway
+from bench.throwaway import Throwaway, docker, new_name, throwaway
 
 _FILE = Path(__file__).parents[1] / "docker" / "more-machines.yml"
 
@@ -48,8 +48,10 @@ def postgresql_server(address: str) -> Iterator[str]:
 @contextmanager
 def on_more_machines() -> Iterator[Throwaway]:
     gateway = "--format={{(index .IPAM.Config 0).Gateway}}"
-    address, ports = docker("network", "inspect", "bridge", gateway).strip(), free_ports(2)
     with ExitStack() as stack:
+        network = docker("network", "create", new_name()).strip()
+        stack.callback(docker, "network", "rm", network)
+        address, ports = docker("network", "inspect", network, gateway).strip(), free_ports(2)
         lab = stack.enter_context(
             throwaway(
                 LAB_DATABASE_URL=stack.enter_context(postgresql_server(address)),
