@@ -1,6 +1,5 @@
 """The `grader` service: one stateless route, which only the lab can reach."""
 
-import os
 import secrets
 import threading
 from collections.abc import Callable, Iterator
@@ -17,7 +16,7 @@ from stoplab_grader.limits import MAX_SUBMISSION_BYTES
 from stoplab_grader.messages import _
 from stoplab_grader.report import CheckResult, Report
 from stoplab_grader.sandbox.interface import Sandbox
-from stoplab_grader.sandbox.processors import Processors
+from stoplab_grader.sandbox.processors import UNSHARED, Processors
 from stoplab_grader.submission.model import Submission
 
 _NEWS_SECONDS = 0.5  # Only a write shows that the lab has hung up.
@@ -43,12 +42,14 @@ class News(Frozen):
 
 
 def create_app(
-    course: Callable[[], Course], sandbox: Sandbox, token: str | None = None
+    course: Callable[[], Course],
+    sandbox: Sandbox,
+    token: str | None = None,
+    processors: Processors = UNSHARED,
 ) -> flask.Flask:
     """Make the grader's app. With a `token`, it serves only callers who send that token."""
     app = flask.Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = 2 * MAX_SUBMISSION_BYTES
-    processors = Processors(os.cpu_count() or 1)
 
     @app.get("/health")
     def health() -> dict[str, str]:

@@ -3,7 +3,8 @@
 Many attempts may be under way, but only one for each processor computes at a time. One whose
 program sleeps lets another have its turn. Attempts go in order of arrival, except that one counts
 as having come later once it has found a failure, and later still if it is long work. So first
-failures and short work go first, and yet nothing waits for ever.
+failures and short work go first, and yet nothing waits for ever. Starting a spare sandbox counts
+as long work, so it is done in the gaps between attempts.
 """
 
 import sys
@@ -14,8 +15,8 @@ from time import monotonic
 
 LONG_SECONDS = 6
 """An attempt that has had a processor for this long counts as long work."""
-LATER_SECONDS = 30
-_LATER_FOR_EACH_SECOND = 10
+LATER_SECONDS = 15
+_LATER_FOR_EACH_SECOND = 5
 
 
 class Processors:
@@ -46,7 +47,7 @@ class Share:
     def rank(self) -> float:
         """The time at which it counts as having come."""
         if self.is_long or self._seconds > LONG_SECONDS:
-            return self._arrived + LATER_SECONDS + _LATER_FOR_EACH_SECOND * self._seconds
+            return self._arrived + 2 * LATER_SECONDS + _LATER_FOR_EACH_SECOND * self._seconds
         return self._arrived + LATER_SECONDS * self.has_failed
 
     def take(self, *, wait: bool = True) -> bool:

@@ -1,5 +1,7 @@
 """The `grader` service."""
 
+import os
+
 from flask import Flask
 
 from stoplab.bundle import course_folder
@@ -7,13 +9,15 @@ from stoplab.services.server import Server
 from stoplab.settings import WORKSPACE_IMAGE, Settings
 from stoplab_grader.course.loader import Library
 from stoplab_grader.sandbox.backends import create_sandbox
+from stoplab_grader.sandbox.processors import Processors
 from stoplab_grader.service import create_app
 
 
 def serve(address: str, settings: Settings) -> None:
     def load() -> Flask:
-        sandbox = create_sandbox(settings.sandbox, WORKSPACE_IMAGE, settings.name, pooled=True)
+        processors = Processors(os.cpu_count() or 1)
+        sandbox = create_sandbox(settings.sandbox, WORKSPACE_IMAGE, settings.name, processors)
         course = Library(course_folder(), settings.course).course
-        return create_app(course, sandbox, settings.grader_token)
+        return create_app(course, sandbox, settings.grader_token, processors)
 
     Server(address, load).run()

@@ -1,9 +1,9 @@
-"""Keeps a few Docker sandboxes started for each language, so that an attempt need not wait."""
+"""Keeps Docker sandboxes started for each language, so that an attempt need not wait."""
 
 import logging
 import threading
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
@@ -14,11 +14,12 @@ from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.channel import Channel, SandboxLostError
 from stoplab_grader.sandbox.docker.container import Container, DockerSandbox
 from stoplab_grader.sandbox.interface import Pipe, SandboxKind
+from stoplab_grader.sandbox.processors import UNSHARED, Processors
 
 _log = logging.getLogger(__name__)
 SPARES = {Runtime.PYTHON: 3, Runtime.JAVASCRIPT: 2}
+_MOST_SPARES, _DEMAND_SECONDS = 20, 15
 _ROUND_SECONDS = 5
-_REFILL_SECONDS = 1  # Most attempts are over by then, and starting a container would slow them.
 _START_SECONDS = 30
 _ANSWER_SECONDS = 2
 # This is far less than a container's lifetime, so no sweep takes one away from an attempt.
@@ -47,13 +48,20 @@ class _Spare:
 class Pool:
     """A sandbox whose containers are started and removed in the background.
 
-    Each container serves one attempt. If no spare is usable, the attempt starts its own.
+    Each container serves one attempt. If no spare is usable, the attempt starts its own. There
+    are `sizes` spares, or as many as the last few seconds have used, if that is more.
     """
 
     kind = SandboxKind.DOCKER
 
-    def __init__(self, sandbox: DockerSandbox, sizes: Mapping[Runtime, int] = SPARES) -> None:
-        self._sandbox, self._sizes = sandbox, sizes
+    def __init__(
+        self,
+        sandbox: DockerSandbox,
+        sizes: Mapping[Runtime, int] = SPARES,
+        processors: Processors = UNSHARED,
+    ) -> None:
+        self._sandbox, self._sizes, self._processors = sandbox, sizes, processors
+        self._opened = deque[tuple[float, Runtime]](maxlen=_MOST_SPARES)
         self._spares: list[_Spare] = []
         self._removals: list[threading.Thread] = []
         self._lock = threading.Lock()
@@ -76,18 +84,17 @@ class Pool:
 
     @contextmanager
     def open(self, runtime: Runtime, limits: Limits) -> Iterator[Pipe]:
+        with self._lock:
+            self._opened.append((time.monotonic(), runtime))
         is_usual = replace(limits, seconds=Limits().seconds) == Limits()
         while spare := self._take(lambda spare: is_usual and spare.runtime is runtime):
             if spare.is_usable():
                 break
             self._discard(spare)
         spare = spare or self._started(runtime, limits)
-        refill = threading.Timer(_REFILL_SECONDS, self._wake.set)
-        refill.start()
         try:
             yield spare.container.pipe
         finally:
-            refill.cancel()
             self._discard(spare)
 
     def refill(self) -> None:
@@ -96,10 +103,13 @@ class Pool:
         while old := self._take(lambda spare: spare.is_old):
             self._discard(old)
         while (runtime := self._most_needed()) and not self._closed.is_set():
-            spare = self._started(runtime, Limits())
-            if not spare.is_usable(_START_SECONDS):
-                spare.removal.close()
-                return
+            with self._processors.share() as share:
+                share.is_long = True
+                share.take()
+                spare = self._started(runtime, Limits())
+                if not spare.is_usable(_START_SECONDS):
+                    spare.removal.close()
+                    return
             with self._lock:
                 self._spares.append(spare)
 
@@ -115,10 +125,12 @@ class Pool:
             self._wake.wait(_ROUND_SECONDS)
 
     def _most_needed(self) -> Runtime | None:
+        since = time.monotonic() - _DEMAND_SECONDS
         with self._lock:
             have = Counter(spare.runtime for spare in self._spares)
-        short = [runtime for runtime, size in self._sizes.items() if have[runtime] < size]
-        return min(short, key=lambda runtime: have[runtime], default=None)
+            used = Counter(runtime for at, runtime in self._opened if at > since)
+        wanted = used | Counter(self._sizes)
+        return min(wanted - have, key=lambda runtime: have[runtime] / wanted[runtime], default=None)
 
     def _take(self, wanted: Callable[[_Spare], bool]) -> _Spare | None:
         with self._lock:

@@ -82,7 +82,7 @@ class Runner:
         signal.set_wakeup_fd(wake_up, warn_on_full_buffer=False)
 
     def receive(self) -> list[dict[str, Any]]:
-        data = os.read(0, 1024 * 1024)
+        data = os.read(0, 2 * CHUNK_BYTES)
         if not data:
             sys.exit()
         *lines, self.inbox = (self.inbox + data).split(b"\n")
