@@ -16,7 +16,7 @@ from stoplab_grader.limits import Limits
 from stoplab_grader.messages import _
 from stoplab_grader.report import CheckResult, NamedMistake, Report, Status, StepResult
 from stoplab_grader.sandbox.interface import Sandbox, SandboxKind
-from stoplab_grader.sandbox.processors import UNSHARED, Processors
+from stoplab_grader.sandbox.processors import UNSHARED, Processors, Work
 from stoplab_grader.sandbox.program import Program
 from stoplab_grader.submission.model import Submission
 from stoplab_grader.submission.text import as_utf8
@@ -52,8 +52,8 @@ def grade(
             with Program(submission, sandbox, Limits(), share) as program:
                 for verdict in verdicts(module.checks, seed, language, program.run, progress):
                     found.append(verdict)
-                    if verdict.smallest_failure and not share.has_failed:
-                        share.has_failed = True
+                    if verdict is _first_failed(found):
+                        share.defer(Work.REMAINING_CASES)
                         mistake = mistake_in(module, found)
                         failed(_check_result(module, submission, verdict, language, mistake))
             mistake = confirmed_mistake(submission, found, sandbox, share)
@@ -68,6 +68,10 @@ def grade(
     return report.model_copy(update={"file": file})
 
 
+def _first_failed(found: Sequence[Verdict]) -> Verdict | None:
+    return next((verdict for verdict in found if verdict.smallest_failure), None)
+
+
 def _report(
     module: Module,
     submission: Submission,
@@ -78,7 +82,7 @@ def _report(
     notes: Sequence[Text],
 ) -> Report:
     mistake = confirmed or mistake_in(module, found)
-    first = next((verdict for verdict in found if verdict.smallest_failure), None)
+    first = _first_failed(found)
     checks = tuple(
         _check_result(module, submission, verdict, language, mistake if verdict is first else None)
         for verdict in found

@@ -2,6 +2,7 @@
 
 from contextlib import AbstractContextManager
 from enum import StrEnum
+from functools import cache
 from pathlib import Path
 from typing import Protocol
 
@@ -37,23 +38,24 @@ class Sandbox(Protocol):
 
 
 WRITE_SECONDS = 30
+_RUNNER_FILES = "imports environment warmup forkserver cgroups runs warm_node main"
+# As an argument, the source would be copied many times by Docker, and its syntax tree by each fork.
+_LOADER = """import os, sys
+source = b""
+while missing := {} - len(source): source += os.read(0, missing) or sys.exit()
+exec(source)"""
 
 
 def runner_arguments(*, confined: bool) -> list[str]:
-    """Return the arguments that start the runner. They hold its source, so no image needs it.
+    """Return the arguments of a Python that reads `runner_source` from its input, and runs it.
 
     It takes no options and needs `START_VARIABLES`, so that a fork has the flags of a fresh start.
     """
-    names = [
-        "imports",
-        "environment",
-        "warmup",
-        "forkserver",
-        "cgroups",
-        "runs",
-        "warm_node",
-        "main",
-    ]
-    files = (Path(__file__).with_name("runner") / f"{name}.py" for name in names)
-    source = "".join(file.read_text(encoding="utf-8") for file in files)
-    return ["-c", source, "confined" if confined else "unconfined"]
+    return ["-c", _LOADER.format(len(runner_source())), "confined" if confined else "unconfined"]
+
+
+@cache
+def runner_source() -> bytes:
+    """Return the runner's files, joined. No image needs them, and so none can have old ones."""
+    folder = Path(__file__).with_name("runner")
+    return b"".join((folder / f"{name}.py").read_bytes() for name in _RUNNER_FILES.split())

@@ -15,7 +15,13 @@ from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.sandbox.interface import WRITE_SECONDS, Pipe, SandboxKind, runner_arguments
+from stoplab_grader.sandbox.interface import (
+    WRITE_SECONDS,
+    Pipe,
+    SandboxKind,
+    runner_arguments,
+    runner_source,
+)
 from stoplab_grader.sandbox.runner.environment import INSTALL_VARIABLES, START_VARIABLES
 
 OLDEST_NODE = (20, 19)
@@ -43,6 +49,8 @@ class ProcessSandbox:
                 start_new_session=True,
             )
         try:
+            with suppress(OSError):  # A runner that has died is found out by the first read.
+                ours.sendall(runner_source())
             yield _SocketPipe(ours)
         finally:
             ours.close()  # The runner then ends the program and removes its files.

@@ -1,22 +1,30 @@
 """Shares a machine's processors among the attempts that are being marked.
 
 Many attempts may be under way, but only one for each processor computes at a time. One whose
-program sleeps lets another have its turn. Attempts go in order of arrival, except that one counts
-as having come later once it has found a failure, and later still if it is long work. So first
-failures and short work go first, and yet nothing waits for ever. Starting a spare sandbox counts
-as long work, so it is done in the gaps between attempts.
+program sleeps lets another have its turn. Work goes in order of arrival, except that what is less
+urgent counts as having come later. So first failures and short work go first, and yet nothing
+waits for ever.
 """
 
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from enum import IntEnum
 from time import monotonic
 
 LONG_SECONDS = 6
 """An attempt that has had a processor for this long counts as long work."""
-LATER_SECONDS = 15
-_LATER_FOR_EACH_SECOND = 5
+_LATER_FOR_EACH_SECOND = 10
+
+
+class Work(IntEnum):
+    """What a processor is wanted for. That counts as having come so many seconds later."""
+
+    FIRST_FAILURE = 0
+    REMAINING_CASES = 10
+    SPARE_SANDBOX = 25
+    LONG = 45
 
 
 class Processors:
@@ -26,8 +34,8 @@ class Processors:
         self.changed = threading.Condition()
 
     @contextmanager
-    def share(self) -> Iterator["Share"]:
-        share = Share(self)
+    def share(self, work: Work = Work.FIRST_FAILURE) -> Iterator["Share"]:
+        share = Share(self, work)
         try:
             yield share
         finally:
@@ -37,18 +45,22 @@ class Processors:
 class Share:
     """One attempt's claim on the processors. Only that attempt's thread may use it."""
 
-    def __init__(self, processors: Processors) -> None:
+    def __init__(self, processors: Processors, work: Work = Work.FIRST_FAILURE) -> None:
         self._processors, self._arrived = processors, monotonic()
-        self.is_long = self.has_failed = False
+        self._work = work
         self._seconds = 0.0
         self._taken_at: float | None = None
 
     @property
     def rank(self) -> float:
         """The time at which it counts as having come."""
-        if self.is_long or self._seconds > LONG_SECONDS:
-            return self._arrived + 2 * LATER_SECONDS + _LATER_FOR_EACH_SECOND * self._seconds
-        return self._arrived + LATER_SECONDS * self.has_failed
+        if self._work is Work.LONG or self._seconds > LONG_SECONDS:
+            return self._arrived + Work.LONG + _LATER_FOR_EACH_SECOND * self._seconds
+        return self._arrived + self._work
+
+    def defer(self, work: Work) -> None:
+        """Count as that kind of work from now on, unless it is less urgent already."""
+        self._work = max(self._work, work)
 
     def take(self, *, wait: bool = True) -> bool:
         """Get or keep a processor, unless others come first. Return whether it has one."""

@@ -15,7 +15,7 @@ from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
 from stoplab_grader.messages import _
 from stoplab_grader.sandbox.channel import Alive, Channel, Data, End, SandboxLostError
-from stoplab_grader.sandbox.processors import Share
+from stoplab_grader.sandbox.processors import Share, Work
 from stoplab_grader.sandbox.relay import Connection
 from stoplab_grader.trace import Ending, Printed, Trace
 
@@ -84,7 +84,7 @@ class Recording:
         if not news.is_busy:
             self._share.give_back()
         elif self._busy_ticks >= _LONG_TICKS:
-            self._share.is_long = True
+            self._share.defer(Work.LONG)
             if not self._share.take(wait=False):
                 self._channel.send("pause")
                 self._share.take()

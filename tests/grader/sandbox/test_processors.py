@@ -10,7 +10,7 @@ from stoplab_grader.limits import Limits
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox import processors as processors_module
 from stoplab_grader.sandbox.process import ProcessSandbox
-from stoplab_grader.sandbox.processors import LATER_SECONDS, LONG_SECONDS, Processors, Share
+from stoplab_grader.sandbox.processors import LONG_SECONDS, Processors, Share, Work
 from stoplab_grader.sandbox.program import Program
 from stoplab_grader.submission.model import Submission
 from stoplab_grader.trace import Ending
@@ -37,9 +37,12 @@ def order_of(processors, shares):
 
 def test_short_work_goes_first_and_a_first_failure_before_anyones_remaining_cases():
     processors = Processors(1)
-    shares = {name: Share(processors) for name in ("failed", "long", "older", "newer")}
-    shares["long"].is_long = shares["failed"].has_failed = True
-    assert order_of(processors, shares) == ["older", "newer", "failed", "long"]
+    shares = {name: Share(processors) for name in ("long", "spare", "failed", "older", "newer")}
+    shares["long"].defer(Work.LONG)
+    shares["spare"].defer(Work.SPARE_SANDBOX)
+    for name in ("long", "failed"):
+        shares[name].defer(Work.REMAINING_CASES)
+    assert order_of(processors, shares) == ["older", "newer", "failed", "spare", "long"]
     assert (processors.free, processors.waiting) == (1, [])
 
 
@@ -50,15 +53,15 @@ def test_an_attempt_that_has_had_a_processor_for_long_goes_last(monkeypatch):
     shares["slow"].take()
     time[0] += LONG_SECONDS + 1
     shares["slow"].give_back()
-    shares["quick"].has_failed = True
+    shares["quick"].defer(Work.REMAINING_CASES)
     assert order_of(processors, shares) == ["quick", "slow"]
 
 
 def test_a_stream_of_new_attempts_keeps_nobody_waiting_for_ever(monkeypatch):
     time, processors = [0], Processors(1)
     monkeypatch.setattr(processors_module, "monotonic", lambda: time[0])
-    (old := Share(processors)).is_long = True
-    time[0] += LATER_SECONDS + 1
+    old = Share(processors, Work.LONG)
+    time[0] += Work.LONG + 1
     assert order_of(processors, {"old": old, "new": Share(processors)}) == ["old", "new"]
 
 
@@ -69,7 +72,7 @@ def test_an_attempt_keeps_its_processor_between_cases_unless_another_comes_first
         (waiting := threading.Thread(target=second.take)).start()
         eventually(lambda: processors.waiting)
         assert first.take(wait=False)
-        first.has_failed = True
+        first.defer(Work.REMAINING_CASES)
         assert not first.take(wait=False)
         waiting.join()
     assert processors.free == 1

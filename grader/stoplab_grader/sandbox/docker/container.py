@@ -18,7 +18,7 @@ from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.docker.attached import AttachedPipe
 from stoplab_grader.sandbox.docker.engine import confinement, engine
-from stoplab_grader.sandbox.interface import Pipe, SandboxKind, runner_arguments
+from stoplab_grader.sandbox.interface import Pipe, SandboxKind, runner_arguments, runner_source
 from stoplab_grader.sandbox.runner.environment import START_VARIABLES
 
 OWNER_LABEL = "stoplab.sandbox.owner"
@@ -98,6 +98,7 @@ class DockerSandbox:
             attached = api.attach_socket(name, {"stdin": 1, "stdout": 1, "stream": 1})
             with closing(AttachedPipe(attached)) as pipe:
                 api.start(name)
+                pipe.write(runner_source())
                 yield Container(pipe, api, self.image, image_id)
 
     @contextmanager

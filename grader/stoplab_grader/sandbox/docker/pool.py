@@ -14,7 +14,7 @@ from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.channel import Channel, SandboxLostError
 from stoplab_grader.sandbox.docker.container import Container, DockerSandbox
 from stoplab_grader.sandbox.interface import Pipe, SandboxKind
-from stoplab_grader.sandbox.processors import UNSHARED, Processors
+from stoplab_grader.sandbox.processors import UNSHARED, Processors, Work
 
 _log = logging.getLogger(__name__)
 SPARES = {Runtime.PYTHON: 3, Runtime.JAVASCRIPT: 2}
@@ -103,8 +103,7 @@ class Pool:
         while old := self._take(lambda spare: spare.is_old):
             self._discard(old)
         while (runtime := self._most_needed()) and not self._closed.is_set():
-            with self._processors.share() as share:
-                share.is_long = True
+            with self._processors.share(Work.SPARE_SANDBOX) as share:
                 share.take()
                 spare = self._started(runtime, Limits())
                 if not spare.is_usable(_START_SECONDS):

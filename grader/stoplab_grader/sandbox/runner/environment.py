@@ -2,7 +2,6 @@
 
 import os
 import sys
-from pathlib import Path
 
 # An interpreter reads these as it starts, so the runner, a fresh start and a replay all get them.
 START_VARIABLES = {
@@ -20,6 +19,7 @@ INSTALL_VARIABLES = (
     "PYTHONPATH",
     "PYTHONUSERBASE",
 )
+CERTIFICATES = "/etc/ssl/certs"
 
 
 def mock_variables(url: str) -> dict[str, str]:
@@ -35,7 +35,7 @@ def mock_variables(url: str) -> dict[str, str]:
 
 def sandbox_variables(root: str, url: str, confined: bool) -> dict[str, str]:
     variables = {
-        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+        "PATH": f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}",
         "HOME": root,
         "TMPDIR": root,
         **{name: os.environ[name] for name in INSTALL_VARIABLES if name in os.environ},
@@ -43,6 +43,7 @@ def sandbox_variables(root: str, url: str, confined: bool) -> dict[str, str]:
         **mock_variables(url),
     }
     # Loading all the certificates takes half of a short run, and a sandbox has no use for them.
-    if confined and (one := next(Path("/etc/ssl/certs").glob("*.pem"), None)):
-        variables["SSL_CERT_FILE"] = str(one)
+    if confined:
+        one = min(name for name in os.listdir(CERTIFICATES) if name.endswith(".pem"))
+        variables["SSL_CERT_FILE"] = f"{CERTIFICATES}/{one}"
     return variables

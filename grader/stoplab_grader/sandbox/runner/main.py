@@ -1,6 +1,6 @@
 """The runner's main loop, which starts the program and relays what it does.
 
-The grader joins this package's files and gives them to `python -c`, so they share one namespace.
+The grader sends this package's files to a bare Python as one text, so they share one namespace.
 It is single-threaded, so that it keeps working when the program has used up the process limit.
 After a fork, each page that either side touches is copied, so it keeps to `os` where it can.
 Messages are lines of JSON on standard input and output, with bytes as Latin-1 text:

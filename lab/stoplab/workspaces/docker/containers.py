@@ -25,7 +25,7 @@ from stoplab_grader.sandbox.docker.engine import confinement, engine
 LABEL = "stoplab.workspace"
 SOCKETS = Path("/run/sockets")
 _MEMORY_BYTES, _PROCESSES, _FILE_BYTES = 512 * MIB, 128, 32 * MIB
-_CPU_SHARES = 128  # A sandbox has 1,024. With less than this, a save takes seconds on a busy server.
+_CPU_SHARES = 128  # A sandbox has 1,024. With much less, a busy server takes seconds to save.
 _GROWTH_BYTES, _ROUND_SECONDS = 32 * MIB, 300
 _MEASURE = f"chmod -R u+rX {PROJECT}; du -sk {PROJECT}"
 _log = logging.getLogger(__name__)

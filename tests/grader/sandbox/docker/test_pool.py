@@ -1,6 +1,7 @@
 """Spare containers save time, and whatever becomes of one costs no marks."""
 
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 
@@ -17,7 +18,10 @@ from stoplab_grader.sandbox.docker import pool as pool_module
 from stoplab_grader.sandbox.docker.container import OWNER_LABEL
 from stoplab_grader.sandbox.docker.engine import engine
 from stoplab_grader.sandbox.docker.pool import Pool
+from stoplab_grader.sandbox.processors import Processors
 from stoplab_grader.submission.model import Submission
+
+from tests.labs import eventually
 
 pytestmark = pytest.mark.docker
 
@@ -75,6 +79,32 @@ def test_each_language_has_spares_of_its_own(own):
             assert "warm_node" in str(api.top(spare)["Processes"][-1])
         with pool.open(Runtime.PYTHON, Limits()):
             assert len(ids_of(own)) == 2
+
+
+def test_there_are_as_many_spares_as_the_last_seconds_have_used(own, pool, monkeypatch):
+    used = set()
+    for _attempt in range(3):
+        with pool.open(Runtime.PYTHON, Limits()):
+            used |= ids_of(own)
+    with monkeypatch.context() as later:
+        later.setattr(pool_module, "_DEMAND_SECONDS", 0)
+        pool.refill()
+        assert len(ids_of(own) - used) == 1
+    monkeypatch.setattr(pool_module, "_DEMAND_SECONDS", 3600)
+    pool.refill()
+    assert len(ids_of(own) - used) == 3
+
+
+def test_no_spare_is_started_while_attempts_need_every_processor(own):
+    processors = Processors(1)
+    with closing(Pool(own, {Runtime.PYTHON: 1}, processors)) as pool, ThreadPoolExecutor() as other:
+        with processors.share() as attempt:
+            attempt.take()
+            refilling = other.submit(pool.refill)
+            eventually(lambda: processors.waiting)
+            assert ids_of(own) == set()
+        refilling.result()
+        assert len(ids_of(own)) == 1
 
 
 def test_a_dead_spare_costs_no_marks(own, pool, tiny):
