@@ -3,6 +3,8 @@
 import os
 import time
 from collections import Counter
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,12 +33,12 @@ class ProcessorUse:
 
     def _seconds(self) -> dict[str, float]:
         parts = Counter[str]()
+        labels = [f"stoplab.{kind}={self._lab.name}" for kind in ("installation", "workspace")]
         with engine() as api:
-            for label in ("stoplab.installation", "stoplab.workspace"):
-                for found in api.containers(filters={"label": f"{label}={self._lab.name}"}):
-                    stats = api.stats(found["Id"], stream=False, one_shot=True)
-                    part = found["Labels"].get("com.docker.compose.service", "workspaces")
-                    parts[part] += stats["cpu_stats"]["cpu_usage"]["total_usage"]
+            found = [each for label in labels for each in api.containers(filters={"label": label})]
+        with ThreadPoolExecutor(len(found)) as pool:  # The engine answers each after a second.
+            for each, used in zip(found, pool.map(_nanoseconds_of, found), strict=True):
+                parts[each["Labels"].get("com.docker.compose.service", "workspaces")] += used
         seconds = {part: nanoseconds / 1e9 for part, nanoseconds in sorted(parts.items())}
         user, nice, system, _idle, _disk, *interrupts = Path("/proc/stat").read_text().split()[1:8]
         return seconds | {
@@ -44,6 +46,12 @@ class ProcessorUse:
             "this benchmark": time.process_time(),
             "all": sum(map(int, (user, nice, system, *interrupts))) / _TICKS,
         }
+
+
+def _nanoseconds_of(container: Mapping[str, str]) -> int:
+    with engine() as api:
+        stats = api.stats(container["Id"], stream=False, one_shot=True)
+    return int(stats["cpu_stats"]["cpu_usage"]["total_usage"])
 
 
 def _daemon_ticks() -> int:

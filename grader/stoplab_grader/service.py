@@ -16,7 +16,7 @@ from stoplab_grader.limits import MAX_SUBMISSION_BYTES
 from stoplab_grader.messages import _
 from stoplab_grader.report import CheckResult, Report
 from stoplab_grader.sandbox.interface import Sandbox
-from stoplab_grader.sandbox.processors import UNSHARED, Processors
+from stoplab_grader.sandbox.processors import UNSHARED, Processors, Share
 from stoplab_grader.submission.model import Submission
 
 _NEWS_SECONDS = 0.5  # Only a write shows that the lab has hung up.
@@ -36,6 +36,8 @@ class News(Frozen):
 
     settled: int = 0
     total: int = 0
+    is_paused: bool = False
+    """The program has computed for long, and quicker work goes first."""
     failed: CheckResult | None = None
     """The first check to fail, as soon as it is known."""
     report: Report | None = None
@@ -75,6 +77,7 @@ def create_app(
                 )
             )
         news, ended, hung_up = News(), threading.Event(), threading.Event()
+        share = Share(processors)
 
         def note(**fields: object) -> None:
             nonlocal news
@@ -95,7 +98,7 @@ def create_app(
                     request.language,
                     progress,
                     lambda check: note(failed=check),
-                    processors,
+                    share,
                 )
                 note(report=report, failed=None)
             finally:
@@ -103,7 +106,8 @@ def create_app(
 
         def stream() -> Iterator[str]:
             while not ended.wait(_NEWS_SECONDS):
-                yield f"{news.model_dump_json()}\n"
+                now = news.model_copy(update={"is_paused": share.is_paused})
+                yield f"{now.model_dump_json()}\n"
             yield f"{news.model_dump_json()}\n"
 
         threading.Thread(target=work, daemon=True).start()

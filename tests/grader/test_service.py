@@ -9,9 +9,11 @@ from stoplab_grader import service
 from stoplab_grader.course.loader import load_course
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.process import ProcessSandbox
+from stoplab_grader.sandbox.processors import Processors
 from stoplab_grader.service import GradeRequest, create_app
 from stoplab_grader.submission.model import Submission
 
+from tests.labs import eventually
 from tests.tiny import write_tiny
 
 
@@ -75,6 +77,30 @@ def later(seed):
         go.touch()
         assert failed == list(lines)[-1]["report"]["checks"][1]
     assert failed["example"]["case"] == "stuck"
+
+
+def test_a_caller_is_told_while_a_program_that_spins_is_paused_for_others(tmp_path, tiny):
+    processors, spinning = Processors(1), tmp_path / "spinning"
+    spins = f"""import json, os
+if not os.path.exists('{spinning}.done'): open('{spinning}', 'w').close()
+while os.path.exists('{spinning}'): sum(range(10**5))
+import json"""
+    app = create_app(lambda: load_course(tmp_path), ProcessSandbox(), processors=processors)
+
+    def other_work():
+        eventually(spinning.exists)
+        other.take()
+
+    with processors.share() as other:
+        threading.Thread(target=other_work).start()
+        request = request_of(tiny, "import json", spins).model_dump_json()
+        with app.test_client().post("/grade", data=request) as response:
+            lines = map(json.loads, response.iter_encoded())
+            assert any(line["is_paused"] for line in lines)
+            spinning.rename(f"{spinning}.done")
+            other.give_back()
+            last = list(lines)[-1]
+    assert (last["is_paused"], last["report"]["score"]) == (False, 3)
 
 
 def test_the_work_stops_and_its_sandbox_goes_when_the_caller_hangs_up(tmp_path, tiny):

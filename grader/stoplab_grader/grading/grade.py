@@ -16,7 +16,7 @@ from stoplab_grader.limits import Limits
 from stoplab_grader.messages import _
 from stoplab_grader.report import CheckResult, NamedMistake, Report, Status, StepResult
 from stoplab_grader.sandbox.interface import Sandbox, SandboxKind
-from stoplab_grader.sandbox.processors import UNSHARED, Processors, Work
+from stoplab_grader.sandbox.processors import UNSHARED, Share, Work
 from stoplab_grader.sandbox.program import Program
 from stoplab_grader.submission.model import Submission
 from stoplab_grader.submission.text import as_utf8
@@ -33,7 +33,7 @@ def grade(
     language: Language,
     progress: Progress = lambda settled, total: None,
     failed: Callable[[CheckResult], None] = lambda check: None,
-    processors: Processors = UNSHARED,
+    share: Share | None = None,
 ) -> Report:
     """Return the report. If the grader or a check fails, it says `error` and has no score.
 
@@ -46,25 +46,27 @@ def grade(
         return error_report(module, seed, language, error.text)
 
     found: list[Verdict] = []
+    share = share or Share(UNSHARED)
     try:
-        with processors.share() as share:
-            share.take()
-            with Program(submission, sandbox, Limits(), share) as program:
-                for verdict in verdicts(module.checks, seed, language, program.run, progress):
-                    found.append(verdict)
-                    if verdict is _first_failed(found):
-                        share.defer(Work.REMAINING_CASES)
-                        mistake = mistake_in(module, found)
-                        failed(_check_result(module, submission, verdict, language, mistake))
-            mistake = confirmed_mistake(submission, found, sandbox, share)
-            notes = [*notes, *_notes(found, submission, sandbox.kind)]
-            report = _report(module, submission, found, mistake, seed, language, notes)
+        share.take()
+        with Program(submission, sandbox, Limits(), share) as program:
+            for verdict in verdicts(module.checks, seed, language, program.run, progress):
+                found.append(verdict)
+                if verdict is _first_failed(found):
+                    share.defer(Work.REMAINING_CASES)
+                    mistake = mistake_in(module, found)
+                    failed(_check_result(module, submission, verdict, language, mistake))
+        mistake = confirmed_mistake(submission, found, sandbox, share)
+        notes = [*notes, *_notes(found, submission, sandbox.kind)]
+        report = _report(module, submission, found, mistake, seed, language, notes)
     except LabError as error:
         return error_report(module, seed, language, error.text)
     except Exception as error:
         _log.exception("Grading %s failed", module.id)
         reason = _("A check or the grader has a fault: {reason}", reason=repr(error))
         return error_report(module, seed, language, reason)
+    finally:
+        share.give_back()
     return report.model_copy(update={"file": file})
 
 

@@ -58,6 +58,11 @@ class Share:
             return self._arrived + Work.LONG + _LATER_FOR_EACH_SECOND * self._seconds
         return self._arrived + self._work
 
+    @property
+    def is_paused(self) -> bool:
+        """Whether it is long work that waits for others. Any thread may ask."""
+        return self._work is Work.LONG and self in self._processors.waiting
+
     def defer(self, work: Work) -> None:
         """Count as that kind of work from now on, unless it is less urgent already."""
         self._work = max(self._work, work)

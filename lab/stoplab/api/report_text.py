@@ -33,6 +33,11 @@ class News:
 
 
 def state_of(attempt: AttemptView | Waiting) -> Text:
+    if attempt.is_paused:
+        return _(
+            "Your program keeps computing, so quicker ones go first. "
+            "While you wait, look for a loop that never ends"
+        )
     if attempt.total:
         case = min(attempt.settled + 1, attempt.total)
         return _("Case {done} of {total}", done=case, total=attempt.total)

@@ -134,6 +134,7 @@ class Waiting(NamedTuple):
     total: int
     failed_tries: int
     has_failure: bool
+    is_paused: bool
 
 
 class AttemptView(ExtensibleModel):
@@ -143,6 +144,8 @@ class AttemptView(ExtensibleModel):
     """Its place in the queue, where 1 is next. It is 0 once its marking has begun."""
     settled: int
     total: int
+    is_paused: bool = False
+    """Its program has computed for long, and quicker ones go first."""
     failed_tries: int
     first_failure: CheckResult | None = None
     """The first check to fail, which is known before the report is."""

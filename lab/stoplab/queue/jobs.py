@@ -93,12 +93,11 @@ def mark_once(
     def note(news: News) -> None:
         if attempt.status != AttemptStatus.WAITING:  # Nobody watches a retry or a regrade.
             return
+        progress = news.model_dump(include={"settled", "total", "is_paused"})
         failure = news.failed and news.failed.model_dump_json()
         row = update(Attempt).filter_by(id=job.attempt_id, round=job.round)
         with suppress(OperationalError), database.begin() as session:
-            session.execute(
-                row.values(settled=news.settled, total=news.total, first_failure=failure)
-            )
+            session.execute(row.values(**progress, first_failure=failure))
         changed()
 
     if version is None:
@@ -123,7 +122,7 @@ def store_report(session: Session, job: Job, report: Report, *, is_last: bool) -
     """Store a report. An error ends the round only at the last try, and never replaces a mark."""
     if not (attempt := job.attempt(session)):
         return
-    attempt.settled, attempt.total, attempt.first_failure = 0, 0, None
+    attempt.settled, attempt.total, attempt.is_paused, attempt.first_failure = 0, 0, False, None
     had_mark, is_marked = attempt.status == AttemptStatus.GRADED, report.status == "graded"
     attempt.failed_tries += not (had_mark or is_marked)
     if not (is_marked or is_last):

@@ -86,12 +86,12 @@ def waiting_attempts(session: Session) -> dict[str, Waiting]:
         Attempt.total,
         Attempt.failed_tries,
         Attempt.first_failure.is_not(None),
+        Attempt.is_paused,
     ).filter_by(status=AttemptStatus.WAITING)
     earlier, rows = Counter[str](), []
     for row in session.execute(query.order_by(Attempt.created_at)):
-        attempt_id, person, settled, total, tries, has_failure = row
-        rows.append((earlier[person], attempt_id, Waiting(0, settled, total, tries, has_failure)))
-        earlier[person] += 1
+        rows.append((earlier[row.person_id], row.id, Waiting(0, *row[2:])))
+        earlier[row.person_id] += 1
     places = count(1)
     return {
         attempt_id: state if state.total else state._replace(place=next(places))
@@ -112,6 +112,7 @@ def view_of(attempt: Attempt, result: Result | None = None) -> AttemptView:
         place=waiting.place if waiting else 0,
         settled=attempt.settled,
         total=attempt.total,
+        is_paused=attempt.is_paused,
         failed_tries=attempt.failed_tries,
         first_failure=CheckResult.model_validate_json(failure) if failure else None,
         report=Report.model_validate_json(report) if report else None,

@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, Index, Text
+from sqlalchemy import JSON, BigInteger, Index, Text, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from stoplab.store.base import Base, belongs_to, new_id, now
@@ -121,6 +121,8 @@ class Attempt(Base):
     """When to mark it again, after our error or for a regrade."""
     settled: Mapped[int] = mapped_column(default=0)
     total: Mapped[int] = mapped_column(default=0)
+    is_paused: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Its program has computed for long, and the grader lets quicker ones go first."""
     first_failure: Mapped[str | None] = mapped_column(Text)
     """The result of the first check to fail, which is kept until the report is ready."""
     error: Mapped[str | None] = mapped_column(Text)

@@ -60,6 +60,8 @@ def test_a_page_is_sent_its_place_its_progress_its_first_failure_and_the_end(sch
             school, own, settled=2, total=4, first_failure=report_of(1).checks[1].model_dump_json()
         )
         assert [told(), told()] == [("failure", ""), ("marking", "Caso 3 de 4")]
+        change(school, own, is_paused=True)
+        assert "busca un bucle que no termine" in told()[1]
         school.mark(own, 1)
         change(school, own)
         assert (told(), list(stream)) == (("marked", ""), [])
