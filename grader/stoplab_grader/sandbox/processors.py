@@ -14,7 +14,7 @@ from enum import IntEnum
 from time import monotonic
 
 LONG_SECONDS = 6
-"""An attempt that has had a processor for this long counts as long work."""
+"""After so long on a processor, any work falls further behind with each second that it takes."""
 _LATER_FOR_EACH_SECOND = 10
 
 
@@ -54,9 +54,8 @@ class Share:
     @property
     def rank(self) -> float:
         """The time at which it counts as having come."""
-        if self._work is Work.LONG or self._seconds > LONG_SECONDS:
-            return self._arrived + Work.LONG + _LATER_FOR_EACH_SECOND * self._seconds
-        return self._arrived + self._work
+        free = 0 if self._work is Work.LONG else LONG_SECONDS
+        return self._arrived + self._work + _LATER_FOR_EACH_SECOND * max(0, self._seconds - free)
 
     @property
     def is_paused(self) -> bool:

@@ -22,7 +22,7 @@ from stoplab_grader.trace import Ending, Printed, Trace
 # On a busy machine a run may take this many times its time limit. After that, grading gives up.
 _MAX_SLOWDOWN = 25
 _MAX_MESSAGES = 500_000
-_LONG_TICKS = 3  # No program from a lesson computes for so many tenths of a second on end.
+_LONG_SECONDS = 0.3  # No program from a lesson computes for so long on end.
 _STALL_SECONDS, _SILENT_SECONDS = 1, 5
 
 
@@ -40,7 +40,7 @@ class Recording:
         """Replies that wait for their time, each with its connection."""
         self._output_bytes = self._request_bytes = self._calls = self._uses = 0
         self._stopped_for: Ending | None = None
-        self._busy_ticks = 0
+        self._busy_since = 0.0
         self.seconds = 0.0
         """How much of its time limit the run has used, to a tenth of a second."""
         self.sandbox_survived = False
@@ -80,10 +80,10 @@ class Recording:
     def _share_processor(self, news: Alive) -> None:
         """Let others use the processor of a run that sleeps. Pause one that computes for long."""
         self.seconds = news.seconds
-        self._busy_ticks = self._busy_ticks + 1 if news.is_busy else 0
         if not news.is_busy:
+            self._busy_since = news.seconds
             self._share.give_back()
-        elif self._busy_ticks >= _LONG_TICKS:
+        elif news.seconds - self._busy_since >= _LONG_SECONDS:
             self._share.defer(Work.LONG)
             if not self._share.take(wait=False):
                 self._channel.send("pause")

@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,9 +10,11 @@ from stoplab_ai.scenario import Scenario
 from stoplab_grader.limits import Limits
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox import processors as processors_module
+from stoplab_grader.sandbox.channel import Alive, End
 from stoplab_grader.sandbox.process import ProcessSandbox
 from stoplab_grader.sandbox.processors import LONG_SECONDS, Processors, Share, Work
 from stoplab_grader.sandbox.program import Program
+from stoplab_grader.sandbox.recording import Recording
 from stoplab_grader.submission.model import Submission
 from stoplab_grader.trace import Ending
 
@@ -51,10 +54,30 @@ def test_an_attempt_that_has_had_a_processor_for_long_goes_last(monkeypatch):
     monkeypatch.setattr(processors_module, "monotonic", lambda: time[0])
     shares = {"slow": Share(processors), "quick": Share(processors)}
     shares["slow"].take()
-    time[0] += LONG_SECONDS + 1
+    time[0] += 2 * LONG_SECONDS
     shares["slow"].give_back()
     shares["quick"].defer(Work.REMAINING_CASES)
     assert order_of(processors, shares) == ["quick", "slow"]
+
+
+def test_an_attempt_that_a_slow_machine_takes_just_past_that_time_keeps_its_turn(monkeypatch):
+    time, processors = [0], Processors(1)
+    monkeypatch.setattr(processors_module, "monotonic", lambda: time[0])
+    (older := Share(processors)).take()
+    time[0] += LONG_SECONDS + 0.1
+    older.give_back()
+    assert order_of(processors, {"newer": Share(processors), "older": older})[0] == "older"
+
+
+@pytest.mark.parametrize(("own_seconds", "is_long"), [(0.01, False), (0.1, True)])
+def test_waiting_for_a_busy_machine_does_not_make_a_run_long_work(own_seconds, is_long):
+    ticks = [Alive(kind="alive", seconds=n * own_seconds, is_busy=True) for n in range(1, 9)]
+    messages = iter([*ticks, End(kind="end", why="exited", code=0)])
+    runner = SimpleNamespace(send=lambda *_, **__: None, receive=lambda timeout: next(messages))
+    processors = Processors(1)
+    share, later = Share(processors), Share(processors, Work.SPARE_SANDBOX)
+    Recording(runner, Scenario(), Limits(), share).follow()
+    assert (share.rank > later.rank) is is_long
 
 
 def test_a_stream_of_new_attempts_keeps_nobody_waiting_for_ever(monkeypatch):
