@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from sqlalchemy import MetaData, create_engine, make_url, select, text
 
 from stoplab.store import upgrade
@@ -90,9 +91,11 @@ def test_so_it_does_on_postgresql(old, postgresql):
 
 def with_migration(tmp_path, monkeypatch, *statements):
     folder = shutil.copytree(upgrade.MIGRATIONS, tmp_path / "migrations")
-    head = "import sqlalchemy as sa\nfrom alembic import op\nrevision, down_revision = '3', '2'\n"
+    last = ScriptDirectory(str(folder)).get_current_head()
+    head = "import sqlalchemy as sa\nfrom alembic import op\n"
+    head += f"revision, down_revision = 'next', {last!r}\n"
     body = "".join(f"\n    {statement}" for statement in statements)
-    (folder / "versions/v3.py").write_text(f"{head}def upgrade():{body}")
+    (folder / "versions/next.py").write_text(f"{head}def upgrade():{body}")
     monkeypatch.setattr(upgrade, "MIGRATIONS", folder)
 
 
