@@ -58,14 +58,14 @@ class Page:
         self._version = self._call("PUT", "files", json=saving)["version"]
 
     def check(self) -> Checked:
-        attempt, began = uuid.uuid4(), time.monotonic()
-        self._call("PUT", f"attempts/{attempt}")
+        began = time.monotonic()
+        attempt = self._call("PUT", f"attempts/{uuid.uuid4()}")["attempt"]
         stored, failures = time.monotonic() - began, list[float]()
         while time.monotonic() - began < _PATIENCE_SECONDS:
             _patiently(lambda: self._follow(attempt, failures))
             now = self._refresh()
             if points := re.match(r"\d+ of \d+", now["summary"]):
-                assert now["attempt"] == attempt.hex
+                assert now["attempt"] == attempt
                 ended = time.monotonic()
                 return Checked(points[0], stored, min([*failures, ended]) - began, ended - began)
             if not now["is_waiting"]:  # Our error, after which the lab tries again by itself.
@@ -85,7 +85,7 @@ class Page:
             with suppress(ConnectionClosed, OSError):
                 self._terminal.close()
 
-    def _follow(self, attempt: uuid.UUID, failures: list[float]) -> None:
+    def _follow(self, attempt: str, failures: list[float]) -> None:
         """Read the attempt's events to their end, and note when its first failure came."""
         with self._http.stream("GET", f"{self._path}/attempts/{attempt}/events") as events:
             for line in events.raise_for_status().iter_lines():

@@ -134,10 +134,30 @@ def test_a_waiting_page_is_told_of_its_progress_and_catches_up_after_a_break(
     assert asked == []
 
     page.route(events, lambda route: route.abort(), times=1)
-    with page.expect_response(events):
+    with page.expect_response(events) as followed:
         page.reload()
+    assert followed.value.ok
     slow.unlink()
     expect(report.locator(".score strong")).to_have_text("20 of 20 points")
+
+
+@without_docker
+def test_a_page_goes_on_listening_after_it_has_fetched_the_first_failure(host, new_page, module):
+    page, answers, go = open_lab(host, new_page(), "plan-and-stop"), [], host.folder / "go"
+    page.on("response", lambda one: "/events" in one.url and answers.append(one.status))
+    # A run pauses once the first failure is known, which is after ten cases at the most.
+    pause = f"""import os, time
+with open({str(host.folder / "runs")!r}, 'a') as runs:
+    runs.write('.')
+    time.sleep(runs.tell() > 10 and not os.path.exists({str(go)!r}))
+"""
+    write(page, pause + module.program(Runtime.PYTHON, Language.EN).replace("Step {", "Stp {"))
+    with page.expect_response(re.compile("/progress")) as fetched:
+        button(page, "Check").click()
+    go.touch()
+    assert fetched.value.json()["is_waiting"]
+    expect(page.locator("#report .score strong")).to_contain_text("of 20 points")
+    assert answers == [200]
 
 
 @without_docker

@@ -30,7 +30,7 @@ def change(school, attempt, **columns):
 
 
 def events_path(attempt):
-    return f"/modules/echo/attempts/{uuid.UUID(attempt)}/events"
+    return f"/modules/echo/attempts/{attempt}/events"
 
 
 def test_learners_take_turns_in_the_queue_and_each_is_told_their_place(school, pages):

@@ -91,13 +91,14 @@ def check(module: str, attempt_id: UUID) -> tuple[Json, int]:
     )
     submission = Submission.model_validate_json(json.dumps(found["submission"]))
     submit_attempt(attempt_id.hex, NewAttempt(module=module, submission=submission), arrived)
-    return {"note": found["note"]}, 202
+    return {"attempt": attempt_id.hex, "note": found["note"]}, 202
 
 
-@routes.get("/attempts/<uuid:attempt_id>/events")
-def events(module: str, attempt_id: UUID) -> Response:
-    own_attempt(attempt_id.hex)
-    stream = stream_with_context(events_of(attempt_id.hex))
+@routes.get("/attempts/<attempt_id>/events")
+def events(module: str, attempt_id: str) -> Response:
+    """The id is spelled as it is stored, and as every answer to the page gives it."""
+    own_attempt(attempt_id)
+    stream = stream_with_context(events_of(attempt_id))
     # The header asks a proxy to pass each event on as it comes.
     return Response(stream, mimetype="text/event-stream", headers={"X-Accel-Buffering": "no"})
 

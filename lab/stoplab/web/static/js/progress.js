@@ -79,30 +79,31 @@ export async function check() {
   const line = Object.assign(document.createElement("p"), { className: "score", textContent: words.checking });
   line.dataset.marking = "";
   byId("report").replaceChildren(line);
-  const id = newId();
+  let id;
   try {
-    await send(id, 3);
+    id = await send(newId(), 3);
     await asking; // An answer that is still on its way knows nothing of this attempt.
     awaited = id;
   } catch (error) {
     tell(error.message);
   }
   stamps.report = "";
-  if (awaited === id) follow();
+  if (id) follow();
   else await refresh();
   byId("report").scrollTo(0, 0);
   byId("check").ariaDisabled = isSending = false;
 }
 
-/** Sends an attempt. Every try has the same id, so the attempt is stored once. */
+/** Sends an attempt, and returns the lab's id for it. However many tries that takes, it is stored once. */
 async function send(id, tries) {
   try {
-    const { note } = await call("PUT", `attempts/${id}`);
+    const { attempt, note } = await call("PUT", `attempts/${id}`);
     if (note) tell(note);
+    return attempt;
   } catch (error) {
     if (!error.offline || tries === 1) throw error;
     await new Promise((resolve) => setTimeout(resolve, 1500));
-    await send(id, tries - 1);
+    return send(id, tries - 1);
   }
 }
 
