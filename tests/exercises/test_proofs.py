@@ -1,6 +1,5 @@
 """The built-in course passes the proofs of `lab verify`, with a sample of its mistakes."""
 
-import re
 from itertools import chain
 from random import Random
 
@@ -17,13 +16,12 @@ from stoplab_grader.verify.proof import Harness
 from stoplab_grader.verify.stages import seed_proofs, stages
 
 COURSE = load_course(course_folder())
-SEED, SAMPLE = 20, 5
+SEED, SAMPLE = 20, 8
 
 
 def proofs_of(module):
-    """`make verify` runs every mistake, and pastes the English lesson's code too."""
+    """`make verify` runs every mistake."""
     proofs = list(chain(*stages(module, LESSON_COMMANDS)))
-    proofs = [proof for proof in proofs if not re.fullmatch("pasting-.*-en", proof.name)]
     mistakes = [proof for proof in proofs if proof.name.startswith("mistake-")]
     others = [proof for proof in proofs if proof not in mistakes]
     return others + Random(SEED).sample(mistakes, SAMPLE)

@@ -276,7 +276,7 @@ def database(request, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [0, pytest.param(2, marks=pytest.mark.postgresql)])
+@pytest.mark.parametrize("seed", [0, 1, pytest.param(2, marks=pytest.mark.postgresql)])
 def test_no_attempt_is_lost_or_changes_hands_and_no_mark_moves_unrecorded(school, seed):
     term, random = Term(school), Random(seed)
     term.begin()
