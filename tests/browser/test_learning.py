@@ -152,10 +152,10 @@ with open({str(host.folder / "runs")!r}, 'a') as runs:
     time.sleep(runs.tell() > 10 and not os.path.exists({str(go)!r}))
 """
     write(page, pause + module.program(Runtime.PYTHON, Language.EN).replace("Step {", "Stp {"))
-    with page.expect_response(re.compile("/progress")) as fetched:
+    with page.expect_response(re.compile("/events")):
         button(page, "Check").click()
+    expect(page.locator("#report")).to_contain_text(re.compile(r"Case (1[3-9]|[2-9]\d) of"))
     go.touch()
-    assert fetched.value.json()["is_waiting"]
     expect(page.locator("#report .score strong")).to_contain_text("of 20 points")
     assert answers == [200]
 
