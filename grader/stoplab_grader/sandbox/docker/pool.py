@@ -100,8 +100,8 @@ class Pool:
     def refill(self) -> None:
         """Remove stray containers, and start the spares that are missing. Raises `LabError`."""
         self._sandbox.sweep_strays()
-        while old := self._take(lambda spare: spare.is_old):
-            self._discard(old)
+        while needless := self._take(lambda spare: spare.is_old or self._is_surplus(spare)):
+            self._discard(needless)
         while (runtime := self._most_needed()) and not self._closed.is_set():
             with self._processors.share(Work.SPARE_SANDBOX) as share:
                 share.take()
@@ -122,6 +122,12 @@ class Pool:
             except Exception:
                 _log.exception("Refilling the pool failed")
             self._wake.wait(_ROUND_SECONDS)
+
+    def _is_surplus(self, spare: _Spare) -> bool:
+        """Return whether a busy spell that is over has left it. The caller holds the lock."""
+        is_quiet = all(at <= time.monotonic() - _DEMAND_SECONDS for at, _runtime in self._opened)
+        alike = sum(other.runtime is spare.runtime for other in self._spares)
+        return is_quiet and alike > self._sizes.get(spare.runtime, 0)
 
     def _most_needed(self) -> Runtime | None:
         since = time.monotonic() - _DEMAND_SECONDS

@@ -93,6 +93,9 @@ def test_there_are_as_many_spares_as_the_last_seconds_have_used(own, pool, monke
     monkeypatch.setattr(pool_module, "_DEMAND_SECONDS", 3600)
     pool.refill()
     assert len(ids_of(own) - used) == 3
+    monkeypatch.setattr(pool_module, "_DEMAND_SECONDS", 0)
+    pool.refill()
+    eventually(lambda: len(ids_of(own) - used) == 1)
 
 
 def test_no_spare_is_started_while_attempts_need_every_processor(own):
