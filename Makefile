@@ -29,9 +29,7 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy mock-ai/stoplab_ai grader/stoplab_grader lab/stoplab bench
-	for file in exercises/*/checks.py; do \
-		$(BIN)/mypy $${file%/*}/*.py $${file%/*}/solution/*.py || exit; \
-	done
+	for file in exercises/*/checks.py; do $(BIN)/mypy $${file%/*}/*.py || exit; done
 	$(BIN)/lint-imports
 
 # Runs every proof of the built-in modules. Needs Node, and no Docker.

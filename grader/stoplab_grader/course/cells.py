@@ -4,17 +4,21 @@
 {{outcome ? done ; *stuck}}       a choice, with a star on the right one
 {{in-your-words ~ the mock}}      free, and then shown beside the author's own
 {{guess}}                         free
+
+A wrong answer may have its reason after it: `done :: Nothing was bought`. In a typed cell,
+`else :: reason` is for every wrong answer that is not listed.
 """
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
 from markdown_it.rules_inline import StateInline
 
 from stoplab_ai.words import fold
 
 MAX_ANSWER_CHARACTERS = 500
+_ANY_OTHER = "else"
 _CELL = re.compile(r"\{\{([a-z][a-z0-9-]{0,39})(?:\s+([=?~])\s+(.+?))?\}\}(?!\})", re.DOTALL)
 
 
@@ -26,6 +30,8 @@ class Cell:
     right: tuple[str, ...] = ()
     """The right answers. A free cell has none."""
     sample: str = ""
+    reasons: Mapping[str, str] = field(default_factory=dict)
+    """Why each foreseen wrong answer is wrong."""
 
     @property
     def shown(self) -> str:
@@ -36,7 +42,15 @@ class Cell:
     def shape(self) -> object:
         """What must be the same in both languages, so that a stored answer suits either."""
         marked = [choice in self.right for choice in self.choices]
-        return self.id, marked, bool(self.right)
+        return self.id, marked, bool(self.right), len(self.reasons)
+
+    def reason_against(self, answer: str) -> str | None:
+        """Return why an answer is wrong, if the author has said."""
+        if self.choices:
+            by_index = {str(index): choice for index, choice in enumerate(self.choices)}
+            return self.reasons.get(by_index.get(answer, ""))
+        reasons = {_normalised(wrong): reason for wrong, reason in self.reasons.items()}
+        return reasons.get(_normalised(answer)) or reasons.get(_ANY_OTHER)
 
 
 def is_right(answer: str, versions: Iterable[Cell]) -> bool | None:
@@ -67,14 +81,19 @@ def cell_rule(state: StateInline, silent: bool) -> bool:
 
 def _cell(found: re.Match[str]) -> Cell:
     name, kind, rest = found[1], found[2], " ".join((found[3] or "").split())
-    parts = [part.strip() for part in rest.split(" ; ")]
+    answers = [part.strip().partition(" :: ") for part in rest.split(" ; ")]
+    parts = [answer for answer, _mark, _reason in answers]
+    reasons = {answer: reason for answer, _mark, reason in answers if reason}
     if kind == "?":
         right = tuple(part[1:] for part in parts if part.startswith("*"))
         if len(parts) < 2 or len(right) != 1:
             raise ValueError(f"the cell {name} needs choices, with * before the one that is right")
-        return Cell(name, found[0], tuple(part.removeprefix("*") for part in parts), right)
+        choices = tuple(part.removeprefix("*") for part in parts)
+        return Cell(name, found[0], choices, right, reasons=reasons)
     if kind == "=":
-        return Cell(name, found[0], right=tuple(parts))
+        if not (right := tuple(part for part in parts if part not in reasons)):
+            raise ValueError(f"the cell {name} needs a right answer, which has no :: after it")
+        return Cell(name, found[0], right=right, reasons=reasons)
     return Cell(name, found[0], sample=rest)
 
 

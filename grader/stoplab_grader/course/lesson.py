@@ -1,7 +1,8 @@
 """A lesson or a page of hints: Markdown in sections, each named in its heading."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
@@ -13,6 +14,7 @@ from stoplab_grader.course.cells import Cell, cell_rule
 from stoplab_grader.runtime import Runtime
 
 INTRO = "intro"
+_ONLY_FOR = re.compile(rf"<!-- ({'|'.join(Runtime)}) -->\s*")
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Section:
     """The line of the file on which the body starts."""
     stated: tuple[rules.LessonRule, ...] = ()
     """The rules that it states. Their ids are no longer in the body."""
+    javascript_names: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     def with_rules_read(self) -> "Section":
         if self.id != rules.SECTION:
@@ -57,12 +60,16 @@ class Section:
         return [cell for token in _parse(self.body) for cell in _cells_in(token)]
 
     def for_runtime(self, runtime: Runtime) -> str:
-        """Return the body without the code blocks of the other programming languages."""
+        """Return the body with the code, the paragraphs and the names of one language."""
         lines, others = self.body.splitlines(keepends=True), set(Runtime) - {runtime}
         for token in reversed(_parse(self.body)):
-            if token.type == "fence" and Block.of(token).language in others and token.map:
+            if _language_of(token) in others and token.map:
                 del lines[slice(*token.map)]
-        return "".join(lines).strip()
+        text = _ONLY_FOR.sub("", "".join(lines)).strip()
+        if runtime is Runtime.JAVASCRIPT:
+            for name, in_javascript in self.javascript_names.items():
+                text = text.replace(f"`{name}`", f"`{in_javascript}`")
+        return text
 
     def to_read(self, runtime: Runtime) -> str:
         """Return the body for a terminal, which shows the answers in tables and no other cell."""
@@ -91,7 +98,7 @@ class Document:
     sections: tuple[Section, ...]
 
     @classmethod
-    def parse(cls, text: str) -> "Document":
+    def parse(cls, text: str, javascript_names: Mapping[str, str] | None = None) -> "Document":
         """Split a page at each `## Title <!-- id -->`. The text before the first is the intro."""
         lines, tokens = text.splitlines(), _parse(text)
         starts = [
@@ -102,12 +109,11 @@ class Document:
         ]
         starts.insert(0, (INTRO, "", 0, 0))
         ends = [*(start[2] for start in starts[1:]), len(lines)]
-        return cls(
-            tuple(
-                Section(name, title, "\n".join(lines[first:end]), first + 1).with_rules_read()
-                for (name, title, _heading, first), end in zip(starts, ends, strict=True)
-            )
+        sections = (
+            Section(name, title, "\n".join(lines[first:end]), first + 1, (), javascript_names or {})
+            for (name, title, _heading, first), end in zip(starts, ends, strict=True)
         )
+        return cls(tuple(section.with_rules_read() for section in sections))
 
     @property
     def ids(self) -> list[str]:
@@ -136,6 +142,14 @@ def lesson_parser() -> MarkdownIt:
 def _parse(text: str) -> tuple[Token, ...]:
     """Every page and every hint is cut from these tokens again, so they must not be changed."""
     return tuple(lesson_parser().parse(text))
+
+
+def _language_of(token: Token) -> str | None:
+    """Return the language of a block of code, or the one for which a paragraph is marked."""
+    if token.type == "fence":
+        return Block.of(token).language
+    marked = _ONLY_FOR.match(token.content) if token.type == "inline" else None
+    return marked[1] if marked else None
 
 
 def _cells_in(token: Token) -> list[Cell]:

@@ -19,6 +19,7 @@ from pydantic import TypeAdapter
 
 from stoplab_ai.text import Language, Text
 from stoplab_grader.checks.check import Check
+from stoplab_grader.course import titles
 from stoplab_grader.course.error_location import describe_error, locate_error
 from stoplab_grader.course.lesson import Document
 from stoplab_grader.course.mistake import parse_mistakes
@@ -153,7 +154,7 @@ def _load_module(folder: Path) -> Module:
     read = partial(_read, folder)
 
     def document(text: str) -> Document:
-        parsed = Document.parse(text)
+        parsed = Document.parse(text, manifest.javascript_names)
         if missing := [step for step in steps if step not in parsed.ids]:
             raise ValueError(f"it needs a heading such as: ## Title <!-- {missing[0]} -->")
         return parsed
@@ -179,6 +180,7 @@ def _load_module(folder: Path) -> Module:
         ),
         mistakes=read("mistakes.toml", parse_mistakes, ()),
         signatures=read(SIGNATURES, lambda text: signatures.validate_python(json.loads(text)), {}),
+        case_titles=read(titles.FILE, titles.CaseTitles.parse, titles.CaseTitles()),
     )
 
 

@@ -13,6 +13,7 @@ from stoplab_grader.checks.gauges import Gauges
 from stoplab_grader.course.lesson import Document
 from stoplab_grader.course.mistake import COMMON, Mistake
 from stoplab_grader.course.solution import Region, translate
+from stoplab_grader.course.titles import CaseTitles
 from stoplab_grader.errors import InputError
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
@@ -32,6 +33,8 @@ class Manifest(Frozen):
     given: tuple[str, ...] = ()
     """The steps whose code the lesson hands over whole."""
     gauges: Gauges = Gauges()
+    javascript_names: dict[str, str] = Field(default_factory=dict)
+    """What a learner who works in JavaScript reads in place of each of these names."""
 
     @field_validator("format")
     @classmethod
@@ -54,6 +57,7 @@ class Module:
     spanish_phrases: Mapping[str, str]
     mistakes: tuple[Mistake, ...]
     signatures: Mapping[str, list[str]]
+    case_titles: CaseTitles
 
     @property
     def id(self) -> str:

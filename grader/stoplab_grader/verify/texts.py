@@ -6,6 +6,7 @@ from functools import partial
 from itertools import permutations
 
 from stoplab_ai.text import Language
+from stoplab_grader.course import titles
 from stoplab_grader.messages import _
 from stoplab_grader.verify.proof import Fault, Harness
 
@@ -86,3 +87,7 @@ def cases_are_well_formed(harness: Harness) -> Iterator[Fault]:
             run = (case.scenario, case.variables)
             if runs.setdefault(case.id, run) != run:
                 yield fault(_("Two different scenarios are both called {name}.", name=case.id))
+    known = harness.module.case_titles
+    if known.by_pattern and (untitled := [name for name in runs if not known.of(name)]):
+        text = _("These cases have no title: {names}.", names=", ".join(untitled))
+        yield Fault(harness.module.folder / titles.FILE, 1, text)
