@@ -45,7 +45,8 @@ class Page:
         html = self.load()
         self._token = re.findall(r'data-csrf="(.+?)"', html)[0]
         self._stamps = json.loads(re.findall(r"data-stamps='(.+?)'", html)[0])
-        self._version = self._call("GET", "files", params={"path": self._file})["version"]
+        seen = self._call("GET", "files", params={"path": self._file})
+        self._version = seen["versions"][self._file]
         if not self._terminal:
             self._connect()
             threading.Thread(target=self._catch_up, daemon=True).start()
@@ -59,7 +60,8 @@ class Page:
 
     def check(self) -> Checked:
         began = time.monotonic()
-        attempt = self._call("PUT", f"attempts/{uuid.uuid4()}")["attempt"]
+        program = {"program": self._file.partition("/")[2]}
+        attempt = self._call("PUT", f"attempts/{uuid.uuid4()}", params=program)["attempt"]
         stored, failures = time.monotonic() - began, list[float]()
         while time.monotonic() - began < _PATIENCE_SECONDS:
             _patiently(lambda: self._follow(attempt, failures))

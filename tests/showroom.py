@@ -101,7 +101,16 @@ def every_page(shell, page, module, language="en"):
     page.locator("[data-hint]").click()
     expect(page.locator(".hint")).to_be_visible()
     yield "lesson"
-    page.evaluate("document.querySelector('.sides [value=lab]').click()")
+    page.locator("[popovertarget]").click()
+    yield "file-menu"
+    page.locator("[data-opens=delete-file]").click()
+    yield "delete-file"
+    page.keyboard.press("Escape")
+    write(page, "def broken(:\n    pri")
+    page.keyboard.press("Control+f")
+    expect(page.locator("#syntax")).to_be_visible()
+    yield "search"
+    page.keyboard.press("Escape")
     write(page, wrong_program(module, "budget-before-done"))
     page.locator("#run-program").click()
     expect(page.locator("#run .timeline")).to_be_attached()
@@ -111,6 +120,15 @@ def every_page(shell, page, module, language="en"):
     page.locator("#check").click()
     expect(page.locator("#report .mistake")).to_be_visible()
     yield "report"
+    write(page, "print(usde)")
+    expect(page.locator("#stale")).to_be_visible()
+    page.locator("#history-tab").click()
+    expect(page.locator(".changes ins")).to_be_visible()
+    yield "earlier-versions"
+    page.locator("#check").click()
+    page.locator("#report [data-line]").first.click()
+    expect(page.locator(".marked-line")).to_be_visible()
+    yield "crash"
     paths = (f"/modules/{module.id}/guide", f"/modules/{module.id}/solution", "/account", "/school")
     yield from map(go, paths)
     page.locator("[name=name]").fill("Tutor")

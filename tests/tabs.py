@@ -49,7 +49,23 @@ def begin(page):
     """Go from the course page into the lab."""
     link(page, "Begin").click()
     button(page, "Begin in Python").click()
+    expect_saved(page)
+
+
+def expect_saved(page):
     expect(page.locator("#saving")).to_have_text("Saved")
+
+
+def show_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+
+
+def editor_text(page):
+    """All of it. The page holds only the lines that are in sight."""
+    return page.evaluate("""async () => {
+      const script = document.querySelector("script[src$='lesson.js']").src;
+      return (await import(new URL("editor.js", script))).text();
+    }""")
 
 
 def write(page, source):
@@ -59,7 +75,6 @@ def write(page, source):
 
 
 def type_command(page, command):
-    page.get_by_role("tab", name="Terminal").click()
     expect(page.locator("#line")).to_be_hidden()
     expect(page.locator("#screen")).to_contain_text("~/project/")
     page.locator("#screen").click()

@@ -121,5 +121,11 @@ class Report(ExtensibleModel):
         return next((check for check in self.checks if check.status is Status.FAILED), None)
 
     @property
+    def crash(self) -> str | None:
+        """The traceback, if the first failure is a crash."""
+        failure = self.first_failure
+        return failure.example.traceback if failure and failure.example else None
+
+    @property
     def steps_passed(self) -> int:
         return sum(step.status == "passed" for step in self.steps)

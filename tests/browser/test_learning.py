@@ -10,7 +10,7 @@ from stoplab_ai.text import Language
 from stoplab_grader.runtime import Runtime
 
 from tests.labs import eventually, remove_lab, shell_with_docker, shell_without_docker
-from tests.tabs import begin, button, check, type_command, write, wrong_program
+from tests.tabs import begin, button, check, link, show_tab, type_command, write, wrong_program
 
 FILES = re.compile(r"/files\?")
 pytestmark = pytest.mark.chromium
@@ -48,19 +48,22 @@ def test_from_the_sign_in_link_through_a_named_mistake_to_full_marks(host, new_p
     begin(page)
     screen, report = page.locator("#screen"), page.locator("#report")
 
-    button(page, "Put it in my file").first.click()
     page.get_by_role("radio", name="a list of the three products").check()
     expect(page.locator("[data-cell=first-reply]")).to_contain_text("Right")
+    button(page, "Put it in my file").first.click()
     button(page, "Run lab run").first.click()
     expect(screen).to_contain_text('The model says: ["bread", "milk", "kiwi"]')
     page.get_by_role("tab", name="Last run").click()
     expect(page.locator("#run .timeline")).to_contain_text("kiwi")
 
+    show_tab(page, "Lesson")
     button(page, "Run lab check").first.click()
     expect(report.get_by_text("1 of 20 points")).to_be_visible()
+    expect(report.locator(".wrong:visible")).to_have_count(0)
+    page.get_by_role("link", name="Go on to step 2").click()
     expect(page.locator("#part-ask .tick")).to_be_visible()
     page.locator("#part-run").get_by_role("button", name="Get a hint").click()
-    expect(page.locator(".hint")).to_have_count(1)
+    expect(page.locator("#part-run .hint")).to_have_count(1)
 
     write(page, wrong_program(module, "budget-before-done"))
     button(page, "Check").click()
@@ -70,11 +73,12 @@ def test_from_the_sign_in_link_through_a_named_mistake_to_full_marks(host, new_p
     expect(report).to_contain_text("agent.py")
     expect(report.locator(".gauges")).to_contain_text("3 of 3")
     expect(report.locator(".parts")).to_contain_text("Result: budget after 3 steps")
-    expect(page.locator("#announcer")).to_contain_text("Not passed")
+    expect(page.locator("#announcer")).to_contain_text("You have passed step")
 
     write(page, module.program(Runtime.PYTHON, Language.EN))
     check(page, "20 of 20")
     expect(page.locator(".step.passed")).to_have_count(7)
+    expect(report.get_by_role("link", name="Next module: The agent loop")).to_be_visible()
     type_command(page, "clear; lab list | grep Best")
     expect(screen).to_contain_text("Best mark: 20 of 20")
     assert asked == {host.first_link.split("/")[2]}
@@ -109,7 +113,7 @@ def test_the_terminal_is_a_real_one_that_can_be_stopped_and_outlives_a_reload(ho
     type_command(page, 'clear; echo "[$KEPT $(stty size)]"')
     expect(screen).to_contain_text(f"[año {rows.count()} ")
 
-    type_command(page, "clear; trap '' INT; echo $((3+3))deaf; sleep 999")
+    type_command(page, "clear; trap '' INT; echo $((3+3))deaf; while :; do sleep 999; done")
     expect(screen).to_contain_text("6deaf")
     page.locator("#stop").click()
     button(page, "■ Force").click()
@@ -201,7 +205,7 @@ def test_the_keyboard_gets_out_of_the_editor_and_the_terminal(host, new_page):
     page.locator(".cm-content").focus()
     for key in ("Escape", "Tab"):
         page.keyboard.press(key)
-    expect(page.get_by_role("tab", name="Terminal")).to_be_focused()
+    expect(link(page, "Back to my step")).to_be_focused()
     for key in ("Tab", "Tab"):
         page.keyboard.press(key)
     expect(page.locator("#screen textarea")).to_be_focused()

@@ -36,11 +36,11 @@ def test_the_course_is_in_order_and_each_module_has_its_parts():
 
 def test_each_block_for_a_gap_finds_its_one_place_in_the_file():
     found = [
-        module.program(runtime, language, before).count("\n".join(gap))
+        module.program(runtime, language, before).count("\n".join(gap["lines"]))
         for module in COURSE.modules
         for runtime in module.solutions
         for before, step in enumerate(module.steps)
-        for language, gap in zip(Language, module.gap(runtime, step) or ([], []), strict=True)
+        for language, gap in zip(Language, module.gap(runtime, step), strict=False)
         for block in module.lessons[language].section(step).blocks(runtime)
         if block.target == "gap"
     ]

@@ -59,6 +59,9 @@ class Section:
     def cells(self) -> list[Cell]:
         return [cell for token in _parse(self.body) for cell in _cells_in(token)]
 
+    def cells_for(self, runtime: Runtime) -> list[Cell]:
+        return [cell for token in _parse(self.for_runtime(runtime)) for cell in _cells_in(token)]
+
     def for_runtime(self, runtime: Runtime) -> str:
         """Return the body with the code, the paragraphs and the names of one language."""
         lines, others = self.body.splitlines(keepends=True), set(Runtime) - {runtime}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypedDict
 
 from pydantic import Field, field_validator
 
@@ -42,6 +43,14 @@ class Manifest(Frozen):
         if not 1 <= version <= FORMAT:
             raise ValueError(f"this Stoplab reads up to format {FORMAT}; later needs an upgrade")
         return version
+
+
+class Gap(TypedDict):
+    """A place in a learner's file that a lesson's code can fill."""
+
+    lines: list[str]
+    next: str
+    """The line that follows, for as long as nothing has been written there."""
 
 
 @dataclass(frozen=True)
@@ -93,13 +102,15 @@ class Module:
         source = self.solutions[runtime].source(self.steps[:steps])
         return translate(source, self.spanish_phrases if language is Language.ES else {})
 
-    def gap(self, runtime: Runtime, step: str) -> list[list[str]]:
-        """Return the `BEFORE` lines of a step's last gap, in English and in Spanish."""
+    def gap(self, runtime: Runtime, step: str) -> list[Gap]:
+        """Return a step's last gap, in English and in Spanish."""
         regions = self.solutions[runtime].regions()
-        gaps = ["\n".join(r.before) for r in regions if r.step == step and r.before]
+        if not (gaps := ["\n".join(r.before) for r in regions if r.step == step and r.before]):
+            return []
+        source = self.program(runtime, Language.EN, self.steps.index(step))
+        after = source.partition(gaps[-1])[2].strip().partition("\n")[0]
         return [
-            translate(gap, phrases).splitlines()
-            for gap in gaps[-1:]
+            Gap(lines=translate(gaps[-1], phrases).splitlines(), next=translate(after, phrases))
             for phrases in ({}, self.spanish_phrases)
         ]
 

@@ -3,12 +3,15 @@
 `lab check` imports this before it sends an attempt, so it must import no large library.
 """
 
+import os
+import shlex
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Protocol, TypeVar
 
+from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 from stoplab_grader.limits import KIB, MAX_FILE_BYTES, MAX_FILES, MAX_SUBMISSION_BYTES
 from stoplab_grader.messages import _
@@ -51,6 +54,11 @@ def walk(top: _P, entries_in: Callable[[_P], Iterable[_P]]) -> Iterator[tuple[st
                 yield prefix + entry.name, folder, entry
 
 
+def is_started(path: str) -> bool:
+    """Return whether this path in a module's folder is `agent.py`, `agent.js` or the like."""
+    return path.rpartition(".")[0] == MAIN_STEM and Runtime.of(path) is not None
+
+
 def is_clutter(name: str) -> bool:
     """Return whether this is a hidden file, a cache, a backup or a file of keys."""
     name = name.lower()
@@ -71,8 +79,25 @@ def reading(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        if advice := how_to_unlock(error):
+            raise InputError(advice) from error
         text = _("{path} cannot be read ({reason}). Check its name and its permissions.")
         raise InputError(text.format(path=error.filename or path, reason=error.strerror)) from error
+
+
+def how_to_unlock(error: OSError) -> Text | None:
+    """Return the command that gives users back their own file or folder, if that is the cause."""
+    if not isinstance(error, PermissionError) or not error.filename:
+        return None
+    path = Path(error.filename).absolute()
+    *folders, last = (part for part in (*reversed(path.parents), path) if os.path.exists(part))
+    closed = [folder for folder in folders if not os.access(folder, os.R_OK | os.X_OK)]
+    locked = next(iter(closed), last)
+    if not hasattr(os, "geteuid") or locked.stat().st_uid != os.geteuid():
+        return None
+    text = _("You have no permission to use {path}. Type this in the terminal: {command}")
+    mode = "u+rwx" if locked.is_dir() else "u+rw"
+    return text.format(path=locked, command=shlex.join(["chmod", mode, str(locked)]))
 
 
 def check_sizes(sizes: Mapping[str, int]) -> None:

@@ -1,9 +1,12 @@
 """The API's requests and replies about modules, lessons and attempts."""
 
+from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
+from stoplab.messages import _
 from stoplab_ai.frozen import Frozen
+from stoplab_ai.text import Text
 from stoplab_grader.report import CheckResult, ExtensibleModel, Report
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission.model import Submission
@@ -123,6 +126,37 @@ class NewWork(Frozen):
 class NewAttempt(Frozen):
     module: str
     submission: Submission
+
+
+class PastAttempt(ExtensibleModel):
+    number: int
+    """1 for the learner's first attempt at the module."""
+    id: str
+    sent_at: datetime
+    when: str
+    """That time in words, in the class's time zone."""
+    file: str
+    runtime: Runtime
+    score: int | None
+    max_score: int | None
+    steps_passed: int | None
+
+    @property
+    def mark(self) -> Text:
+        if self.score is None:
+            return _("Not marked yet")
+        return _("{score} of {most} points", score=self.score, most=self.max_score)
+
+
+class History(ExtensibleModel):
+    attempts: tuple[PastAttempt, ...]
+    last_passing: int | None
+    """The latest of the attempts that passed the most steps, in the learner's present language."""
+
+    @property
+    def to_compare(self) -> int:
+        """The attempt with which a learner's files are compared unless they choose another."""
+        return self.last_passing or len(self.attempts)
 
 
 class Waiting(NamedTuple):

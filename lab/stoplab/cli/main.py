@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from gettext import bindtextdomain, gettext
 from itertools import pairwise
+from pathlib import Path
 
 import click
 
@@ -33,6 +34,7 @@ _IN_A_WORKSPACE = {
     "watch": _("Have your program marked each time you save it."),
     "hint": _("Get the next hint for your current step."),
     "trace": _("Show your last run, step by step."),
+    "history": _("List your attempts, compare two, or get one back."),
     "reset": _("Go back to the starter. Your file is kept as a backup."),
     "solution": _("Show the solution."),
 }
@@ -119,6 +121,11 @@ def _language_in(arguments: Sequence[str]) -> Language | None:
 def _prepare_process(language: Language) -> None:
     os.environ["LANGUAGE"] = language  # This is the only way to give click a language.
     bindtextdomain("messages", LOCALE)
+    try:
+        os.getcwd()
+    except FileNotFoundError:  # The shell's folder has been deleted, and perhaps made again.
+        folder = Path(os.environ.get("PWD", "/"))
+        os.chdir(next(filter(Path.is_dir, (folder, *folder.parents))))
     # A short command mostly loads libraries and exits, so collecting garbage would waste time.
     gc.freeze()
     gc.set_threshold(50_000)
@@ -148,7 +155,9 @@ def main() -> None:
     except LabError as error:
         text, status = error.text, ExitStatus.OUR_ERROR
     except OSError as error:
-        text = _(
+        from stoplab_grader.submission.files import how_to_unlock
+
+        text = how_to_unlock(error) or _(
             "{path} cannot be used ({reason}). Check that it exists, that you may write there, "
             "and that the disk has room.",
             path=error.filename or "?",

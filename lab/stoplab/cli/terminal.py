@@ -26,9 +26,9 @@ class Terminal:
     def say(self, text: Text | str = "", style: str = "", indent: int = 0) -> None:
         self._line(" " * indent, "", self.words(text), style, wrap=True)
 
-    def verbatim(self, text: str, indent: int = 0) -> None:
+    def verbatim(self, text: str, indent: int = 0, style: str = "") -> None:
         """Show code, which must never be wrapped."""
-        self._line(" " * indent, "", printable(text), "", wrap=False)
+        self._line(" " * indent, "", printable(text), style, wrap=False)
 
     def rows(self, rows: Sequence[tuple[Text | str, Text | str, str]], indent: int = 2) -> None:
         """Show rows of (label, text, style), with the texts lined up."""

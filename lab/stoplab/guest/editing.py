@@ -1,36 +1,61 @@
 """Reads and saves a learner's files for the editor in the browser."""
 
+import base64
 import codecs
-import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from stoplab.guest.project import free_backup, write_starter
+from stoplab.api.changes import version_of
+from stoplab.guest.project import (
+    free_backup,
+    make_main,
+    put_files,
+    started_file,
+    write_file,
+    write_starter,
+)
 from stoplab.messages import _
 from stoplab_grader.errors import InputError
-from stoplab_grader.limits import KIB, MAX_FILE_BYTES
-from stoplab_grader.submission.files import TOOL_FOLDERS
+from stoplab_grader.limits import KIB, MAX_FILE_BYTES, MIB
+from stoplab_grader.submission.files import TOOL_FOLDERS, reading
 
 _MAX_LISTED = 300
+_MAX_DOWNLOAD_BYTES = 5 * MIB
+Answer = dict[str, object]
 
 
-def look(project: Path, module: str, path: str) -> dict[str, object]:
-    """Return one file's text, and the names of all the files with the module's first."""
+def look(project: Path, module: str, path: str, watched: Sequence[str]) -> Answer:
+    """Return one file's text, all the files' names, and which is the module's program.
+
+    The answer has the version of each file in `watched` too. A missing file's version is empty.
+    """
     own = list(islice(_files_in(project / module), _MAX_LISTED))
     files = dict.fromkeys([*own, *islice(_files_in(project), _MAX_LISTED)])
-    names = [file.relative_to(project).as_posix() for file in files]
-    content = _content_of(_file_at(project, path))
+    text, fault, program, versions = "", None, None, {}
+    for name in watched:
+        with suppress(InputError, OSError):
+            versions[name] = version_of(_content_of(_file_at(project, name)))
     try:
-        text, fault = _text_of(content or b"", path), None
+        with reading(project / path):
+            content = _content_of(_file_at(project, path))
+        versions[path] = version_of(content)
+        text = _text_of(content or b"", path)
+        program = started_file(project / module)
     except InputError as error:
-        text, fault = "", vars(error.text)
-    version = _version_of(content)
-    return {"files": names, "path": path, "text": text, "version": version, "fault": fault}
+        fault = vars(error.text)
+    return {
+        "files": [file.relative_to(project).as_posix() for file in files],
+        "program": program and f"{module}/{program.name}",
+        "versions": versions,
+        "text": text,
+        "fault": fault,
+    }
 
 
-def save(project: Path, path: str, text: str, base: str, keep: str | None) -> dict[str, object]:
+def save(project: Path, path: str, text: str, base: str, keep: str | None) -> Answer:
     """Save a file, or report a clash if it has changed since the editor read version `base`.
 
     After a clash, `keep` is `mine` or `theirs`. The text that is not kept goes into a backup.
@@ -40,26 +65,61 @@ def save(project: Path, path: str, text: str, base: str, keep: str | None) -> di
     new = _in_the_style_of(old or b"", text)
     if len(new) > MAX_FILE_BYTES:
         raise _too_large(path)
-    backup, mode = None, None if old is None else file.stat().st_mode
-    if old is not None and old != new and _version_of(old) != base:
+    backup = None
+    if old is not None and old != new and version_of(old) != base:
         if keep is None:
-            return {"version": _version_of(old), "clash": True}
+            return {"version": version_of(old), "clash": True}
         backup = free_backup(file)
         if keep == "theirs":
-            _write(backup, new, None)
-            return {"version": _version_of(old), "backup": backup.name}
-        file.rename(backup)
+            write_file(backup, new)
+            return {"version": version_of(old), "backup": backup.name}
     if old != new:
-        _write(file, new, mode)
-    return {"version": _version_of(new), "backup": backup and backup.name}
+        write_file(file, new, backup)
+    return {"version": version_of(new), "backup": backup and backup.name}
 
 
-def start(project: Path, path: str, text: str) -> dict[str, object]:
-    """Write a starter file. One that exists is touched, since commands use the newest program."""
+def start(project: Path, path: str, starter: str | None) -> Answer:
+    """Make a file the module's program. If it is missing and there is a starter, write that."""
     file = _file_at(project, path)
-    written = write_starter(file, text)
-    file.touch()
+    written = starter is not None and write_starter(file, starter)
+    make_main(file)
     return {"written": written}
+
+
+def put(project: Path, module: str, files: Mapping[str, str]) -> Answer:
+    """Write files that are given in base64 into a module's folder."""
+    for name in files:
+        _file_at(project, f"{module}/{name}")
+    contents = {name: base64.b64decode(content) for name, content in files.items()}
+    return {"backups": put_files(project / module, contents)}
+
+
+def read(project: Path, path: str) -> Answer:
+    """Return a file in base64."""
+    file = _existing(project, path)
+    if file.stat().st_size > _MAX_DOWNLOAD_BYTES:
+        text = _("{name} is larger than {limit} MiB. Download all your data from your account.")
+        raise InputError(text.format(name=path, limit=_MAX_DOWNLOAD_BYTES // MIB))
+    return {"content": base64.b64encode(file.read_bytes()).decode()}
+
+
+def rename(project: Path, path: str, to: str) -> Answer:
+    if os.path.lexists(project / to):
+        raise InputError(_("There is already a file called {name}. Choose another name.", name=to))
+    _existing(project, path).rename(_file_at(project, to))
+    return {}
+
+
+def delete(project: Path, path: str) -> Answer:
+    _existing(project, path).unlink()
+    return {}
+
+
+def _existing(project: Path, path: str) -> Path:
+    """Return a file's path. If it is a link, that is the link's own."""
+    if not _file_at(project, path).exists():
+        raise InputError(_("{name} is not there.", name=path))
+    return project / path
 
 
 def _file_at(project: Path, path: str) -> Path:
@@ -74,7 +134,7 @@ def _files_in(folder: Path) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder):
         folders[:] = sorted(f for f in folders if not f.startswith(".") and f not in TOOL_FOLDERS)
         paths = (Path(parent, name) for name in sorted(files) if not name.startswith("."))
-        yield from (path for path in paths if str(path).isprintable() and path.is_file())
+        yield from (path for path in paths if str(path).isprintable() and os.path.isfile(path))
 
 
 def _content_of(file: Path) -> bytes | None:
@@ -82,10 +142,6 @@ def _content_of(file: Path) -> bytes | None:
         return None
     with file.open("rb") as opened:
         return opened.read(MAX_FILE_BYTES + 1)
-
-
-def _version_of(content: bytes | None) -> str:
-    return "" if content is None else hashlib.sha256(content).hexdigest()[:20]
 
 
 def _text_of(content: bytes, path: str) -> str:
@@ -101,19 +157,6 @@ def _in_the_style_of(old: bytes, text: str) -> bytes:
     """Encode the text with the old file's line ends and byte order mark."""
     new = (text.replace("\n", "\r\n") if b"\r\n" in old else text).encode(errors="replace")
     return codecs.BOM_UTF8 + new if old.startswith(codecs.BOM_UTF8) else new
-
-
-def _write(file: Path, content: bytes, mode: int | None) -> None:
-    """Write through a temporary file, so that a full disk leaves the old text whole."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    draft = file.with_name(f".saving-{os.getpid()}")
-    try:
-        draft.write_bytes(content)
-        if mode is not None:
-            draft.chmod(mode)
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _too_large(path: str) -> InputError:

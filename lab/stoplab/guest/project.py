@@ -1,7 +1,9 @@
-"""Finds and starts a learner's programs. Nothing here ever overwrites or deletes their work."""
+"""Finds, starts and restores a learner's programs. What is replaced is always kept as a backup."""
 
 import base64
 import os
+import time
+from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -9,11 +11,9 @@ from typing import Any
 from stoplab.messages import _
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
-from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission.choice import Roles, choose, warning_about
 from stoplab_grader.submission.disk import files_in
-from stoplab_grader.submission.evidence import LearnerFile
-from stoplab_grader.submission.files import MAIN_STEM
+from stoplab_grader.submission.files import is_started, reading
 from stoplab_grader.submission.sending import Sent
 
 
@@ -23,13 +23,30 @@ def main_file(project: Path, module: str) -> Path:
     The file that `lab start` wrote counts whatever it holds, since it is the one in the editor.
     """
     folder = project / module
-    files = files_in(folder) if folder.is_dir() else []
-    if started := [folder / file.path for file in files if _is_started(file)]:
-        return max(started, key=lambda path: path.stat().st_mtime)
-    if not files:
-        text = _("There is no program in {path} yet. Run: lab start {module}")
+    if started := started_file(folder):
+        return started
+    if not (files := files_in(folder) if folder.is_dir() else []):
+        text = _(
+            "There is no program in {path}. To begin, run: lab start {module}\n"
+            "To get back one that you have checked before, run: lab history {module}"
+        )
         raise InputError(text.format(path=folder, module=module))
     return folder / choose(files, str(folder)).main.path
+
+
+def started_file(folder: Path) -> Path | None:
+    """Return whichever of `agent.py` and `agent.js` was saved last."""
+    with reading(folder):
+        paths = sorted(folder.iterdir()) if folder.is_dir() else []
+        started = [p for p in paths if is_started(p.name) and p.is_file() and not p.is_symlink()]
+        return max(started, key=lambda path: path.stat().st_mtime_ns, default=None)
+
+
+def make_main(file: Path) -> None:
+    """Make a started file the one that commands use, by making it the one that was saved last."""
+    if file.exists() and (other := started_file(file.parent)) and other != file:
+        later = max(time.time_ns(), other.stat().st_mtime_ns + 1_000_000)
+        os.utime(file, ns=(later, later))
 
 
 def other_agents(entry: Path) -> Text | None:
@@ -37,7 +54,7 @@ def other_agents(entry: Path) -> Text | None:
     files = files_in(entry.parent)
     roles = Roles(files)
     for main in (file for file in files if file.path == entry.name):
-        others = [f for f in roles.agents if not (_is_started(f) or roles.is_copy(f, main))]
+        others = [f for f in roles.agents if not (is_started(f.path) or roles.is_copy(f, main))]
         return warning_about(others, main)
     return None
 
@@ -45,10 +62,6 @@ def other_agents(entry: Path) -> Text | None:
 def notes_on(entry: Path, sent: Sent, *, was_named: bool = False) -> list[Text]:
     """Return what a check says about the files that it passed over, or did not send."""
     return [note for note in (None if was_named else other_agents(entry), sent.note) if note]
-
-
-def _is_started(file: LearnerFile) -> bool:
-    return file.stem == MAIN_STEM and not file.folder.parts and Runtime.of(file.name) is not None
 
 
 def as_sent(sent: Sent) -> dict[str, Any]:
@@ -67,11 +80,32 @@ def write_starter(path: Path, starter: str) -> bool:
     return True
 
 
-def set_aside(path: Path, starter: str) -> Path | None:
-    """Move a file to a new backup beside it, unless it is missing or is still the starter."""
-    if not os.path.lexists(path) or (path.is_file() and path.read_bytes() == starter.encode()):
-        return None
-    return path.rename(free_backup(path))
+def put_files(folder: Path, files: Mapping[str, bytes]) -> list[str]:
+    """Write these files into a folder, and return the names of the backups that this made."""
+    backups = []
+    for name, content in files.items():
+        file = folder / name
+        if file.is_file() and file.stat().st_size == len(content) and file.read_bytes() == content:
+            continue
+        backup = free_backup(file) if os.path.lexists(file) else None
+        write_file(file, content, backup)
+        backups += [backup.relative_to(folder).as_posix()] if backup else []
+    return backups
+
+
+def write_file(file: Path, content: bytes, backup: Path | None = None) -> None:
+    """Write through a temporary file, so that a full disk leaves the old text whole."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    draft = file.with_name(f".saving-{os.getpid()}")
+    try:
+        draft.write_bytes(content)
+        if file.is_file():
+            draft.chmod(file.stat().st_mode)
+        if backup:
+            file.rename(backup)
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def free_backup(path: Path) -> Path:

@@ -4,6 +4,7 @@ A call is one line of JSON, and so is its answer. An archive may follow either.
 Starting Python costs far more than a call, so one process answers many.
 """
 
+import errno
 import io
 import json
 import os
@@ -16,15 +17,21 @@ from typing import IO, Any
 from stoplab.guest import editing
 from stoplab.guest.project import as_sent, main_file, notes_on
 from stoplab.messages import _
-from stoplab_ai.text import Language
+from stoplab_ai.text import Language, Text
 from stoplab_grader.errors import InputError
 from stoplab_grader.submission.disk import read_program
+from stoplab_grader.submission.files import how_to_unlock, is_started
 
 _IDLE_SECONDS = 300
 
 
-def _submission(project: Path, module: str, others: Sequence[str], language: str) -> dict[str, Any]:
-    entry = main_file(project, module)
+def _submission(
+    project: Path, module: str, program: str, others: Sequence[str], language: str
+) -> dict[str, Any]:
+    """Read the files to mark. The page names its program, which counts for as long as it exists."""
+    entry = project / module / program
+    if not (is_started(program) and entry.exists()):
+        entry = main_file(project, module)
     sent = read_program(entry, others)[1]
     note = " ".join(note.say(Language(language)) for note in notes_on(entry, sent))
     return {"submission": as_sent(sent), "note": note}
@@ -34,6 +41,10 @@ _METHODS: dict[str, Callable[..., dict[str, Any]]] = {
     "look": editing.look,
     "save": editing.save,
     "start": editing.start,
+    "put": editing.put,
+    "read": editing.read,
+    "rename": editing.rename,
+    "delete": editing.delete,
     "submission": _submission,
 }
 
@@ -56,14 +67,17 @@ def handle_call(project: Path, request: IO[bytes], response: IO[bytes]) -> None:
     except InputError as error:
         answer(error=vars(error.text))
     except OSError as error:
-        text = _(
-            "Your file could not be used ({reason}). Check its name and its permissions, and "
-            "delete files that you do not need.",
-            reason=error.strerror,
-        )
-        answer(error=vars(text))
+        answer(error=vars(_explained(error)))
     if name == "pack":
         archives.pack(project, response)
+
+
+def _explained(error: OSError) -> Text:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return _("There is no room left to write. Delete files that you do not need.")
+    text = _("{path} cannot be used ({reason}). Check its name, or choose another.")
+    name = os.path.basename(error.filename2 or error.filename or "")
+    return how_to_unlock(error) or text.format(path=name, reason=error.strerror)
 
 
 def answer_one() -> None:

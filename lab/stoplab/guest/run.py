@@ -62,6 +62,8 @@ def run_program(
         )
         printed: list[tuple[float, Moment]] = []
         ending, room, screen = Ending.EXITED, Limits().output_bytes, _Screen()
+        # Ctrl+Z would suspend only this command, and leave the program running out of reach.
+        signal.signal(signal.SIGTSTP, signal.default_int_handler)
         with process:
             try:
                 for stream, text in _output(process, screen, on_slow):

@@ -16,6 +16,8 @@ from stoplab_grader.errors import InputError
 class MarkedAnswer:
     text: str
     is_right: bool | None
+    reason: str | None = None
+    """Why it is wrong."""
 
 
 def answers_of(progress: ModuleProgress) -> dict[str, MarkedAnswer]:
@@ -28,7 +30,7 @@ def answers_of(progress: ModuleProgress) -> dict[str, MarkedAnswer]:
 def answer(progress: ModuleProgress, cell: str, text: str) -> MarkedAnswer | None:
     """Store and mark an answer. An empty answer clears the cell."""
     progress.require_open()
-    if cell not in progress.module.lessons[progress.language].cells:
+    if cell not in progress.cells:
         raise InputError(_("The lesson has changed. Reload the page."))
     key = {"person_id": progress.person, "module": progress.module.id, "cell": cell}
     if not validation.tidy(text):
@@ -41,5 +43,6 @@ def answer(progress: ModuleProgress, cell: str, text: str) -> MarkedAnswer | Non
 
 def _marked(progress: ModuleProgress, cell: str, text: str) -> MarkedAnswer:
     lessons = progress.module.lessons.values()
-    in_each_language = (one.cells[cell] for one in lessons if cell in one.cells)
-    return MarkedAnswer(text, is_right(text, in_each_language))
+    verdict = is_right(text, (one.cells[cell] for one in lessons if cell in one.cells))
+    shown = progress.cells.get(cell) if verdict is False else None
+    return MarkedAnswer(text, verdict, shown.reason_against(text) if shown else None)

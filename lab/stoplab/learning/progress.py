@@ -15,6 +15,7 @@ from stoplab.store import attempts
 from stoplab.store.base import now
 from stoplab.store.tables import Attempt, OpenedHints, Result, Work
 from stoplab_ai.text import Language
+from stoplab_grader.course.cells import Cell
 from stoplab_grader.course.lesson import INTRO, Section
 from stoplab_grader.course.module import Module
 from stoplab_grader.errors import InputError
@@ -131,33 +132,56 @@ class ModuleProgress:
             self.require_open()
             self.session.merge(OpenedHints(**key, opened=opened))
         step = Heading(id=section.id, title=section.title)
-        failed = self.last_report.first_failure if self.last_report else None
-        crash = failed.example.traceback if failed and failed.example else None
+        crash = self.last_report.crash if self.last_report else None
         return Hints(step=step, opened=tuple(hints[:opened]), total=len(hints), crash=crash)
 
     def latest(self, *conditions: ColumnElement[bool]) -> Attempt | None:
-        runtime = Runtime(self._work.runtime) if self._work else self.runtime
-        query = attempts.since_last_reset(self.person, self.module.id, runtime)
+        query = attempts.since_last_reset(self.person, self.module.id, self.working_in)
         return self.session.scalar(query.where(*conditions).limit(1))
 
     def passed_before(self, moment: datetime) -> int:
         """Count the steps that the latest attempt before that moment passed.
 
-        An attempt that passed no step is ignored, so that a typing slip sets nobody back.
+        An attempt that crashed, or passed no step, sets nobody back: it is often a typing slip.
         """
-        attempt = self.latest(Attempt.created_at < moment, Result.steps_passed > 0)
-        passed = attempt.result.steps_passed if attempt and attempt.result else 0
+        passed, before = 0, Attempt.created_at < moment
+        while attempt := self.latest(before, Result.steps_passed > passed):
+            if passed and self._has_gone_back(attempt.created_at, moment):
+                break
+            assert attempt.result
+            passed = attempt.result.steps_passed
         return min(passed, len(self.module.steps))
+
+    def _has_gone_back(self, since: datetime, until: datetime) -> bool:
+        """Say whether an attempt between these moments passed some steps and did not crash."""
+        query = attempts.since_last_reset(self.person, self.module.id, self.working_in)
+        between = (Attempt.created_at > since, Attempt.created_at < until, Result.steps_passed > 0)
+        reports = self.session.scalars(query.where(*between).with_only_columns(Result.report))
+        return any(not Report.model_validate_json(report).crash for report in reports)
 
     @cached_property
     def steps_passed(self) -> int:
         return self.passed_before(datetime.max)
 
-    @property
+    @cached_property
     def runtime(self) -> Runtime:
-        """The programming language in which to show code."""
+        """The language in which to show code: the learner's here, or else in their last module."""
+        latest = select(Work.runtime).filter_by(person_id=self.person)
+        latest = latest.order_by(Work.touched_at.desc()).limit(1)
+        used = self._work.runtime if self._work else self.session.scalar(latest)
         runtimes = list(self.module.solutions)
-        return next((r for r in runtimes if self._work and r == self._work.runtime), runtimes[0])
+        return next((runtime for runtime in runtimes if runtime == used), runtimes[0])
+
+    @property
+    def working_in(self) -> Runtime:
+        """The language of the learner's program, for which the module may have no code to show."""
+        return Runtime(self._work.runtime) if self._work else next(iter(self.module.solutions))
+
+    @cached_property
+    def cells(self) -> dict[str, Cell]:
+        """The lesson's cells, in the words that this learner reads."""
+        sections = self.module.lessons[self.language].sections
+        return {cell.id: cell for section in sections for cell in section.cells_for(self.runtime)}
 
     def _page(self, section: Section) -> str:
         manifest, steps, language = self.module.manifest, self.module.steps, self.language

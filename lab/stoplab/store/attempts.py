@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import datetime, timedelta
 from itertools import count
 
-from sqlalchemy import Select, func, select, update
+from sqlalchemy import ColumnElement, Select, func, select, update
 from sqlalchemy.orm import Session, object_session
 
 from stoplab.api.schemas import AttemptStatus, AttemptView, NewAttempt, Waiting
@@ -141,11 +141,21 @@ def add_result(session: Session, attempt: Attempt, report: Report) -> None:
     attempt.status, attempt.error = AttemptStatus.GRADED, None
 
 
+def of_learner(person: str, module: str) -> ColumnElement[bool]:
+    """Match a person's own attempts at a module, which an instructor's trials are not."""
+    return (Attempt.person_id == person) & (Attempt.module == module) & Attempt.trial_of.is_(None)
+
+
 def since_last_reset(person: str, module: str, runtime: Runtime) -> Select[Attempt]:
     """Select, newest first, the attempts that show a person's progress in one language."""
-    query = select(Attempt).filter_by(person_id=person, module=module, runtime=runtime)
-    query = query.filter_by(trial_of=None, before_reset=False).outerjoin(Attempt.result)
+    query = select(Attempt).where(of_learner(person, module))
+    query = query.filter_by(runtime=runtime, before_reset=False).outerjoin(Attempt.result)
     return query.order_by(Attempt.created_at.desc())
+
+
+def has_attempts(session: Session, person: str, module: str, runtime: Runtime) -> bool:
+    query = select(Attempt.id).where(of_learner(person, module)).filter_by(runtime=runtime)
+    return session.scalar(query.limit(1)) is not None
 
 
 def note_reset(session: Session, person: str, module: str, runtime: Runtime) -> None:
@@ -155,12 +165,12 @@ def note_reset(session: Session, person: str, module: str, runtime: Runtime) -> 
 
 def best_score(session: Session, person: str, module: str) -> tuple[int, int] | None:
     """Return the points of the best attempt, and the maximum of the version that marked it."""
-    own = (Attempt.person_id == person, Attempt.module == module, Attempt.trial_of.is_(None))
+    own = of_learner(person, module)
     query = select(Result.score, Result.max_score).select_from(Attempt).join(Attempt.result)
-    scores = [(score, most) for score, most in session.execute(query.where(*own).distinct())]
+    scores = [(score, most) for score, most in session.execute(query.where(own).distinct())]
     return max(scores, key=lambda pair: (pair[0] / max(1, pair[1]), pair[1]), default=None)
 
 
 def count_unmarked(session: Session, person: str, module: str) -> int:
-    query = select(func.count(Attempt.id)).filter_by(person_id=person, module=module, trial_of=None)
+    query = select(func.count(Attempt.id)).where(of_learner(person, module))
     return session.scalar(query.filter_by(status=AttemptStatus.ERROR)) or 0

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from flask import Flask, abort, g, redirect, request, session, url_for
 from flask.typing import ResponseReturnValue
-from flask_wtf.csrf import CSRFError, CSRFProtect
+from flask_wtf.csrf import CSRFError, CSRFProtect, generate_csrf
 
 from stoplab.accounts import sign_ins
 from stoplab.accounts.tokens import are_equal, workspace_token
@@ -14,7 +14,7 @@ from stoplab.classroom.module_access import has_lab
 from stoplab.classroom.policy import NO_CLASS
 from stoplab.messages import _
 from stoplab.store.tables import OWNER, Person
-from stoplab.web.context import lab, me, visitor, wants_json
+from stoplab.web.context import lab, language, me, visitor, wants_json
 
 SIGN_IN = "sign-in"
 """The key under which the session cookie holds the browser's sign-in token."""
@@ -65,6 +65,9 @@ def guard_requests(app: Flask, audiences: Mapping[str, Audience]) -> None:
                 csrf.protect()
             except CSRFError:
                 text = _("This page has expired. Reload it, with cookies allowed, and try again.")
+                if wants_json() and visitor() and "as" in request.args:
+                    # The page's own person has signed in again. No other site can read this.
+                    return {"error": text.say(language()), "csrf": generate_csrf()}, 403
                 abort(403, text)
         return None
 

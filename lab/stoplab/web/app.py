@@ -18,6 +18,7 @@ from stoplab.web.routes import (
     classes,
     course,
     exports,
+    files,
     learner,
     members,
     modules,
@@ -32,7 +33,7 @@ from stoplab_grader.limits import MAX_SUBMISSION_BYTES
 _ROUTES = {
     Audience.ANYONE: (course, auth),
     Audience.SIGNED_IN: (account,),
-    Audience.WITH_A_LAB: (workspace, terminal),
+    Audience.WITH_A_LAB: (workspace, files, terminal),
     Audience.INSTRUCTORS: (classes, roster, assignments, learner, members, exports, modules),
     Audience.OWNER: (school,),
     Audience.WORKSPACES: (api,),

@@ -17,8 +17,14 @@ from pygments.lexers import JavascriptLexer, JsonLexer, PythonLexer, SqlLexer
 
 from stoplab.learning.answers import MarkedAnswer
 from stoplab_grader.course.lesson import Block, lesson_parser
+from stoplab_grader.course.module import Gap
 
 _LEXERS = {"python": PythonLexer, "javascript": JavascriptLexer, "json": JsonLexer, "sql": SqlLexer}
+_PLACE = re.compile(
+    r"(?:File &#34;(?P<quoted>[^&<>/\n][^&<>\n]{0,200})&#34;"
+    r"|(?<![\w./:-])(?P<file>\w[\w./-]{0,200}\.(?:py|[cm]?js)))"
+    r"(?:, line |, línea |:)(?P<line>\d{1,6})"
+)
 _Env = MutableMapping[str, Any]
 
 
@@ -27,7 +33,7 @@ class SectionState:
     """A learner's answers, and the gap that this section's code fills. A preview has no state."""
 
     answers: Mapping[str, MarkedAnswer] = field(default_factory=dict)
-    gap: Sequence[Sequence[str]] = ()
+    gap: Sequence[Gap] = ()
 
 
 def macro(file: str, name: str, /, *arguments: object, **named: object) -> Markup:
@@ -62,6 +68,14 @@ def inline(text: str) -> Markup:
 def with_code(text: str) -> Markup:
     """Escape a plain sentence, and mark as code whatever it has between backticks."""
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def with_places(html: Markup) -> Markup:
+    """Make each file and line that is named, as Python, Node or our advice names it, a link."""
+    link = '<a href="#" data-file="{}" data-line="{}">{}</a>'
+    return Markup(
+        _PLACE.sub(lambda at: link.format(at["quoted"] or at["file"], at["line"], at[0]), str(html))
+    )
 
 
 def title_and_rest(text: str) -> tuple[str, str]:

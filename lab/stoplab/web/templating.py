@@ -65,6 +65,7 @@ def configure_templates(app: Flask) -> None:
         markdown=markup.markdown,
         inline=markup.inline,
         with_code=markup.with_code,
+        with_places=markup.with_places,
         coloured=markup.coloured,
         figures=in_figures,
         in_words=in_words,

@@ -7,6 +7,11 @@ from stoplab_ai.text import Language
 
 PIECE_BYTES = 8192
 """A shell's output is read in small pieces, so that it still flows when it is slowed."""
+END_PROGRAMS = (
+    'programs=$(pgrep -s "$id" | grep -vx "$id") && '
+    "{ kill -HUP $programs; kill -CONT $programs; sleep 0.3; kill -KILL $programs; }"
+)
+"""A script that ends all that was started from the shell whose process is `$id`."""
 
 
 class Size(NamedTuple):
@@ -22,6 +27,9 @@ class Shell(Protocol):
         """Type into the shell. Raises `OSError`."""
 
     def resize(self, size: Size) -> None: ...
+
+    def end_programs(self) -> None:
+        """End what was started from the shell, even if it is suspended or ignores Ctrl+C."""
 
     def end(self) -> None:
         """End the shell and what was started from it."""

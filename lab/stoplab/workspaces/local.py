@@ -15,7 +15,7 @@ import stoplab.guest
 from stoplab.guest.environment import shell_environment
 from stoplab.guest.rpc import handle_call
 from stoplab.settings import Settings
-from stoplab.workspaces.interface import PIECE_BYTES, Shell, Size
+from stoplab.workspaces.interface import END_PROGRAMS, PIECE_BYTES, Shell, Size
 from stoplab_ai.text import Language
 
 _BASHRC = Path(stoplab.guest.__file__).with_name("terminal.bashrc")
@@ -80,6 +80,10 @@ class _LocalShell:
     def resize(self, size: Size) -> None:
         with suppress(OSError, ValueError):
             termios.tcsetwinsize(self._terminal, size)
+
+    def end_programs(self) -> None:
+        script = f"id={self._process.pid}; {END_PROGRAMS}"
+        subprocess.run(["sh", "-c", script], capture_output=True, check=False)
 
     def end(self) -> None:
         if self._process.poll() is not None:

@@ -71,7 +71,7 @@ class Workspaces:
         try:
             with self.held(person):
                 workspace = self.of(person)
-                if workspace.is_full and method in ("save", "start"):
+                if workspace.is_full and (method in ("save", "put") or arguments.get("starter")):
                     raise InputError(FULL)
                 answer = workspace.ask(_line(method, **arguments), _ANSWER_BYTES)
         finally:

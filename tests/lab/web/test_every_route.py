@@ -23,9 +23,10 @@ LETS_IN = [
     (r"\w+ /account(/name|/password|/data|/marks)?", SIGNED_IN),
     (r"GET /terminal", SIGNED_IN - {"leaver"}),
     (
-        r"\w+ /modules/<module>/(start|files|progress|hints|solution|cells/.*|attempts/.*)",
+        r"\w+ /modules/<module>/(start|progress|hints|solution|cells/.*|attempts/.*)",
         SIGNED_IN - {"leaver"},
     ),
+    (r"\w+ /modules/<module>/(files.*|program|reset|history)", SIGNED_IN - {"leaver"}),
     (r"\w+ /classes|GET /modules/<module>/guide", INSTRUCTORS),
     (rf"GET {CLASS}(/history|/settings|/learners|/export|/marks|/assignments(/<\w+>)?)?", STAFF),
     (rf"GET {MEMBER}(/(marks|attempts)/<\w+>)?|POST {MEMBER}/.*/(comment|try)", STAFF),
@@ -66,6 +67,7 @@ def world(school):
         "attempt_id": school.attempt("ana", 1),
         "person_id": school.id_of("ana"),
         "key": "none",
+        "number": "1",
         **{
             "module": "echo",
             "cell": "none",
@@ -83,7 +85,7 @@ def requests_of(app, values):
         app.url_map.iter_rules(), key=lambda r: ("sign-out" in r.rule, "withdraw" in r.rule)
     ):
         path = re.sub(r"<uuid:\w+>", str(uuid.uuid4()), rule.rule)
-        path = re.sub(r"<(?:path:)?(\w+)>", lambda name: values[name[1]], path)
+        path = re.sub(r"<(?:path:|int:)?(\w+)>", lambda name: values[name[1]], path)
         for method in rule.methods - {"OPTIONS", "HEAD"}:
             route = f"{method} {rule.rule}"
             yield rule, method, path, next(w for p, w in LETS_IN if re.fullmatch(p, route))

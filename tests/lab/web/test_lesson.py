@@ -39,7 +39,8 @@ def save(owner, text, base, path="echo/agent.py", status=200, **more):
 
 
 def look(owner, path="echo/agent.py"):
-    return owner.call("GET", "/modules/echo/files", query_string={"path": path})
+    seen = owner.call("GET", "/modules/echo/files", query_string={"path": path})
+    return seen | {"version": seen["versions"][path]}
 
 
 @pytest.mark.usefixtures("owner")

@@ -29,7 +29,13 @@ if TYPE_CHECKING:
 
 module_argument = click.argument("module", required=False, metavar=gettext("[MODULE]"))
 file_argument = click.argument("file", required=False, metavar=gettext("[FILE]"))
-js_option = click.option("--js", is_flag=True, help=gettext("In JavaScript."))
+
+
+def runtime_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add `--python` and `--js`. The command's `runtime` is None if neither is given."""
+    python = click.option("--python", "runtime", flag_value="python", help=gettext("In Python."))
+    js = click.option("--js", "runtime", flag_value="javascript", help=gettext("In JavaScript."))
+    return python(js(command))
 
 
 @dataclass(frozen=True)

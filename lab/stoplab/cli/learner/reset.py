@@ -4,7 +4,7 @@ import click
 
 from stoplab.cli.learner.context import LearnerContext, module_argument, with_context
 from stoplab.cli.learner.start import start_module
-from stoplab.guest.project import set_aside, write_starter
+from stoplab.guest.project import make_main, put_files
 from stoplab.messages import _
 
 
@@ -16,8 +16,8 @@ def reset_command(context: LearnerContext, module: str | None) -> None:
     runtime = chosen.runtime if chosen.runtime in chosen.runtimes else chosen.runtimes[0]
     path = context.project / chosen.id / runtime.entry
     starter = start_module(context, chosen.id, runtime)
-    if backup := set_aside(path, starter):
-        context.out.say(_("Your work is kept in {path}", path=backup))
-    write_starter(path, starter)
+    for backup in put_files(path.parent, {path.name: starter.encode()}):
+        context.out.say(_("Your work is kept in {path}", path=path.parent / backup))
+    make_main(path)
     start_module(context, chosen.id, runtime, afresh=True)
     context.out.say(_("{path} is the starter again. Your marks have not changed.", path=path))

@@ -7,23 +7,23 @@ from pathlib import Path
 import click
 
 from stoplab.api.schemas import NewWork, Page
-from stoplab.cli.learner.context import LearnerContext, is_inside, js_option, with_context
-from stoplab.guest.project import write_starter
+from stoplab.cli.learner.context import LearnerContext, is_inside, runtime_options, with_context
+from stoplab.guest.project import make_main, started_file, write_starter
 from stoplab.messages import _
 from stoplab_grader.runtime import Runtime
 
 
 @click.command()
 @click.argument("module", metavar=gettext("MODULE"))
-@js_option
+@runtime_options
 @with_context
-def start_command(context: LearnerContext, module: str, js: bool) -> None:
+def start_command(context: LearnerContext, module: str, runtime: str | None) -> None:
     chosen = context.module(module)
-    # Someone who comes back to a JavaScript program and leaves out --js has not changed language.
     folder = context.project / chosen.id
-    only_js = [r for r in Runtime if (folder / r.entry).exists()] == [Runtime.JAVASCRIPT]
-    only_js &= Runtime.JAVASCRIPT in chosen.runtimes
-    runtime = Runtime.JAVASCRIPT if js or only_js else chosen.runtimes[0]
+    # Someone who comes back to their program and names no language has not changed it.
+    present = Runtime.of(started.name) if (started := started_file(folder)) else None
+    usual = present if present and present in chosen.runtimes else chosen.runtimes[0]
+    runtime = Runtime(runtime or usual)
     path = folder / runtime.entry
     if write_starter(path, start_module(context, chosen.id, runtime)):
         start_module(context, chosen.id, runtime, afresh=True)
@@ -31,9 +31,12 @@ def start_command(context: LearnerContext, module: str, js: bool) -> None:
     else:
         text = _("You already have {path}, so it was left as it is. `lab reset` starts afresh.")
         context.out.say(text.format(path=path))
+    make_main(path)
     context.out.say()
     go = [] if is_inside(folder) else [(_("Go to its folder"), _cd_command(folder))]
-    context.out.commands(*go, (_("Read what to do"), "lab read"))
+    is_lost = not started and chosen.best_score is not None
+    back = [(_("To get earlier work back"), f"lab history {chosen.id}")] if is_lost else []
+    context.out.commands(*go, (_("Read what to do"), "lab read"), *back)
 
 
 def start_module(

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from stoplab.api.runs import NewRun
 from stoplab.api.schemas import AttemptStatus, NewAttempt, NewWork, Page
-from stoplab.learning import runs
+from stoplab.learning import history, runs
 from stoplab.learning.progress import course_view
 from stoplab.messages import _
 from stoplab.store.base import now
@@ -81,6 +81,18 @@ def solution(module: str) -> Json:
 def hint(module: str) -> Json:
     with open_module(module, writes=True) as progress:
         return _json(progress.hints(open_next=True))
+
+
+@routes.get("/modules/<module>/history")
+def past_attempts(module: str) -> Json:
+    with open_module(module) as progress:
+        return _json(history.history_of(progress))
+
+
+@routes.get("/modules/<module>/history/<int:number>")
+def past_files(module: str, number: int) -> Json:
+    with open_module(module) as progress:
+        return _json(history.files_of(progress, number))
 
 
 @routes.get("/modules/<module>/case")

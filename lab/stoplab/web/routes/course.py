@@ -4,12 +4,11 @@ from flask import Blueprint, abort, render_template, request
 
 from stoplab.accounts.people import anyone_may_sign_up
 from stoplab.classroom.module_access import may_publish
-from stoplab.learning.answers import answers_of
 from stoplab.learning.progress import ModuleProgress, course_view
 from stoplab.settings import NO_DOCKER
 from stoplab.web.context import lab, language, open_course, visitor
-from stoplab.web.lesson_panels import panels_of
-from stoplab.web.markup import SectionState, markdown, title_and_rest
+from stoplab.web.lesson_panels import lesson_text, panels_of
+from stoplab.web.markup import title_and_rest
 from stoplab_grader.runtime import Runtime
 
 routes = Blueprint("course", __name__)
@@ -43,22 +42,19 @@ def lesson(module: str) -> str:
         is_live = bool(view.runtime and not why_closed)
         asked = None if is_live else request.args.get("runtime")
         runtime = Runtime(asked) if asked and asked in view.runtimes else progress.runtime
-        answers, sections = answers_of(progress), []
-        for section in progress.module.lessons[language()].sections:
-            state = (
-                SectionState(answers, progress.module.gap(runtime, section.id)) if is_live else None
-            )
-            sections.append((section, markdown(section.for_runtime(runtime), state)))
+        panels = panels_of(progress, {}) if is_live else None
+        text = panels.parts["lesson"] if panels else lesson_text(progress, runtime, is_live=False)
         return render_template(
             "lesson.html",
             module=view,
-            sections=sections,
+            text=text,
             runtime=runtime,
             why_closed=why_closed,
             is_own=module in course.own,
             is_private=module in module_access.private,
             may_publish=reader.teaches and may_publish(module_access.session, reader, module),
-            panels=panels_of(progress, {}) if is_live else None,
+            panels=panels,
+            entry=progress.working_in.entry,
             project=lab().workspaces.project,
             may_sign_up=anyone_may_sign_up(module_access.session),
         )

@@ -33,6 +33,7 @@ _Extent = Annotated[int, Field(ge=1, le=1000)]
 class _Message(Frozen):
     keys: str = ""
     size: tuple[_Extent, _Extent] | None = None
+    stop: bool = False
     restart: bool = False
 
 
@@ -68,6 +69,8 @@ def terminal(page: Server) -> None:
             message = _Message.model_validate_json(received)
             if message.size:
                 opened.shell.resize(Size(*message.size))
+            if message.stop:
+                opened.shell.end_programs()
             if message.keys:
                 parts.workspaces.note_use(person)
                 opened.type(message.keys.encode())

@@ -1,7 +1,6 @@
-"""The requests of a lesson page with an open lab: files, cells, hints and checks."""
+"""The requests of a lesson page with an open lab: its program, cells, hints and checks."""
 
-import json
-from typing import Annotated, Any, Literal
+from typing import Any
 from uuid import UUID
 
 from flask import (
@@ -14,16 +13,13 @@ from flask import (
     url_for,
 )
 from flask.typing import ResponseReturnValue
-from pydantic import Field
 
 from stoplab.api.schemas import NewAttempt, NewWork
 from stoplab.learning.answers import answer
 from stoplab.store.base import now
 from stoplab.web.attempt_events import events_of
 from stoplab.web.context import (
-    lab,
     language,
-    me,
     open_course,
     open_module,
     own_attempt,
@@ -31,19 +27,11 @@ from stoplab.web.context import (
 )
 from stoplab.web.lesson_panels import panels_of
 from stoplab.web.markup import macro
+from stoplab.web.program import choose_program, program_files
 from stoplab_ai.frozen import Frozen
-from stoplab_ai.text import Text
-from stoplab_grader.submission.model import Submission
 
 routes = Blueprint("workspace", __name__, url_prefix="/modules/<module>")
 Json = dict[str, Any]
-
-
-class _SaveRequest(Frozen):
-    path: Annotated[str, Field(max_length=500)]
-    text: str
-    base: str
-    keep: Literal["mine", "theirs"] | None = None
 
 
 class _AnswerRequest(Frozen):
@@ -54,24 +42,9 @@ class _AnswerRequest(Frozen):
 def start(module: str) -> ResponseReturnValue:
     runtime = NewWork.model_validate({"runtime": request.form["runtime"]}).runtime
     with open_module(module) as progress:
-        progress.require_open()
         starter = progress.module.program(runtime, language(), 0)
-    result = lab().workspaces.ask(me().id, "start", path=f"{module}/{runtime.entry}", text=starter)
-    with open_module(module, writes=True) as progress:
-        progress.begin(runtime, afresh=bool(result["written"]))
+    choose_program(module, runtime.entry, starter)
     return redirect(url_for("course.lesson", module=module), 303)
-
-
-@routes.get("/files")
-def look(module: str) -> Json:
-    seen = lab().workspaces.ask(me().id, "look", module=module, path=request.args["path"][:500])
-    return seen | {"fault": seen["fault"] and Text(**seen["fault"]).say(language())}
-
-
-@routes.put("/files")
-def save(module: str) -> Json:
-    saving = _SaveRequest.model_validate_json(request.get_data())
-    return lab().workspaces.ask(me().id, "save", **saving.model_dump())
 
 
 @routes.get("/progress")
@@ -85,13 +58,9 @@ def check(module: str, attempt_id: UUID) -> tuple[Json, int]:
     arrived = now()  # Starting the workspace takes a while, which must not make it late.
     with open_course(arrived) as module_access:
         module_access.require_open(module)
-    others = sorted(set(module_access.course.ids) - {module})
-    found = lab().workspaces.ask(
-        me().id, "submission", module=module, others=others, language=language()
-    )
-    submission = Submission.model_validate_json(json.dumps(found["submission"]))
+    submission, note = program_files(module, request.args.get("program", ""))
     submit_attempt(attempt_id.hex, NewAttempt(module=module, submission=submission), arrived)
-    return {"attempt": attempt_id.hex, "note": found["note"]}, 202
+    return {"attempt": attempt_id.hex, "note": note}, 202
 
 
 @routes.get("/attempts/<attempt_id>/events")
@@ -115,8 +84,8 @@ def fill_in(module: str, cell: str) -> Json:
     text = _AnswerRequest.model_validate_json(request.get_data()).text
     with open_module(module, writes=True) as progress:
         marked = answer(progress, cell, text)
-    question = progress.module.lessons[language()].cells[cell]
-    return {"verdict": macro("lesson", "verdict", question, marked)}
+    verdict = macro("lesson", "verdict", progress.cells[cell], marked)
+    return {"verdict": verdict, "is_right": bool(marked and marked.is_right)}
 
 
 @routes.get("/solution")

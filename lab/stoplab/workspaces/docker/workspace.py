@@ -9,7 +9,7 @@ from typing import IO
 import docker
 
 from stoplab.messages import _
-from stoplab.workspaces.interface import PIECE_BYTES, Shell, Size
+from stoplab.workspaces.interface import END_PROGRAMS, PIECE_BYTES, Shell, Size
 from stoplab_ai.text import Language
 from stoplab_grader.errors import LabError
 from stoplab_grader.sandbox.docker.attached import AttachedPipe
@@ -21,9 +21,8 @@ _TOO_LARGE, _SHORT = "its files are too large", "it is short of memory or of pro
 _RPC = "import sys; sys.path.append('/opt/stoplab'); import stoplab.guest.rpc as e; e.{}()"
 _BASH = "bash --rcfile /opt/stoplab/stoplab/guest/terminal.bashrc -i"
 # A shell outlives its connection to the engine, so it is found again by its command line.
-_END_SHELLS = (
-    f"for id in $(pgrep -fx '{_BASH}'); do pkill -HUP -s $id; sleep 0.3; pkill -KILL -s $id; done"
-)
+_EACH_SHELL = f"for id in $(pgrep -fx '{_BASH}'); do {{}}; done"
+_END_SHELLS = _EACH_SHELL.format("pkill -HUP -s $id; sleep 0.3; pkill -KILL -s $id")
 
 UNREACHABLE = _(
     "Your lab cannot be reached just now. Your files are safe. Try again in a moment, or "
@@ -138,6 +137,10 @@ class _ContainerShell:
     def resize(self, size: Size) -> None:
         with suppress(LabError), engine(UNREACHABLE) as api:
             api.exec_resize(self._run, size.rows, size.columns)
+
+    def end_programs(self) -> None:
+        with suppress(LabError):
+            self._workspace.output_of(["sh", "-c", _EACH_SHELL.format(END_PROGRAMS)])
 
     def end(self) -> None:
         with suppress(LabError):

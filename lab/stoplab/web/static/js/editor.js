@@ -1,7 +1,8 @@
-// CodeMirror, in the page's colours.
+// CodeMirror, in the page's colours and language.
 
 import * as cm from "../vendor/codemirror/index.js";
 import { byId } from "./dom.js";
+import { marks, setMarkedLine } from "./editor_marks.js";
 import { facts, words } from "./lab.js";
 
 // The bundle does not export its tags, so they are found by their colours in one of its themes.
@@ -11,49 +12,51 @@ const colours = cm.HighlightStyle.define(
     .filter((spec) => spec.color in CLASSES)
     .map((spec) => ({ tag: spec.tag, class: CLASSES[spec.color] })),
 );
-const fromServer = cm.Annotation.define();
+const KEPT_FIELDS = { history: cm.historyField };
+const fromPage = cm.Annotation.define();
 const syntax = new cm.Compartment();
-const view = new cm.EditorView({ parent: byId("editor"), state: stateOf("", "", true) });
+const view = new cm.EditorView({ parent: byId("editor"), extensions: extensionsFor("", true) });
 let hasCursor = false;
 
-function stateOf(path, doc, isLocked) {
+function extensionsFor(path, isLocked) {
   const changed = (update) => {
     hasCursor ||= update.view.hasFocus;
-    if (update.docChanged && !update.transactions.some((one) => one.annotation(fromServer))) {
+    if (update.docChanged && !update.transactions.some((one) => one.annotation(fromPage))) {
       byId("editor").dispatchEvent(new Event("edit"));
     }
   };
-  return cm.EditorState.create({
-    doc,
-    extensions: [
-      cm.lineNumbers(),
-      cm.highlightActiveLineGutter(),
-      cm.highlightSpecialChars(),
-      cm.EditorView.lineWrapping,
-      cm.history(),
-      cm.indentOnInput(),
-      cm.bracketMatching(),
-      cm.syntaxHighlighting(colours),
-      cm.keymap.of([...cm.defaultKeymap, ...cm.historyKeymap, cm.indentWithTab]),
-      cm.indentUnit.of(path.endsWith("js") ? "  " : "    "),
-      syntax.of([]),
-      cm.EditorState.readOnly.of(isLocked),
-      cm.EditorView.cspNonce.of(facts.nonce),
-      cm.EditorView.updateListener.of(changed),
-      cm.EditorView.contentAttributes.of({
-        "aria-label": `${words.editor} ${path}`,
-        "aria-describedby": "editor-way-out",
-        tabindex: "0",
-      }),
-    ],
-  });
+  return [
+    cm.basicSetup,
+    cm.EditorView.lineWrapping,
+    cm.syntaxHighlighting(colours),
+    cm.keymap.of([cm.indentWithTab]),
+    cm.indentUnit.of(path.endsWith("js") ? "  " : "    "),
+    syntax.of([]),
+    marks,
+    cm.EditorState.phrases.of(words.phrases),
+    cm.EditorState.readOnly.of(isLocked),
+    cm.EditorView.cspNonce.of(facts.nonce),
+    cm.EditorView.updateListener.of(changed),
+    cm.EditorView.contentAttributes.of({
+      "aria-label": `${words.editor} ${path}`,
+      "aria-describedby": "editor-way-out",
+      tabindex: "0",
+    }),
+  ];
 }
 
 export const text = () => view.state.doc.toString();
 
-/** Opens a file with a fresh history, so that Undo cannot bring in another file's text. */
-export function load(path, doc, isLocked) {
-  view.setState(stateOf(path, doc, isLocked));
+/** Returns the text, the cursor and all that Undo knows, in the form that `load` takes. */
+export const snapshot = () => view.state.toJSON(KEPT_FIELDS);
+
+/** Opens a file with its own history, so that Undo cannot bring in another file's text. */
+export function load(path, doc, isLocked, earlier) {
+  const extensions = extensionsFor(path, isLocked);
+  view.setState(
+    earlier ? cm.EditorState.fromJSON(earlier, { extensions }, KEPT_FIELDS) : cm.EditorState.create({ doc, extensions }),
+  );
+  view.dispatch({ effects: cm.EditorView.scrollIntoView(view.state.selection.main.head, { y: "center" }) });
   hasCursor = false;
   const label = view.contentDOM.ariaLabel;
   cm.LanguageDescription.matchFilename(cm.languages, path)
@@ -63,32 +66,52 @@ export function load(path, doc, isLocked) {
     });
 }
 
-/** Replaces the text in a way that Undo can reverse. */
-export function replace(doc, { isSaved }) {
+/** Replaces the text in a way that Undo can reverse. It does not count as the learner's edit. */
+export function replace(doc) {
+  const insert = view.state.toText(doc);
+  if (insert.eq(view.state.doc)) return;
   view.dispatch({
-    changes: { from: 0, to: view.state.doc.length, insert: doc },
-    selection: { anchor: Math.min(view.state.selection.main.head, doc.length) },
-    annotations: isSaved ? fromServer.of(true) : [],
+    changes: { from: 0, to: view.state.doc.length, insert },
+    selection: { anchor: Math.min(view.state.selection.main.head, insert.length) },
+    annotations: [fromPage.of(true), cm.isolateHistory.of("full")],
   });
 }
 
-/** Puts code in place of one of the `gaps`, or else below the cursor. Returns what it did. */
+function goTo(anchor, change = {}) {
+  view.dispatch(change, { selection: { anchor }, sequential: true });
+  view.dispatch({ effects: cm.EditorView.scrollIntoView(anchor, { y: "center" }) });
+  view.focus();
+}
+
+export function markLine(number) {
+  const line = view.state.doc.line(Math.max(1, Math.min(number, view.state.doc.lines)));
+  goTo(line.from + line.text.search(/\S|$/), { effects: setMarkedLine.of(line.from) });
+}
+
+/** Puts code in place of one of the `gaps`, or with none below the cursor. Returns what it did. */
 export function put(code, gaps) {
   if (text().includes(code)) return words.already;
-  const gap = gaps.map((lines) => lines.join("\n")).find((lines) => text().includes(lines));
-  if (!gap && !hasCursor) return words.where;
-  const line = view.state.doc.lineAt(view.state.selection.main.head);
-  let change = { from: line.to, to: line.to, insert: `\n${code}` };
-  if (gap) {
-    const comments = gap.split("\n").filter((one) => /^\s*(#|\/\/)/.test(one));
-    const from = text().indexOf(gap);
-    change = { from, to: from + gap.length, insert: [...comments, code].join("\n") };
-  } else if (!line.text.trim()) {
-    change = { from: line.from, to: line.to, insert: code };
-  }
-  const anchor = change.from + change.insert.length;
-  const effects = cm.EditorView.scrollIntoView(anchor, { y: "center" });
-  view.dispatch({ changes: change, selection: { anchor }, effects });
-  view.focus();
+  const change = gaps.length ? inGap(code, gaps) : belowCursor(code);
+  if (!change) return gaps.length ? words.noGap : words.where;
+  goTo(change.from + change.insert.length, { changes: change });
   return words.put;
+}
+
+/** A gap's comments stay once it is filled, so it is open only while the starter's `next` line follows. */
+function inGap(code, gaps) {
+  for (const { lines, next } of gaps) {
+    const from = text().indexOf(lines.join("\n"));
+    const to = from + lines.join("\n").length;
+    if (from < 0 || text().slice(to).trim().split("\n")[0] !== next) continue;
+    return { from, to, insert: [...lines.filter((one) => /^\s*(#|\/\/)/.test(one)), code].join("\n") };
+  }
+  return null;
+}
+
+function belowCursor(code) {
+  const line = view.state.doc.lineAt(view.state.selection.main.head);
+  const above = view.state.sliceDoc(0, line.to).trimEnd().split("\n").at(-1);
+  const isInBlock = /^\s|[:{]$/.test(above);
+  if (!hasCursor || (/^\s/.test(code) && !isInBlock)) return null;
+  return line.text.trim() ? { from: line.to, to: line.to, insert: `\n${code}` } : { from: line.from, to: line.to, insert: code };
 }

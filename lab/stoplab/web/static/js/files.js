@@ -3,31 +3,29 @@
 import { byId, on, tell } from "./dom.js";
 import * as editor from "./editor.js";
 import { call, facts, words } from "./lab.js";
-import { person } from "./person.js";
+import * as progress from "./progress.js";
+import { inModule, isMissing, isProgram, nameOf, state, update } from "./state.js";
+import { keep, kept } from "./storage.js";
 
 const PAUSE_MS = 1000;
-const main = `${facts.module}/${facts.entry}`;
-const file = { path: null, version: "", saved: "", isLocked: true };
-const isDirty = () => editor.text() !== file.saved;
-const shown = (path) => (path.startsWith(`${facts.module}/`) ? path.slice(facts.module.length + 1) : `../${path}`);
-// A text whose save got no response. It is sent again first, or it would look like a clash.
-let unanswered = null;
+const RETRY_MS = 4000;
+let base = ""; // The version that the editor's text started from.
+let saved = "";
+let unanswered = null; // A text whose save got no response. It is sent again first, or it would look like a clash.
 let timer;
 let work = Promise.resolve();
 
-/** Runs one request at a time, so that no response arrives for a text since replaced. */
-function inTurn(task) {
+/** Runs one task at a time, so that no response arrives for a text since replaced. Returns false if it fails. */
+export function inTurn(task) {
   return (work = work.then(task).then(
     (result) => {
-      if (!file.isLocked) byId("trouble").hidden = true;
+      update({ trouble: null });
       return result;
     },
     (error) => {
       if (!error.passing) unanswered = null;
-      const message = error.offline ? words.offline : error.message;
-      Object.assign(byId("trouble"), { textContent: message, hidden: false });
-      byId("saving").textContent = isDirty() ? words.unsaved : "";
-      if (error.passing) later(() => (file.path ? flush() : open(main)), 4000);
+      update({ trouble: error });
+      if (error.passing) later(refresh, RETRY_MS);
       return false;
     },
   ));
@@ -38,116 +36,124 @@ function later(task, milliseconds) {
   timer = setTimeout(task, milliseconds);
 }
 
-/** Keeps unsaved text in this tab, so that it survives a reload. */
-const draftKey = () => `draft ${person} ${file.path}`;
-
-function keepDraft() {
-  try {
-    if (isDirty()) sessionStorage[draftKey()] = JSON.stringify([file.version, editor.text()]);
-    else sessionStorage.removeItem(draftKey());
-  } catch {
-    // With storage turned off, the warning on leaving still stands.
-  }
-}
-
-function takeDraft() {
-  try {
-    const [version, text] = JSON.parse(sessionStorage[draftKey()]);
-    file.version = version;
-    editor.replace(text, { isSaved: false });
-  } catch {
-    // No unsaved text was kept.
-  }
+function noteText() {
+  const text = editor.text();
+  const isDirty = text !== saved || unanswered !== null;
+  keep("draft", state.path, isDirty ? { base, unanswered, text } : null);
+  update({ isDirty, hasText: text !== "" });
 }
 
 async function look(path) {
   const seen = await call("GET", "files", { query: { path } });
-  const names = seen.files.includes(path) ? seen.files : [path, ...seen.files];
-  byId("file").replaceChildren(...names.map((name) => new Option(shown(name), name, false, name === path)));
-  byId("missing").hidden = seen.version !== "" || path !== main;
-  if (seen.fault) Object.assign(byId("trouble"), { textContent: seen.fault, hidden: false });
+  update({ files: seen.files, versions: seen.versions, lastAttempt: seen.last_attempt });
   return seen;
 }
 
-function adopt(seen) {
-  const isLocked = Boolean(seen.fault);
-  if (seen.path === file.path && isLocked === file.isLocked) editor.replace(seen.text, { isSaved: true });
-  else editor.load(seen.path, seen.text, isLocked);
-  Object.assign(file, { path: seen.path, version: seen.version, saved: editor.text(), isLocked });
-  byId("saving").textContent = isLocked ? "" : words.saved;
+/** Shows a file as it was seen. If it has gone, the editor keeps its text, which may be the only copy. */
+function adopt(path, seen) {
+  const [isSame, draft] = [path === state.path && !state.fault && !seen.fault, kept("draft", path)];
+  if (!isSame) {
+    keepUndo();
+    editor.load(path, seen.text, Boolean(seen.fault), seen.fault ? null : kept("undo", path));
+  }
+  if (!isMissing(path)) editor.replace(seen.text);
+  [base, saved, unanswered] = [seen.versions[path] ?? "", editor.text(), null];
+  keep("open", facts.module, path);
+  update({ path, fault: seen.fault, isClash: false, isDirty: false });
+  if (seen.fault) return;
+  if (!isSame && draft) {
+    ({ base, unanswered } = draft);
+    editor.replace(draft.text);
+  }
+  noteText();
+}
+
+function keepUndo() {
+  if (state.path && !state.fault) keep("undo", state.path, editor.snapshot());
 }
 
 /** Saves, and returns whether the file now holds what the editor shows. */
-async function save(keep = null, evenIfEmpty = false) {
-  while (isDirty() || evenIfEmpty || unanswered !== null) {
-    const text = (unanswered ??= editor.text());
-    const answer = await call("PUT", "files", { body: { path: file.path, text, base: file.version, keep } });
+export async function save({ staying = null, always = false } = {}) {
+  while (state.isDirty || always) {
+    const [path, text] = [state.path, (unanswered ??= editor.text())];
+    noteText();
+    const answer = await call("PUT", "files", { body: { path, text, base, keep: staying } });
     unanswered = null;
-    byId("clash").hidden = !answer.clash;
-    if (answer.clash) {
-      byId("saving").textContent = words.unsaved;
-      return false;
-    }
     if (answer.backup) tell(words.backup.replace("{name}", () => answer.backup));
-    if (keep === "theirs") adopt(await look(file.path));
-    else Object.assign(file, { version: answer.version, saved: text });
-    keepDraft();
-    [keep, evenIfEmpty] = [null, false];
+    if (staying === "theirs") adopt(path, await look(path));
+    else if (!answer.clash) [base, saved] = [answer.version, text];
+    update({ isClash: Boolean(answer.clash), versions: { ...state.versions, [path]: answer.version } });
+    noteText();
+    if (answer.clash) return false;
+    [staying, always] = [null, false];
   }
-  if (!file.isLocked) byId("saving").textContent = words.saved;
-  byId("clash").hidden = true;
   return true;
 }
 
-function open(path, { create = false } = {}) {
-  return inTurn(async () => {
-    if (file.path) byId("file").value = file.path;
-    if (!(await save())) return false;
-    const seen = await look(path);
-    if (!(await save())) return false; // They may have typed meanwhile.
-    adopt(seen);
-    takeDraft();
-    return save(null, create && seen.version === "");
-  });
+/** Opens a file. Opening `agent.py` or `agent.js` makes it the program. Call this in turn. */
+export async function open(path, { tellsOfChange = false } = {}) {
+  if (!(await save())) return false;
+  if (isProgram(path) && path !== state.program) {
+    await call("PUT", "program", { body: { name: nameOf(path) } });
+    update({ program: path });
+    await progress.refresh();
+  }
+  const seen = await look(path);
+  if (state.isDirty) return path === state.path ? save() : open(path); // They have typed meanwhile.
+  const hasChanged = path === state.path && seen.versions[path] && seen.versions[path] !== base;
+  if (tellsOfChange && hasChanged && !state.fault) tell(words.reloaded);
+  adopt(path, seen);
+  if (!(await save())) return false;
+  // Commands use the program that was saved last, so the page follows if that was done elsewhere.
+  const hasSwitched = seen.program && seen.program !== state.program && !isMissing(state.program);
+  return hasSwitched ? open(seen.program) : true;
 }
 
-export const flush = () => inTurn(() => save());
+/** Forgets the editor's unsaved text, and what Undo could bring back. */
+export function discard() {
+  [saved, unanswered] = [editor.text(), null];
+  noteText();
+  keep("undo", state.path, null);
+  update({ path: null, isClash: false });
+}
 
+export const flush = () => inTurn(save);
+
+/** Saves what was typed, and then takes in what a command or another tab has changed. */
 export function refresh() {
   return inTurn(async () => {
-    if (!file.path || isDirty() || unanswered !== null) return;
-    const seen = await look(file.path);
-    if (isDirty() || seen.version === file.version) return;
-    adopt(seen);
-    tell(words.reloaded);
+    if (state.isClash) return false;
+    const remembered = kept("open", facts.module);
+    const path = state.path ?? (remembered && !isProgram(remembered) ? remembered : state.program);
+    return open(path, { tellsOfChange: true });
   });
 }
 
 export async function put(code, gaps) {
-  await work;
-  if (file.path !== main && !(await open(main))) return words.unsaved;
-  return editor.put(code, gaps);
+  return (await inTurn(() => open(state.program))) ? editor.put(code, gaps) : words.unsaved;
+}
+
+export async function showLine(name, line) {
+  if (await inTurn(() => inModule(name) === state.path || open(inModule(name)))) editor.markLine(line);
 }
 
 byId("editor").addEventListener("edit", () => {
-  keepDraft();
-  if (!byId("clash").hidden) return;
-  byId("saving").textContent = words.saving;
-  later(flush, PAUSE_MS);
+  noteText();
+  if (!state.isClash) later(flush, PAUSE_MS);
 });
-byId("editor").addEventListener("focusout", () => isDirty() && flush());
+byId("editor").addEventListener("focusout", () => state.isDirty && !state.isClash && flush());
 on("keydown", "#editor", (_editor, event) => {
   if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
   event.preventDefault();
   flush();
 });
-on("change", "#file", (select) => open(select.value));
-on("click", "#clash button", (button) => inTurn(() => save(button.value)));
-on("submit", "#new-file form", (form, event) => {
-  const name = form.elements.name.value.trim();
-  if (event.submitter.value) open(`${facts.module}/${name}`, { create: true });
+on("change", "#file", ({ value }) => inTurn(() => open(value)));
+on("click", "[data-switch]", (button) => inTurn(() => open(inModule(button.dataset.switch))));
+on("click", "#clash button", (button) => inTurn(() => save({ staying: button.value, always: true })));
+on("click", "#save-again", () => inTurn(() => save({ always: true })));
+addEventListener("pagehide", keepUndo);
+addEventListener("beforeunload", (event) => {
+  if (state.isDirty || (isMissing(state.path) && state.hasText)) event.preventDefault();
 });
-addEventListener("beforeunload", (event) => isDirty() && event.preventDefault());
 
-byId("saving").textContent = words.loading;
-open(main);
+refresh();

@@ -13,7 +13,7 @@ const addressOf = (path, query) =>
 export const listen = (path) => new EventSource(addressOf(path, { as: person }));
 
 /** Calls the server. An error's message is for the learner, and `passing` means try again. */
-export async function call(method, path, { query, body } = {}) {
+export async function call(method, path, { query, body, isRepeat = false } = {}) {
   let answer, data;
   try {
     answer = await ask(addressOf(path, query), {
@@ -26,6 +26,12 @@ export async function call(method, path, { query, body } = {}) {
   } catch {
     throw Object.assign(new Error(words.unsent), { passing: true, offline: true });
   }
-  if (!answer.ok) throw Object.assign(new Error(data.error), { passing: answer.status >= 500 });
-  return data;
+  if (data.csrf && !isRepeat) {
+    facts.csrf = data.csrf; // They have signed in again since the page was opened.
+    for (const field of document.getElementsByName("csrf_token")) field.value = data.csrf;
+    return call(method, path, { query, body, isRepeat: true });
+  }
+  if (answer.ok) return data;
+  const isSignedOut = answer.status === 401;
+  throw Object.assign(new Error(data.error), { passing: isSignedOut || answer.status >= 500, isSignedOut });
 }

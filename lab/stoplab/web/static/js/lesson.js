@@ -2,45 +2,75 @@
 
 import "./cells.js";
 import { byId, on, tell } from "./dom.js";
+import { showHistory } from "./history.js";
 import { words } from "./lab.js";
-import { showSide, showTab } from "./panes.js";
-import { check, refresh } from "./progress.js";
+import { showTab } from "./panes.js";
+import { focusStep, openAtPlace } from "./place.js";
+import { check, latestAttempt, refresh } from "./progress.js";
+import { isMissing, nameOf, state, update } from "./state.js";
 
 const files = import("./files.js");
 const terminal = import("./terminal.js");
-Promise.all([files, terminal]).catch(() => {
-  Object.assign(byId("trouble"), { textContent: words.unloaded, hidden: false });
-});
-let isChecking = false;
+Promise.all([files, terminal, import("./file_actions.js")]).catch(() => update({ trouble: new Error(words.unloaded) }));
 
-async function run(command) {
-  if (!(await (await files).flush())) return showSide("lab");
-  showTab("terminal");
-  isChecking = command.startsWith("lab check");
-  (await terminal).run(command);
+/** Saves the editor's text. Throws if the workspace would not run what the page shows. */
+async function requireSaved() {
+  if (!(await (await files).flush())) throw state.trouble ?? new Error(words.chooseText);
+  if (isMissing(state.program) && isMissing(state.path)) {
+    throw new Error(words.missing.replace("{name}", () => nameOf(state.program)));
+  }
 }
 
-on("click", "[data-run]", (button) => run(button.closest(".snippet").querySelector("code").textContent));
+async function run(command) {
+  showTab("lab");
+  try {
+    await requireSaved();
+    (await terminal).run(command);
+  } catch (error) {
+    tell(error.message);
+  }
+}
+
+on("click", "[data-run]", (button) => {
+  const command = button.closest(".snippet").querySelector("code").textContent;
+  if (command === "lab check") check(requireSaved);
+  else run(command);
+});
 on("click", "#run-program", () => run("lab run"));
 on("click", "#stop", async () => (await terminal).stop());
-on("click", "#check", async () => (await (await files).flush()) && check());
+on("click", "#check, [data-check]", () => check(requireSaved));
 
 on("click", "[data-put]", async (button) => {
+  if (button.closest(".passed")) return tell(words.stepDone);
   const code = button.closest(".snippet").querySelector("code").textContent;
-  showSide("lab");
+  showTab("lab");
   tell(await (await files).put(code, JSON.parse(button.dataset.put)));
+});
+on("click", "[data-line]", async (link, event) => {
+  event.preventDefault();
+  showTab("lab");
+  (await files).showLine(link.dataset.file, Number(link.dataset.line));
+});
+on("click", "#syntax", async (button) => (await files).showLine(nameOf(state.path), Number(button.value)));
+on("click", "#to-step", (_link, event) => {
+  event.preventDefault();
+  showTab("lesson");
+  focusStep();
 });
 
 // A command or another tab may have changed files and marks.
 async function catchUp() {
-  files.then((loaded) => loaded.refresh());
-  await refresh();
+  await Promise.all([files.then((loaded) => loaded.refresh()), refresh()]);
 }
 byId("screen").addEventListener("prompt", async () => {
-  const hasChecked = isChecking;
-  isChecking = false;
+  const before = latestAttempt();
   await catchUp();
   // A report is longer than the terminal is high, so its start has scrolled away there.
-  if (hasChecked && byId("report-tab").matches(".fresh")) showTab("report");
+  if (latestAttempt() !== before && byId("report").hidden) showTab("report");
 });
 addEventListener("focus", catchUp);
+addEventListener("tab", async () => {
+  if (!byId("history").hidden) await (await files).flush();
+  showHistory();
+});
+openAtPlace();

@@ -2,10 +2,12 @@
 
 import { announce, on } from "./dom.js";
 import { ask } from "./person.js";
+import { forgetOthers } from "./storage.js";
 
 const root = document.documentElement;
 const YEAR_SECONDS = 365 * 24 * 3600;
 
+forgetOthers();
 on("click", "[data-opens]", (button) => document.getElementById(button.dataset.opens).showModal());
 on("click", "[data-print]", () => print());
 

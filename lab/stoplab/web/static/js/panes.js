@@ -1,45 +1,47 @@
-// Switches between the lab's tabs and, on a narrow screen, between the lesson and the lab.
+// Switches between the lesson, the report, the last run and the history. On a narrow screen the
+// lab is one of those tabs, and on a wide one it stands beside them.
 
 import { byId, on } from "./dom.js";
+import { notePlace, returnToPlace } from "./place.js";
 
 const tabs = [...document.querySelectorAll("[role=tab]")];
-const nameOf = (tab) => tab.getAttribute("aria-controls");
-const narrow = matchMedia("(width < 60rem)");
-let placeInLesson = 0;
-
-export function showSide(side) {
-  if (side === (document.body.dataset.side ?? "lesson")) return;
-  if (side === "lab") placeInLesson = scrollY;
-  document.body.dataset.side = side;
-  for (const button of document.querySelectorAll(".sides button")) {
-    button.ariaPressed = button.value === side;
-  }
-  if (!narrow.matches) return;
-  if (side === "lab") byId("workspace").focus({ preventScroll: true });
-  scrollTo(0, side === "lab" ? byId("workspace").offsetTop : placeInLesson);
-}
+const nameOf = (tab) => tab.id.replace("-tab", "");
+const narrow = matchMedia("screen and (width < 60rem)");
+export const shownTab = () => document.body.dataset.tab ?? "lesson";
 
 export function showTab(name) {
+  if (name === shownTab() || (name === "lab" && !narrow.matches)) return;
+  notePlace();
+  document.body.dataset.tab = name;
   for (const tab of tabs) {
     const isChosen = nameOf(tab) === name;
     Object.assign(tab, { ariaSelected: isChosen, tabIndex: isChosen ? 0 : -1 });
-    byId(nameOf(tab)).hidden = !isChosen;
+    if (nameOf(tab) !== "lab") byId(nameOf(tab)).hidden = !isChosen;
   }
   byId(`${name}-tab`).classList.remove("fresh");
-  byId("workspace").classList.toggle("reporting", name !== "terminal");
-  showSide("lab");
+  if (name === "lesson") returnToPlace();
+  else if (narrow.matches) document.querySelector("main").scrollIntoView();
+  // The button that led here may have been hidden with its tab.
+  if (!document.activeElement.checkVisibility()) byId(name === "lab" ? "workspace" : name).focus({ preventScroll: true });
+  dispatchEvent(new Event("tab"));
 }
 
 on("click", "[role=tab]", (tab) => showTab(nameOf(tab)));
 on("keydown", "[role=tab]", (tab, event) => {
   const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
   if (!step) return;
-  const next = tabs.at((tabs.indexOf(tab) + step) % tabs.length);
+  const shown = tabs.filter((one) => one.checkVisibility());
+  const next = shown.at((shown.indexOf(tab) + step) % shown.length);
   showTab(nameOf(next));
   next.focus();
 });
-on("click", ".sides button", (button) => showSide(button.value));
-on("click", "main a[href^='#']", (link) => showSide(link.hash === "#workspace" ? "lab" : "lesson"));
+on("click", "main a[href^='#part-']", () => showTab("lesson"));
+on("click", "a[href='#editor']", (_link, event) => {
+  event.preventDefault();
+  showTab("lab");
+  document.querySelector(".cm-content")?.focus();
+});
 on("click", "#enlarge", (button) => {
   button.ariaPressed = byId("workspace").classList.toggle("enlarged");
 });
+narrow.addEventListener("change", () => shownTab() === "lab" && showTab("lesson"));

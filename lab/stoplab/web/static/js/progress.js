@@ -1,18 +1,24 @@
 // Checks and hints, and the parts of the page that follow the learner's progress.
 
 import { announce, byId, on, tell } from "./dom.js";
+import { showHistory, showTimes } from "./history.js";
 import { call, facts, listen, words } from "./lab.js";
 import { showTab } from "./panes.js";
+import { notePlace, returnToPlace } from "./place.js";
+import { nameOf, state, update } from "./state.js";
 
 const CATCH_UP_MS = 60_000; // For what others change, such as a due time or a mark.
 const RETRY_MS = 2000;
 const SILENCE_MS = 30_000;
+const SENDING_TRIES = 4;
 
 let stamps = JSON.parse(facts.stamps);
+let latest = facts.attempt;
 let awaited = facts.waiting;
-let isSending = false;
 let timer, events, followed;
 let asking = Promise.resolve();
+
+export const latestAttempt = () => latest;
 
 export function refresh() {
   return (asking = asking.then(async () => {
@@ -44,7 +50,7 @@ function follow() {
   events = listen(`attempts/${awaited}/events`);
   events.addEventListener("marking", ({ data }) => {
     refreshIn(SILENCE_MS);
-    for (const line of byId("report").querySelectorAll("[data-marking]")) line.innerHTML = JSON.parse(data);
+    for (const line of byId("report-part").querySelectorAll("[data-marking]")) line.innerHTML = JSON.parse(data);
   });
   events.addEventListener("failure", refresh);
   events.addEventListener("marked", () => {
@@ -58,52 +64,65 @@ function follow() {
 }
 
 function show(now) {
+  const hints = byId("hints");
+  if (now.parts.lesson) notePlace();
   for (const [name, html] of Object.entries(now.parts)) {
-    byId(name).innerHTML = html;
-    if (byId(name).hidden) byId(`${name}-tab`).classList.add("fresh");
+    (name === "hints" ? hints : byId(`${name}-part`)).innerHTML = html;
   }
-  stamps = now.stamps;
-  const steps = [...document.querySelectorAll(".step")];
-  steps.forEach((step, index) => step.classList.toggle("passed", index < now.steps_passed));
-  const current = steps[now.steps_passed] ?? steps.at(-1);
-  if (byId("hints").parentNode !== current) current.append(byId("hints"));
-  if ((awaited || now.parts.report) && now.attempt && !now.is_waiting) announce(now.summary);
-  awaited = now.is_waiting ? now.attempt : "";
+  const isNew = (now.attempt ?? "") !== latest;
+  if (byId("report").hidden && now.parts.report && (isNew || awaited)) byId("report-tab").classList.add("fresh");
+  if (byId("run").hidden && now.parts.run) byId("run-tab").classList.add("fresh");
+  showStep(now.steps_passed, hints);
+  if (now.parts.lesson && byId("lesson").checkVisibility()) returnToPlace();
+  if ((awaited || isNew) && now.attempt && !now.is_waiting) announce(now.summary);
+  if (awaited || isNew) showHistory();
+  // The answer to a check may have been lost after the lab had stored it.
+  if (isNew && state.check?.hasFailed) update({ check: null });
+  [stamps, latest, awaited] = [now.stamps, now.attempt ?? "", now.is_waiting ? now.attempt : ""];
+  noteReport();
 }
 
-export async function check() {
-  if (isSending) return;
-  byId("check").ariaDisabled = isSending = true;
+function showStep(passed, hints) {
+  const steps = [...document.querySelectorAll(".step")];
+  steps.forEach((step, index) => step.classList.toggle("passed", index < passed));
+  const current = steps[passed] ?? steps.at(-1);
+  if (hints.parentNode !== current) current.lastElementChild.before(hints);
+}
+
+function noteReport() {
+  showTimes(byId("report-part"));
+  update({ marked: JSON.parse(byId("report-part").querySelector("[data-marked]")?.dataset.marked ?? null) });
+}
+
+/** Has the program marked. The earlier report is hidden at once, and stays so if the check fails. */
+export async function check(requireSaved) {
+  if (state.check && !state.check.hasFailed) return;
+  update({ check: { text: words.checking } });
   showTab("report");
   announce(words.checking);
-  const line = Object.assign(document.createElement("p"), { className: "score", textContent: words.checking });
-  line.dataset.marking = "";
-  byId("report").replaceChildren(line);
-  let id;
   try {
-    id = await send(newId(), 3);
+    const { attempt, note } = await send(newId(), requireSaved, SENDING_TRIES);
+    if (note) tell(note);
     await asking; // An answer that is still on its way knows nothing of this attempt.
-    awaited = id;
+    [awaited, stamps.report] = [attempt, ""];
+    byId("report-part").replaceChildren(byId("stored").content.cloneNode(true));
+    update({ check: null, marked: null });
+    follow();
   } catch (error) {
-    tell(error.message);
+    update({ check: { text: error.message, hasFailed: true } });
   }
-  stamps.report = "";
-  if (id) follow();
-  else await refresh();
   byId("report").scrollTo(0, 0);
-  byId("check").ariaDisabled = isSending = false;
 }
 
-/** Sends an attempt, and returns the lab's id for it. However many tries that takes, it is stored once. */
-async function send(id, tries) {
+/** Saves and sends an attempt. However many tries that takes, it is stored once. */
+async function send(id, requireSaved, tries) {
   try {
-    const { attempt, note } = await call("PUT", `attempts/${id}`);
-    if (note) tell(note);
-    return attempt;
+    await requireSaved();
+    return await call("PUT", `attempts/${id}`, { query: { program: nameOf(state.program) } });
   } catch (error) {
     if (!error.offline || tries === 1) throw error;
-    await new Promise((resolve) => setTimeout(resolve, 1500));
-    return send(id, tries - 1);
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    return send(id, requireSaved, tries - 1);
   }
 }
 
@@ -116,14 +135,17 @@ function newId() {
 on("click", "[data-hint]", async (button) => {
   if (button.ariaDisabled) return;
   button.ariaDisabled = true;
+  const panel = button.closest("[role=tabpanel]");
   try {
     await call("POST", "hints");
     await refresh();
-    [...document.querySelectorAll(".hint")].at(-1)?.focus();
+    [...panel.querySelectorAll(".hint")].at(-1)?.focus();
   } catch (error) {
     tell(error.message);
   }
   button.ariaDisabled = null;
 });
 
+showStep(document.querySelectorAll(".step.passed").length, byId("hints"));
+noteReport();
 follow();

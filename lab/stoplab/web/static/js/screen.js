@@ -68,8 +68,22 @@ screen.textarea.addEventListener("keyup", ({ key, isComposing }) => {
   if (isPlain && !screen.options.screenReaderMode) screen.textarea.value = "";
 });
 
+// xterm.js scrolls with a wheel, but not with a finger.
+let finger;
+place.addEventListener("touchstart", ({ touches }) => (finger = touches[0].clientY), { passive: true });
+place.addEventListener("touchmove", (event) => {
+  if (event.touches.length > 1) return;
+  const rowHeight = place.offsetHeight / screen.rows;
+  const rows = Math.trunc((finger - event.touches[0].clientY) / rowHeight);
+  screen.scrollLines(rows);
+  finger -= rows * rowHeight;
+  event.preventDefault();
+});
+
 function fit() {
-  if (place.offsetHeight) fitter.fit();
+  if (!place.offsetHeight) return;
+  fitter.fit();
+  requestAnimationFrame(() => screen.scrollToBottom());
 }
 
 function restyle() {

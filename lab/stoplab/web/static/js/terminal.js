@@ -2,23 +2,28 @@
 
 import { announce, byId, tell } from "./dom.js";
 import { facts, language, words } from "./lab.js";
-import { showTab } from "./panes.js";
 import { person } from "./person.js";
 import { screen } from "./screen.js";
 
-const PROMPT_MARK = 7770; // Each prompt holds this mark, with the shell's language and folder.
+const PROMPT_MARK = 7770; // Each prompt holds this mark, with the shell's jobs, language and folder.
 const CLEAR_LINE = "\x05\x15";
 const SILENCE_MS = 40_000;
+const PATIENCE_MS = 2000;
+const MAX_PASTED = 512 * 1024;
+const PIECES = /[^]{1,8000}/gu; // The lab takes no long message.
 const folder = `${facts.project}/${facts.module}`;
 const quoted = (text) => (/^[\w/.-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
 
+const isFullScreen = () => screen.buffer.active.type === "alternate";
+
 let socket, watchdog, forcing;
-let prompt = null; // While the shell waits for a command: its language and folder.
+let prompt = null; // While the shell waits for a command: its jobs, language and folder.
 let state = "connecting"; // Then "replaying", "open" and perhaps "closed".
 let isPlaced = false;
 let waiting = null; // A command to send as soon as the shell is ready.
 let isBusy = false; // Whether something that the learner started is running.
 let wasRun = false;
+let isStopping = false;
 let pause = 500;
 
 function send(message) {
@@ -98,6 +103,8 @@ function type(commands) {
 
 function ready() {
   clearTimeout(forcing);
+  if (isStopping && prompt.jobs) endPrograms();
+  isStopping = false;
   byId("stop").lastElementChild.textContent = words.stop;
   if (waiting) return run(waiting);
   if (!isPlaced) type(placing());
@@ -107,36 +114,51 @@ function ready() {
 
 export function run(command) {
   waiting = null;
+  screen.scrollToBottom();
   if (state === "open" && prompt) {
-    screen.scrollToBottom();
     type([...placing(), command]);
     [isPlaced, isBusy, wasRun] = [true, true, true];
   } else if (state === "open" && isBusy) {
-    tell(screen.buffer.active.type === "alternate" ? words.fullScreen : words.busy);
+    tell(isFullScreen() ? words.fullScreen : words.busy);
   } else {
     waiting = command;
     if (state === "closed") connect();
   }
 }
 
-/** Sends Ctrl+C the first time. If the program ignores that, the next call starts a new shell. */
+/** Sends Ctrl+C, then ends whatever is left. If the shell itself is stuck, the next call starts a new one. */
 export function stop() {
-  showTab("terminal");
   const label = byId("stop").lastElementChild;
+  const offerForce = () => announce((label.textContent = words.force));
   [waiting, wasRun] = [null, false];
+  clearTimeout(forcing);
+  screen.scrollToBottom();
   if (label.textContent === words.force) {
     isPlaced = false;
-    return connect({ restart: true });
+    connect({ restart: true });
+  } else if (isFullScreen()) {
+    tell(words.fullScreen); // An editor there may hold text that is not saved.
+    offerForce();
+  } else {
+    isStopping = true;
+    send({ keys: "\x03" });
+    forcing = setTimeout(() => {
+      endPrograms();
+      forcing = setTimeout(offerForce, PATIENCE_MS);
+    }, PATIENCE_MS);
   }
-  send({ keys: "\x03" });
-  clearTimeout(forcing);
-  forcing = setTimeout(() => prompt || announce((label.textContent = words.force)), 2000);
+}
+
+/** The Ctrl+C afterwards has the shell say what has ended. */
+function endPrograms() {
+  isStopping = false;
+  send({ stop: true, keys: "\x03" });
 }
 
 screen.parser.registerOscHandler(PROMPT_MARK, (text) => {
-  const [spoken, ...path] = text.split(";");
+  const [jobs, spoken, ...path] = text.split(";");
   const hasEnded = isBusy;
-  [prompt, isBusy] = [{ language: spoken, folder: path.join(";") }, false];
+  [prompt, isBusy] = [{ jobs: Number(jobs), language: spoken, folder: path.join(";") }, false];
   if (state === "open") {
     if (hasEnded) byId("screen").dispatchEvent(new Event("prompt"));
     ready();
@@ -150,13 +172,19 @@ screen.onLineFeed(() => {
 screen.onData((keys) => {
   if (state !== "open") return;
   isPlaced = true; // Otherwise a late prompt would make us type over the learner.
-  send({ keys });
+  if (keys.length > MAX_PASTED) tell(words.longPaste);
+  else for (const piece of keys.match(PIECES) ?? []) send({ keys: piece });
 });
 screen.onResize(({ rows, cols }) => state === "open" && send({ size: [rows, cols] }));
 byId("line").lastElementChild.addEventListener("click", () => {
   screen.reset(); // An old prompt would invite typing that nothing receives yet.
   connect();
   screen.focus();
+});
+// No page can take Ctrl+W from the browser, and in a terminal it is a key like any other.
+addEventListener("beforeunload", (event) => {
+  const isInUse = document.activeElement === screen.textarea || isFullScreen();
+  if (state === "open" && isInUse) event.preventDefault();
 });
 addEventListener("someone-else", () => {
   close("");
