@@ -1,4 +1,4 @@
-"""Accidents in a learner's own container, and the ways back from them. Each test has a new learner."""
+"""Accidents in a learner's own container, and the ways back. Each test has a new learner."""
 
 import re
 import uuid
