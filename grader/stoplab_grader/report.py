@@ -1,17 +1,49 @@
 """The report: the public account of one attempt. Fields may be added, never changed."""
 
+from collections.abc import Mapping
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from stoplab_ai.text import Language
+from stoplab_ai.tokens import Usage
+
+EventKind = Literal[
+    "given",
+    "request",
+    "reply",
+    "call",
+    "use",
+    "answer",
+    "result",
+    "error",
+    "stdout",
+    "stderr",
+    "cut",
+]
 
 
 class ExtensibleModel(BaseModel):
     """An immutable model that ignores the fields that a later release adds."""
 
     model_config = ConfigDict(frozen=True)
+
+
+class Translatable(ExtensibleModel):
+    """A model that is stored with its translations, so that anyone can read it later."""
+
+    translations: dict[Language, Self] = Field({}, exclude_if=lambda said: not said)
+
+    @classmethod
+    def translated(cls, said: Mapping[Language, Self], language: Language) -> Self:
+        """Return the one in `language`, carrying the others."""
+        others = {other: model for other, model in said.items() if other is not language}
+        return said[language].model_copy(update={"translations": others})
+
+    def in_language(self, language: Language) -> Self:
+        """Return it in one language alone: this one if it has it, and otherwise its own."""
+        return self.translations.get(language) or self.model_copy(update={"translations": {}})
 
 
 class Status(StrEnum):
@@ -21,24 +53,16 @@ class Status(StrEnum):
 
 
 class Event(ExtensibleModel):
-    kind: Literal[
-        "given",
-        "request",
-        "reply",
-        "call",
-        "use",
-        "answer",
-        "result",
-        "error",
-        "stdout",
-        "stderr",
-        "cut",
-    ]
+    kind: EventKind
     text: str
+    language: Language | None = None
+    """The language in which the run was made, if the text is quoted from it and is not ours."""
     used: int | None = None
     """The steps used so far. Only an event that uses a step has it."""
     failures: int | None = None
     """The failures in a row so far. Only an event that worked or failed has it."""
+    tokens: Usage | None = None
+    """What a call to the model cost. Only the first event of its reply has it."""
     parts: bool = False
     """Whether this is where the run first diverged from what was expected."""
 
@@ -50,6 +74,29 @@ class Scales(ExtensibleModel):
     failures: int | None = None
 
 
+class Count(ExtensibleModel):
+    number: int
+    is_more: bool = False
+    """Part of the run was not recorded, and all that is known is that it came to more."""
+
+
+class Totals(ExtensibleModel):
+    """What a whole run came to, however little of it the trace shows."""
+
+    steps: Count | None = None
+    failures: Count | None = None
+    """The most failures in a row. Either count is None if there is nothing to say of it."""
+    calls: int = 0
+    tokens: Usage = Usage()
+
+
+class Place(ExtensibleModel):
+    """A line in one of the learner's own files."""
+
+    file: str
+    line: int
+
+
 class QuotedRule(ExtensibleModel):
     id: str
     text: str
@@ -59,6 +106,8 @@ class Example(ExtensibleModel):
     """One run beside what was expected of it."""
 
     case: str
+    title: str | None = None
+    """The title of the case, if its module gives it one."""
     heading: str | None = None
     """The claim that this run did not meet. It need not be the title of the check."""
     rule: QuotedRule | None = None
@@ -67,11 +116,14 @@ class Example(ExtensibleModel):
     actual: str
     advice: str | None = None
     traceback: str | None = None
+    places: tuple[Place, ...] = ()
+    """The learner's own lines in the traceback, with the innermost last."""
     trace: tuple[Event, ...]
     scales: Scales = Scales()
+    totals: Totals = Totals()
 
 
-class CheckResult(ExtensibleModel):
+class CheckResult(Translatable):
     id: str
     step: str
     title: str
@@ -97,7 +149,7 @@ class NamedMistake(ExtensibleModel):
     message: str
 
 
-class Report(ExtensibleModel):
+class Report(Translatable):
     format: Literal[1] = 1
     module: str
     version: str | None = None

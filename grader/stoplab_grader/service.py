@@ -41,6 +41,7 @@ class News(Frozen):
     failed: CheckResult | None = None
     """The first check to fail, as soon as it is known."""
     report: Report | None = None
+    """It and `failed` carry their translations, because the lab stores them for any reader."""
 
 
 def create_app(
@@ -99,6 +100,7 @@ def create_app(
                     progress,
                     lambda check: note(failed=check),
                     share,
+                    translated=True,
                 )
                 note(report=report, failed=None)
             finally:

@@ -6,7 +6,8 @@ from enum import StrEnum
 from typing import Literal
 
 from stoplab_ai.frozen import Frozen
-from stoplab_ai.journal import Call
+from stoplab_ai.journal import Call, Gap
+from stoplab_ai.tokens import Usage
 from stoplab_ai.tools.use import State, ToolUse
 
 _ESCAPE_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)")
@@ -52,13 +53,13 @@ class Trace(Frozen):
     """What the tools held at the end."""
     ending: Ending = Ending.EXITED
     exit_code: int | None = None
-
-    @property
-    def moments(self) -> list[Moment]:
-        """The events, with each line of output by itself."""
-        return list(self.each_moment())
+    gap: Gap | None = None
+    """The requests that are missing from `events`. Only a run in a workspace can lack any."""
+    is_output_cut: bool = False
+    """Whether the program printed more than was kept."""
 
     def each_moment(self) -> Iterator[Moment]:
+        """Yield the events, with each line of output by itself."""
         for event in self.events:
             if isinstance(event, Printed):
                 lines = event.text.splitlines(keepends=True)
@@ -73,6 +74,19 @@ class Trace(Frozen):
     @property
     def uses(self) -> list[ToolUse]:
         return [event for event in self.events if isinstance(event, ToolUse)]
+
+    @property
+    def call_count(self) -> int:
+        return len(self.calls) + (self.gap.calls if self.gap else 0)
+
+    @property
+    def use_count(self) -> int:
+        return len(self.uses) + (self.gap.uses if self.gap else 0)
+
+    @property
+    def usage(self) -> Usage:
+        """The tokens of the whole run."""
+        return sum((call.usage for call in self.calls), self.gap.usage if self.gap else Usage())
 
     def uses_of(self, request: str) -> list[ToolUse]:
         """Return the requests to one tool, such as `GET /weather`."""

@@ -15,6 +15,7 @@ from stoplab_ai.tools.use import ToolUse
 
 MAX_CALLS = 200
 MAX_BYTES = 512 * 1024
+_START_CALLS, _START_BYTES = 40, 128 * 1024
 
 
 class Call(Frozen):
@@ -40,32 +41,75 @@ class Stored(NamedTuple):
     history: tuple[Message, ...]
 
 
+class Gap(Frozen):
+    """What a full journal has dropped from its middle."""
+
+    after: int
+    """This many requests, to the model and to the tools together, come before the gap."""
+    calls: int = 0
+    uses: int = 0
+    usage: Usage = Usage()
+
+    def including(self, dropped: Call | ToolUse) -> "Gap":
+        if isinstance(dropped, ToolUse):
+            return Gap(after=self.after, calls=self.calls, uses=self.uses + 1, usage=self.usage)
+        usage = self.usage + dropped.usage
+        return Gap(after=self.after, calls=self.calls + 1, uses=self.uses, usage=usage)
+
+
+class Contents(Frozen):
+    """What a journal holds at one moment."""
+
+    calls: list[Call]
+    uses: list[ToolUse]
+    gap: Gap | None = None
+
+
+class _Entry(NamedTuple):
+    request: Call | ToolUse
+    size: int
+    stored: Stored | None
+
+
 class Journal:
-    """Keeps the latest entries that fit its limits, and the very last whatever its size."""
+    """Keeps the first and the latest entries that fit its limits, and counts those between.
+
+    The very last is kept whatever its size.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._entries: deque[tuple[Call | ToolUse, int, Stored | None]] = deque()
+        self._start: list[_Entry] = []
+        self._latest: deque[_Entry] = deque()
         self._bytes = 0
+        self._gap: Gap | None = None
 
     def add(self, call: Call | ToolUse, size: int, stored: Stored | None = None) -> None:
         with self._lock:
-            self._entries.append((call, size, stored))
             self._bytes += size
-            while len(self._entries) > (MAX_CALLS if self._bytes <= MAX_BYTES else 1):
-                self._bytes -= self._entries.popleft()[1]
+            fits = len(self._start) < _START_CALLS and self._bytes <= _START_BYTES
+            entries = self._start if fits and not self._latest else self._latest
+            entries.append(_Entry(call, size, stored))
+            room = MAX_CALLS - len(self._start)
+            while len(self._latest) > (room if self._bytes <= MAX_BYTES else 1):
+                dropped = self._latest.popleft()
+                self._bytes -= dropped.size
+                self._gap = (self._gap or Gap(after=len(self._start))).including(dropped.request)
+
+    def contents(self) -> Contents:
+        with self._lock:
+            requests, gap = [e.request for e in (*self._start, *self._latest)], self._gap
+        return Contents(
+            calls=[request for request in requests if isinstance(request, Call)],
+            uses=[request for request in requests if isinstance(request, ToolUse)],
+            gap=gap,
+        )
 
     @property
     def calls(self) -> list[Call]:
-        with self._lock:
-            return [call for call, _size, _stored in self._entries if isinstance(call, Call)]
-
-    @property
-    def uses(self) -> list[ToolUse]:
-        with self._lock:
-            return [use for use, _size, _stored in self._entries if isinstance(use, ToolUse)]
+        return self.contents().calls
 
     def history_of(self, response: str) -> tuple[Message, ...] | None:
         with self._lock:
-            histories = (s.history for _call, _size, s in self._entries if s and s.id == response)
-            return next(histories, None)
+            stored = (entry.stored for entry in (*self._start, *self._latest))
+            return next((s.history for s in stored if s and s.id == response), None)

@@ -70,11 +70,7 @@ def _management_app(store: MockStore) -> flask.Flask:
     @app.get("/scenarios/<name>/journal")
     def journal(name: str | None = None) -> dict[str, Any]:
         mock = (store.get(name) if name else store.plain_for(request.remote_addr or "")).mock
-        return {
-            "calls": [call.model_dump() for call in mock.journal.calls],
-            "uses": [use.model_dump() for use in mock.journal.uses],
-            "state": mock.toolbox.state().model_dump(),
-        }
+        return {**mock.journal.contents().model_dump(), "state": mock.toolbox.state().model_dump()}
 
     @app.post("/reset")
     @app.post("/scenarios/<name>/reset")

@@ -17,6 +17,13 @@ class Usage:
     read: int = 0
     written: int = 0
 
+    @property
+    def total(self) -> int:
+        return self.read + self.written
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(self.read + other.read, self.written + other.written)
+
 
 def tokens_in(conversation: Conversation) -> int:
     messages = sum(_MESSAGE_TOKENS + _count(message.length) for message in conversation.messages)

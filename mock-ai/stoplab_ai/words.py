@@ -36,7 +36,7 @@ def has_any(text: list[str], phrases: Iterable[str]) -> bool:
     return any(f" {' '.join(words(phrase))} " in spaced for phrase in phrases)
 
 
-def language_of(text: str) -> Language:
-    """Return Spanish if the text has more signs of it than of English, and otherwise English."""
-    lean = sum(_SPANISH_LEAN.get(word, 0) for word in words(text))
-    return Language.ES if lean + len(re.findall("[¿¡ñ]", text)) > 0 else Language.EN
+def language_of(text: str, otherwise: Language = Language.EN) -> Language:
+    """Return the language of which the text has more signs, or `otherwise` if neither leads."""
+    lean = sum(_SPANISH_LEAN.get(word, 0) for word in words(text)) + len(re.findall("[¿¡ñ]", text))
+    return Language.ES if lean > 0 else Language.EN if lean < 0 else otherwise

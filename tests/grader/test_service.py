@@ -75,7 +75,9 @@ def later(seed):
         lines = map(json.loads, response.iter_encoded())
         failed = next(line["failed"] for line in lines if line["failed"])
         go.touch()
-        assert failed == list(lines)[-1]["report"]["checks"][1]
+        report = list(lines)[-1]["report"]
+    assert failed.pop("translations") == {"es": report["translations"]["es"]["checks"][1]}
+    assert failed == report["checks"][1]
     assert failed["example"]["case"] == "stuck"
 
 

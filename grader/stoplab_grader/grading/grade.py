@@ -1,15 +1,16 @@
 """Grades a submission against a module with one seed, and writes the report."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TypeVar
 
 from stoplab_ai.text import Language, Text
 from stoplab_grader.course.mistake import Mistake
 from stoplab_grader.course.module import Module
-from stoplab_grader.crashes.diagnosis import diagnose, typing_note
+from stoplab_grader.crashes.diagnosis import Diagnosis, diagnose, typing_note
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.grading.confirmed_mistakes import confirmed_mistake
-from stoplab_grader.grading.example import example_of
+from stoplab_grader.grading.example import examples_of
 from stoplab_grader.grading.naming import mistake_in
 from stoplab_grader.grading.verdict import Progress, Verdict, verdicts
 from stoplab_grader.limits import Limits
@@ -23,6 +24,7 @@ from stoplab_grader.submission.text import as_utf8
 from stoplab_grader.trace import Ending
 
 _log = logging.getLogger(__name__)
+_Said = TypeVar("_Said", Report, CheckResult)
 
 
 def grade(
@@ -34,40 +36,57 @@ def grade(
     progress: Progress = lambda settled, total: None,
     failed: Callable[[CheckResult], None] = lambda check: None,
     share: Share | None = None,
+    *,
+    translated: bool = False,
 ) -> Report:
     """Return the report. If the grader or a check fails, it says `error` and has no score.
 
-    `failed` is called with the first failing check as soon as that is known.
+    `failed` is called with the first failing check as soon as that is known. If `translated`, both
+    carry their translations. The cases are run once, in `language`.
     """
-    file = submission.entry
+
+    def chosen(said: Mapping[Language, _Said]) -> _Said:
+        return type(said[language]).translated(said, language) if translated else said[language]
+
+    def unmarked(reason: Text) -> Report:
+        return chosen({each: error_report(module, seed, each, reason) for each in Language})
+
     try:
-        submission, notes = as_utf8(submission.runnable())
+        runnable, notes = as_utf8(submission.runnable())
     except InputError as error:
-        return error_report(module, seed, language, error.text)
+        return unmarked(error.text)
+
+    def results_of(verdict: Verdict, mistake: Mistake | None) -> dict[Language, CheckResult]:
+        diagnosis = _diagnosis(verdict, runnable, submission)
+        return _check_results(module, verdict, language, mistake, diagnosis)
 
     found: list[Verdict] = []
     share = share or Share(UNSHARED)
     try:
         share.take()
-        with Program(submission, sandbox, Limits(), share) as program:
+        with Program(runnable, sandbox, Limits(), share) as program:
             for verdict in verdicts(module.checks, seed, language, program.run, progress):
                 found.append(verdict)
                 if verdict is _first_failed(found):
                     share.defer(Work.REMAINING_CASES)
-                    mistake = mistake_in(module, found)
-                    failed(_check_result(module, submission, verdict, language, mistake))
-        mistake = confirmed_mistake(submission, found, sandbox, share)
-        notes = [*notes, *_notes(found, submission, sandbox.kind)]
-        report = _report(module, submission, found, mistake, seed, language, notes)
+                    failed(chosen(results_of(verdict, mistake_in(module, found))))
+        mistake = confirmed_mistake(runnable, found, sandbox, share) or mistake_in(module, found)
+        notes = [*notes, *_notes(found, runnable, sandbox.kind)]
+        first = _first_failed(found)
+        checks = [results_of(verdict, mistake if verdict is first else None) for verdict in found]
+        reports = {
+            each: _report(module, found, [c[each] for c in checks], mistake, seed, each, notes)
+            for each in Language
+        }
     except LabError as error:
-        return error_report(module, seed, language, error.text)
+        return unmarked(error.text)
     except Exception as error:
         _log.exception("Grading %s failed", module.id)
-        reason = _("A check or the grader has a fault: {reason}", reason=repr(error))
-        return error_report(module, seed, language, reason)
+        return unmarked(_("A check or the grader has a fault: {reason}", reason=repr(error)))
     finally:
         share.give_back()
-    return report.model_copy(update={"file": file})
+    file = {"file": submission.entry}
+    return chosen({each: report.model_copy(update=file) for each, report in reports.items()})
 
 
 def _first_failed(found: Sequence[Verdict]) -> Verdict | None:
@@ -76,19 +95,13 @@ def _first_failed(found: Sequence[Verdict]) -> Verdict | None:
 
 def _report(
     module: Module,
-    submission: Submission,
     found: Sequence[Verdict],
-    confirmed: Mistake | None,
+    checks: Sequence[CheckResult],
+    mistake: Mistake | None,
     seed: int,
     language: Language,
     notes: Sequence[Text],
 ) -> Report:
-    mistake = confirmed or mistake_in(module, found)
-    first = _first_failed(found)
-    checks = tuple(
-        _check_result(module, submission, verdict, language, mistake if verdict is first else None)
-        for verdict in found
-    )
     named = NamedMistake(id=mistake.id, message=mistake.message.say(language)) if mistake else None
     return Report(
         module=module.id,
@@ -98,7 +111,7 @@ def _report(
         score=sum(check.score for check in checks),
         max_score=module.max_score,
         cases=len({result.case.id for verdict in found for result in verdict.results}),
-        checks=checks,
+        checks=tuple(checks),
         mistakes=(named,) if named else (),
         steps=tuple(_step_results(module, checks, language)),
         notes=tuple(note.say(language) for note in notes),
@@ -134,24 +147,38 @@ def _notes(found: Sequence[Verdict], submission: Submission, kind: SandboxKind) 
         yield _("This ran without Docker, so it was not confined: for your own code only.")
 
 
-def _check_result(
+def _diagnosis(verdict: Verdict, runnable: Submission, sent: Submission) -> Diagnosis | None:
+    failed = verdict.smallest_failure
+    if not (diagnosis := failed and diagnose(failed.trace, runnable.entry, runnable.files)):
+        return None
+    # A notebook runs as a file of ours, which the learner cannot open.
+    places = tuple(place for place in diagnosis.places if place.file in sent.files)
+    return diagnosis.model_copy(update={"places": places})
+
+
+def _check_results(
     module: Module,
-    submission: Submission,
     verdict: Verdict,
-    language: Language,
+    run_language: Language,
     mistake: Mistake | None,
-) -> CheckResult:
+    diagnosis: Diagnosis | None,
+) -> dict[Language, CheckResult]:
     check, failed = verdict.check, verdict.smallest_failure
-    diagnosis = diagnose(failed.trace, submission.entry, submission.files) if failed else None
-    return CheckResult(
-        id=check.id,
-        step=check.step,
-        title=check.title.say(language),
-        status=verdict.status,
-        score=check.points if verdict.status is Status.PASSED else 0,
-        max_score=check.points,
-        example=failed and example_of(module, check, failed, language, mistake, diagnosis),
+    examples = (
+        examples_of(module, check, failed, run_language, mistake, diagnosis) if failed else {}
     )
+    return {
+        language: CheckResult(
+            id=check.id,
+            step=check.step,
+            title=check.title.say(language),
+            status=verdict.status,
+            score=check.points if verdict.status is Status.PASSED else 0,
+            max_score=check.points,
+            example=examples.get(language),
+        )
+        for language in Language
+    }
 
 
 def _step_results(

@@ -147,4 +147,5 @@ class Recording:
             state=self._mock.toolbox.state(),
             ending=ending,
             exit_code=exit_code if ending is Ending.EXITED else None,
+            is_output_cut=ending is Ending.OUTPUT,
         )

@@ -5,7 +5,15 @@ from pydantic import Field
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.scenario import Scenario
 from stoplab_grader.crashes.diagnosis import Diagnosis
-from stoplab_grader.report import Event, Example, ExtensibleModel, Scales
+from stoplab_grader.report import (
+    Event,
+    Example,
+    ExtensibleModel,
+    Place,
+    Scales,
+    Totals,
+    Translatable,
+)
 from stoplab_grader.trace import Trace
 
 
@@ -26,14 +34,18 @@ class NewRun(Frozen):
     """It is made in the workspace, where the program's files are."""
 
 
-class RunView(ExtensibleModel):
+class RunView(Translatable):
     trace: tuple[Event, ...]
     scales: Scales = Scales()
+    totals: Totals = Totals()
     case: str | None = None
+    title: str | None = None
+    """The title of the case, if its module gives it one."""
     check: str | None = None
     """The title of the check by which a case's run was judged."""
     example: Example | None = None
     """It is set when that check failed."""
     traceback: str | None = None
+    places: tuple[Place, ...] = ()
     advice: str | None = None
-    """These two explain a crash. If there is an example, it has them as well."""
+    """These three explain a crash. If there is an example, it has them as well."""

@@ -33,11 +33,11 @@ def find_attempt(class_session: ClassSession, member_id: str, attempt_id: str) -
 
 
 def counted_view(
-    class_session: ClassSession, attempt: Attempt, assignment: str | None
+    class_session: ClassSession, attempt: Attempt, assignment: str | None, language: Language
 ) -> AttemptView:
     query = select(Result).filter_by(attempt_id=attempt.id)
     query = query.where(_counts(class_session, assignment))
-    return attempts.view_of(attempt, class_session.session.scalar(query))
+    return attempts.view_of(attempt, language, class_session.session.scalar(query))
 
 
 def start_trial(class_session: ClassSession, attempt: Attempt, language: Language) -> None:
@@ -48,10 +48,12 @@ def start_trial(class_session: ClassSession, attempt: Attempt, language: Languag
     trial.trial_of, trial.seed = attempt.id, attempt.seed
 
 
-def latest_trial(class_session: ClassSession, attempt: Attempt) -> AttemptView | None:
+def latest_trial(
+    class_session: ClassSession, attempt: Attempt, language: Language
+) -> AttemptView | None:
     trials = select(Attempt).filter_by(trial_of=attempt.id, person_id=class_session.instructor.id)
     trial = class_session.session.scalar(trials.order_by(Attempt.created_at.desc()).limit(1))
-    return attempts.view_of(trial) if trial else None
+    return attempts.view_of(trial, language) if trial else None
 
 
 def _counts(class_session: ClassSession, assignment: str | None = None) -> ColumnElement[bool]:

@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
@@ -17,9 +18,9 @@ import httpx
 from stoplab.api.runs import CaseView
 from stoplab.guest.environment import program_environment
 from stoplab.messages import _
-from stoplab_ai.journal import Call
+from stoplab_ai.journal import Contents
 from stoplab_ai.scenario import Scenario
-from stoplab_ai.tools.use import State, ToolUse
+from stoplab_ai.tools.use import State
 from stoplab_grader.crashes.diagnosis import final_stack
 from stoplab_grader.crashes.stack import Stack, stack_start
 from stoplab_grader.errors import LabError
@@ -79,16 +80,17 @@ def run_program(
         output = Trace(events=_joined(printed), ending=ending, exit_code=process.returncode)
         screen.finish(final_stack(output))
         journal = http.get(f"{url}/journal").raise_for_status().json()
-    calls: list[Call | ToolUse] = [
-        *map(Call.model_validate, journal["calls"]),
-        *map(ToolUse.model_validate, journal["uses"]),
-    ]
-    timed = sorted([*printed, *((call.at, call) for call in calls)], key=lambda event: event[0])
+    state, kept = State.model_validate(journal.pop("state")), Contents.model_validate(journal)
+    requests: list[tuple[float, Moment]] = [(call.at, call) for call in kept.calls]
+    requests += [(use.at, use) for use in kept.uses]
+    timed = sorted([*printed, *requests], key=lambda event: event[0])
     return Trace(
         events=_joined(timed),
-        state=State.model_validate(journal["state"]),
+        state=state,
         ending=ending,
         exit_code=process.returncode,
+        gap=kept.gap,
+        is_output_cut=room < 0,
     )
 
 
@@ -180,10 +182,11 @@ def _output(
 def _joined(timed: list[tuple[float, Moment]]) -> tuple[Moment, ...]:
     """Join pieces of output that follow each other, so that no line is split."""
     events: list[Moment] = []
-    for _time, event in timed:
-        last = events[-1] if events else None
-        if isinstance(event, Printed) and isinstance(last, Printed) and last.stream == event.stream:
-            events[-1] = Printed(stream=last.stream, text=last.text + event.text)
+    moments = (event for _time, event in timed)
+    for stream, run in groupby(moments, lambda e: e.stream if isinstance(e, Printed) else None):
+        if stream:
+            text = "".join(piece.text for piece in run if isinstance(piece, Printed))
+            events.append(Printed(stream=stream, text=text))
         else:
-            events.append(event)
+            events += run
     return tuple(events)

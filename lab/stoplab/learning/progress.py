@@ -189,4 +189,5 @@ class ModuleProgress:
 
     @cached_property
     def last_report(self) -> Report | None:
-        return attempts.view_of(self.last_marked).report if self.last_marked else None
+        attempt = self.last_marked
+        return attempts.view_of(attempt, self.language).report if attempt else None

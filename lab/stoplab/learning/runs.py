@@ -5,9 +5,15 @@ from stoplab.learning.progress import ModuleProgress
 from stoplab.messages import _
 from stoplab.store.base import now
 from stoplab.store.tables import LastRun
+from stoplab_ai.text import Language
+from stoplab_grader.checks.check import Check
 from stoplab_grader.errors import InputError
-from stoplab_grader.grading.example import events_of, example_of
+from stoplab_grader.grading.example import examples_of
+from stoplab_grader.grading.timeline import timeline_of
 from stoplab_grader.grading.verdict import CaseResult, judge
+from stoplab_grader.limits import Limits
+from stoplab_grader.report import Example
+from stoplab_grader.trace import Ending, Trace
 
 
 def case_to_replay(progress: ModuleProgress, name: str, seed: int | None) -> CaseView:
@@ -19,27 +25,51 @@ def case_to_replay(progress: ModuleProgress, name: str, seed: int | None) -> Cas
 
 
 def judge_run(progress: ModuleProgress, run: NewRun) -> RunView:
-    """Describe a run from the workspace. A case is judged by the checks up to the current step."""
-    gauges, language, diagnosis = progress.module.manifest.gauges, progress.language, run.diagnosis
-    view = RunView(
-        trace=events_of(run.trace, language, gauges),
-        scales=gauges.scales(run.limits),
-        traceback=diagnosis.traceback if diagnosis else None,
-        advice=diagnosis.advice.say(language) if diagnosis else None,
-    )
-    if run.case:
-        uses = progress.module.cases_named(run.case, run.seed, language)
-        reached = progress.module.steps[: progress.module.steps.index(progress.step) + 1]
-        for check, case in [use for use in uses if use[0].step in reached] or uses[:1]:
-            failure = judge(case, run.trace, is_gate=check is progress.module.checks[0])
-            result = CaseResult(case, run.trace, failure)
-            example = example_of(progress.module, check, result, language, diagnosis=diagnosis)
-            title = example.heading if example else check.title.say(language)
-            verdict = {"case": case.id, "check": title, "example": example}
-            view = view.model_copy(update={"scales": gauges.scales(case.variables), **verdict})
-            if failure:
-                break
-    return view
+    """Describe a run from the workspace, with its translations."""
+    module, gauges, diagnosis = progress.module, progress.module.manifest.gauges, run.diagnosis
+    timeline = timeline_of(run.trace, gauges, progress.language)
+    check, result = _verdict(progress, run.case, run) if run.case else (None, None)
+    examples: dict[Language, Example] = {}
+    if check and result:
+        examples = examples_of(module, check, result, progress.language, diagnosis=diagnosis)
+    title = module.case_titles.of(run.case) if run.case else None
+
+    def said_in(language: Language) -> RunView:
+        example = examples.get(language)
+        return RunView(
+            trace=timeline.events(language),
+            scales=gauges.scales(result.case.variables if result else run.limits),
+            totals=timeline.totals,
+            case=run.case or None,
+            title=title.say(language) if title else None,
+            check=example.heading if example else check.title.say(language) if check else None,
+            example=example,
+            traceback=diagnosis.traceback if diagnosis else None,
+            places=diagnosis.places if diagnosis else (),
+            advice=diagnosis.advice.say(language) if diagnosis else None,
+        )
+
+    return RunView.translated({each: said_in(each) for each in Language}, progress.language)
+
+
+def _verdict(progress: ModuleProgress, name: str, run: NewRun) -> tuple[Check, CaseResult]:
+    """Judge a case by the checks up to the current step. Return the first to fail, or the last."""
+    module, trace = progress.module, _as_in_marking(run.trace)
+    uses = module.cases_named(name, run.seed, progress.language)
+    reached = module.steps[: module.steps.index(progress.step) + 1]
+    for check, case in [use for use in uses if use[0].step in reached] or uses[:1]:
+        if failure := judge(case, trace, is_gate=check is module.checks[0]):
+            break
+    return check, CaseResult(case, trace, failure)
+
+
+def _as_in_marking(trace: Trace) -> Trace:
+    """Give a run that went past a limit on requests the ending that marking would give it."""
+    if trace.ending is Ending.EXITED and trace.call_count > Limits().calls:
+        return trace.model_copy(update={"ending": Ending.CALLS})
+    if trace.ending is Ending.EXITED and trace.use_count > Limits().tool_uses:
+        return trace.model_copy(update={"ending": Ending.TOOL_USES})
+    return trace
 
 
 def keep_run(progress: ModuleProgress, view: RunView) -> None:
@@ -48,7 +78,7 @@ def keep_run(progress: ModuleProgress, view: RunView) -> None:
 
 def workspace_run(progress: ModuleProgress) -> RunView | None:
     run = progress.session.get(LastRun, progress.key)
-    return RunView.model_validate_json(run.view) if run else None
+    return RunView.model_validate_json(run.view).in_language(progress.language) if run else None
 
 
 def last_run(progress: ModuleProgress) -> RunView:
@@ -58,8 +88,16 @@ def last_run(progress: ModuleProgress) -> RunView:
     attempt = progress.last_marked
     newer = attempt and (run is None or attempt.created_at > run.created_at)
     if newer and check and (example := check.example):
-        trace, scales, case = example.trace, example.scales, example.case
-        return RunView(trace=trace, scales=scales, case=case, check=check.heading, example=example)
+        return RunView(
+            trace=example.trace,
+            scales=example.scales,
+            totals=example.totals,
+            case=example.case,
+            title=example.title,
+            check=check.heading,
+            example=example,
+            places=example.places,
+        )
     if run is None:
         raise InputError(_("There is no run to show yet. Make one with `lab run`."))
-    return RunView.model_validate_json(run.view)
+    return RunView.model_validate_json(run.view).in_language(progress.language)

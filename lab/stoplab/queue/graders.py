@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 import httpx
 
 from stoplab.messages import _
-from stoplab_ai.text import Text
+from stoplab_ai.text import Language, Text
 from stoplab_grader.report import Report
 from stoplab_grader.service import GradeRequest, News
 
@@ -72,12 +72,16 @@ class Graders:
 
 
 def error_for(request: GradeRequest, reason: Text) -> Report:
-    return Report(
-        module=request.module,
-        seed=request.seed,
-        status="error",
-        score=None,
-        max_score=None,
-        language=request.language,
-        error=reason.say(request.language),
-    )
+    said = {
+        language: Report(
+            module=request.module,
+            seed=request.seed,
+            status="error",
+            score=None,
+            max_score=None,
+            language=language,
+            error=reason.say(language),
+        )
+        for language in Language
+    }
+    return Report.translated(said, request.language)

@@ -99,12 +99,13 @@ def waiting_attempts(session: Session) -> dict[str, Waiting]:
     }
 
 
-def view_of(attempt: Attempt, result: Result | None = None) -> AttemptView:
+def view_of(attempt: Attempt, language: Language, result: Result | None = None) -> AttemptView:
     """Describe an attempt with `result`, or by default with the one that its learner is shown."""
     failure, result = attempt.first_failure, result or attempt.result
     report = result.report if result else attempt.error
     session = object_session(attempt)
     waiting = waiting_attempts(session).get(attempt.id) if session and not report else None
+    failed = CheckResult.model_validate_json(failure).in_language(language) if failure else None
     return AttemptView(
         id=attempt.id,
         # A result that has just arrived may be newer than the row that was read.
@@ -114,8 +115,8 @@ def view_of(attempt: Attempt, result: Result | None = None) -> AttemptView:
         total=attempt.total,
         is_paused=attempt.is_paused,
         failed_tries=attempt.failed_tries,
-        first_failure=CheckResult.model_validate_json(failure) if failure else None,
-        report=Report.model_validate_json(report) if report else None,
+        first_failure=failed,
+        report=Report.model_validate_json(report).in_language(language) if report else None,
     )
 
 

@@ -105,14 +105,14 @@ def own_attempt(attempt_id: str) -> AttemptView:
         stored = session.get(Attempt, attempt_id)
         if stored is None or stored.person_id != me().id:
             abort(404, _("There is no such attempt."))
-        return view_of(stored)
+        return view_of(stored, language())
 
 
 def submit_attempt(attempt_id: str, new: NewAttempt, arrived: datetime) -> AttemptView:
     """Store and queue an attempt. If its module is broken, do so and then raise `LabError`."""
     with open_course(arrived, writes=True) as module_access:
         attempt = submit(module_access, attempt_id, new, language())
-        view = view_of(attempt) if attempt.person_id == me().id else abort(404)
+        view = view_of(attempt, language()) if attempt.person_id == me().id else abort(404)
     lab().enqueue()
     lab().workspaces.note_use(me().id)
     if reason := module_access.course.broken.get(new.module):

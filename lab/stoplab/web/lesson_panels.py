@@ -34,7 +34,7 @@ def panels_of(progress: ModuleProgress, known: Mapping[str, str]) -> LessonPanel
     """Render the parts whose stamps differ from the `known` ones."""
     module = progress.view()
     latest = progress.latest()
-    attempt = attempts.view_of(latest) if latest else None
+    attempt = attempts.view_of(latest, progress.language) if latest else None
     report = attempt.report if attempt else None
     news = news_of(report, progress.passed_before(latest.created_at)) if latest and report else None
     early = attempt and early_failure(module, attempt)

@@ -5,6 +5,8 @@ import pytest
 from stoplab.store.attempts import MAX_WAITING
 from stoplab.store.tables import Attempt
 
+from tests.school import words_of
+
 ATTEMPT = {"module": "echo", "submission": {"entry": "a.py", "files": {"a.py": "cHJpbnQoKQ=="}}}
 
 
@@ -77,3 +79,25 @@ def test_past_a_days_share_of_the_disk_only_small_attempts_are_stored(school, mo
     large = ATTEMPT | {"submission": {"entry": "a.py", "files": {"a.py": "A" * 200_000}}}
     sent = [send(school.workspace("ana"), body).status_code for body in (large, large, ATTEMPT)]
     assert sent == [202, 400, 202]
+
+
+def test_a_case_with_more_calls_than_marking_allows_fails_and_its_gauges_are_true(school):
+    call = {"status": 200, "reply": {"text": "done"}, "usage": {"read": 4, "written": 1}}
+    line = {"stream": "stdout", "text": "Result: stuck after 0 steps"}
+    gap = {"after": 1, "calls": 1462, "usage": {"read": 5848, "written": 1462}}
+    run = {"trace": {"events": [call, call, line], "exit_code": 0, "gap": gap}, "case": "stuck"}
+    view = school.workspace("owner").put("/api/modules/echo/run", json=run).json
+    assert "limit of 50 calls" in view["example"]["actual"]
+    page = words_of(school.owner.get("/modules/echo/progress").json["parts"]["run"])
+    assert "Steps used 1464 Cost of the run 7320 tokens: 5856 in, 1464 out" in page
+
+
+def test_a_gauge_on_the_page_says_more_than_when_the_output_was_cut(school):
+    school.edit(
+        ("module.toml", 'modelo." }', 'modelo." }\ngauges = { budget = 3, step_line = "S" }')
+    )
+    trace = {"events": [{"stream": "stdout", "text": "S\n" * 5000}], "is_output_cut": True}
+    school.workspace("owner").put("/api/modules/echo/run", json={"trace": trace})
+    page = words_of(school.owner.get("/modules/echo/progress").json["parts"]["run"])
+    assert "Budget used more than 999, with a limit of 3" in page
+    assert "The rest of the run is left out" in page

@@ -98,7 +98,7 @@ def note_run(module: str) -> Json:
         view = runs.judge_run(progress, run)
     with open_module(module, writes=True) as progress:
         runs.keep_run(progress, view)
-    return _json(view)
+    return _json(view.in_language(language()))
 
 
 @routes.get("/modules/<module>/run")

@@ -117,8 +117,10 @@ def attempt(class_id: str, member_id: str, attempt_id: str) -> str:
             pseudonyms=Pseudonyms(class_session),
             sent=sent,
             title=titles.get(sent.module, sent.module),
-            attempt=review.counted_view(class_session, sent, request.args.get("assignment")),
-            trial=review.latest_trial(class_session, sent),
+            attempt=review.counted_view(
+                class_session, sent, request.args.get("assignment"), language()
+            ),
+            trial=review.latest_trial(class_session, sent, language()),
             files={path: submission.files[path].decode(errors="replace") for path in paths},
         )
 
