@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from stoplab.api.report_text import early_failure, news_of, state_of
 from stoplab.api.schemas import AttemptView, ModuleView
 from stoplab.cli.learner.context import LearnerContext, Target, start_command_for
-from stoplab.cli.report_view import show_report
+from stoplab.cli.report_view import show_report, step_heading
 from stoplab.messages import _
 from stoplab_ai.text import Text
 from stoplab_grader.report import Report
@@ -20,7 +20,9 @@ def await_report(
 
         def watch(attempt: AttemptView) -> None:
             lines = [state_of(attempt)]
-            if check := early_failure(context.module(target.module), attempt):
+            module = context.module(target.module)
+            if check := early_failure(module, attempt):
+                lines.append(step_heading(module.steps, check.step))
                 lines.append(_("Not passed: {title}", title=check.heading))
                 lines += [_("Got: {actual}", actual=check.example.actual)] if check.example else []
             show(Text.join(*lines, separator="\n"), attempt.settled, attempt.total)
@@ -51,7 +53,9 @@ def show_check(
             out.say(_("Full marks. You have finished this module."), "bold green")
         out.commands(*_what_comes_after(context, target))
     elif news and news.has_advanced:
-        out.commands((_("Read step {number}", number=passed + 1), "lab read"))
+        # In a short terminal, the good news at the top has scrolled away.
+        onwards = _("Step {passed} is passed. Read step {next}", passed=passed, next=passed + 1)
+        out.commands((onwards, "lab read"))
     else:
         out.commands((_("Get a hint"), "lab hint"))
 

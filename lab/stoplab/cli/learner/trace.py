@@ -5,7 +5,7 @@ import click
 from stoplab.api.runs import RunView
 from stoplab.cli.learner.context import LearnerContext, module_argument, with_context
 from stoplab.cli.learner.run import show_verdict
-from stoplab.cli.report_view import show_crash, show_events
+from stoplab.cli.report_view import show_crash, show_run
 from stoplab.messages import _
 
 
@@ -14,11 +14,11 @@ from stoplab.messages import _
 @with_context
 def trace_command(context: LearnerContext, module: str | None) -> None:
     view = context.client.call(RunView, "GET", f"/modules/{context.module(module).id}/run")
-    events = view.example.trace if view.example else view.trace
-    show_events(context.out, events)
+    run = view.example or view
+    show_run(context.out, run.trace, run.scales, run.totals)
     if view.case:
         show_verdict(context.out, view, with_crash=True)
     if view.advice and not view.example:
         show_crash(context.out, view.traceback, view.advice)
-    elif not (view.case or events):
+    elif not (view.case or run.trace):
         context.out.say(_("In its last run your program called no model and printed nothing."))

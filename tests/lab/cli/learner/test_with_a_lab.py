@@ -69,7 +69,7 @@ def test_the_command_in_a_report_replays_that_very_case(shell, file, module):
     assert printed
     assert shell.lab(*replay, status=1).stdout.splitlines()[: len(printed)] == printed
     file.write_text(right)
-    assert "✓ The case fail-ok-fail passes" in shell.lab(*replay).stdout
+    assert re.search(r"✓ The case .*fail-ok-fail\)? passes", shell.lab(*replay).stdout)
 
 
 def test_a_run_that_crashes_shows_the_learners_line_and_one_sentence(shell, file):
@@ -78,6 +78,33 @@ def test_a_run_that_crashes_shows_the_learners_line_and_one_sentence(shell, file
     assert "agent.py, line 3: The text is not valid JSON" in shell.lab("trace").stdout
     replayed = shell.lab("run", "--case", "fail-ok-fail", status=1, LAB_LANG="es")
     assert (replayed.stdout + replayed.stderr).count("agent.py, línea 3: El texto no es") == 1
+
+
+def test_the_trace_of_1464_calls_has_its_start_its_end_and_true_totals(shell):
+    shell.lab("start", "agent-loop")
+    file = shell.folder / "project/agent-loop/agent.py"
+    file.write_text(f"""{file.read_text()}
+spent = 0
+for number in range(1, 1465):
+    spent += ask([{{"role": "user", "content": f"Call {{number}}"}}])["usage"]["total_tokens"]
+print(spent)
+""")
+    spent = int(shell.lab("run").stdout)
+    trace = " ".join(shell.lab("trace").stdout.split())
+    assert re.findall(r"Call (\d+)", trace) == list(map(str, [*range(1, 12), *range(1461, 1465)]))
+    assert "Calls to the model in the whole run: 1464." in trace
+    assert f"Budget used 1464 of 5 Cost of the run {spent} tokens" in trace
+
+
+def test_the_trace_of_endless_printing_has_its_start_and_says_more_than(shell, file):
+    file.write_text(
+        "import os, signal, time\n"
+        "for n in range(1, 40_000): print(f'Step {n}: no price')\n"
+        "os.kill(os.getppid(), signal.SIGINT)\n"
+        "time.sleep(60)\n"
+    )
+    shell.lab("run", status=130)
+    assert_golden("trace-endless", shell.lab("trace").stdout)
 
 
 def test_any_file_can_be_checked_and_a_worse_attempt_does_not_lower_the_mark(shell, file, module):
