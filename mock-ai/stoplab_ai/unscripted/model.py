@@ -10,6 +10,7 @@ from stoplab_ai.messages import _
 from stoplab_ai.unscripted.arguments import ArgumentBuilder
 from stoplab_ai.unscripted.entities import AND, Entities
 from stoplab_ai.unscripted.planner import plan_for
+from stoplab_ai.unscripted.synonyms import term_of
 from stoplab_ai.unscripted.tool_selection import Selection, select_tools
 from stoplab_ai.words import language_of
 
@@ -89,6 +90,15 @@ def _calls_for(selection: Selection, earlier: str) -> list[_Call]:
     return [(tool.name, arguments)]
 
 
+def _place_of_weather(question: str) -> str | None:
+    """Return the place whose weather the question asks about, if it does."""
+    entities = Entities(question)
+    if term_of("weather") not in entities.terms:
+        return None
+    places = (e.text for e in entities.unused if e.kind == "name" and e.labels & {"in", "en"})
+    return next(places, None)
+
+
 def _answer(
     conversation: Conversation, question: str, results: Sequence[str], final: Tool | None
 ) -> Reply:
@@ -106,6 +116,9 @@ def _answer(
             "description. I have: {names}.",
             names=", ".join(tool.name for tool in conversation.tools),
         ).say(language_of(question))
+    elif place := _place_of_weather(question):
+        # With no way to find out, it makes the answer up, as a real model may.
+        text = _("It is 31 degrees and sunny in {place}.", place=place).say(language_of(question))
     else:
         text = _(
             "I am a mock model and have no rule for that. "

@@ -145,6 +145,19 @@ def test_it_answers_with_the_result_in_the_language_of_the_question():
     assert loop("¿Cuál es la capital de Perú?")[1] == "Esto es lo que he encontrado: Lima"
 
 
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("How hot is it in San José?", "It is 31 degrees and sunny in San José."),
+        ("¿Qué tiempo hace en Quito?", "En Quito hay 31 grados y hace sol."),
+        ("¿Cuánto tiempo tarda Ana?", "Soy un modelo simulado"),
+        ("Who is the mayor in Lima?", "I am a mock model"),
+    ],
+)
+def test_with_no_tools_it_makes_up_the_weather_and_nothing_else(question, answer):
+    assert said(user(question))["message"]["content"].startswith(answer)
+
+
 def test_with_no_fitting_tool_it_says_that_it_is_a_mock():
     assert "I am a mock model, and none of my tools fits" in loop("Sing!")[1]
 
