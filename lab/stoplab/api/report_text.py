@@ -61,6 +61,11 @@ def news_of(report: Report, passed_before: int) -> News | None:
         # They have yet to read this step, and its mistake would give away what it asks.
         hides = passed == passed_before + 1 > 1
         return News(text.format(passed=passed, next=passed + 1), True, hides)
+    if passed < passed_before and report.crash:
+        text = _(
+            "This crash is new, so look first at what you have just changed. You keep your place."
+        )
+        return News(text, False)
     if passed < passed_before and report.status == "graded":
         text = _("Step {number} passed last time, so look first at what you have just changed.")
         return News(text.format(number=passed + 1), False)

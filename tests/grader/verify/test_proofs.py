@@ -63,6 +63,15 @@ def test_a_planted_fault_is_found_with_its_place(tmp_path, proof, edit, words):
     assert any(words in fault for fault in faults(tmp_path, proof, edit))
 
 
+def test_a_case_without_a_title_is_found_once_there_are_titles(tmp_path):
+    (write_tiny(tmp_path) / "echo/titles.toml").write_text(
+        "'d(.*)' = { en = 'Ends in \\1', es = 'Acaba en \\1' }"
+    )
+    (fault,) = faults(tmp_path, "cases")
+    assert ("titles.toml:1" in fault, "stuck" in fault, "done" in fault) == (True, True, False)
+    assert load_course(tmp_path).module("echo").case_titles.of("done").es == "Acaba en one"
+
+
 def test_a_starter_that_does_the_work_is_found(tmp_path):
     edits = [("solution/agent.py", marker, "") for marker in ("# STEP ask", "# STEP echo", "# END")]
     assert "already passes repeats" in faults(tmp_path, "starter", *edits)[0]

@@ -1,3 +1,10 @@
+import pytest
+
+from stoplab_grader.report import Example
+
+from tests.school import report_of
+
+
 def start(school, runtime="python"):
     school.owner.post("/modules/echo/start", runtime=runtime)
 
@@ -26,3 +33,26 @@ def test_each_programming_language_keeps_its_own_place(school):
     for runtime, passed in (("javascript", 0), ("python", 1)):
         start(school, runtime)
         assert steps_passed(school) == passed
+
+
+def crashed(report):
+    """The same report, with a crash as its first failure."""
+    example = Example(case="one", expected="", actual="", traceback="NameError", trace=())
+    checks = tuple(
+        check.model_copy(update={"example": example}) if check is report.first_failure else check
+        for check in report.checks
+    )
+    return report.model_copy(update={"checks": checks})
+
+
+@pytest.mark.parametrize(
+    ("scores", "passed"),
+    [((3, -1), 2), ((3, -1, -1, 0), 2), ((3, 1), 1), ((3, 1, -1), 1), ((3, -1, 1), 1), ((-1,), 1)],
+)
+def test_a_crash_takes_nobody_back_but_a_step_that_fails_does(school, scores, passed):
+    """A negative score is one with a crash."""
+    start(school)
+    for score in scores:
+        report = report_of(abs(score), module=school.course().module("echo"))
+        school.attempt("owner", crashed(report) if score < 0 else report)
+    assert steps_passed(school) == passed

@@ -3,14 +3,16 @@ import re
 import uuid
 
 import pytest
+from markupsafe import escape
 
 from stoplab.store.base import now
 from stoplab.store.tables import Attempt
-from stoplab.web.markup import markdown
+from stoplab.web.markup import markdown, with_places
 
 from tests.tiny import write_tiny
 
-LESSON = """Ask it. {{sum = forty-two}} Which? {{pick ? left ; *right}} {{words ~ our own way}}
+LESSON = """Ask it. {{sum = forty-two}} Which? {{pick ? left :: It is <b>. ; *right}}
+{{words ~ our own way}}
 
 ```sh
 lab run
@@ -47,7 +49,16 @@ def look(owner, path="echo/agent.py"):
 def test_a_visitor_reads_the_lesson_and_gets_no_answer_no_run_and_a_way_in(school):
     page = school.visitor().get("/modules/echo").text
     assert [text for text in ("Say it.", "lab run", "/join", "lab link") if text not in page] == []
-    hidden = ("forty-two", "our own way", "*right", "data-run", "One.", "{reply}", "xterm")
+    hidden = (
+        "forty-two",
+        "It is &lt;b",
+        "our own way",
+        "*right",
+        "data-run",
+        "One.",
+        "{reply}",
+        "xterm",
+    )
     assert [text for text in hidden if text in page] == []
     cells = re.findall(r'<input[^>]*(?:cell-|"text")[^>]*>', page)
     assert ["disabled" in cell for cell in cells] == [True] * 4
@@ -60,7 +71,10 @@ def test_an_answer_is_marked_on_the_server_in_either_language_and_kept(owner):
     assert "forty-two" not in owner.get("/modules/echo").text
     assert "Try again" in verdict("sum", "41")
     assert "Right" in verdict("sum", " Cuarenta y dos. ")
-    assert ("Try again" in verdict("pick", "0"), "Right" in verdict("pick", "1")) == (True, True)
+    assert ("is &lt;b&gt;." in verdict("pick", "0"), "Right" in verdict("pick", "1")) == (
+        True,
+        True,
+    )
     assert "our own way" in verdict("words", '"><i>mine')
     page = owner.get("/modules/echo").text
     assert ("Cuarenta y dos." in page, page.count("✓ Right"), "<i>mine" in page) == (True, 2, False)
@@ -141,6 +155,62 @@ def test_the_editor_stays_inside_the_project(school, owner, tmp_path, path):
     (school.settings.project / "out").symlink_to(tmp_path)
     save(owner, "text", "", path, 400)
     assert not (tmp_path / "outside").exists()
+
+
+@pytest.mark.parametrize("name", ["../../outside", "../out/outside", ""])
+def test_no_action_on_files_leaves_the_project(school, owner, tmp_path, name):
+    (school.settings.project / "out").symlink_to(tmp_path)
+    (outside := tmp_path / "outside").write_text("kept")
+    path, files = f"echo/{name}", "/modules/echo/files"
+    owner.call("POST", files, 400, json={"name": name, "content": "eA=="})
+    owner.call("PATCH", files, 400, json={"path": "echo/agent.py", "to": f"{path}2/../.."})
+    owner.call("PATCH", files, 400, json={"path": path, "to": "echo/taken"})
+    owner.call("DELETE", files, 400, json={"path": path})
+    owner.call("GET", f"{files}/content", 400, query_string={"path": path})
+    assert outside.read_text() == "kept"
+
+
+def test_history_shows_only_ones_own_attempts_and_their_text_as_text(school, owner):
+    school.new_class().join("ana")
+    school.attempt("ana", 1)
+    assert "no attempts here yet" in owner.call("GET", "/modules/echo/history")["html"]
+    owner.call("POST", "/modules/echo/history", 400, json={"attempt": 1})
+    owner.call("PUT", f"/modules/echo/attempts/{uuid.uuid4()}", 202)
+    save(owner, "<script>", look(owner)["version"])
+    html = owner.call("GET", "/modules/echo/history")["html"]
+    assert ("&lt;script&gt;" in html, "<script" in html, "Not marked yet" in html) == (
+        True,
+        False,
+        True,
+    )
+
+
+def test_a_program_that_was_checked_is_not_started_over_by_a_change_of_language(school, owner):
+    (school.folder / "echo/solution/agent.js").write_text("// Starter")
+    school.attempt("owner", 1)
+    (school.settings.project / "echo/agent.py").unlink()
+    for name in ("agent.js", "agent.py"):
+        owner.call("PUT", "/modules/echo/program", json={"name": name})
+    seen = look(owner)
+    assert (seen["files"], seen["version"]) == (["echo/agent.js"], "")
+    assert seen["last_attempt"] == {"number": 1, "files": ["echo/a.py"]}
+    assert owner.call("GET", "/modules/echo/progress")["steps_passed"] == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "links"),
+    [
+        ('File "my tools.py", line 12, in main', [("my tools.py", "12")]),
+        ("at run (lib/shop.mjs:7:11)\nagent.js:3", [("lib/shop.mjs", "7"), ("agent.js", "3")]),
+        ("año.py, línea 4: <b>", [("año.py", "4")]),
+        ('File "<string>", line 1; /usr/lib/a.py:3; http://x/a.js:80; node:internal/a.js:1', []),
+        ('File "a" onclick="b", line 1', []),
+    ],
+)
+def test_only_a_line_of_the_learners_own_becomes_a_link(text, links):
+    html = with_places(escape(text))
+    assert re.findall(r'data-file="(.*?)" data-line="(\d+)">', html) == links
+    assert html.striptags() == " ".join(text.split())
 
 
 def test_beginning_again_keeps_the_file(school, owner):

@@ -61,10 +61,8 @@ def show_check(
 
 
 def _what_comes_after(context: LearnerContext, target: Target) -> list[tuple[Text, str]]:
-    modules = context.course.modules
-    for later in modules[modules.index(context.module(target.module)) + 1 :]:
-        if not later.closed:
-            runtime = Runtime.of(target.entry.name)
-            command = start_command_for(later.id, runtime if runtime in later.runtimes else None)
-            return [(_("The next module"), command)]
+    if later := context.course.after(target.module):
+        runtime = Runtime.of(target.entry.name)
+        command = start_command_for(later.id, runtime if runtime in later.runtimes else None)
+        return [(_("The next module"), command)]
     return [(_("To finish"), f"lab read {page}") for page in context.course.pages]

@@ -1,8 +1,12 @@
 """A learner's commands, against the web app with the tiny module and no grader."""
 
 import json
+import re
+import shutil
 
 import pytest
+
+from stoplab.guest.project import main_file
 
 
 @pytest.fixture
@@ -53,3 +57,62 @@ def test_each_command_leads_to_the_next(in_workspace, school):
 )
 def test_a_wrong_call_says_what_to_do(in_workspace, words, advice):
     assert advice in in_workspace(*words, status=2).stderr
+
+
+def test_history_lists_compares_and_restores_and_keeps_what_it_replaces(in_workspace, school, file):
+    assert "no attempts here yet" in in_workspace("history").stdout
+    for text, school.score in (("one\n", 1), ("two\n", 1), ("three\n", 0)):
+        file.write_text(text)
+        in_workspace("check", status=1)
+    file.write_text("four\x1b[2J\n")
+    listed = in_workspace("history").stdout
+    assert re.findall(r"(\d) .*\(UTC\)  agent.py  (\d) of 3", listed) == [
+        ("1", "1"),
+        ("2", "1"),
+        ("3", "0"),
+    ]
+    assert "--restore 2" in listed
+
+    def changed(*options):
+        return re.findall("1 ([-+] .*)", in_workspace("history", *options).stdout)
+
+    assert changed("--from", "1", "--to", "3") == ["- one", "+ three"]
+    since_passing = changed("--diff")
+    assert (since_passing[0], "\x1b" in since_passing[1]) == ("- two", False)
+    assert "no attempt 4" in in_workspace("history", "--restore", "4", status=2).stderr
+    in_workspace("history", "--restore", "1")
+    assert file.read_text() == "one\n"
+    assert file.with_name("agent.py.1.bak").read_text().startswith("four")
+
+
+def test_a_deleted_folder_is_offered_back(in_workspace, school, file):
+    file.write_text("import tools")
+    (file.parent / "data").mkdir()
+    (file.parent / "data/año.bin").write_bytes(b"\0\xff")
+    school.score = 1
+    in_workspace("check", status=1)
+    shutil.rmtree(file.parent)
+    assert "lab history echo" in in_workspace("run", status=2).stderr
+    in_workspace("history", "--restore", "1")
+    assert (file.parent / "data/año.bin").read_bytes() == b"\0\xff"
+    assert "Step 2 of 2" in in_workspace("read").stdout
+
+
+def test_either_language_can_be_asked_for_and_the_other_is_left_alone(in_workspace, school, file):
+    (school.folder / "echo/solution/agent.js").write_text("// In JavaScript")
+    in_workspace("start", "echo", "--js")
+    assert "agent.js" in in_workspace("start", "echo").stdout
+    assert "In JavaScript" in in_workspace("solution").stdout
+    assert "urllib" in in_workspace("solution", "--python").stdout
+    school.score = 1
+    in_workspace("check", status=1)
+
+    in_workspace("start", "echo", "--python")
+    assert main_file(file.parents[1], "echo") == file
+    assert "urllib" in in_workspace("solution").stdout
+    file.write_text("newer Python")
+    in_workspace("history", "--restore", "1")
+    assert (main_file(file.parents[1], "echo").name, file.read_text()) == (
+        "agent.js",
+        "newer Python",
+    )

@@ -53,8 +53,11 @@ def test_a_step_that_breaks_is_pointed_out_and_a_fresh_starter_is_at_step_one(sh
     file.write_text(right)
     shell.lab("check", status=1)
     file.write_text(right.replace("after {used}", "after {usde}"))
-    assert "Step 2 passed last time" in shell.lab("check", status=1).stdout
+    assert "This crash is new" in shell.lab("check", status=1).stdout
     assert "name 'usde' is not defined" in shell.lab("hint").stdout
+    assert "Step 4 of 7" in shell.lab("read").stdout
+    file.write_text(right.replace("Step {", "Stp {"))
+    assert "Step 2 passed last time" in shell.lab("check", status=1).stdout
     shell.lab("reset")
     assert "Step 1 of 7" in shell.lab("read").stdout
 
@@ -135,6 +138,11 @@ def test_watch_marks_again_on_each_save(shell, file):
             other.unlink()
             watch.terminate()
             watch.wait()
+
+
+def test_a_command_works_in_a_shell_whose_folder_was_deleted(shell, file):
+    script = 'cd "$1" && rm -r "$1" && "$2" start plan-and-stop && "$2" read'
+    assert "Step 1 of 7" in shell.run("bash", "-c", script, "-", file.parent, shell.command).stdout
 
 
 def test_in_the_labs_shell_a_program_also_runs_by_itself(shell, file, module):

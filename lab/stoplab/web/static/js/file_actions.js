@@ -54,7 +54,8 @@ async function download() {
 
 /** Has the lab write files, opens the main one, and says where those that it replaced are kept. */
 async function replaceFiles(route, body, sentence, name = null) {
-  if (!(await save())) return showTab("lab");
+  // The text of a deleted file may be only in the editor. Once saved, it gets a backup like any other.
+  if (!(await save({ always: isMissing(state.path) && state.hasText }))) return showTab("lab");
   const { file, backups } = await call("POST", route, { body });
   await open(inModule(name ?? file));
   const kept = backups.length ? withName(words.backup, backups.join(", ")) : "";
