@@ -1,6 +1,6 @@
 """The report: the public account of one attempt. Fields may be added, never changed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import Literal, Self
 
@@ -89,12 +89,23 @@ class Totals(ExtensibleModel):
     calls: int = 0
     tokens: Usage = Usage()
 
+    @classmethod
+    def shown_in(cls, events: Sequence[Event]) -> Self:
+        """Return what the events alone tell, for a stored run that has no totals."""
+        used = [event.used for event in events if event.used is not None]
+        failures = [event.failures for event in events if event.failures is not None]
+        return cls(
+            steps=Count(number=used[-1]) if used else None,
+            failures=Count(number=max(failures)) if failures else None,
+        )
 
-class Place(ExtensibleModel):
-    """A line in one of the learner's own files."""
 
-    file: str
-    line: int
+class Run(ExtensibleModel):
+    """What one run of a program did."""
+
+    trace: tuple[Event, ...]
+    scales: Scales = Scales()
+    totals: Totals = Field(default_factory=lambda run: Totals.shown_in(run.get("trace", ())))
 
 
 class QuotedRule(ExtensibleModel):
@@ -102,7 +113,7 @@ class QuotedRule(ExtensibleModel):
     text: str
 
 
-class Example(ExtensibleModel):
+class Example(Run):
     """One run beside what was expected of it."""
 
     case: str
@@ -116,11 +127,6 @@ class Example(ExtensibleModel):
     actual: str
     advice: str | None = None
     traceback: str | None = None
-    places: tuple[Place, ...] = ()
-    """The learner's own lines in the traceback, with the innermost last."""
-    trace: tuple[Event, ...]
-    scales: Scales = Scales()
-    totals: Totals = Totals()
 
 
 class CheckResult(Translatable):

@@ -18,7 +18,6 @@ from stoplab_grader.crashes.shadowing import hiding_file
 from stoplab_grader.crashes.source import Source, first_with
 from stoplab_grader.crashes.stack import Frame, Stack, read_stack
 from stoplab_grader.messages import _
-from stoplab_grader.report import Place
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission.model import runtime_of
 from stoplab_grader.submission.text import document_kind
@@ -37,8 +36,6 @@ class Diagnosis(Frozen):
     advice: Text
     traceback: str | None = None
     """The learner's own lines, and then the error."""
-    places: tuple[Place, ...] = ()
-    """Where those lines are, with the innermost last."""
 
 
 def diagnose(trace: Trace, entry: str, files: Mapping[str, bytes]) -> Diagnosis | None:
@@ -124,7 +121,7 @@ def _explained(stack: Stack, files: Mapping[str, bytes]) -> Diagnosis:
     if stack.earlier and stack.error.startswith("EOFError") and code.strip().startswith("input("):
         return _explained(stack.earlier, files)  # It only kept the window open after an error.
     if file := hiding_file(files, stack, "\n".join((stack.error, *stack.causes))):
-        return _with_frames(_rename(file), stack, frames, files)
+        return Diagnosis(advice=_rename(file), traceback=_traceback(stack, frames))
     if not frames:
         return Diagnosis(advice=_sentence(stack, ""), traceback=_traceback(stack, ()))
     name, number = frames[-1].path, frames[-1].line
@@ -134,15 +131,7 @@ def _explained(stack: Stack, files: Mapping[str, bytes]) -> Diagnosis:
         frames = [Frame(name, number, code=source.line(number))]
     else:
         sentence = _sentence(stack, code)
-    return _with_frames(_at(name, number, sentence), stack, frames, files)
-
-
-def _with_frames(
-    advice: Text, stack: Stack, frames: Sequence[Frame], files: Mapping[str, bytes]
-) -> Diagnosis:
-    shown = [frame for frame, _repeats in groupby(frames)][-_MOST_FRAMES:]
-    places = tuple(Place(file=f.path, line=f.line) for f in shown if f.path in files)
-    return Diagnosis(advice=advice, traceback=_traceback(stack, shown), places=places)
+    return Diagnosis(advice=_at(name, number, sentence), traceback=_traceback(stack, frames))
 
 
 def _without_a_line(trace: Trace) -> Diagnosis:
@@ -192,7 +181,7 @@ def _searched(stack: Stack, files: Mapping[str, bytes]) -> list[Frame]:
 
 def _traceback(stack: Stack, frames: Sequence[Frame]) -> str:
     lines = []
-    for frame in frames:
+    for frame in [frame for frame, _repeats in groupby(frames)][-_MOST_FRAMES:]:
         inside = f", in {frame.function}" if re.fullmatch(r"\w+", frame.function) else ""
         lines.append(f'File "{frame.path}", line {frame.line}{inside}')
         lines += [f"    {frame.code.strip()}"] if frame.code.strip() else []

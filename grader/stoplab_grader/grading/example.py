@@ -52,7 +52,6 @@ def examples_of(
             actual=failure.actual.say(language),
             advice=(advice or _COMPARE).say(language),
             traceback=diagnosis.traceback if diagnosis else None,
-            places=diagnosis.places if diagnosis else (),
             trace=(*given, *timeline.events(language)),
             scales=gauges.scales(case.variables),
             totals=timeline.totals,

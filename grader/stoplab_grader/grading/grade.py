@@ -57,7 +57,8 @@ def grade(
         return unmarked(error.text)
 
     def results_of(verdict: Verdict, mistake: Mistake | None) -> dict[Language, CheckResult]:
-        diagnosis = _diagnosis(verdict, runnable, submission)
+        case = verdict.smallest_failure
+        diagnosis = diagnose(case.trace, runnable.entry, runnable.files) if case else None
         return _check_results(module, verdict, language, mistake, diagnosis)
 
     found: list[Verdict] = []
@@ -145,15 +146,6 @@ def _notes(found: Sequence[Verdict], submission: Submission, kind: SandboxKind) 
         yield note
     if not kind.confines:
         yield _("This ran without Docker, so it was not confined: for your own code only.")
-
-
-def _diagnosis(verdict: Verdict, runnable: Submission, sent: Submission) -> Diagnosis | None:
-    failed = verdict.smallest_failure
-    if not (diagnosis := failed and diagnose(failed.trace, runnable.entry, runnable.files)):
-        return None
-    # A notebook runs as a file of ours, which the learner cannot open.
-    places = tuple(place for place in diagnosis.places if place.file in sent.files)
-    return diagnosis.model_copy(update={"places": places})
 
 
 def _check_results(

@@ -5,15 +5,7 @@ from pydantic import Field
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.scenario import Scenario
 from stoplab_grader.crashes.diagnosis import Diagnosis
-from stoplab_grader.report import (
-    Event,
-    Example,
-    ExtensibleModel,
-    Place,
-    Scales,
-    Totals,
-    Translatable,
-)
+from stoplab_grader.report import Example, ExtensibleModel, Run, Translatable
 from stoplab_grader.trace import Trace
 
 
@@ -34,10 +26,7 @@ class NewRun(Frozen):
     """It is made in the workspace, where the program's files are."""
 
 
-class RunView(Translatable):
-    trace: tuple[Event, ...]
-    scales: Scales = Scales()
-    totals: Totals = Totals()
+class RunView(Run, Translatable):
     case: str | None = None
     title: str | None = None
     """The title of the case, if its module gives it one."""
@@ -46,6 +35,5 @@ class RunView(Translatable):
     example: Example | None = None
     """It is set when that check failed."""
     traceback: str | None = None
-    places: tuple[Place, ...] = ()
     advice: str | None = None
-    """These three explain a crash. If there is an example, it has them as well."""
+    """These two explain a crash. If there is an example, it has them as well."""

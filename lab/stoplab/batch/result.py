@@ -121,7 +121,9 @@ def feedback_on(check: CheckResult, report: Report) -> str:
 
     printed = "\n".join(event.text for event in example.trace if event.kind == "stdout")
     parts = [
-        _("The smallest case that fails is {case}.", case=example.case).say(report.language),
+        _("The smallest case that fails is {case}.", case=example.title or example.case).say(
+            report.language
+        ),
         printed and labelled(_("You printed"), printed),
         labelled(_("The rule"), example.rule.text) if example.rule else None,
         labelled(_("Expected"), example.expected),

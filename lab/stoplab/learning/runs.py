@@ -45,7 +45,6 @@ def judge_run(progress: ModuleProgress, run: NewRun) -> RunView:
             check=example.heading if example else check.title.say(language) if check else None,
             example=example,
             traceback=diagnosis.traceback if diagnosis else None,
-            places=diagnosis.places if diagnosis else (),
             advice=diagnosis.advice.say(language) if diagnosis else None,
         )
 
@@ -96,7 +95,6 @@ def last_run(progress: ModuleProgress) -> RunView:
             title=example.title,
             check=check.heading,
             example=example,
-            places=example.places,
         )
     if run is None:
         raise InputError(_("There is no run to show yet. Make one with `lab run`."))

@@ -1,12 +1,9 @@
 """The picture of a failing run: its gauges, and the event at which it diverged."""
 
-import json
-
 import pytest
 
 from stoplab_ai.text import Language
 from stoplab_grader.grading.grade import grade
-from stoplab_grader.report import Place
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.process import ProcessSandbox
 from stoplab_grader.submission.model import Submission
@@ -35,15 +32,3 @@ def test_a_failing_run_has_its_gauges_and_its_divergence(module, check, old, new
     assert next(event.text for event in trace if event.parts).startswith(divergence)
     assert max(event.used or 0 for event in trace) == used
     assert {event.failures for event in trace} == {None, 0}
-
-
-def test_a_crash_has_its_place_unless_it_is_in_a_notebook(tiny):
-    cells = [{"cell_type": "code", "source": ["1 / 0"]}]
-    files = {"a.py": b"\n1 / 0", "a.ipynb": json.dumps({"cells": cells}).encode()}
-    script, notebook = (
-        grade(tiny, Submission(entry=name, files=files), ProcessSandbox(), 1, Language.EN)
-        for name in files
-    )
-    assert script.first_failure.example.places == (Place(file="a.py", line=2),)
-    assert "ZeroDivisionError" in notebook.first_failure.example.traceback
-    assert notebook.first_failure.example.places == ()

@@ -98,17 +98,13 @@ def test_the_reason_why_an_attempt_was_not_marked_is_translated(school, echo):
 
 @pytest.mark.usefixtures("echo")
 def test_the_last_run_is_translated(school):
-    diagnosis = {
-        "advice": {"en": "Mend it.", "es": "Arréglalo."},
-        "places": [{"file": "agent.py", "line": 4}],
-    }
+    diagnosis = {"advice": {"en": "Mend it.", "es": "Arréglalo."}}
     trace = {"events": [{"stream": "stdout", "text": "Hello"}]}
     sent = {"trace": trace, "case": "stuck", "diagnosis": diagnosis}
     answer = school.workspace("owner").put("/api/modules/echo/run?lang=en", json=sent).json
     assert (answer["title"], "translations" in answer) == ("The model is stuck", False)
     run = from_api(school, "modules/echo/run", "es")
     assert (run["title"], run["advice"]) == ("El modelo se atasca", "Arréglalo.")
-    assert run["places"] == run["example"]["places"] == diagnosis["places"]
     page = part(school, "run", "es")
     assert (NOTE in page, "Arréglalo." in page, "Mend it." in page) == (True, True, False)
 
@@ -118,6 +114,8 @@ def test_reports_of_release_0_1_open_in_the_one_language_that_they_have(school, 
         stored = old.execute("SELECT report FROM attempts WHERE report IS NOT NULL").fetchall()
     reports = [Report.model_validate_json(text) for (text,) in stored]
     assert all(r.in_language(language) == r for r in reports for language in Language)
+    examples = [report.first_failure.example for report in reports if report.first_failure]
+    assert any(example.totals.steps for example in examples)
     failed = next(report for report in reports if report.first_failure)
     school.attempt("owner", failed)
     assert failed.first_failure.heading in words_of(part(school, "report", "es"))

@@ -2,7 +2,6 @@
 
 import os
 from gettext import gettext
-from pathlib import Path
 
 import click
 
@@ -14,9 +13,8 @@ from stoplab.cli.terminal import Terminal
 from stoplab.guest.run import run_program
 from stoplab.messages import _
 from stoplab_grader.checks.endings import ends_waiting
-from stoplab_grader.crashes.diagnosis import Diagnosis, diagnose, typing_note
+from stoplab_grader.crashes.diagnosis import diagnose, typing_note
 from stoplab_grader.errors import InputError
-from stoplab_grader.report import Place
 from stoplab_grader.submission.formats import is_notebook
 from stoplab_grader.submission.text import source_as_utf8
 from stoplab_grader.trace import Ending
@@ -58,7 +56,6 @@ def run_command(
         files = {target.entry.name: target.entry.read_bytes()}
     if diagnosis := diagnose(trace, target.entry.name, files):
         show_crash(errors, diagnosis.traceback, diagnosis.advice)
-        diagnosis = _placed(diagnosis, target.entry.parent, context.project / target.module)
     elif note := typing_note([trace], target.entry.name, files):
         show_crash(errors, None, note)
     limits = {name: os.environ.get(name, "") for name in ("MAX_STEPS", "MAX_FAILURES")}
@@ -71,18 +68,6 @@ def run_command(
     context.out.say()
     show_verdict(context.out, view, with_crash=False)
     return ExitStatus.FALLS_SHORT if view.example else ExitStatus.ALL_WELL
-
-
-def _placed(diagnosis: Diagnosis, folder: Path, module_folder: Path) -> Diagnosis:
-    """Name the files of a program in `folder` from the module's folder. Others have no place."""
-    files = ((place, (folder / place.file).resolve()) for place in diagnosis.places)
-    top = module_folder.resolve()
-    places = tuple(
-        Place(file=path.relative_to(top).as_posix(), line=place.line)
-        for place, path in files
-        if path.is_relative_to(top)
-    )
-    return diagnosis.model_copy(update={"places": places})
 
 
 def show_verdict(out: Terminal, view: RunView, *, with_crash: bool) -> None:
