@@ -1,5 +1,6 @@
 """The API's requests and replies about modules, lessons and attempts."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -14,27 +15,78 @@ class Heading(ExtensibleModel):
     title: str
 
 
+class AssignmentState(StrEnum):
+    UPCOMING = "upcoming"
+    OPEN = "open"
+    DUE_SOON = "due-soon"
+    OVERDUE = "overdue"
+    MARKING = "marking"
+    """Its time is up, and an attempt that came on time has not been marked yet."""
+    FINISHED = "finished"
+    FINISHED_LATE = "finished-late"
+    """Every step is passed, but only in late attempts, which may have earned nothing."""
+    SET_BY_HAND = "set-by-hand"
+    """It is unfinished, but a teacher has set the mark, so no attempt can change it."""
+    CLOSED = "closed"
+
+    @property
+    def is_to_do(self) -> bool:
+        return self in (AssignmentState.OPEN, AssignmentState.DUE_SOON, AssignmentState.OVERDUE)
+
+    @property
+    def is_ahead(self) -> bool:
+        """Say whether it is to do, now or once it opens."""
+        return self.is_to_do or self is AssignmentState.UPCOMING
+
+
 class AssignmentView(ExtensibleModel):
     """One assignment of a learner, with its terms and its mark as sentences to show."""
 
     id: str
+    module: str
+    title: str
+    """The module's title."""
+    steps: int
+    """How many of the module's steps it covers."""
     what: str
-    due: str | None
-    is_overdue: bool
-    is_complete: bool
-    """Every step is passed or the mark is full. Late work can be complete and earn nothing."""
+    """Which class it is for, and how far it goes."""
+    state: AssignmentState
+    state_name: str
+    urgency: tuple[int, ...]
+    """A key that sorts the most pressing assignment first."""
+    terms: tuple[str, ...]
     has_closed: bool
     points: float | None
     out_of: int
+    remarks: tuple[str, ...]
+    """What to show beside the terms and the points: the cost of lateness, and any comments."""
     mark: str | None
+    """The mark in sentences that stand alone, with its reason and any comments."""
 
     @property
     def is_full(self) -> bool:
         return self.points == self.out_of
 
     @property
+    def is_finished(self) -> bool:
+        return self.state in (AssignmentState.FINISHED, AssignmentState.FINISHED_LATE)
+
+    @property
+    def tone(self) -> str:
+        """Return `good`, `warn` or `bad` to colour it by, or an empty string."""
+        if self.is_full:
+            return "good"
+        if self.state is AssignmentState.OVERDUE:
+            return "bad"
+        return "warn" if self.is_finished or self.state is AssignmentState.DUE_SOON else ""
+
+    @property
+    def due(self) -> str:
+        return " ".join(self.terms)
+
+    @property
     def summary(self) -> str:
-        return " ".join(filter(None, (self.what, self.due, self.mark)))
+        return " ".join(filter(None, (f"{self.state_name}.", self.what, self.due, self.mark)))
 
 
 class ModuleView(ExtensibleModel):
@@ -61,21 +113,35 @@ class ModuleView(ExtensibleModel):
     solution_steps: int
     """The last step whose solution they may see."""
     tasks: tuple[AssignmentView, ...] = ()
+    """Their assignments of it, the most pressing first. Some may not have opened yet."""
 
     @property
     def has_passed(self) -> bool:
         return self.best_score == self.best_out_of
 
     @property
-    def is_to_do(self) -> bool:
-        """Say whether a class still asks for it, even if earlier practice has passed it."""
-        return any(not (task.is_complete or task.has_closed) for task in self.tasks)
+    def opened_tasks(self) -> list[AssignmentView]:
+        return [task for task in self.tasks if task.state is not AssignmentState.UPCOMING]
 
     @property
     def has_lower_mark(self) -> bool:
-        """Say whether a class's mark, which is what counts, is below the best attempt's share."""
+        """Say whether a class's mark, which is what counts, is below what the program earned."""
         share = (self.best_score or 0) / max(1, self.best_out_of)
-        return any((task.points or 0) + 0.01 < share * task.out_of for task in self.tasks)
+        return any(
+            (task.points or 0) + 0.01 < (1 if task.is_finished else share) * task.out_of
+            for task in self.opened_tasks
+        )
+
+    @property
+    def is_done(self) -> bool:
+        """Say whether it is passed, with full marks in every assignment of it."""
+        return self.has_passed and all(task.is_full for task in self.tasks)
+
+    @property
+    def needs_another_check(self) -> bool:
+        """Say whether the steps to do are passed already, in an attempt that does not count."""
+        to_do = [task for task in self.tasks if task.state.is_to_do]
+        return bool(to_do) and self.steps_passed >= to_do[0].steps
 
 
 class CourseView(ExtensibleModel):
@@ -85,13 +151,44 @@ class CourseView(ExtensibleModel):
     """The pages that carry no mark. Each is Markdown that starts with its title."""
     broken: dict[str, str]
     """The modules that could not be loaded, each with the reason."""
+    blocked: tuple[AssignmentView, ...]
+    """The assignments whose modules are broken or missing."""
+    why_no_next: str
+    """What to say if there is no module to continue with."""
+
+    @property
+    def assignments(self) -> list[AssignmentView]:
+        """Return them all, the most pressing first. The current module wins a tie."""
+        tasks = [*(task for module in self.modules for task in module.tasks), *self.blocked]
+        return sorted(tasks, key=lambda task: (task.urgency, task.module != self.current))
+
+    @property
+    def is_over(self) -> bool:
+        """Say whether every module is passed, and no assignment is still to come or to do."""
+        is_ahead = any(task.state.is_ahead for task in self.assignments)
+        has_passed = bool(self.modules) and all(module.has_passed for module in self.modules)
+        return has_passed and not (is_ahead or self.broken)
 
     @property
     def to_continue(self) -> ModuleView | None:
-        """Return the module to work on. Assigned ones come first, and the current one leads."""
-        is_open = [module for module in self.modules if not module.closed]
-        left = [m for m in is_open if m.is_to_do] or [m for m in is_open if not m.has_passed]
-        return next((m for m in left if m.id == self.current), left[0] if left else None)
+        """Return the module to work on. With nothing assigned to do, the current one leads."""
+        return self._first_to_do(sorted(self.modules, key=lambda one: one.id != self.current))
+
+    def after(self, module_id: str) -> ModuleView | None:
+        """Return the module to go on to from that one. Earlier modules follow the last."""
+        ids = [module.id for module in self.modules]
+        if module_id not in ids:
+            return self._first_to_do(self.modules)
+        place = ids.index(module_id)
+        return self._first_to_do(self.modules[place + 1 :] + self.modules[:place])
+
+    def _first_to_do(self, modules: Sequence[ModuleView]) -> ModuleView | None:
+        """Choose the most pressing of these modules, or else the first that is not passed."""
+        is_open = {module.id: module for module in modules if not module.closed}
+        for task in self.assignments:
+            if task.state.is_to_do and task.module in is_open:
+                return is_open[task.module]
+        return next((module for module in is_open.values() if not module.has_passed), None)
 
 
 class Page(ExtensibleModel):

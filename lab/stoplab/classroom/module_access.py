@@ -9,13 +9,13 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from stoplab.accounts.people import anyone_may_sign_up
-from stoplab.api.schemas import AssignmentView
+from stoplab.api.schemas import AssignmentState, AssignmentView
 from stoplab.classroom.explanation import comment_in_words, comments_on, lateness
 from stoplab.classroom.gradebook import Column, columns_of, mark_in
 from stoplab.classroom.marks import Mark, in_figures, rounded
-from stoplab.classroom.policy import Access, AssignedTerms, Reader, access_to
+from stoplab.classroom.policy import NO_CLASS, Access, AssignedTerms, Reader, access_to
 from stoplab.classroom.roles import Right, may
-from stoplab.classroom.times import with_zone
+from stoplab.classroom.standing import STATE_NAMES, Standing
 from stoplab.messages import _
 from stoplab.store.base import now
 from stoplab.store.class_tables import Assignment, Class, Extension, Member
@@ -88,6 +88,9 @@ class ModuleAccess:
         switches = set(session.scalars(select(Switch.name)))
         self.private = {name for name in course.own if _PUBLISHED + name not in switches}
         self._steps = {module.id: len(module.steps) for module in course.modules}
+        self._titles = {module.id: module.manifest.title for module in course.modules}
+        self._unloaded = [name for name in self._assignments if name not in self._steps]
+        """The assigned modules that are broken or missing."""
         self.course = replace(
             course,
             modules=tuple(module for module in course.modules if self.to(module.id).may_read),
@@ -113,51 +116,71 @@ class ModuleAccess:
         return access
 
     def tasks(self, module: str, language: Language) -> tuple[AssignmentView, ...]:
-        """Describe each assignment of the module that has opened for this person."""
-        opened = (a for a in self._assignments[module] if a.assigned.terms.has_opened(self.at))
-        return tuple(self._task(given, language) for given in opened)
+        """Describe the person's assignments of a module that they may read, by urgency."""
+        views = (self._task(given, language) for given in self._assignments[module])
+        return tuple(sorted(views, key=lambda task: (task.urgency, task.steps)))
+
+    def blocked_tasks(self, language: Language) -> tuple[AssignmentView, ...]:
+        """Describe the assignments of the modules that are broken or missing.
+
+        We cannot tell whether such a module is private, so its title is kept back until it opens.
+        """
+        tasks: list[AssignmentView] = []
+        for module in self._unloaded:
+            if any(one.assigned.terms.has_opened(self.at) for one in self._assignments[module]):
+                tasks += self.tasks(module, language)
+            elif module in self.course.broken:
+                untitled = {"title": module}
+                tasks += (one.model_copy(update=untitled) for one in self.tasks(module, language))
+        return tuple(tasks)
+
+    def why_no_next(self) -> Text:
+        """Say why there is nothing to work on, for someone who has no open module left to do."""
+        if not self._reader.has_lab:
+            return NO_CLASS
+        is_held_up = any(self.to(name).made_for for name in self._unloaded)
+        if is_held_up or not all(self.to(name).closed for name in self.course.broken):
+            return _("You have nothing else to work on until the broken module is mended.")
+        if all(self.to(name).closed for name in self.course.ids):
+            return _("No module is open to you now.")
+        return _("You have passed every step of the modules that are open to you.")
 
     def _task(self, given: _ClassAssignment, language: Language) -> AssignmentView:
         school_class, scope = given.school_class, given.column.scope
+        module = given.column.assignment.module
         mark = mark_in(self.session, given.column, given.member)
+        standing = Standing(mark, scope, self.at)
         what = _("Assigned in {class_name}.")
         what = what if scope.is_whole else _("Assigned in {class_name}, to step {number}.")
-        is_full = rounded(mark.points or 0) >= scope.points
-        is_complete = is_full or mark.has_finished(scope)
-        sentences = _mark_in_words(mark, scope.points)
-        sentences += map(comment_in_words, comments_on(self.session, given.column, given.member))
-        times = self._times_in_words(mark, school_class.zone, is_complete=is_complete)
+        is_extended = mark.terms != given.column.terms
+        terms = standing.terms_in_words(school_class.zone, is_extended=is_extended)
+        written = comments_on(self.session, given.column, given.member)
+        comments = [comment_in_words(comment) for comment in written]
+        remarks = _why_the_mark(mark) + comments
+        score = _("Your mark: {points} of {most}.")
+        score = score.format(points=in_figures(mark.points), most=scope.points)
+        in_full = remarks if mark.points is None else [score, *remarks]
+        if standing.state is AssignmentState.OVERDUE:  # Its terms say what lateness costs.
+            remarks = comments
         return AssignmentView(
             id=given.assigned.id,
+            module=module,
+            title=self._titles.get(module, scope.module_title).say(language),
+            steps=len(scope.steps),
             what=what.format(class_name=school_class.name, number=len(scope.steps)).say(language),
-            due=Text.join(*times).say(language) or None,
-            is_overdue=not is_complete and mark.terms.days_late(self.at) > 0,
-            is_complete=is_complete,
+            state=standing.state,
+            state_name=STATE_NAMES[standing.state].say(language),
+            urgency=standing.urgency,
+            terms=tuple(sentence.say(language) for sentence in terms),
             has_closed=mark.terms.has_closed(self.at),
             points=None if mark.points is None else rounded(mark.points),
             out_of=scope.points,
-            mark=Text.join(*sentences).say(language) or None,
+            remarks=tuple(sentence.say(language) for sentence in remarks),
+            mark=Text.join(*in_full).say(language) or None,
         )
 
-    def _times_in_words(self, mark: Mark, zone: str, *, is_complete: bool) -> list[Text]:
-        terms = mark.terms
-        if terms.closes and terms.has_closed(self.at):
-            text = _("It closed on {when}, so new attempts do not count.")
-            return [text.format(when=with_zone(terms.closes, zone))]
-        sentences = [_("Due {when}.", when=with_zone(terms.due, zone))] if terms.due else []
-        if terms.penalty and not is_complete:
-            sentences.append(_("Later attempts lose {penalty}% a day.", penalty=terms.penalty))
-        if terms.closes:
-            sentences.append(_("Closes {when}.", when=with_zone(terms.closes, zone)))
-        return sentences
 
-
-def _mark_in_words(mark: Mark, out_of: int) -> list[Text]:
-    if mark.points is None:
-        return []
-    parts = [_("Your mark: {points} of {most}.", points=in_figures(mark.points), most=out_of)]
+def _why_the_mark(mark: Mark) -> list[Text]:
     if mark.by_hand:
-        parts.append(_("Set by your instructor: {comment}", comment=mark.by_hand.comment))
-    elif mark.days_late:
-        parts.append(lateness(mark))
-    return parts
+        return [_("Set by your instructor: {comment}", comment=mark.by_hand.comment)]
+    return [lateness(mark)] if mark.days_late and mark.terms.penalty else []

@@ -31,6 +31,8 @@ def course_view(module_access: ModuleAccess, language: Language) -> CourseView:
         current=current if current in (*course.ids, *course.broken) else None,
         pages={name: page.say(language) for name, page in course.pages.items()},
         broken={name: reason.say(language) for name, reason in course.broken.items()},
+        blocked=module_access.blocked_tasks(language),
+        why_no_next=module_access.why_no_next().say(language),
     )
 
 
