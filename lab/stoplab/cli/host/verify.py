@@ -70,8 +70,9 @@ def verify_command(
 ) -> ExitStatus:
     selection = Selection([_line_range(text) for text in lines], sample)
     out, where = Terminal(settings.language), Path(folder) if folder else course_folder()
-    if folder and not where.exists() and (settings.course / folder).is_dir():
-        where = settings.course / folder
+    if folder and not where.exists():
+        named = (course / folder for course in (settings.course, course_folder()))
+        where = next(filter(Path.is_dir, named), where)
     course = load_course(where)
     # Loading a course runs its checks.py on this machine, so its programs are trusted as well.
     if sandbox is None and engine_state() is not Engine.READY:
