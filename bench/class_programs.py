@@ -20,7 +20,7 @@ HANGS = {  # Each comes after all that the program does. One spins and one sleep
         "setInterval(() => {}, 1000);",
     ),
 }
-# The modules' catalogues are in Python, so these are a few of their mistakes in both languages.
+# Each of these is one slip in both languages, so that their marking can be compared.
 SLIPS = {
     "plan-and-stop": (
         (("used == BUDGET", "used > BUDGET"), ("used === BUDGET", "used > BUDGET")),
@@ -67,7 +67,7 @@ def programs_of(module: Module, runtime: Runtime, kind: str) -> list[str]:
 
 
 def lesson_of(learners: int, checks: int) -> list[list[Handed]]:
-    """Return what each learner checks, in order. Half write JavaScript where a module has it."""
+    """Return what each learner checks, in order. In `SLIPS`' modules, half write JavaScript."""
     chance, total = random.Random(1), learners * checks
     kinds = [kind for kind, share in SHARES.items() for _ in range(share)]
     deck = [kinds[(2 * number + 1) * len(kinds) // (2 * total)] for number in range(total)]
@@ -75,7 +75,7 @@ def lesson_of(learners: int, checks: int) -> list[list[Handed]]:
     modules = load_course(course_folder()).modules[:MODULES]
     lesson = []
     for number, module in enumerate(islice(cycle(modules), learners)):
-        runtime = list(module.solutions)[number % len(module.solutions)]
+        runtime = Runtime.JAVASCRIPT if module.id in SLIPS and number % 2 else Runtime.PYTHON
         lesson.append(
             [
                 Handed(kind, module.id, runtime, chance.choice(programs_of(module, runtime, kind)))

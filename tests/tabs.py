@@ -74,9 +74,9 @@ def write(page, source):
     page.keyboard.insert_text(source)
 
 
-def type_command(page, command):
+def type_command(page, command, folder="~/project/"):
     expect(page.locator("#line")).to_be_hidden()
-    expect(page.locator("#screen")).to_contain_text("~/project/")
+    expect(page.locator("#screen")).to_contain_text(folder)
     page.locator("#screen").click()
     page.keyboard.insert_text(command)
     page.keyboard.press("Enter")

@@ -66,10 +66,10 @@ def solution(module, steps=None, runtime=Runtime.PYTHON):
     return module.program(runtime, Language.EN, steps)
 
 
-def command(page, line):
+def command(page, line, folder="~/project/"):
     """Type a command, and wait for the prompt after it."""
     ended = uuid.uuid4().hex[:6]
-    type_command(page, f"clear; {line}; echo {ended}$((1+1))")
+    type_command(page, f"clear; {line}; echo {ended}$((1+1))", folder)
     expect(page.locator("#screen")).to_contain_text(re.compile(rf"{ended}2.*[$#]\s*$"))
     return page.locator("#screen")
 
@@ -149,7 +149,7 @@ def test_earlier_versions_are_compared_and_restored_and_undo_survives_a_reload(l
     button(page, "Restore Attempt 1").click()
     expect(page.locator("#toast")).to_contain_text("agent.py.1.bak")
     assert editor_text(page) == good
-    expect(command(page, "grep -c usde agent.py.1.bak")).to_contain_text(re.compile("^1"))
+    expect(command(page, "grep usde agent.py.1.bak")).to_contain_text("after {usde}")
 
     button(page, "Start again from the starter").click()
     expect(page.locator(".step.passed")).to_have_count(0)
@@ -199,8 +199,8 @@ def test_a_file_or_folder_without_permissions_is_named_with_the_command_that_men
         advice = re.search("chmod .*", page.locator("#trouble span").inner_text())[0]
         button(page, "Check").click()
         expect(page.locator("#unchecked")).to_contain_text(advice)
-        expect(command(page, "lab run plan-and-stop")).to_contain_text("chmod")
-        command(page, advice)
+        expect(command(page, "lab run plan-and-stop", "~/project")).to_contain_text("chmod")
+        command(page, advice, "~/project")
         expect_saved(page)
 
 
@@ -403,10 +403,10 @@ def test_a_run_fits_its_lesson_and_its_gauges_tell_the_truth(learner, course):
     show_tab(page, "Last run")
     expect(page.locator("#run")).to_contain_text("tokens")
 
-    endless = "for _ in range(1200):\n    ask([{'role': 'user', 'content': 'Hello'}])\n"
+    endless = "for _ in range(250):\n    ask([{'role': 'user', 'content': 'Hello'}])\n"
     write(page, solution(module, 0) + endless)
     page.locator("#run-program").click()
-    expect(page.locator("#run .gauges")).to_contain_text(re.compile("1,?200 of 5"))
+    expect(page.locator("#run .gauges")).to_contain_text("250 of 5")
     expect(page.locator("#run .timeline")).to_contain_text("left out")
 
 
@@ -435,6 +435,6 @@ def test_every_choice_can_be_read_signed_out_and_on_paper(host, new_page, learne
             page.emulate_media(media="print")
         shown = page.locator("[data-cell=milk-decision] :is(label, .on-paper span):visible")
         expect(shown).to_have_text([choice.replace("`", "") for choice in choices])
-        expect(page.locator("#part-ask .commands")).to_be_visible()
+        expect(page.locator("#part-ask .commands").last).to_be_visible()
         page.emulate_media(media="print")
         expect(page.locator("body")).to_have_css("font-size", "19.25px")
