@@ -4,7 +4,6 @@ import os
 import sqlite3
 import urllib.error
 import urllib.request
-from typing import Any
 
 TASK = os.environ.get("TASK", "How many products are there?")
 MAX_STEPS = int(os.environ.get("MAX_STEPS", "5"))
@@ -15,7 +14,7 @@ MAX_ROWS = int(os.environ.get("MAX_ROWS", "20"))
 
 
 # Describes one tool to the model. Every parameter is required.
-def tool(name: str, description: str, parameters: dict[str, str]) -> Any:
+def tool(name, description, parameters):
     properties = {key: {"type": kind} for key, kind in parameters.items()}
     schema = {"type": "object", "properties": properties, "required": list(parameters)}
     function = {"name": name, "description": description, "parameters": schema}
@@ -29,7 +28,7 @@ TOOLS = [
 
 
 # Sends the conversation to the model and returns its whole response.
-def ask(messages: list[Any]) -> Any:
+def ask(messages):
     body = {"model": os.environ["OPENAI_MODEL"], "messages": messages, "tools": TOOLS}
     key = "Bearer " + os.environ["OPENAI_API_KEY"]
     request = urllib.request.Request(
@@ -42,7 +41,7 @@ def ask(messages: list[Any]) -> Any:
 
 
 # Posts a request to the tools' service. A failure comes back as an error.
-def fetch(path: str, body: Any) -> Any:
+def fetch(path, body):
     data = json.dumps(body).encode()
     headers = {"Content-Type": "application/json"}
     request = urllib.request.Request(os.environ["TOOLS_URL"] + path, data, headers)
@@ -54,7 +53,7 @@ def fetch(path: str, body: Any) -> Any:
 
 
 # Returns a text for the model that describes every table and its columns.
-def describe_tables() -> str:
+def describe_tables():
     text = "Answer from the rows of this SQLite database.\n"
     # STEP tables
     found = fetch("/database", {"sql": "SELECT sql FROM sqlite_master WHERE type = 'table'"})
@@ -66,7 +65,7 @@ def describe_tables() -> str:
 
 
 # Says whether anything follows the end of the first statement.
-def has_second_statement(sql: str) -> bool:
+def has_second_statement(sql):
     # STEP single
     for position, letter in enumerate(sql):
         if letter == ";" and sqlite3.complete_statement(sql[: position + 1]):
@@ -77,7 +76,7 @@ def has_second_statement(sql: str) -> bool:
 
 
 # Both tools reach the database through here. Returns the result for the model.
-def read(sql: str, params: list[Any]) -> Any:
+def read(sql, params):
     # STEP single
     if has_second_statement(sql):
         return {"error": "Send one statement, with nothing after it."}
@@ -105,11 +104,11 @@ def read(sql: str, params: list[Any]) -> Any:
     return result
 
 
-def query(sql: str) -> Any:
+def query(sql):
     return read(sql, [])
 
 
-def find_user(name: str) -> Any:
+def find_user(name):
     # STEP values
     return read("SELECT * FROM users WHERE name = ?", [name])
     # BEFORE # Step 4: this line pastes the name into the SQL. Leave it until then.
@@ -117,11 +116,11 @@ def find_user(name: str) -> Any:
     # END
 
 
-HANDLERS: dict[str, Any] = {"query": query, "find_user": find_user}
+HANDLERS = {"query": query, "find_user": find_user}
 
 
 # Runs one tool call of the model. Whatever goes wrong comes back as an error for the model.
-def run_tool(call: Any) -> Any:
+def run_tool(call):
     name = call["function"]["name"]
     if name not in HANDLERS:
         return {"error": f"There is no tool called {name}."}
@@ -132,8 +131,8 @@ def run_tool(call: Any) -> Any:
 
 
 # The agent loop. Returns the outcome and the number of steps.
-def run() -> tuple[str, int]:
-    messages: list[Any] = [
+def run():
+    messages = [
         {"role": "system", "content": describe_tables()},
         {"role": "user", "content": TASK},
     ]
