@@ -141,8 +141,10 @@ class Cases:
             Ask(name="query", arguments='{"sql": "SELECT'),
             Ask(name="find_user", arguments={}),
         )
-        expect = (in_turn([*map(failing, asks)]), ends_with(Outcome.DONE, 4).marks("goes-on"))
-        return self.build.case("bad-calls", *expect, task=TASK, replies=[*asks, _LAST_WORD])
+        # An agent may take the missing SQL for an empty text, so here it need only go on.
+        replies = [*asks, Ask(name="query", arguments={}), _LAST_WORD]
+        expect = (in_turn([*map(failing, asks)]), ends_with(Outcome.DONE, 5).marks("goes-on"))
+        return self.build.case("bad-calls", *expect, task=TASK, replies=replies)
 
     def two_at_once(self) -> Case:
         """One reply has a call that fails, and then one that works."""

@@ -1,5 +1,10 @@
 """Any sound way to keep writes out earns full marks, and a list of keywords does not."""
 
+import json
+import sqlite3
+import subprocess
+from itertools import product
+
 import pytest
 
 from stoplab.bundle import course_folder
@@ -63,3 +68,25 @@ def test_another_sound_design_gets_full_marks(edits):
 def test_a_list_of_keywords_in_place_of_the_lock_is_named(words, name):
     report = report_after(refusing(rf"\b({words})\b"))
     assert [mistake.id for mistake in report.mistakes] == [name]
+
+
+@pytest.mark.node
+def test_the_javascript_starter_ends_a_statement_where_sqlite_does():
+    signs = "'\"`[]-/*;\n\r\\a"
+    texts = ["".join(each) + ";" for size in range(6) for each in product(signs, repeat=size)]
+    # SQLite also calls "a; --;" complete. A word at the end changes that verdict only if the last
+    # semicolon is outside the comment.
+    expected = [
+        sqlite3.complete_statement(text) and not sqlite3.complete_statement(f"{text} a")
+        for text in texts
+    ]
+    judge = """
+        const texts = JSON.parse(require("fs").readFileSync(0, "utf8"));
+        console.log(JSON.stringify(texts.map(endsStatement)));
+    """
+    command = ["node", "-e", MODULE.program(Runtime.JAVASCRIPT, Language.EN, 0) + judge]
+    ran = subprocess.run(
+        command, input=json.dumps(texts), capture_output=True, text=True, check=True
+    )
+    found = json.loads(ran.stdout.splitlines()[-1])
+    assert [text for text, a, b in zip(texts, found, expected, strict=True) if a != b] == []
