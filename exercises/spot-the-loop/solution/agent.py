@@ -4,7 +4,6 @@ import os
 import urllib.error
 import urllib.parse
 import urllib.request
-from typing import Any
 
 TASK = os.environ.get("TASK", 'How far along is the job "export"?')
 MAX_STEPS = int(os.environ.get("MAX_STEPS", "10"))
@@ -13,7 +12,7 @@ NUDGE = "You are making no progress. Try something else, or answer with what you
 
 
 # Describes one tool to the model. Every parameter is required.
-def tool(name: str, description: str, parameters: dict[str, str]) -> Any:
+def tool(name, description, parameters):
     properties = {key: {"type": kind} for key, kind in parameters.items()}
     schema = {"type": "object", "properties": properties, "required": list(parameters)}
     function = {"name": name, "description": description, "parameters": schema}
@@ -28,7 +27,7 @@ TOOLS = [
 
 
 # Sends the conversation to the model and returns its whole response.
-def ask(messages: list[Any]) -> Any:
+def ask(messages):
     body = {"model": os.environ["OPENAI_MODEL"], "messages": messages, "tools": TOOLS}
     key = "Bearer " + os.environ["OPENAI_API_KEY"]
     request = urllib.request.Request(
@@ -41,7 +40,7 @@ def ask(messages: list[Any]) -> Any:
 
 
 # Calls the tools' service: GET, or POST when there is a body. A failure comes back as an error.
-def fetch(path: str, body: Any = None) -> Any:
+def fetch(path, body=None):
     data = None if body is None else json.dumps(body).encode()
     headers = {"Content-Type": "application/json"}
     request = urllib.request.Request(os.environ["TOOLS_URL"] + path, data, headers)
@@ -52,19 +51,19 @@ def fetch(path: str, body: Any = None) -> Any:
         return json.load(error)
 
 
-def get_weather(city: str) -> Any:
+def get_weather(city):
     return fetch("/weather?" + urllib.parse.urlencode({"city": city}))
 
 
-def get_job(name: str) -> Any:
+def get_job(name):
     return fetch("/jobs?" + urllib.parse.urlencode({"name": name}))
 
 
-def send_message(to: str, text: str) -> Any:
+def send_message(to, text):
     return fetch("/messages", {"to": to, "text": text})
 
 
-HANDLERS: dict[str, Any] = {
+HANDLERS = {
     "get_weather": get_weather,
     "get_job": get_job,
     "send_message": send_message,
@@ -72,7 +71,7 @@ HANDLERS: dict[str, Any] = {
 
 
 # Runs one tool call of the model. Whatever goes wrong comes back as an error for the model.
-def run_tool(call: Any) -> Any:
+def run_tool(call):
     name = call["function"]["name"]
     if name not in HANDLERS:
         return {"error": f"There is no tool called {name}."}
@@ -83,7 +82,7 @@ def run_tool(call: Any) -> Any:
 
 
 # What a footprint keeps of one tool call. `content` is the result that the call got.
-def describe(call: Any, content: str) -> Any:
+def describe(call, content):
     # STEP nudge
     name = call["function"]["name"]
     arguments = call["function"]["arguments"]
@@ -100,7 +99,7 @@ def describe(call: Any, content: str) -> Any:
 
 
 # Gets the footprint of each step so far, oldest first. Says whether they end in a loop.
-def in_a_loop(footprints: list[Any]) -> bool:
+def in_a_loop(footprints):
     # STEP nudge
     repeat = len(footprints) >= 2 and footprints[-1] == footprints[-2]
     # STEP cycle
@@ -118,10 +117,10 @@ def in_a_loop(footprints: list[Any]) -> bool:
 
 
 # The agent loop. Returns the outcome and the number of steps.
-def run() -> tuple[str, int]:
-    messages: list[Any] = [{"role": "user", "content": TASK}]
+def run():
+    messages = [{"role": "user", "content": TASK}]
     # STEP nudge
-    footprints: list[Any] = []
+    footprints = []
     # BEFORE # Lesson steps 2, 3 and 7: what the agent remembers for the whole run starts here.
     # END
     # STEP stop
