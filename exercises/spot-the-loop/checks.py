@@ -33,7 +33,7 @@ def agent_loop(seed: int, language: Language) -> Iterator[Case]:
     yield from loop_cases_of(seed, language)
     yield from cases_of(
         "accent+symbols70+quotes-answer unknown-down-refused+a-answer broken-answer "
-        "notool-missing-listed-answer",
+        "notool-missing-listed-answer nothing-answer",
         seed,
         language,
     )

@@ -101,6 +101,7 @@ class Words:
             "notool": Action("get_time", '{"zone": "UTC"}', is_valid=False),
             "missing": Action("get_weather", "{}", is_valid=False),
             "listed": Action("get_job", "[]", is_valid=False),
+            "nothing": Action("get_job", "null", is_valid=False),
             # These three may well get the same error, so only the call tells them apart.
             "broken": Action("get_weather", '{"city": "Lima"', is_valid=False),
             "broken2": Action("get_weather", '{"city" :"Lima"', is_valid=False),
