@@ -97,13 +97,14 @@ export function put(code, gaps) {
   return words.put;
 }
 
-/** A gap's comments stay once it is filled, so it is open only while the starter's `next` line follows. */
+/** Comments stay when a gap is filled. So a gap of only comments is open while its `next` line follows. */
 function inGap(code, gaps) {
   for (const { lines, next } of gaps) {
+    const comments = lines.filter((one) => /^\s*(#|\/\/)/.test(one));
     const from = text().indexOf(lines.join("\n"));
     const to = from + lines.join("\n").length;
-    if (from < 0 || text().slice(to).trim().split("\n")[0] !== next) continue;
-    return { from, to, insert: [...lines.filter((one) => /^\s*(#|\/\/)/.test(one)), code].join("\n") };
+    const isFilled = comments.length === lines.length && text().slice(to).trim().split("\n")[0] !== next;
+    if (from >= 0 && !isFilled) return { from, to, insert: [...comments, code].join("\n") };
   }
   return null;
 }
