@@ -114,5 +114,6 @@ function belowCursor(code) {
   const above = view.state.sliceDoc(0, line.to).trimEnd().split("\n").at(-1);
   const isInBlock = /^\s|[:{]$/.test(above);
   if (!hasCursor || (/^\s/.test(code) && !isInBlock)) return null;
-  return line.text.trim() ? { from: line.to, to: line.to, insert: `\n${code}` } : { from: line.from, to: line.to, insert: code };
+  if (line.text.trim()) return { from: line.to, to: line.to, insert: `\n${code}` };
+  return { from: line.from, to: line.to, insert: code };
 }

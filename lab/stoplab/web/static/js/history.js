@@ -9,7 +9,8 @@ let asked = 0;
 export async function showHistory(compared = {}) {
   if (byId("history").hidden) return;
   const turn = ++asked;
-  const answer = await call("GET", "history", { query: { ...compared, program: nameOf(state.program) } }).catch((error) => error);
+  const query = { ...compared, program: nameOf(state.program) };
+  const answer = await call("GET", "history", { query }).catch((error) => error);
   if (turn !== asked) return;
   const focused = document.activeElement.closest("#history-part [id]")?.id;
   if (answer.html) byId("history-part").innerHTML = answer.html;

@@ -6,7 +6,8 @@ import { keep, kept } from "./storage.js";
 
 const lesson = byId("lesson");
 const scroller = () => (getComputedStyle(lesson).overflowY === "auto" ? lesson : document.scrollingElement);
-const topOf = (element) => element.getBoundingClientRect().top - (scroller() === lesson ? lesson.getBoundingClientRect().top : 0);
+const onScreen = (element) => element.getBoundingClientRect().top;
+const topOf = (element) => onScreen(element) - (scroller() === lesson ? onScreen(lesson) : 0);
 
 /** Notes the section at the top, and how much of it has been scrolled past. */
 export function notePlace() {
@@ -24,7 +25,8 @@ export function returnToPlace() {
 /** Puts the keyboard where the learner is reading their step, or else at its start. */
 export function focusStep() {
   const step = byId("hints").parentElement;
-  const isInSight = (one) => one.checkVisibility() && topOf(one) > byId("steps-part").offsetHeight && topOf(one) < scroller().clientHeight;
+  const [first, last] = [byId("steps-part").offsetHeight, scroller().clientHeight];
+  const isInSight = (one) => one.checkVisibility() && topOf(one) > first && topOf(one) < last;
   const target = [...step.children].find(isInSight) ?? step;
   if (target.tabIndex < 0) target.tabIndex = -1;
   target.focus({ preventScroll: true });
