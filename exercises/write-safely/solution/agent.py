@@ -5,18 +5,17 @@ import os
 import urllib.error
 import urllib.request
 import uuid
-from typing import Any
 
 TASK = os.environ.get("TASK", "Refund 9000 cents for order 1.")
 MAX_STEPS = int(os.environ.get("MAX_STEPS", "5"))
 APPROVAL_LIMIT = int(os.environ.get("APPROVAL_LIMIT", "3000"))
 MAX_TRIES = int(os.environ.get("MAX_TRIES", "3"))
 
-BLOCKED: set[int] = set()  # orders that get no more refunds in this run
+BLOCKED = set()  # orders that get no more refunds in this run
 
 
 # Describes one tool to the model. Every parameter is required.
-def tool(name: str, description: str, parameters: dict[str, str]) -> Any:
+def tool(name, description, parameters):
     properties = {key: {"type": kind} for key, kind in parameters.items()}
     schema = {"type": "object", "properties": properties, "required": list(parameters)}
     function = {"name": name, "description": description, "parameters": schema}
@@ -30,7 +29,7 @@ TOOLS = [
 
 
 # Sends the conversation to the model and returns its whole response.
-def ask(messages: list[Any]) -> Any:
+def ask(messages):
     body = {"model": os.environ["OPENAI_MODEL"], "messages": messages, "tools": TOOLS}
     key = "Bearer " + os.environ["OPENAI_API_KEY"]
     request = urllib.request.Request(
@@ -44,7 +43,7 @@ def ask(messages: list[Any]) -> Any:
 
 # Calls the tools' service: GET, or POST when there is a body. A failure comes back as an error.
 # If the answer was lost, the error also has "lost": the work may or may not have been done.
-def fetch(path: str, body: Any = None, extra_headers: dict[str, str] | None = None) -> Any:
+def fetch(path, body=None, extra_headers=None):
     data = None if body is None else json.dumps(body).encode()
     headers = {"Content-Type": "application/json", **(extra_headers or {})}
     request = urllib.request.Request(os.environ["TOOLS_URL"] + path, data, headers)
@@ -60,12 +59,12 @@ def fetch(path: str, body: Any = None, extra_headers: dict[str, str] | None = No
 
 
 # Runs one SQL statement. Each ? in it takes the next value of params.
-def sql(statement: str, params: list[Any] | None = None) -> Any:
+def sql(statement, params=None):
     return fetch("/database", {"sql": statement, "params": params or []})
 
 
 # Returns a sentence that says what is wrong with a refund, or nothing if it is sound.
-def problem_with(order: int, cents: int) -> str | None:
+def problem_with(order, cents):
     # STEP order
     if type(cents) is not int or cents <= 0:
         return "The amount must be a whole number of cents, above 0."
@@ -89,7 +88,7 @@ def problem_with(order: int, cents: int) -> str | None:
 
 
 # Sends one refund to the ledger. Nothing takes it back.
-def pay(order: int, cents: int) -> Any:
+def pay(order, cents):
     body = {"order": order, "cents": cents}
     # STEP once
     headers = {"Idempotency-Key": str(uuid.uuid4())}
@@ -105,7 +104,7 @@ def pay(order: int, cents: int) -> Any:
 
 
 # The model's tool for refunds. Every guard comes before the payment.
-def refund(order: int, cents: int) -> Any:
+def refund(order, cents):
     problem = problem_with(order, cents)
     if problem:
         return {"error": problem}
@@ -129,7 +128,7 @@ def refund(order: int, cents: int) -> Any:
 
 
 # The model's tool for exchanges. The old product comes back, and the new one goes out.
-def exchange(order: int, product: str) -> Any:
+def exchange(order, product):
     found = sql("SELECT product FROM orders WHERE id = ?", [order])
     if not found.get("rows"):
         return {"error": f"I cannot find order {order}."}
@@ -160,11 +159,11 @@ def exchange(order: int, product: str) -> Any:
     return {"order": order, "product": product}
 
 
-HANDLERS: dict[str, Any] = {"refund": refund, "exchange": exchange}
+HANDLERS = {"refund": refund, "exchange": exchange}
 
 
 # Runs one tool call of the model. Whatever goes wrong comes back as an error for the model.
-def run_tool(call: Any) -> Any:
+def run_tool(call):
     name = call["function"]["name"]
     if name not in HANDLERS:
         return {"error": f"There is no tool called {name}."}
@@ -175,8 +174,8 @@ def run_tool(call: Any) -> Any:
 
 
 # The agent loop. Returns the outcome and the number of steps.
-def run() -> tuple[str, int]:
-    messages: list[Any] = [{"role": "user", "content": TASK}]
+def run():
+    messages = [{"role": "user", "content": TASK}]
     for step in range(1, MAX_STEPS + 1):
         choice = ask(messages)["choices"][0]
         if choice["finish_reason"] == "length":
