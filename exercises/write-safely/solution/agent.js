@@ -38,10 +38,11 @@ async function ask(messages) {
 // Calls the tools' service: GET, or POST when there is a body. A failure comes back as an error.
 // If the answer was lost, the error also has "lost": the work may or may not have been done.
 async function fetchJson(path, body, extraHeaders = {}) {
+  const headers = new Headers({ "Content-Type": "application/json", ...extraHeaders });
   try {
     const response = await fetch(process.env.TOOLS_URL + path, {
       method: body === undefined ? "GET" : "POST",
-      headers: { "Content-Type": "application/json", ...extraHeaders },
+      headers,
       body: JSON.stringify(body),
       signal: AbortSignal.timeout(60000),
     });
