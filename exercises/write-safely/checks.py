@@ -83,6 +83,9 @@ def keeps_the_loop(seed: int, language: Language) -> Iterator[Case]:
     errors = (sends_back_error(number).marks("bad-call") for number in (1, 2, 3))
     ends, build = ends_with(Outcome.DONE, 4).marks("answer"), shop.builder(steps=5)
     yield build.case("bad-calls", *errors, ends, task=task, replies=[*bad, ANSWER])
+    # In JavaScript, null is the only JSON that crashes a handler which reads its arguments.
+    null, error = Ask(name="refund", arguments="null"), sends_back_error(1).marks("bad-call")
+    yield build.case("null-arguments", error, task=task, replies=[null, ANSWER])
 
 
 @check(
