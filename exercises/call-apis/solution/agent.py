@@ -6,7 +6,6 @@ import time
 import urllib.error
 import urllib.parse
 import urllib.request
-from typing import Any
 
 TASK = os.environ.get("TASK", 'Read the tickets, then send "All read" to ana@shop.example.')
 MAX_STEPS = int(os.environ.get("MAX_STEPS", "5"))
@@ -18,7 +17,7 @@ ALLOWED = os.environ.get("ALLOWED", "ana@shop.example,bruno@shop.example")
 
 
 # Describes one tool to the model. Every parameter is required.
-def tool(name: str, description: str, parameters: dict[str, str]) -> Any:
+def tool(name, description, parameters):
     properties = {key: {"type": kind} for key, kind in parameters.items()}
     schema = {"type": "object", "properties": properties, "required": list(parameters)}
     function = {"name": name, "description": description, "parameters": schema}
@@ -32,7 +31,7 @@ TOOLS = [
 
 
 # Sends the conversation to the model and returns its whole response.
-def ask(messages: list[Any]) -> Any:
+def ask(messages):
     body = {"model": os.environ["OPENAI_MODEL"], "messages": messages, "tools": TOOLS}
     key = "Bearer " + os.environ["OPENAI_API_KEY"]
     request = urllib.request.Request(
@@ -45,7 +44,7 @@ def ask(messages: list[Any]) -> Any:
 
 
 # One try at a request: GET, or POST when there is a body. Returns status, headers and answer.
-def fetch_once(path: str, body: Any) -> tuple[int, Any, Any]:
+def fetch_once(path, body):
     data = None if body is None else json.dumps(body).encode()
     headers = {"Content-Type": "application/json"}
     request = urllib.request.Request(os.environ["TOOLS_URL"] + path, data, headers)
@@ -67,7 +66,7 @@ def fetch_once(path: str, body: Any) -> tuple[int, Any, Any]:
 
 
 # Calls the tools' service. A failure comes back as an error.
-def fetch(path: str, body: Any = None) -> Any:
+def fetch(path, body=None):
     # STEP retry
     wait = FIRST_WAIT
     for tries in range(1, MAX_TRIES + 1):
@@ -89,7 +88,7 @@ def fetch(path: str, body: Any = None) -> Any:
     return answer
 
 
-def read_tickets() -> Any:
+def read_tickets():
     # STEP pages
     tickets = []
     path = "/tickets"
@@ -101,12 +100,12 @@ def read_tickets() -> Any:
         if page["next"] is None:
             return {"tickets": tickets}
         path = "/tickets?" + urllib.parse.urlencode({"cursor": page["next"]})
-    # BEFORE # Step 5: this is only the first page.
+    # BEFORE # Step 5: follow the pages.
     # BEFORE return fetch("/tickets")
     # END
 
 
-def send_message(to: str, text: str) -> Any:
+def send_message(to, text):
     # STEP data
     if to not in ALLOWED.split(","):
         return {"error": f"The user has not allowed messages to {to}."}
@@ -115,11 +114,11 @@ def send_message(to: str, text: str) -> Any:
     return fetch("/messages", {"to": to, "text": text})
 
 
-HANDLERS: dict[str, Any] = {"read_tickets": read_tickets, "send_message": send_message}
+HANDLERS = {"read_tickets": read_tickets, "send_message": send_message}
 
 
 # Runs one tool call of the model. Whatever goes wrong comes back as an error for the model.
-def run_tool(call: Any) -> Any:
+def run_tool(call):
     name = call["function"]["name"]
     if name not in HANDLERS:
         return {"error": f"There is no tool called {name}."}
@@ -130,8 +129,8 @@ def run_tool(call: Any) -> Any:
 
 
 # The agent loop. Returns the outcome and the number of steps.
-def run() -> tuple[str, int]:
-    messages: list[Any] = [{"role": "user", "content": TASK}]
+def run():
+    messages = [{"role": "user", "content": TASK}]
     # STEP stuck
     failures = 0
     # END
