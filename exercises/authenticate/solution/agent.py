@@ -4,14 +4,13 @@ import os
 import urllib.error
 import urllib.parse
 import urllib.request
-from typing import Any
 
 TASK = os.environ.get("TASK", "List the invoices.")
 MAX_STEPS = int(os.environ.get("MAX_STEPS", "5"))
 CLIENT_ID = os.environ["CLIENT_ID"]
-CLIENT_SECRET = os.environ["CLIENT_SECRET"]  # no default: a secret is never written in the code
+CLIENT_SECRET = os.environ["CLIENT_SECRET"]  # no default: a secret never goes in the code
 
-TOKENS: dict[str, str] = {}  # for each scope, the token in use
+TOKENS = {}  # for each scope, the token in use
 SECRETS = [CLIENT_SECRET]  # what neither the model nor the output may show
 
 
@@ -26,7 +25,7 @@ class StuckError(Exception):
 
 
 # Describes one tool to the model. Every parameter is required.
-def tool(name: str, description: str, parameters: dict[str, str]) -> Any:
+def tool(name, description, parameters):
     properties = {key: {"type": kind} for key, kind in parameters.items()}
     schema = {"type": "object", "properties": properties, "required": list(parameters)}
     function = {"name": name, "description": description, "parameters": schema}
@@ -40,7 +39,7 @@ TOOLS = [
 
 
 # Sends the conversation to the model and returns its whole response.
-def ask(messages: list[Any]) -> Any:
+def ask(messages):
     body = {"model": os.environ["OPENAI_MODEL"], "messages": messages, "tools": TOOLS}
     key = "Bearer " + os.environ["OPENAI_API_KEY"]
     request = urllib.request.Request(
@@ -53,7 +52,7 @@ def ask(messages: list[Any]) -> Any:
 
 
 # Sends one request: GET, or POST when there is data. Returns the status and the answer.
-def send(path: str, data: bytes | None, headers: dict[str, str]) -> tuple[int, Any]:
+def send(path, data, headers):
     request = urllib.request.Request(os.environ["TOOLS_URL"] + path, data, headers)
     try:
         with urllib.request.urlopen(request, timeout=60) as response:
@@ -63,7 +62,7 @@ def send(path: str, data: bytes | None, headers: dict[str, str]) -> tuple[int, A
 
 
 # Returns a token for a scope, or raises TokenError.
-def get_token(scope: str) -> str:
+def get_token(scope):
     # STEP reuse
     if scope in TOKENS:
         return TOKENS[scope]
@@ -81,7 +80,7 @@ def get_token(scope: str) -> str:
     status, answer = send("/oauth/token", urllib.parse.urlencode(form).encode(), headers)
     if status != 200:
         raise TokenError(answer)
-    token: str = answer["access_token"]
+    token = answer["access_token"]
     # STEP reuse
     TOKENS[scope] = token
     # END
@@ -95,14 +94,14 @@ def get_token(scope: str) -> str:
 
 
 # Sends one request with a token in it. Returns the status and the answer.
-def send_with_token(path: str, scope: str, body: Any) -> tuple[int, Any]:
+def send_with_token(path, scope, body):
     data = None if body is None else json.dumps(body).encode()
     headers = {"Content-Type": "application/json", "Authorization": "Bearer " + get_token(scope)}
     return send(path, data, headers)
 
 
 # Calls the tools' service: GET, or POST when there is a body. A failure comes back as an error.
-def fetch(path: str, scope: str, body: Any = None) -> Any:
+def fetch(path, scope, body=None):
     status, answer = send_with_token(path, scope, body)
     # STEP refresh
     if status == 401:
@@ -117,25 +116,25 @@ def fetch(path: str, scope: str, body: Any = None) -> Any:
     return answer
 
 
-def list_invoices() -> Any:
+def list_invoices():
     # STEP scope
     return fetch("/invoices", "invoices:read")
     # BEFORE return fetch("/invoices", "")  # Step 3: name the scope.
     # END
 
 
-def pay_invoice(invoice: int) -> Any:
+def pay_invoice(invoice):
     # STEP scope
     return fetch("/payments", "invoices:write", {"invoice": invoice})
     # BEFORE return fetch("/payments", "", {"invoice": invoice})  # Step 3: name the scope.
     # END
 
 
-HANDLERS: dict[str, Any] = {"list_invoices": list_invoices, "pay_invoice": pay_invoice}
+HANDLERS = {"list_invoices": list_invoices, "pay_invoice": pay_invoice}
 
 
 # Returns the text with every secret covered up.
-def hide(text: str) -> str:
+def hide(text):
     # STEP hide
     for secret in SECRETS:
         text = text.replace(secret, "[hidden]")
@@ -145,7 +144,7 @@ def hide(text: str) -> str:
 
 
 # Runs one tool call of the model. Whatever goes wrong comes back as an error for the model.
-def run_tool(call: Any) -> Any:
+def run_tool(call):
     name = call["function"]["name"]
     if name not in HANDLERS:
         return {"error": f"There is no tool called {name}."}
@@ -158,8 +157,8 @@ def run_tool(call: Any) -> Any:
 
 
 # The agent loop. Returns the outcome and the number of steps.
-def run() -> tuple[str, int]:
-    messages: list[Any] = [{"role": "user", "content": TASK}]
+def run():
+    messages = [{"role": "user", "content": TASK}]
     for step in range(1, MAX_STEPS + 1):
         choice = ask(messages)["choices"][0]
         if choice["finish_reason"] == "length":
