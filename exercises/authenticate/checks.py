@@ -96,6 +96,10 @@ def errors_go_back(seed: int, language: Language) -> Iterator[Case]:
     replies = ([Ask(name="print_invoices"), *bad], run.answer)
     errors = (sends_back_error(number).marks("bad-call") for number in (1, 2, 3))
     yield run.builder.case("bad-calls", *errors, task=run.task, replies=replies)
+    # This tool has no parameter, so a test for missing ones does not notice broken JSON.
+    unreadable = (Ask(name="list_invoices", arguments="{"), run.answer)
+    error = sends_back_error(1).marks("bad-call")
+    yield run.builder.case("bad-reading", error, task=run.task, replies=unreadable)
 
 
 @check(
