@@ -91,7 +91,7 @@ def test_a_solution_saved_on_windows_is_read_rightly(module, encoding):
         ("product in step.lower()", "product in step.lower().split()"),
         ("step.lower()", "step[:1].lower() + step[1:]"),
         ('reply.index("[")', 'reply.rindex("[")'),
-        (' : reply.rindex("]") + 1]', " :]"),
+        (" : end + 1]", " :]"),
         ("for step in plan:", "for step in reversed(plan):"),
         ("for step in plan:", "for step in dict.fromkeys(plan):"),
         ("costs {cents} cents", "costs {cents / 100:.2f}"),

@@ -4,7 +4,7 @@ import urllib.request
 
 
 # Sends a prompt to the model and returns the text of its reply.
-def ask(prompt: str) -> str:
+def ask(prompt):
     body = {"model": os.environ["OPENAI_MODEL"], "messages": [{"role": "user", "content": prompt}]}
     key = "Bearer " + os.environ["OPENAI_API_KEY"]
     request = urllib.request.Request(
@@ -13,7 +13,7 @@ def ask(prompt: str) -> str:
         {"Content-Type": "application/json", "Authorization": key},
     )
     with urllib.request.urlopen(request, timeout=60) as response:
-        return str(json.load(response)["choices"][0]["message"]["content"] or "")
+        return json.load(response)["choices"][0]["message"]["content"] or ""
 
 
 # STEP ask

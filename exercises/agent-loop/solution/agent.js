@@ -38,7 +38,7 @@ async function ask(messages) {
 }
 
 // Calls the tools' service: GET, or POST when there is a body. A failure comes back as an error.
-async function fetch_json(path, body) {
+async function fetchJson(path, body) {
   const response = await fetch(process.env.TOOLS_URL + path, {
     method: body === undefined ? "GET" : "POST",
     headers: { "Content-Type": "application/json" },
@@ -48,22 +48,22 @@ async function fetch_json(path, body) {
   return await response.json();
 }
 
-async function get_weather({ city }) {
-  return await fetch_json("/weather?" + new URLSearchParams({ city }));
+async function getWeather({ city }) {
+  return await fetchJson("/weather?" + new URLSearchParams({ city }));
 }
 
-async function query_database({ sql }) {
-  return await fetch_json("/database", { sql });
+async function queryDatabase({ sql }) {
+  return await fetchJson("/database", { sql });
 }
 
 // STEP act
-const HANDLERS = { "get_weather": get_weather, "query_database": query_database };
+const HANDLERS = { get_weather: getWeather, query_database: queryDatabase };
 // BEFORE // Step 3: for each tool's name, the function that does its work.
 // BEFORE const HANDLERS = {};
 // END
 
 // Runs one tool call of the model. Whatever goes wrong comes back as an error for the model.
-async function run_tool(call) {
+async function runTool(call) {
   // STEP act
   const name = call.function.name;
   // STEP errors
@@ -89,7 +89,6 @@ async function run_tool(call) {
 // The agent loop. Returns the outcome and the number of steps.
 async function run() {
   const messages = [{ role: "user", content: TASK }];
-  // STEP act
   // STEP loop
   // STEP budget
   for (let step = 1; step <= MAX_STEPS; step++) {
@@ -108,7 +107,7 @@ async function run() {
       return ["done", step];
     }
     for (const call of message.tool_calls) {
-      const content = JSON.stringify(await run_tool(call));
+      const content = JSON.stringify(await runTool(call));
       console.log(`Step ${step}: ${call.function.name} -> ${content}`);
       messages.push({ role: "tool", tool_call_id: call.id, content });
     }
@@ -118,20 +117,21 @@ async function run() {
   // END
   // BEFORE const choice = (await ask(messages)).choices[0];
   // BEFORE const message = choice.message;
+  // END
+  // STEP act
+  // STEP loop
   // BEFORE messages.push(message);
   // BEFORE if (!message.tool_calls?.length) {
   // BEFORE   console.log("Answer:", message.content);
   // BEFORE   return ["done", 1];
   // BEFORE }
   // BEFORE const call = message.tool_calls[0];
-  // BEFORE const content = JSON.stringify(await run_tool(call));
+  // BEFORE const content = JSON.stringify(await runTool(call));
   // BEFORE messages.push({ role: "tool", tool_call_id: call.id, content });
   // BEFORE console.log("Answer:", (await ask(messages)).choices[0].message.content);
   // BEFORE return ["done", 2];
   // END
-  // BEFORE const choice = (await ask(messages)).choices[0];
-  // BEFORE const message = choice.message;
-  // BEFORE // Steps 3 and 4: this takes every reply for an answer.
+  // BEFORE // Steps 3 and 4: deal with the model's reply here.
   // BEFORE console.log("Answer:", message.content);
   // BEFORE return ["done", 1];
   // END

@@ -4,7 +4,6 @@ import os
 import urllib.error
 import urllib.parse
 import urllib.request
-from typing import Any
 
 TASK = os.environ.get("TASK", "What is the weather in Lima?")
 MAX_STEPS = int(os.environ.get("MAX_STEPS", "5"))
@@ -12,7 +11,7 @@ MAX_STEPS = int(os.environ.get("MAX_STEPS", "5"))
 
 # STEP menu
 # Describes one tool to the model. Every parameter is required.
-def tool(name: str, description: str, parameters: dict[str, str]) -> Any:
+def tool(name, description, parameters):
     properties = {key: {"type": kind} for key, kind in parameters.items()}
     schema = {"type": "object", "properties": properties, "required": list(parameters)}
     function = {"name": name, "description": description, "parameters": schema}
@@ -24,12 +23,12 @@ TOOLS = [
     tool("query_database", "Runs SQL on the tables users, products and orders.", {"sql": "string"}),
 ]
 # BEFORE # Step 2: describe the two tools in this list.
-# BEFORE TOOLS: list[Any] = []
+# BEFORE TOOLS = []
 # END
 
 
 # Sends the conversation to the model and returns its whole response.
-def ask(messages: list[Any]) -> Any:
+def ask(messages):
     body = {"model": os.environ["OPENAI_MODEL"], "messages": messages}
     # Some providers refuse an empty list of tools.
     if TOOLS:
@@ -45,7 +44,7 @@ def ask(messages: list[Any]) -> Any:
 
 
 # Calls the tools' service: GET, or POST when there is a body. A failure comes back as an error.
-def fetch(path: str, body: Any = None) -> Any:
+def fetch(path, body=None):
     data = None if body is None else json.dumps(body).encode()
     headers = {"Content-Type": "application/json"}
     request = urllib.request.Request(os.environ["TOOLS_URL"] + path, data, headers)
@@ -56,23 +55,23 @@ def fetch(path: str, body: Any = None) -> Any:
         return json.load(error)
 
 
-def get_weather(city: str) -> Any:
+def get_weather(city):
     return fetch("/weather?" + urllib.parse.urlencode({"city": city}))
 
 
-def query_database(sql: str) -> Any:
+def query_database(sql):
     return fetch("/database", {"sql": sql})
 
 
 # STEP act
-HANDLERS: dict[str, Any] = {"get_weather": get_weather, "query_database": query_database}
+HANDLERS = {"get_weather": get_weather, "query_database": query_database}
 # BEFORE # Step 3: for each tool's name, the function that does its work.
-# BEFORE HANDLERS: dict[str, Any] = {}
+# BEFORE HANDLERS = {}
 # END
 
 
 # Runs one tool call of the model. Whatever goes wrong comes back as an error for the model.
-def run_tool(call: Any) -> Any:
+def run_tool(call):
     # STEP act
     name = call["function"]["name"]
     # STEP errors
@@ -90,9 +89,8 @@ def run_tool(call: Any) -> Any:
 
 
 # The agent loop. Returns the outcome and the number of steps.
-def run() -> tuple[str, int]:
-    messages: list[Any] = [{"role": "user", "content": TASK}]
-    # STEP act
+def run():
+    messages = [{"role": "user", "content": TASK}]
     # STEP loop
     # STEP budget
     # BEFORE step = 0
@@ -119,6 +117,9 @@ def run() -> tuple[str, int]:
     # END
     # BEFORE choice = ask(messages)["choices"][0]
     # BEFORE message = choice["message"]
+    # END
+    # STEP act
+    # STEP loop
     # BEFORE messages.append(message)
     # BEFORE if not message.get("tool_calls"):
     # BEFORE     print("Answer:", message["content"])
@@ -129,9 +130,7 @@ def run() -> tuple[str, int]:
     # BEFORE print("Answer:", ask(messages)["choices"][0]["message"]["content"])
     # BEFORE return "done", 2
     # END
-    # BEFORE choice = ask(messages)["choices"][0]
-    # BEFORE message = choice["message"]
-    # BEFORE # Steps 3 and 4: this takes every reply for an answer.
+    # BEFORE # Steps 3 and 4: deal with the model's reply here.
     # BEFORE print("Answer:", message["content"])
     # BEFORE return "done", 1
     # END

@@ -10,7 +10,7 @@ BUDGET = 3
 
 
 # Sends a prompt to the model and returns the text of its reply. It is ready to use.
-def ask(prompt: str) -> str:
+def ask(prompt):
     body = {"model": os.environ["OPENAI_MODEL"], "messages": [{"role": "user", "content": prompt}]}
     headers = {
         "Content-Type": "application/json",
@@ -19,24 +19,25 @@ def ask(prompt: str) -> str:
     url = os.environ["OPENAI_BASE_URL"] + "/chat/completions"
     request = urllib.request.Request(url, json.dumps(body).encode(), headers)
     with urllib.request.urlopen(request, timeout=60) as response:
-        return str(json.load(response)["choices"][0]["message"]["content"])
+        return json.load(response)["choices"][0]["message"]["content"]
 
 
 # Turns the model's reply, which is text, into a list of steps.
-def parse(reply: str) -> list[str]:
+def parse(reply):
     # STEP data
     try:
-        plan: list[str] = json.loads(reply[reply.index("[") : reply.rindex("]") + 1])
+        start = reply.index("[")
+        end = reply.rindex("]")
+        return json.loads(reply[start : end + 1])
     except ValueError:
         return FIXED_PLAN
-    return plan
     # BEFORE # Step 4: this line trusts the model too much. Leave it until then.
     # BEFORE return json.loads(reply)
     # END
 
 
 # The agent's one tool. Returns the price of the product in a step, or nothing if it has none.
-def price(step: str) -> int | None:
+def price(step):
     # STEP run
     for product, cents in PRICES.items():
         if product in step.lower():
@@ -47,7 +48,7 @@ def price(step: str) -> int | None:
 
 
 # Asked after each step. Returns the outcome if the agent must stop, or nothing to go on.
-def decide(left: int, used: int, failures: int) -> str | None:
+def decide(left, used, failures):
     # STEP order
     if failures == 2:
         return "stuck"
@@ -70,7 +71,7 @@ def decide(left: int, used: int, failures: int) -> str | None:
     return None
 
 
-def main() -> None:
+def main():
     # STEP ask
     # STEP data
     try:
@@ -89,7 +90,7 @@ def main() -> None:
     used = 0
     # STEP done
     failures = 0
-    outcome: str | None = "done"  # an empty plan never enters the loop
+    outcome = "done"  # an empty plan never enters the loop
     # END
     for step in plan:
         used += 1
