@@ -425,7 +425,7 @@ def test_a_report_follows_the_pages_language(learner, module):
 
 
 def test_every_choice_can_be_read_signed_out_and_on_paper(host, new_page, learner, module):
-    choices = module.lessons[Language.EN].cells["milk-decision"].choices
+    choices = module.lessons[Language.EN].cells["rice-decision"].choices
     for page in (new_page(), learner()):
         page.goto(f"{host.address}/modules/{module.id}")
         button(page, "Reading").click()
@@ -433,7 +433,7 @@ def test_every_choice_can_be_read_signed_out_and_on_paper(host, new_page, learne
         button(page, "Done").click()
         if button(page, "Sign out").count():
             page.emulate_media(media="print")
-        shown = page.locator("[data-cell=milk-decision] :is(label, .on-paper span):visible")
+        shown = page.locator("[data-cell=rice-decision] :is(label, .on-paper span):visible")
         expect(shown).to_have_text([choice.replace("`", "") for choice in choices])
         expect(page.locator("#part-ask .commands").last).to_be_visible()
         page.emulate_media(media="print")

@@ -22,7 +22,8 @@ export function showTab(name) {
   if (name === "lesson") returnToPlace();
   else if (narrow.matches) document.querySelector("main").scrollIntoView();
   // The button that led here may have been hidden with its tab.
-  if (!document.activeElement.checkVisibility()) byId(name === "lab" ? "workspace" : name).focus({ preventScroll: true });
+  const isLost = !document.activeElement.checkVisibility({ visibilityProperty: true });
+  if (isLost) byId(name === "lab" ? "workspace" : name).focus({ preventScroll: true });
   dispatchEvent(new Event("tab"));
 }
 

@@ -81,9 +81,7 @@ place.addEventListener("touchmove", (event) => {
 });
 
 function fit() {
-  if (!place.offsetHeight) return;
-  fitter.fit();
-  requestAnimationFrame(() => screen.scrollToBottom());
+  if (place.offsetHeight) fitter.fit();
 }
 
 function restyle() {
