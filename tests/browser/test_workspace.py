@@ -139,6 +139,7 @@ def test_earlier_versions_are_compared_and_restored_and_undo_survives_a_reload(l
     button(page, "Check").click()
     page.locator("#report .traceback a").last.click()
     expect(page.locator(".marked-line")).to_contain_text("usde")
+    expect(page.locator("#report h3.wrong")).to_contain_text("Step 4")
     expect(page.locator("#part-" + module.steps[3]).locator("#hints")).to_be_attached()
 
     show_tab(page, "History")
@@ -408,6 +409,17 @@ def test_a_run_fits_its_lesson_and_its_gauges_tell_the_truth(learner, course):
     page.locator("#run-program").click()
     expect(page.locator("#run .gauges")).to_contain_text("250 of 5")
     expect(page.locator("#run .timeline")).to_contain_text("left out")
+
+
+def test_the_terminal_grows_to_show_a_lessons_output_until_the_editor_is_used(learner):
+    page = learner()
+    write(page, "print('top' + 'line', *range(10), sep='\\n')")
+    page.locator("[data-cell=first-reply] input").first.check()
+    button(page, "Run lab run").first.click()
+    expect(button(page, "Enlarge")).to_have_attribute("aria-pressed", "true")
+    expect(page.locator(".xterm-rows")).to_contain_text(re.compile("topline.*9"))
+    page.locator(".cm-content").click()
+    expect(button(page, "Enlarge")).to_have_attribute("aria-pressed", "false")
 
 
 def test_a_report_follows_the_pages_language(learner, module):

@@ -141,7 +141,12 @@ _NAMES = (
         ),
     ),
     KnownError(
-        "unknown-name", r"ReferenceError: (?P<name>\S+) is not defined", shared.UNKNOWN_NAME
+        "unknown-name",
+        r"ReferenceError: (?P<name>\S+) is not defined",
+        _(
+            "The name `{name}` is not defined here: check its spelling, and if you declare it "
+            "inside braces, as in a `try`, declare it with `let` above them."
+        ),
     ),
     KnownError(
         "no-value-yet",
@@ -174,8 +179,8 @@ _VALUES = (
         r"TypeError: (?P<name>.+?) is not (?:a function or its return value is not )?"
         r"(?:async )?iterable",
         _(
-            "`{name}` is not a list to go through: print it, and look for a missing `await` or "
-            "`JSON.parse`."
+            "`{name}` is not a list to go through: print it, and use `Object.keys` on an object, "
+            "or look for a missing `await` or `JSON.parse`."
         ),
     ),
     KnownError(

@@ -33,10 +33,6 @@ def recognise(table: Iterable[KnownError], stack: Stack, code: str) -> Text | No
     return None
 
 
-UNKNOWN_NAME = _(
-    "The name `{name}` is not defined here: check its spelling, and that you create or import it "
-    "before this line."
-)
 NOT_JSON = _(
     "The text is not valid JSON: print it to see what it holds, and catch this error where a "
     "reply may be something else."

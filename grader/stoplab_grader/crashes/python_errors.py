@@ -118,7 +118,14 @@ _NAMES = (
         r"NameError: name '(?P<name>true|false|null|none)'",
         _("Python does not know `{name}`: it writes `True`, `False` and `None`."),
     ),
-    KnownError("unknown-name", r"NameError: name '(?P<name>[^']+)'", shared.UNKNOWN_NAME),
+    KnownError(
+        "unknown-name",
+        r"NameError: name '(?P<name>[^']+)'",
+        _(
+            "The name `{name}` is not defined here: check its spelling, and that you create or import it "
+            "before this line."
+        ),
+    ),
     KnownError(
         "no-value-yet",
         r"(?:UnboundLocal|Name)Error: .*? variable '(?P<name>[^']+)'",

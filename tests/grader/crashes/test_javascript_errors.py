@@ -47,6 +47,7 @@ CRASHES = [
     ("unknown-name", awaiting("console.log(usde)"), 2, "`usde` is not defined"),
     ("no-value-yet", "a + 1;\nlet a;", 1, "`a` is used before"),
     ("constant", "const a = 0;\na += 1;", 2, "with `let` instead"),
+    ("unknown-name", "try { let a = 1; } catch {}\nconsole.log(a);", 2, "`let` above them"),
     ("no-object", "const a = {};\na.choices[0];", 2, "whose `0` this line uses is `undefined`"),
     ("no-object", "[1].map(() => {\n  null.name = 1;\n});", 2, "`name` this line uses is `null`"),
     ("no-fields", "const { a } = undefined;", 1, "takes fields"),

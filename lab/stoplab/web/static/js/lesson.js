@@ -4,7 +4,7 @@ import "./cells.js";
 import { byId, on, tell } from "./dom.js";
 import { showHistory } from "./history.js";
 import { words } from "./lab.js";
-import { showTab } from "./panes.js";
+import { enlargeTerminal, showTab } from "./panes.js";
 import { focusStep, openAtPlace } from "./place.js";
 import { check, latestAttempt, refresh } from "./progress.js";
 import { isMissing, nameOf, state, update } from "./state.js";
@@ -21,8 +21,11 @@ async function requireSaved() {
   }
 }
 
-async function run(command) {
+let isFromLesson = false;
+
+async function run(command, { fromLesson = false } = {}) {
   showTab("lab");
+  isFromLesson = fromLesson;
   try {
     await requireSaved();
     (await terminal).run(command);
@@ -34,7 +37,7 @@ async function run(command) {
 on("click", "[data-run]", (button) => {
   const command = button.closest(".snippet").querySelector("code").textContent;
   if (command === "lab check") check(requireSaved);
-  else run(command);
+  else run(command, { fromLesson: true });
 });
 on("click", "#run-program", () => run("lab run"));
 on("click", "#stop", async () => (await terminal).stop());
@@ -62,7 +65,10 @@ on("click", "#to-step", (_link, event) => {
 async function catchUp() {
   await Promise.all([files.then((loaded) => loaded.refresh()), refresh()]);
 }
-byId("screen").addEventListener("prompt", async () => {
+byId("screen").addEventListener("prompt", async ({ detail }) => {
+  // The lesson goes on to talk about this output, so its start must be in sight.
+  if (isFromLesson && detail.hasScrolled) enlargeTerminal(true);
+  isFromLesson = false;
   const before = latestAttempt();
   await catchUp();
   // A report is longer than the terminal is high, so its start has scrolled away there.

@@ -27,6 +27,10 @@ export function showTab(name) {
   dispatchEvent(new Event("tab"));
 }
 
+export function enlargeTerminal(isEnlarged) {
+  byId("enlarge").ariaPressed = byId("workspace").classList.toggle("enlarged", isEnlarged);
+}
+
 on("click", "[role=tab]", (tab) => showTab(nameOf(tab)));
 on("keydown", "[role=tab]", (tab, event) => {
   const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
@@ -42,7 +46,6 @@ on("click", "a[href='#editor']", (_link, event) => {
   showTab("lab");
   document.querySelector(".cm-content")?.focus();
 });
-on("click", "#enlarge", (button) => {
-  button.ariaPressed = byId("workspace").classList.toggle("enlarged");
-});
+on("click", "#enlarge", () => enlargeTerminal(byId("enlarge").ariaPressed !== "true"));
+on("focusin", "#editor", () => enlargeTerminal(false));
 narrow.addEventListener("change", () => shownTab() === "lab" && showTab("lesson"));

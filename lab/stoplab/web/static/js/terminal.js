@@ -24,6 +24,7 @@ let waiting = null; // A command to send as soon as the shell is ready.
 let isBusy = false; // Whether something that the learner started is running.
 let wasRun = false;
 let isStopping = false;
+let commandLine; // Marks where the last command that we typed begins.
 let pause = 500;
 
 function send(message) {
@@ -116,6 +117,7 @@ export function run(command) {
   waiting = null;
   screen.scrollToBottom();
   if (state === "open" && prompt) {
+    commandLine = screen.registerMarker();
     type([...placing(), command]);
     [isPlaced, isBusy, wasRun] = [true, true, true];
   } else if (state === "open" && isBusy) {
@@ -160,7 +162,8 @@ screen.parser.registerOscHandler(PROMPT_MARK, (text) => {
   const hasEnded = isBusy;
   [prompt, isBusy] = [{ jobs: Number(jobs), language: spoken, folder: path.join(";") }, false];
   if (state === "open") {
-    if (hasEnded) byId("screen").dispatchEvent(new Event("prompt"));
+    const detail = { hasScrolled: commandLine?.line < screen.buffer.active.baseY };
+    if (hasEnded) byId("screen").dispatchEvent(new CustomEvent("prompt", { detail }));
     ready();
   }
   return true;
