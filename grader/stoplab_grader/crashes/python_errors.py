@@ -122,8 +122,8 @@ _NAMES = (
         "unknown-name",
         r"NameError: name '(?P<name>[^']+)'",
         _(
-            "The name `{name}` is not defined here: check its spelling, and that you create or import it "
-            "before this line."
+            "The name `{name}` is not defined here: check its spelling, and that you create or "
+            "import it before this line."
         ),
     ),
     KnownError(

@@ -63,7 +63,7 @@ def news_of(report: Report, passed_before: int) -> News | None:
         return News(text.format(passed=passed, next=passed + 1), True, hides)
     if passed < passed_before and report.crash:
         text = _(
-            "This crash is new, so look first at what you have just changed. You keep your place."
+            "This used to work, so look first at what you have changed since. You keep your place."
         )
         return News(text, False)
     if passed < passed_before and report.status == "graded":

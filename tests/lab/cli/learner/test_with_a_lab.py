@@ -53,7 +53,7 @@ def test_a_step_that_breaks_is_pointed_out_and_a_fresh_starter_is_at_step_one(sh
     file.write_text(right)
     shell.lab("check", status=1)
     file.write_text(right.replace("after {used}", "after {usde}"))
-    assert "This crash is new" in shell.lab("check", status=1).stdout
+    assert "This used to work" in shell.lab("check", status=1).stdout
     assert "name 'usde' is not defined" in shell.lab("hint").stdout
     assert "Step 4 of 7" in shell.lab("read").stdout
     file.write_text(right.replace("Step {", "Stp {"))
