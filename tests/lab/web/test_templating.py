@@ -38,8 +38,8 @@ def test_every_variable_is_defined_even_in_a_branch_that_no_test_reaches(school)
     for name, given in rendered:
         given |= {"school_class"} if name.startswith("class/") else set()
         missing |= undefined_in(environment, name, given)
-    # Macros are imported without the page's variables. Only the workspace is included instead.
-    for name in set(environment.list_templates()) - {"parts/workspace.html"}:
+    # Macros are imported without the page's variables. Only the lab and its tabs are included.
+    for name in set(environment.list_templates()) - {"parts/workspace.html", "parts/tabs.html"}:
         missing |= undefined_in(environment, name, set()) if name.startswith("parts/") else set()
     assert missing == set()
 
