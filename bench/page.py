@@ -60,6 +60,7 @@ class Page:
 
     def check(self) -> Checked:
         began = time.monotonic()
+        self._call("GET", "files", params={"path": self._file})
         program = {"program": self._file.partition("/")[2]}
         attempt = self._call("PUT", f"attempts/{uuid.uuid4()}", params=program)["attempt"]
         stored, failures = time.monotonic() - began, list[float]()

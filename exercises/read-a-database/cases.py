@@ -142,7 +142,7 @@ class Cases:
             Ask(name="find_user", arguments={}),
         )
         # An agent may take the missing SQL for an empty text, so here it need only go on.
-        replies = [*asks, Ask(name="query", arguments={}), _LAST_WORD]
+        replies: list[Ask | Text] = [*asks, Ask(name="query", arguments={}), _LAST_WORD]
         expect = (in_turn([*map(failing, asks)]), ends_with(Outcome.DONE, 5).marks("goes-on"))
         return self.build.case("bad-calls", *expect, task=TASK, replies=replies)
 

@@ -177,6 +177,9 @@ def test_an_edit_from_the_terminal_or_another_tab_is_never_overwritten(host, new
     write(page, "# from this tab")
     expect(page.locator("#clash")).to_be_visible()
     assert file.read_text() == "# from another tab"
+    write(page, "# from the terminal\n")  # The text that was last saved is still not the file's.
+    expect(page.locator("#saving")).to_have_text("Not saved")
+    write(page, "# from this tab")
     button(page, "The one in this editor").click()
     expect(page.locator("#saving")).to_have_text("Saved")
     assert [path.read_text() for path in sorted(file.parent.glob("agent.py*"))] == [

@@ -129,6 +129,14 @@ def test_the_program_on_screen_is_the_one_that_is_run_and_marked(learner, module
     expect(page.locator("#file")).to_have_value("plan-and-stop/agent.py")
     expect(page.locator("#lesson")).not_to_contain_text("console.log")
 
+    command(page, "rm agent.py")  # It was never checked, so the editor has the only copy.
+    for name in ("agent.js", "agent.py"):
+        page.locator("#file").select_option(f"plan-and-stop/{name}")
+        expect(page.locator("#missing")).to_be_visible(visible=name == "agent.py")
+    button(page, "Save what the editor shows").click()
+    expect_saved(page)
+    expect(command(page, "tail -1 agent.py")).to_contain_text("# In nano")
+
 
 def test_earlier_versions_are_compared_and_restored_and_undo_survives_a_reload(learner, module):
     page, good = learner(), solution(module, 3)
@@ -148,8 +156,11 @@ def test_earlier_versions_are_compared_and_restored_and_undo_survives_a_reload(l
     page.locator("#compare-from").select_option("2")
     expect(page.locator("#history")).to_contain_text("Nothing has changed.")
     button(page, "Restore Attempt 1").click()
+    expect(page.locator(".changes del")).to_contain_text("{usde}")
     expect(page.locator("#toast")).to_contain_text("agent.py.1.bak")
     assert editor_text(page) == good
+    page.locator("#compare-from").select_option("1")
+    expect(page.locator("#history")).to_contain_text("Nothing has changed.")
     expect(command(page, "grep usde agent.py.1.bak")).to_contain_text("after {usde}")
 
     button(page, "Start again from the starter").click()
@@ -186,8 +197,13 @@ def test_files_are_made_renamed_uploaded_downloaded_and_deleted(learner):
     with page.expect_download() as download:
         from_menu(page, "Download this file")
     assert download.value.path().read_bytes() == content
-    from_menu(page, "Delete this file")
-    button(page, "Delete it").click()
+    held = []  # On a slow network nothing seems to happen, so they delete it again.
+    page.route(re.compile(r"/files\?lang"), lambda route: held.append(route), times=1)
+    for _twice in range(2):
+        from_menu(page, "Delete this file")
+        button(page, "Delete it").click()
+    held[0].continue_()
+    expect(page.locator("#toast")).to_contain_text("data.bin is not there")
     expect(page.locator("#file option")).to_have_text(["agent.py", "data.bin.1.bak", "notes.txt"])
     expect(command(page, "cat data.bin.1.bak")).to_contain_text("mine")
 

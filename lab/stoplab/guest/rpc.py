@@ -74,7 +74,7 @@ def handle_call(project: Path, request: IO[bytes], response: IO[bytes]) -> None:
 
 def _explained(error: OSError) -> Text:
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return _("There is no room left to write. Delete files that you do not need.")
+        return _("There is no room left to write. Delete some files in the terminal with rm.")
     text = _("{path} cannot be used ({reason}). Check its name, or choose another.")
     name = os.path.basename(error.filename2 or error.filename or "")
     return how_to_unlock(error) or text.format(path=name, reason=error.strerror)

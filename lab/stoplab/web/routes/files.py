@@ -44,6 +44,15 @@ class _Upload(Frozen):
 
 class _Program(Frozen):
     name: _Path
+    has_text: bool = False
+    """The editor remembers a text of this file."""
+
+    @property
+    def runtime(self) -> Runtime:
+        if not (is_started(self.name) and (runtime := Runtime.of(self.name))):
+            text = _("{name} is not a file in your project. Choose another name.", name=self.name)
+            raise InputError(text)
+        return runtime
 
 
 class _Restore(Frozen):
@@ -55,12 +64,16 @@ class _Restore(Frozen):
 def look(module: str) -> Json:
     with open_module(module) as progress:
         number, names = history.last_files(progress)
-        started = [f"{module}/{progress.working_in.entry}"]
+        chosen = f"{module}/{progress.working_in.entry}"
     kept = [f"{module}/{name}" for name in names]
     path = request.args["path"][:500]
-    seen = lab().workspaces.ask(me().id, "look", module=module, path=path, watched=kept + started)
+    seen = lab().workspaces.ask(me().id, "look", module=module, path=path, watched=[*kept, chosen])
     fault = seen["fault"] and Text(**seen["fault"]).say(language())
-    return seen | {"fault": fault, "last_attempt": {"number": number, "files": kept}}
+    return seen | {
+        "fault": fault,
+        "chosen": chosen,
+        "last_attempt": {"number": number, "files": kept},
+    }
 
 
 @routes.put("/files")
@@ -94,23 +107,22 @@ def download(module: str) -> Json:
 
 @routes.put("/program")
 def choose(module: str) -> Json:
-    """Work in another language. A lost file that was checked before gets no starter unasked."""
-    name = _Program.model_validate_json(request.get_data()).name
-    if not (is_started(name) and (runtime := Runtime.of(name))):
-        raise InputError(_("{name} is not a file in your project. Choose another name.", name=name))
+    """Work in another language. A lost file that can be offered back gets no starter unasked."""
+    program = _Program.model_validate_json(request.get_data())
+    runtime = program.runtime
     with open_module(module) as progress:
         is_new = not has_attempts(progress.session, progress.person, module, runtime)
-        has_starter = is_new and runtime in progress.module.solutions
+        has_starter = is_new and not program.has_text and runtime in progress.module.solutions
         starter = progress.module.program(runtime, language(), 0) if has_starter else None
-    choose_program(module, name, starter)
+    choose_program(module, program.name, starter)
     return {}
 
 
 @routes.post("/reset")
 def reset(module: str) -> Json:
+    runtime = _Program.model_validate_json(request.get_data()).runtime
     with open_module(module) as progress:
         progress.require_open()
-        runtime = progress.runtime
         starter = progress.module.program(runtime, language(), 0)
     backups = put_files(module, {runtime.entry: starter.encode()})
     with open_module(module, writes=True) as progress:

@@ -2,7 +2,7 @@
 
 import { byId, on, tell } from "./dom.js";
 import * as editor from "./editor.js";
-import { discard, inTurn, open, save } from "./files.js";
+import { discard, inTurn, open, refresh, save } from "./files.js";
 import { call, words } from "./lab.js";
 import { showTab } from "./panes.js";
 import * as progress from "./progress.js";
@@ -12,24 +12,27 @@ const MAX_UPLOAD_BYTES = 512 * 1024;
 const withName = (sentence, name) => sentence.replace("{name}", () => name);
 
 /** Runs an action in turn. Its error is told once, since nothing tries it again. */
-const act = (action) => inTurn(() => action().catch((error) => tell(error.message)));
+function act(action) {
+  inTurn(() => action().catch((error) => tell(error.message)));
+  refresh();
+}
 
-async function create(name) {
+async function create(_path, name) {
   const path = inModule(name);
   if ((await open(path)) && isMissing(path)) await save({ always: true });
 }
 
-async function rename(name) {
-  const to = state.path.replace(/[^/]+$/, () => name);
-  if (to === state.path || !(await save())) return;
-  await call("PATCH", "files", { body: { path: state.path, to } });
-  discard();
+async function rename(path, name) {
+  const to = path.replace(/[^/]+$/, () => name);
+  if (to === path || !(await save())) return;
+  await call("PATCH", "files", { body: { path, to } });
+  if (path === state.path && !state.isDirty) discard();
   await open(to);
 }
 
-async function remove() {
-  await call("DELETE", "files", { body: { path: state.path } });
-  discard();
+async function remove(path) {
+  await call("DELETE", "files", { body: { path } });
+  if (path === state.path) discard();
   await open(state.program);
 }
 
@@ -70,13 +73,15 @@ on("click", "#file-menu button", (button) => {
   byId("file-menu").hidePopover();
   const dialog = byId(button.dataset.opens);
   if (!dialog) return;
-  const name = state.path?.split("/").at(-1) ?? "";
+  dialog.dataset.path = state.path ?? state.program; // Another may be open by the time that it is acted on.
+  const name = dialog.dataset.path.split("/").at(-1);
   for (const field of dialog.querySelectorAll("input")) field.value = dialog.id === "rename-file" ? name : "";
   for (const place of dialog.querySelectorAll("code")) place.textContent = name;
 });
 on("submit", ".file-dialog form", (form, event) => {
-  const name = form.elements.name?.value.trim();
-  if (event.submitter.value) act(() => DIALOGS[form.parentElement.id](name));
+  const [{ id, dataset }, name] = [form.parentElement, form.elements.name?.value.trim()];
+  const { path } = dataset;
+  if (event.submitter.value) act(() => DIALOGS[id](path, name));
 });
 on("click", "#download", () => state.path && act(download));
 on("click", "#upload", () => byId("uploaded").click());
@@ -84,7 +89,10 @@ on("change", "#uploaded", (field) => {
   for (const file of field.files) act(() => upload(file));
   field.value = "";
 });
-on("click", "[data-reset]", () => act(() => replaceFiles("reset", {}, words.wasReset)));
+on("click", "[data-reset]", () => {
+  const body = { name: nameOf(state.program) };
+  act(() => replaceFiles("reset", body, words.wasReset));
+});
 on("click", "[data-restore]", (button) => {
   act(() => replaceFiles("history", { attempt: Number(button.dataset.restore) }, words.restored));
 });

@@ -38,7 +38,7 @@ function later(task, milliseconds) {
 
 function noteText() {
   const text = editor.text();
-  const isDirty = text !== saved || unanswered !== null;
+  const isDirty = text !== saved || unanswered !== null || state.isClash;
   keep("draft", state.path, isDirty ? { base, unanswered, text } : null);
   update({ isDirty, hasText: text !== "" });
 }
@@ -80,6 +80,7 @@ export async function save({ staying = null, always = false } = {}) {
     const answer = await call("PUT", "files", { body: { path, text, base, keep: staying } });
     unanswered = null;
     if (answer.backup) tell(words.backup.replace("{name}", () => answer.backup));
+    if (answer.clash && state.isClash) tell(words.chooseText);
     if (staying === "theirs") adopt(path, await look(path));
     else if (!answer.clash) [base, saved] = [answer.version, text];
     update({ isClash: Boolean(answer.clash), versions: { ...state.versions, [path]: answer.version } });
@@ -94,7 +95,7 @@ export async function save({ staying = null, always = false } = {}) {
 export async function open(path, { tellsOfChange = false } = {}) {
   if (!(await save())) return false;
   if (isProgram(path) && path !== state.program) {
-    await call("PUT", "program", { body: { name: nameOf(path) } });
+    await call("PUT", "program", { body: { name: nameOf(path), has_text: Boolean(kept("undo", path)?.doc) } });
     update({ program: path });
     await progress.refresh();
   }
@@ -105,16 +106,18 @@ export async function open(path, { tellsOfChange = false } = {}) {
   adopt(path, seen);
   if (!(await save())) return false;
   // Commands use the program that was saved last, so the page follows if that was done elsewhere.
-  const hasSwitched = seen.program && seen.program !== state.program && !isMissing(state.program);
+  // A program that is merely missing is offered back instead.
+  const isMeant = !isMissing(state.program) || seen.program === seen.chosen;
+  const hasSwitched = seen.program && seen.program !== state.program && isProgram(seen.program) && isMeant;
   return hasSwitched ? open(seen.program) : true;
 }
 
-/** Forgets the editor's unsaved text, and what Undo could bring back. */
+/** Closes the file, and forgets its unsaved text and what Undo could bring back. */
 export function discard() {
-  [saved, unanswered] = [editor.text(), null];
-  noteText();
-  keep("undo", state.path, null);
-  update({ path: null, isClash: false });
+  for (const kind of ["draft", "undo"]) keep(kind, state.path, null);
+  editor.load("", "", true);
+  [saved, unanswered] = ["", null];
+  update({ path: null, isClash: false, isDirty: false, hasText: false });
 }
 
 export const flush = () => inTurn(save);

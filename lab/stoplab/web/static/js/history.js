@@ -5,8 +5,10 @@ import { call, language } from "./lab.js";
 import { nameOf, state } from "./state.js";
 
 let asked = 0;
+let compared = {};
 
-export async function showHistory(compared = {}) {
+export async function showHistory(chosen = compared) {
+  compared = chosen;
   if (byId("history").hidden) return;
   const turn = ++asked;
   const query = { ...compared, program: nameOf(state.program) };
@@ -26,6 +28,7 @@ export function showTimes(part) {
   }
 }
 
+addEventListener("versions", () => showHistory());
 on("change", "#compared", (form) => showHistory(Object.fromEntries(new FormData(form))));
 on("click", "[data-compare]", async (button) => {
   await showHistory({ from: button.dataset.compare });

@@ -13,9 +13,9 @@ const files = import("./files.js");
 const terminal = import("./terminal.js");
 Promise.all([files, terminal, import("./file_actions.js")]).catch(() => update({ trouble: new Error(words.unloaded) }));
 
-/** Saves the editor's text. Throws if the workspace would not run what the page shows. */
+/** Brings the editor and the workspace into step. Throws if the workspace would not run what the page shows. */
 async function requireSaved() {
-  if (!(await (await files).flush())) throw state.trouble ?? new Error(words.chooseText);
+  if (!(await (await files).refresh())) throw state.trouble ?? new Error(words.chooseText);
   if (isMissing(state.program) && isMissing(state.path)) {
     throw new Error(words.missing.replace("{name}", () => nameOf(state.program)));
   }
@@ -77,6 +77,6 @@ byId("screen").addEventListener("prompt", async ({ detail }) => {
 addEventListener("focus", catchUp);
 addEventListener("tab", async () => {
   if (!byId("history").hidden) await (await files).flush();
-  showHistory();
+  showHistory({});
 });
 openAtPlace();

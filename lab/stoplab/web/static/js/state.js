@@ -24,10 +24,12 @@ export const state = {
 export const isMissing = (path) => state.versions[path] === "";
 export const inModule = (name) => `${facts.module}/${name}`;
 export const nameOf = (path) => (path.startsWith(inModule("")) ? path.slice(facts.module.length + 1) : `../${path}`);
-export const isProgram = (path) => /^agent\.(py|[cm]?js)$/.test(nameOf(path));
+export const isProgram = (path) => nameOf(path).startsWith("agent.") && /^agent\.(py|[cm]?js)$/i.test(nameOf(path));
 
 export function update(changes) {
+  const before = JSON.stringify(state.versions);
   Object.assign(state, changes);
+  if (JSON.stringify(state.versions) !== before) dispatchEvent(new Event("versions"));
   drawFiles();
   drawSaving();
   drawReport();
