@@ -106,7 +106,9 @@ def test_an_instructor_assigns_a_module_and_two_learners_earn_their_marks(host, 
         assert address.startswith(f"{host.address}/link/")
         learner = new_page()
         use_personal_link(learner, address, name)
-        expect(learner.locator(".modules")).to_contain_text("15 Mar 2099, 23:59 (Europe/Madrid)")
+        expect(learner.locator(".assignments")).to_contain_text(
+            "15 Mar 2099, 23:59 (Europe/Madrid)"
+        )
         begin(learner)
         write(learner, module.program(Runtime.PYTHON, Language.EN, steps))
         type_command(learner, f"echo {name} > ~/project/private-{name}; lab run; echo $(ls ..).")
@@ -304,7 +306,7 @@ def test_the_last_releases_backup_restores_with_its_marks_files_password_and_mod
     host.lab("backup", "upgraded.zip")
     assert files_in(host.folder / "upgraded.zip") == files_in(RELEASE / "backup.zip") != {}
     page = sign_in(new_page(), host.address, "ana", "term-2027-pass")
-    expect(page.locator(".modules")).to_contain_text("Your mark: 20 of 20")
+    expect(page.locator(".assignments")).to_contain_text("20 of 20 points")
     module = host.folder / f"data/{NAME}/course/exam-retry"
     host.lab("verify", module)
     assert "5 of 5" in host.lab("grade", "exam-retry", module / "solution").stdout

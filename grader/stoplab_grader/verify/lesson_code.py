@@ -1,15 +1,20 @@
 """The code in a lesson: its commands must run, and its snippets must give no step away."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
+from heapq import nlargest
 from itertools import combinations, permutations
 from pathlib import Path
 
 from stoplab_ai.text import Language
 from stoplab_grader.course.module import Module
-from stoplab_grader.course.solution import translate
+from stoplab_grader.course.solution import Region, translate
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.verify.proof import Fault, Harness
+
+_MOST_WAYS = 6
+_CHANCE_LIKENESS = 0.2  # A piece that is less like a gap's code is better left out.
 
 
 def commands(module: Module) -> dict[tuple[str, int], tuple[Path, int]]:
@@ -55,8 +60,25 @@ def _pasted_programs(
     yield module.program(runtime, language, index) + pieces[-1]
     gaps = [region for region in solution.regions() if region.step == step]
     phrases = module.spanish_phrases if language is Language.ES else {}
-    for count in range(1, min(len(gaps), len(pieces)) + 1):
-        for chosen in combinations(gaps, count):
-            for codes in permutations(pieces, count):
-                pasted = dict(zip(chosen, codes, strict=True))
-                yield translate(solution.source(module.steps[:index], pasted), phrases)
+    wanted = {gap: translate(gap.source(module.steps[: index + 1]), phrases) for gap in gaps}
+    for pasted in _likeliest(wanted, pieces):
+        yield translate(solution.source(module.steps[:index], pasted), phrases)
+
+
+def _likeliest(wanted: Mapping[Region, str], pieces: Sequence[str]) -> list[dict[Region, str]]:
+    """Return the ways to put pieces into gaps that come closest to the solution's own code.
+
+    Five pieces fit into five gaps in 1,545 ways, and each way is a program to run.
+    """
+    gain = {
+        (gap, piece): SequenceMatcher(None, code.split(), piece.split()).ratio() - _CHANCE_LIKENESS
+        for gap, code in wanted.items()
+        for piece in pieces
+    }
+    ways = (
+        dict(zip(chosen, codes, strict=True))
+        for count in range(1, min(len(wanted), len(pieces)) + 1)
+        for chosen in combinations(wanted, count)
+        for codes in permutations(pieces, count)
+    )
+    return nlargest(_MOST_WAYS, ways, key=lambda way: sum(gain[pair] for pair in way.items()))

@@ -72,6 +72,16 @@ def test_a_case_without_a_title_is_found_once_there_are_titles(tmp_path):
     assert load_course(tmp_path).module("echo").case_titles.of("done").es == "Acaba en one"
 
 
+def test_the_block_that_gives_a_step_away_is_found_among_many(tmp_path):
+    blocks = [f"x{number} = {number}" for number in range(8)]
+    blocks.insert(5, 'print(f"Result: {reply} after 0 steps")')
+    # A later line ends the program, so only the gap itself lets the block run.
+    last_line = ("solution/agent.py", '")\n# END', '")\n# END\nraise SystemExit')
+    lesson = ("lesson.en.md", "Say it.", "".join(f"```python\n{code}\n```\n" for code in blocks))
+    blocks_alone = ("lesson.en.md", "x0 = 0", "1 / 0")
+    assert "Pasting" in faults(tmp_path, "pasting-python-en", last_line, lesson, blocks_alone)[0]
+
+
 def test_a_starter_that_does_the_work_is_found(tmp_path):
     edits = [("solution/agent.py", marker, "") for marker in ("# STEP ask", "# STEP echo", "# END")]
     assert "already passes repeats" in faults(tmp_path, "starter", *edits)[0]
