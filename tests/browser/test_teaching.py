@@ -306,7 +306,7 @@ def test_the_last_releases_backup_restores_with_its_marks_files_password_and_mod
     host.lab("backup", "upgraded.zip")
     assert files_in(host.folder / "upgraded.zip") == files_in(RELEASE / "backup.zip") != {}
     page = sign_in(new_page(), host.address, "ana", "term-2027-pass")
-    expect(page.locator(".assignments")).to_contain_text("20 of 20 points")
+    expect(page.locator(".assignments")).to_contain_text("Your mark: 20 of 20")
     module = host.folder / f"data/{NAME}/course/exam-retry"
     host.lab("verify", module)
     assert "5 of 5" in host.lab("grade", "exam-retry", module / "solution").stdout

@@ -2,13 +2,14 @@
 
 import { person } from "./person.js";
 
+let owner = person;
 const keyOf = (kind, name) => `${kind} ${person} ${name}`;
 
 /** Keeps a value, or forgets it if it is null. If storage is off or full, the page works without. */
 export function keep(kind, name, value) {
   try {
     sessionStorage.removeItem(keyOf(kind, name));
-    if (value !== null) sessionStorage[keyOf(kind, name)] = JSON.stringify(value);
+    if (value !== null && (owner || kind === "draft")) sessionStorage[keyOf(kind, name)] = JSON.stringify(value);
   } catch {}
 }
 
@@ -23,7 +24,12 @@ export function kept(kind, name) {
 /** Forgets all that others have left in this tab, but for text that they have not saved yet. */
 export function forgetOthers() {
   try {
-    const isLeftOver = (key) => key.split(" ")[1] !== person && !key.startsWith("draft ");
+    const isLeftOver = (key) => key.split(" ")[1] !== owner && !key.startsWith("draft ");
     for (const key of Object.keys(sessionStorage).filter(isLeftOver)) sessionStorage.removeItem(key);
   } catch {}
 }
+
+addEventListener("someone-else", () => {
+  owner = null;
+  forgetOthers();
+});
