@@ -84,4 +84,4 @@ def type_command(page, command, folder="~/project/"):
 
 def check(page, points):
     button(page, "Check").click()
-    expect(page.locator("#report .score strong")).to_have_text(f"{points} points")
+    expect(page.locator("#report .score strong:visible")).to_have_text(f"{points} points")

@@ -130,9 +130,10 @@ def test_the_program_on_screen_is_the_one_that_is_run_and_marked(learner, module
     expect(page.locator("#lesson")).not_to_contain_text("console.log")
 
     command(page, "rm agent.py")  # It was never checked, so the editor has the only copy.
-    for name in ("agent.js", "agent.py"):
-        page.locator("#file").select_option(f"plan-and-stop/{name}")
-        expect(page.locator("#missing")).to_be_visible(visible=name == "agent.py")
+    show_tab(page, "Lesson")
+    for language in ("JavaScript", "Python"):
+        button(page, f"Switch to {language}").click()
+        expect(page.locator("#missing")).to_be_visible(visible=language == "Python")
     button(page, "Save what the editor shows").click()
     expect_saved(page)
     expect(command(page, "tail -1 agent.py")).to_contain_text("# In nano")

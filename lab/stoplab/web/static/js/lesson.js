@@ -6,7 +6,7 @@ import { showHistory } from "./history.js";
 import { words } from "./lab.js";
 import { enlargeTerminal, showTab } from "./panes.js";
 import { focusStep, openAtPlace } from "./place.js";
-import { check, latestAttempt, refresh } from "./progress.js";
+import { check, latestFromElsewhere, refresh } from "./progress.js";
 import { isMissing, nameOf, state, update } from "./state.js";
 
 const files = import("./files.js");
@@ -69,10 +69,10 @@ byId("screen").addEventListener("prompt", async ({ detail }) => {
   // The lesson goes on to talk about this output, so its start must be in sight.
   if (isFromLesson && detail.hasScrolled) enlargeTerminal(true);
   isFromLesson = false;
-  const before = latestAttempt();
+  const before = latestFromElsewhere();
   await catchUp();
   // A report is longer than the terminal is high, so its start has scrolled away there.
-  if (latestAttempt() !== before && byId("report").hidden) showTab("report");
+  if (![before, null].includes(latestFromElsewhere())) showTab("report");
 });
 addEventListener("focus", catchUp);
 addEventListener("tab", async () => {

@@ -15,10 +15,11 @@ const SENDING_TRIES = 4;
 let stamps = JSON.parse(facts.stamps);
 let latest = facts.attempt;
 let awaited = facts.waiting;
-let timer, events, followed;
+let timer, events, followed, sent;
 let asking = Promise.resolve();
 
-export const latestAttempt = () => latest;
+/** Returns the latest attempt, unless this page sent it. */
+export const latestFromElsewhere = () => (latest === sent?.replaceAll("-", "") ? null : latest);
 
 export function refresh() {
   return (asking = asking.then(async () => {
@@ -101,7 +102,7 @@ export async function check(requireSaved) {
   showTab("report");
   announce(words.checking);
   try {
-    const { attempt, note } = await send(newId(), requireSaved, SENDING_TRIES);
+    const { attempt, note } = await send((sent = newId()), requireSaved, SENDING_TRIES);
     if (note) tell(note);
     await asking; // An answer that is still on its way knows nothing of this attempt.
     [awaited, stamps.report] = [attempt, ""];
