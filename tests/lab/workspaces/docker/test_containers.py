@@ -68,7 +68,7 @@ def test_one_process_answers_the_editors_calls_and_another_takes_over_if_it_is_e
     workspaces = Workspaces(None, learners, None)
 
     def answerers():
-        assert workspaces.ask("ana", "look", module="echo", path="a.py")["text"] == ""
+        assert workspaces.ask("ana", "look", module="echo", path="a.py", watched=[])["text"] == ""
         return learners.of("ana").output_of(["pgrep", "-f", "answer_all"]).split()
 
     (first,) = answerers()
