@@ -10,7 +10,17 @@ from stoplab_ai.text import Language
 from stoplab_grader.runtime import Runtime
 
 from tests.labs import eventually, remove_lab, shell_with_docker, shell_without_docker
-from tests.tabs import begin, button, check, link, show_tab, type_command, write, wrong_program
+from tests.tabs import (
+    begin,
+    button,
+    check,
+    expect_saved,
+    link,
+    show_tab,
+    type_command,
+    write,
+    wrong_program,
+)
 
 FILES = re.compile(r"/files\?")
 pytestmark = pytest.mark.chromium
@@ -200,6 +210,21 @@ def test_what_is_typed_while_the_network_is_down_survives_even_a_reload(host, ne
     eventually(
         lambda: (host.folder / "project/call-apis/agent.py").read_text() == "# on a poor network"
     )
+
+
+@without_docker
+def test_a_page_that_lost_one_of_its_files_says_so_and_loads_again(host, new_page):
+    page = open_lab(host, new_page(), "call-apis")
+    expect(page.locator("#incomplete")).to_be_hidden()
+    # One of each kind: a style sheet, a page's own script, one that it imports, and a late import.
+    for name in ("workspace.css", "page.js", "dom.js", "terminal.js"):
+        page.route(f"**/{name}", lambda route: route.abort(), times=1)
+        page.reload()
+        expect(page.get_by_role("alert")).to_contain_text("did not arrive")
+        with page.expect_navigation():
+            link(page, "Load the page again").click()
+        expect_saved(page)
+        expect(page.locator("#incomplete")).to_be_hidden()
 
 
 @without_docker

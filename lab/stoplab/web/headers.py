@@ -1,13 +1,24 @@
 """Adds the security headers to every response, and compresses it for a poor network."""
 
+import base64
 import gzip
+import hashlib
 import secrets
 
 from flask import Response, g, request
+from markupsafe import Markup
 
 from stoplab.web.context import LANGUAGE_COOKIE, language, wants_json
 
 _YEAR_SECONDS = 365 * 24 * 3600
+# This is written into each page, because a file of its own could be lost like any other.
+LOAD_ERROR_SCRIPT = Markup("""
+addEventListener("error", ({ target }) => {
+  if (!target.matches?.("script, [rel=stylesheet]")) return;
+  addEventListener("load", () => (document.getElementById("incomplete").hidden = false));
+}, true);
+""")
+_SCRIPT_HASH = base64.b64encode(hashlib.sha256(LOAD_ERROR_SCRIPT.encode()).digest()).decode()
 
 
 def style_nonce() -> str:
@@ -16,8 +27,8 @@ def style_nonce() -> str:
 
 
 def add_headers(response: Response) -> Response:
-    policy = "default-src 'none'; script-src 'self'; img-src 'self'; base-uri 'none'; "
-    policy += "form-action 'self'; frame-ancestors 'none'; "
+    policy = f"default-src 'none'; script-src 'self' 'sha256-{_SCRIPT_HASH}'; img-src 'self'; "
+    policy += "base-uri 'none'; form-action 'self'; frame-ancestors 'none'; "
     if "nonce" in g:
         policy += f"connect-src 'self' ws://{request.host} wss://{request.host}; "
         policy += f"style-src 'self' 'nonce-{g.nonce}'; style-src-attr 'unsafe-inline'"

@@ -23,7 +23,7 @@ from stoplab.web.access import SOMEONE_ELSE
 from stoplab.web.assets import asset
 from stoplab.web.context import language, visitor
 from stoplab.web.form_tokens import form_token
-from stoplab.web.headers import style_nonce
+from stoplab.web.headers import LOAD_ERROR_SCRIPT, style_nonce
 from stoplab.web.preferences import PREFERENCES, chosen_preferences
 from stoplab_ai.text import Text
 from stoplab_grader.runtime import Runtime
@@ -49,6 +49,7 @@ def configure_templates(app: Flask) -> None:
         form_token=form_token,
         may=lambda right: g.class_session.right >= Right[right.upper()],
         DETAILS=DETAILS,
+        LOAD_ERROR_SCRIPT=LOAD_ERROR_SCRIPT,
         ROLE_NAMES=ROLE_NAMES,
         SOMEONE_ELSE=SOMEONE_ELSE,
         chosen_preferences=chosen_preferences,

@@ -100,7 +100,7 @@ def test_preferences_arrive_with_the_page_and_a_wrong_one_is_passed_over(school)
 def test_a_page_allows_nothing_from_elsewhere_and_its_files_are_small_and_kept(owner):
     page = owner.get("/modules/echo")
     policy = page.headers["Content-Security-Policy"]
-    assert policy.startswith("default-src 'none'; script-src 'self';")
+    assert re.match(r"default-src 'none'; script-src 'self' 'sha256-[\w+/=]{44}';", policy)
     assert not re.findall(r'(?:src|href)="(?:https?:)?//', page.text)
     paths = re.findall(r'"(/static/[^"]+)"', page.text)
     assert {path.rpartition(".")[2] for path in paths} == {"css", "js", "svg"}

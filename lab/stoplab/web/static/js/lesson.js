@@ -7,11 +7,11 @@ import { words } from "./lab.js";
 import { enlargeTerminal, showTab } from "./panes.js";
 import { focusStep, openAtPlace } from "./place.js";
 import { check, latestFromElsewhere, refresh } from "./progress.js";
-import { isMissing, nameOf, state, update } from "./state.js";
+import { isMissing, nameOf, state } from "./state.js";
 
 const files = import("./files.js");
 const terminal = import("./terminal.js");
-Promise.all([files, terminal, import("./file_actions.js")]).catch(() => update({ trouble: new Error(words.unloaded) }));
+Promise.all([files, terminal, import("./file_actions.js")]).catch(() => (byId("incomplete").hidden = false));
 
 /** Brings the editor and the workspace into step. Throws if the workspace would not run what the page shows. */
 async function requireSaved() {
