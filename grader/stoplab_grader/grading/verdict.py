@@ -27,8 +27,12 @@ def verdicts(
     progress: Progress = lambda settled, total: None,
     *,
     gated: bool = True,
+    naming: bool = True,
 ) -> Iterator["Verdict"]:
-    """Judge the checks in order. If `gated`, failing the first one skips all the others."""
+    """Judge the checks in order. If `gated`, failing the first one skips all the others.
+
+    If `naming`, the first check to fail runs all its cases, because together they name a mistake.
+    """
     settled, total = 0, sum(check.size for check in checks)
     progress(settled, total)
     traces: dict[str, Trace] = {}  # Cases with the same id share one run.
@@ -48,8 +52,7 @@ def verdicts(
             failure = judge(case, trace, is_gate=is_gate)
             results.append(CaseResult(case, trace, failure))
             progress(settled + len(results), total)
-            # The first check to fail runs all its cases, because together they name a mistake.
-            if failure and (failed_before or trace.ending is not Ending.EXITED):
+            if failure and (failed_before or not naming or trace.ending is not Ending.EXITED):
                 break
         settled += check.size
         verdict = Verdict(check, tuple(results))

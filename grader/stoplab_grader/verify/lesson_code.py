@@ -13,7 +13,7 @@ from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.verify.proof import Fault, Harness
 
-_MOST_WAYS = 4
+_MOST_WAYS = 6
 _CHANCE_LIKENESS = 0.2  # A piece that is less like a gap's code is better left out.
 
 

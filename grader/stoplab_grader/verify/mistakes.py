@@ -80,7 +80,9 @@ def wrong_program(module: Module, edit: Edit) -> tuple[str, tuple[str, ...]]:
 def _up_to_failure(edit: Edit, harness: Harness) -> list[Verdict]:
     """Run an edit's program as far as its first failing check. Raises `InputError` if none does."""
     found = []
-    for verdict in harness.verdicts(edit.runtime, *wrong_program(harness.module, edit)):
+    for verdict in harness.verdicts(
+        edit.runtime, *wrong_program(harness.module, edit), naming=True
+    ):
         found.append(verdict)
         if verdict.smallest_failure:
             return found

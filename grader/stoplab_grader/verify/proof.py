@@ -38,12 +38,16 @@ class Harness:
     language: Language = Language.EN
     """The language of the cases, which need not be the program's."""
 
-    def verdicts(self, runtime: Runtime, source: str, steps: Collection[str]) -> Iterable[Verdict]:
+    def verdicts(
+        self, runtime: Runtime, source: str, steps: Collection[str], *, naming: bool = False
+    ) -> Iterable[Verdict]:
         """Judge a program by the checks of these steps."""
         checks = [check for check in self.module.checks if check.step in steps]
         with Program(Submission.of_source(runtime, source), self.sandbox, Limits()) as program:
             gated = self.module.steps[0] in steps
-            yield from verdicts(checks, self.seed, self.language, program.run, gated=gated)
+            yield from verdicts(
+                checks, self.seed, self.language, program.run, gated=gated, naming=naming
+            )
 
     def first_failure(
         self, runtime: Runtime, source: str, steps: Collection[str]

@@ -30,3 +30,11 @@ def test_cases_with_one_id_share_one_run(tiny):
     found = list(verdicts(tiny.checks, 1, Language.EN, run))
     assert [len(verdict.results) for verdict in found] == [1, 3]
     assert replies == ["done", "stuck", "budget"]
+
+
+def test_a_proof_that_names_no_mistake_stops_at_the_first_failing_case(tiny):
+    def run(scenario, variables):
+        return Trace(events=(CALL,), exit_code=0)
+
+    _gate, failed = verdicts(tiny.checks, 1, Language.EN, run, naming=False)
+    assert (failed.status, len(failed.results)) == ("failed", 1)
