@@ -11,8 +11,10 @@ link shell down doctor: .venv/.lab
 	@$(BIN)/lab $@
 
 # The images are built while lint runs. Tests mostly wait, so there are more of them than cores.
+# They start `lab` hundreds of times, so its source is compiled even where Python keeps no bytecode.
 test:
 	@$(MAKE) --no-print-directory -j3 lint images
+	$(BIN)/python -m compileall -q mock-ai grader lab
 	$(BIN)/pytest -n 3 --dist loadgroup
 
 # Needs no Docker and no other program.

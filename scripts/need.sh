@@ -35,6 +35,6 @@ compose)
         command -v docker-compose >/dev/null || apt_install docker-compose
     ;;
 node) command -v node >/dev/null || apt_install nodejs ;;
-chromium) command -v chromium >/dev/null || apt_install --no-install-recommends chromium fonts-dejavu-core ;;
+chromium) command -v chromium-headless-shell >/dev/null || apt_install --no-install-recommends chromium-headless-shell fonts-dejavu-core ;;
 postgresql) [ -d /usr/lib/postgresql ] || apt_install --no-install-recommends postgresql ;;
 esac

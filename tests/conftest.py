@@ -31,7 +31,10 @@ def has_engine():
 
 
 NEEDS = {
-    "chromium": ("Chromium is missing", lambda: shutil.which("chromium")),
+    "chromium": (
+        "Chromium's headless shell is missing",
+        lambda: shutil.which("chromium-headless-shell"),
+    ),
     "docker": ("no Docker engine answers", has_engine),
     "node": ("Node 20.19 or newer is missing", has_node),
     "postgresql": ("PostgreSQL is missing", lambda: glob.glob("/usr/lib/postgresql/*/bin/initdb")),
@@ -40,12 +43,13 @@ NEEDS = {
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One worker takes all that needs Docker, so that the others go on while it builds images."""
+    """One worker takes all that needs Docker or Chromium, so the two never run side by side.
+
+    When Docker adds or removes a network, Chromium drops its requests with ERR_NETWORK_CHANGED.
+    """
     for item in items:
-        if item.get_closest_marker("docker"):
+        if item.get_closest_marker("docker") or item.get_closest_marker("chromium"):
             item.add_marker(pytest.mark.xdist_group("docker"))
-        elif item.get_closest_marker("chromium"):
-            item.add_marker(pytest.mark.xdist_group("chromium"))
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -12,7 +12,8 @@ def chromium():
     with sync_playwright() as playwright:
         resolving = f"--host-resolver-rules=MAP {SCHOOL} 127.0.0.1"
         arguments = [resolving, "--no-proxy-server"]
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=arguments)
+        program = shutil.which("chromium-headless-shell")
+        yield playwright.chromium.launch(executable_path=program, args=arguments)
 
 
 @pytest.fixture
