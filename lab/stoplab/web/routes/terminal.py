@@ -15,6 +15,7 @@ from flask import Blueprint, session
 from flask_sock import Sock
 from pydantic import Field, ValidationError
 from simple_websocket import ConnectionClosed, Server
+from wsproto.utilities import LocalProtocolError
 
 from stoplab.accounts.sign_ins import signed_in
 from stoplab.classroom.module_access import has_lab
@@ -27,6 +28,7 @@ from stoplab_grader.errors import InputError, LabError
 
 routes = Blueprint("terminal", __name__)
 _QUIET_SECONDS, _RECHECK_SECONDS = 15, 1
+_CLOSED = (ConnectionClosed, LocalProtocolError, OSError)
 _Extent = Annotated[int, Field(ge=1, le=1000)]
 
 
@@ -37,10 +39,30 @@ class _Message(Frozen):
     restart: bool = False
 
 
+class PageWriter:
+    """Writes to a page for any thread, one at a time. The page may hang up at any moment."""
+
+    def __init__(self, socket: Server) -> None:
+        self._socket, self._lock = socket, threading.Lock()
+
+    def send(self, piece: bytes) -> bool:
+        """Return whether the page is still there."""
+        with self._lock, suppress(*_CLOSED):
+            self._socket.send(piece)
+            return True
+        return False
+
+    def close(self, **news: object) -> None:
+        with self._lock, suppress(*_CLOSED):
+            self._socket.send(json.dumps({"ended": True, **news}))
+            self._socket.close()
+        self._socket.event.set()  # Wakes the thread that waits for the page's next message.
+
+
 @Sock().route("/terminal", bp=routes)  # type: ignore[untyped-decorator]
-def terminal(page: Server) -> None:
+def terminal(socket: Server) -> None:
     person, token, parts = me().id, session.get(SIGN_IN, ""), lab()
-    checked_at = time.monotonic()
+    page, checked_at = PageWriter(socket), time.monotonic()
 
     def is_allowed(interval: float = _RECHECK_SECONDS) -> bool:
         """Return False once the person has signed out, left their last class or been erased."""
@@ -53,19 +75,19 @@ def terminal(page: Server) -> None:
         return True
 
     with suppress(ValidationError, OSError), ExitStack() as stack:
-        first = _Message.model_validate_json(page.receive(_QUIET_SECONDS) or "")
+        first = _Message.model_validate_json(socket.receive(_QUIET_SECONDS) or "")
         try:
-            stack.enter_context(parts.terminals.watched(person, lambda: _close(page)))
+            stack.enter_context(parts.terminals.watched(person, page.close))
             if first.restart:
                 parts.terminals.end(person)
             opened = parts.terminals.of(person, language(), Size(*(first.size or (24, 80))))
         except (InputError, LabError) as error:
-            page.send(json.dumps({"error": error.text.say(language())}))
+            page.close(error=error.text.say(language()))
             return
         threading.Thread(
             target=_forward_output, args=(opened, page, is_allowed), daemon=True
         ).start()
-        while (received := page.receive()) and is_allowed(0):
+        while (received := socket.receive()) and is_allowed(0):
             message = _Message.model_validate_json(received)
             if message.size:
                 opened.shell.resize(Size(*message.size))
@@ -76,18 +98,9 @@ def terminal(page: Server) -> None:
                 opened.type(message.keys.encode())
 
 
-def _forward_output(opened: TerminalSession, page: Server, is_allowed: Callable[[], bool]) -> None:
+def _forward_output(opened: TerminalSession, page: PageWriter, allowed: Callable[[], bool]) -> None:
     """Send the shell's output. An empty piece tells the page and any proxy that it is alive."""
-    with suppress(ConnectionClosed, OSError):
-        for piece in opened.follow(_QUIET_SECONDS):
-            if not is_allowed():
-                break
-            page.send(piece)
-    _close(page)
-
-
-def _close(page: Server) -> None:
-    with suppress(ConnectionClosed, OSError):
-        page.send(json.dumps({"ended": True}))
-        page.close()
-    page.event.set()  # Wakes the thread that waits for the page's next message.
+    for piece in opened.follow(_QUIET_SECONDS):
+        if not (allowed() and page.send(piece)):
+            break
+    page.close()
