@@ -2,6 +2,7 @@ import gc
 import glob
 import os
 import shutil
+import subprocess
 import uuid
 import warnings
 from functools import cache
@@ -59,6 +60,17 @@ def pytest_runtest_setup(item):
             if os.environ.get("CI"):
                 pytest.fail(f"{reason}, and under CI no test may skip")
             pytest.skip(reason)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """A failure shows the log of the test's lab, which is gone once its containers are."""
+    report = yield
+    if report.failed and item.get_closest_marker("docker") and has_engine():
+        script = "docker ps -aqf 'name=stoplab-test-.*lab.1' | xargs -rn1 docker logs -n 60 2>&1"
+        log = subprocess.run(script, shell=True, capture_output=True, text=True).stdout
+        report.sections.append(("The lab's log", log))
+    return report
 
 
 @pytest.fixture(scope="session")
