@@ -73,3 +73,10 @@ def test_every_setting_reaches_compose_and_the_manual():
     offered = set(re.findall(r"\$\{(LAB_\w+)", COMPOSE))
     manual = set(re.findall(r"LAB_\w+", (ROOT / "docs/running.md").read_text()))
     assert offered - manual == set()
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Python before 3.11.5, which Debian 12 has, matches those wrongly. An atomic group works."""
+    folders = ("mock-ai", "grader", "lab", "exercises")
+    files = [file for folder in folders for file in (ROOT / folder).rglob("*.py")]
+    assert [f for f in files if re.search(rb"\)([*+?]|\{[\d,]+\})\+", f.read_bytes())] == []

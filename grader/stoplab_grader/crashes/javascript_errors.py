@@ -70,7 +70,7 @@ _SYNTAX = (
         "unclosed-text",
         r"SyntaxError: Invalid or unexpected token",
         shared.UNCLOSED_TEXT,
-        code=r"""^(?:[^"'`]|"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')*+["']""",
+        code=r"""^(?>(?:[^"'`]|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')*)["']""",
     ),
     KnownError(
         "const-without-value",

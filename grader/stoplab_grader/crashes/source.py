@@ -8,12 +8,12 @@ from functools import cached_property
 from stoplab_grader.runtime import Runtime
 
 FENCE = r"^[ \t]*(?:`{3,}+|~{3,}+)[^`\n]*+$|```[ \t]*+$"
-_QUOTED = r""""(?:\\[\s\S]|[^"\\\n])*+"?|'(?:\\[\s\S]|[^'\\\n])*+'?"""
+_QUOTED = r""""(?>(?:\\[\s\S]|[^"\\\n])*)"?|'(?>(?:\\[\s\S]|[^'\\\n])*)'?"""
 # A file with a syntax error has no syntax tree, and the languages' own tokenizers stop at it.
 _NOT_CODE = {
     Runtime.PYTHON: r"(?P<long>\"{3}|'{3})(?:\\[\s\S]|[^\\])*?(?:(?P=long)|(?P<open>\\?\Z))|#.*",
-    Runtime.JAVASCRIPT: r"`(?:\\[\s\S]|[^`\\])*+`?|//.*|/\*[\s\S]*?(?:\*/|(?P<open>\Z))"
-    r"|(?:(?<=[(,=:])|(?<=[,=:] ))/(?:\\.|[^/\\\n]){1,200}+/",
+    Runtime.JAVASCRIPT: r"`(?>(?:\\[\s\S]|[^`\\])*)`?|//.*|/\*[\s\S]*?(?:\*/|(?P<open>\Z))"
+    r"|(?:(?<=[(,=:])|(?<=[,=:] ))/(?>(?:\\.|[^/\\\n]){1,200})/",
 }
 
 

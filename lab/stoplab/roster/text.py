@@ -22,7 +22,7 @@ from stoplab_grader.errors import InputError
 
 _SEPARATORS = ("\t", ";", "|", ",")  # The comma is last, because names have commas too.
 _DECLARED = re.compile(r'"?sep=([^"\n])"?[,;\t ]*\n', re.I)
-_ONE_QUOTED_CELL = re.compile(r'"((?:[^"]|"")*+)"')
+_ONE_QUOTED_CELL = re.compile(r'"((?>(?:[^"]|"")*))"')
 _GAP = re.compile(" {2,}")
 _LONGEST_SAMPLE = 5000
 
