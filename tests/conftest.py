@@ -2,6 +2,7 @@ import gc
 import glob
 import os
 import shutil
+import signal
 import subprocess
 import uuid
 import warnings
@@ -20,6 +21,8 @@ from stoplab_grader.sandbox.process import ProcessSandbox, has_node
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+# A job in the background ignores Ctrl+C, and so would each program that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @cache

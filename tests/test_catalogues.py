@@ -17,7 +17,8 @@ def test_every_sentence_is_translated_with_the_same_blanks_and_commands(package)
     for message in list(updated(package))[1:]:
         assert is_whole(message), f"Run `make messages`, and translate: {message.id}"
         english, spanish = forms(message.id), forms(message.string)
-        assert compiled.gettext(english[0]) == spanish[0], "Run `make messages`."
+        found = compiled.ngettext(*english, 1) if english[1:] else compiled.gettext(*english)
+        assert found == spanish[0], "Run `make messages`."
         for one, other in zip(english, spanish, strict=True):
             fixed = r"\{\w*\}|`lab [^`]*`"
             assert set(re.findall(fixed, one)) == set(re.findall(fixed, other)), one

@@ -20,7 +20,7 @@ CAUGHT = "import json\ntry:\n    json.dumps(1)\nexcept Exception as error:\n    
         ("import tempfile", "random.py", "print(nope)"),
         ("import urllib.request", "string.py", ""),
         ("import asyncio", "token.py", "TOKEN = 'a'"),
-        ("import logging\nimport asyncio", "select.py", ""),
+        ("import logging\nimport asyncio", "selectors.py", ""),
         ("import requests", "idna.py", "1 / 0"),
     ],
 )
