@@ -1,4 +1,5 @@
 import socket
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -30,7 +31,8 @@ def line():
     browser = WSConnection(ConnectionType.CLIENT)
     headers = browser.send(events.Request(host="lab", target="/")).decode().splitlines()[1:-1]
     environ = {f"HTTP_{name}": value for name, value in (one.split(": ") for one in headers)}
-    slow = SimpleNamespace(sendall=sendall, recv=ours.recv, close=lambda: None)
+    slow = SimpleNamespace(sendall=sendall, close=lambda: None)
+    slow.recv, slow.setsockopt, slow.shutdown = ours.recv, ours.setsockopt, ours.shutdown
     server = Server(environ | {"gunicorn.socket": slow})
     yield SimpleNamespace(server=server, heard=heard)
     theirs.close()
@@ -52,3 +54,19 @@ def test_a_page_that_is_just_closing_is_no_error(line):
     page = PageWriter(line.server)
     page.close()
     assert not page.send(b"late")
+
+
+def test_a_page_that_takes_no_more_output_is_dropped_and_holds_nobody_up(line):
+    page = PageWriter(line.server, patience=1)
+
+    def flood_and_close():
+        while page.send(b"output" * 10_000):
+            pass
+        page.close()
+        line.server.thread.join()
+
+    writer = threading.Thread(target=flood_and_close, daemon=True)
+    writer.start()
+    writer.join(60)  # This only stops a failing test from hanging.
+    assert not writer.is_alive()
+    assert not line.server.connected

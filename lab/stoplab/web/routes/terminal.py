@@ -5,10 +5,12 @@ and any other news as JSON.
 """
 
 import json
+import struct
 import threading
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from socket import SHUT_RDWR, SO_SNDTIMEO, SOL_SOCKET
 from typing import Annotated
 
 from flask import Blueprint, session
@@ -40,23 +42,36 @@ class _Message(Frozen):
 
 
 class PageWriter:
-    """Writes to a page for any thread, one at a time. The page may hang up at any moment."""
+    """Writes to a page for any thread, one at a time. The page may hang up at any moment.
 
-    def __init__(self, socket: Server) -> None:
+    A page that takes nothing for `patience` seconds is dropped, and can connect again.
+    """
+
+    def __init__(self, socket: Server, patience: int = _QUIET_SECONDS) -> None:
         self._socket, self._lock = socket, threading.Lock()
+        with suppress(*_CLOSED):  # `settimeout` would also limit how long the page may be silent.
+            socket.sock.setsockopt(SOL_SOCKET, SO_SNDTIMEO, struct.pack("ll", patience, 0))
 
     def send(self, piece: bytes) -> bool:
         """Return whether the page is still there."""
-        with self._lock, suppress(*_CLOSED):
+        with self._writing():
             self._socket.send(piece)
             return True
         return False
 
     def close(self, **news: object) -> None:
-        with self._lock, suppress(*_CLOSED):
+        with self._writing():
             self._socket.send(json.dumps({"ended": True, **news}))
             self._socket.close()
         self._socket.event.set()  # Wakes the thread that waits for the page's next message.
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with self._lock, suppress(*_CLOSED):
+            try:
+                yield
+            except BlockingIOError:
+                self._socket.sock.shutdown(SHUT_RDWR)
 
 
 @Sock().route("/terminal", bp=routes)  # type: ignore[untyped-decorator]
