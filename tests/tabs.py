@@ -1,5 +1,8 @@
 """What a person does in a real browser."""
 
+import re
+import uuid
+
 from playwright.sync_api import expect
 
 from stoplab_ai.text import Language
@@ -9,9 +12,14 @@ from tests.school import PASSWORD
 
 SCHOOL = "lab.school.test"
 """The browser resolves this name to the loopback address."""
+LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 390, "height": 844}
 PATIENCE_MS = 120_000
 """This only stops a failing test from hanging."""
 expect.set_options(timeout=PATIENCE_MS)
+
+
+def solution(module, steps=None, runtime=Runtime.PYTHON):
+    return module.program(runtime, Language.EN, steps)
 
 
 def wrong_program(module, mistake):
@@ -80,6 +88,14 @@ def type_command(page, command, folder="~/project/"):
     page.locator("#screen").click()
     page.keyboard.insert_text(command)
     page.keyboard.press("Enter")
+
+
+def command(page, line, folder="~/project/"):
+    """Type a command, and wait for the prompt after it."""
+    ended = uuid.uuid4().hex[:6]
+    type_command(page, f"clear; {line}; echo {ended}$((1+1))", folder)
+    expect(page.locator("#screen")).to_contain_text(re.compile(rf"{ended}2.*[$#]\s*$"))
+    return page.locator("#screen")
 
 
 def check(page, points):
