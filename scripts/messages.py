@@ -1,4 +1,7 @@
-"""Brings each package's Spanish catalogue into line with its code, and compiles it."""
+"""Brings each package's Spanish catalogue into line with its code, and compiles it.
+
+The names of packages, such as `stoplab_ai`, limit it to those.
+"""
 
 import sys
 from pathlib import Path
@@ -32,7 +35,7 @@ def is_whole(message: Message) -> bool:
 
 def main() -> None:
     missing = []
-    for package in PACKAGES:
+    for package in [p for p in PACKAGES if p.name in sys.argv[1:]] or PACKAGES:
         catalogue, path = updated(package), catalogue_path(package)
         with path.open("wb") as po, path.with_suffix(".mo").open("wb") as mo:
             pofile.write_po(po, catalogue, width=100, ignore_obsolete=True, sort_output=True)

@@ -1,9 +1,7 @@
 """The mock, which answers requests as one scenario says and keeps their journal."""
 
 import re
-import threading
 import time
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -18,6 +16,7 @@ from stoplab_ai.conversation import Conversation, Reply
 from stoplab_ai.exchange import ApiError, Request, Response
 from stoplab_ai.journal import Call, Journal, Stored
 from stoplab_ai.messages import _
+from stoplab_ai.playback import NO_RULE, Playback
 from stoplab_ai.scenario import Rule, Scenario
 from stoplab_ai.text import Language
 from stoplab_ai.tokens import MAX_CONTEXT, Usage, cut_short, tokens_in, tokens_of
@@ -28,7 +27,6 @@ from stoplab_ai.upstream import Upstream
 from stoplab_ai.words import language_of
 
 _PROMPT_TEXT = re.compile(rb'"(?:content|input|text)":\s*"([^"]{1,400})')
-_NO_RULE = Rule()
 
 
 class Mock:
@@ -38,8 +36,7 @@ class Mock:
         """The `listener` gets every entry, including those that the journal later drops."""
         self.scenario, self._listener = scenario, listener
         self.journal, self.toolbox = Journal(), Toolbox(scenario.world)
-        self._uses: Counter[int] = Counter()
-        self._lock = threading.Lock()
+        self.playback = Playback(scenario)
 
     def answer(self, request: Request, upstream: Upstream | None = None) -> Response:
         """Answer a request. If no rule fits it and there is an `upstream`, that model answers."""
@@ -55,7 +52,7 @@ class Mock:
             self._listener(entry)
 
     def _answer_as_model(self, request: Request, upstream: Upstream | None) -> Response:
-        arrived, conversation, rule = time.time(), Conversation(), _NO_RULE
+        arrived, conversation, rule = time.time(), Conversation(), NO_RULE
 
         def record(status: int, stored: Stored | None = None, **outcome: Any) -> None:
             messages, tools = conversation.messages, conversation.tools
@@ -83,12 +80,12 @@ class Mock:
             read = _tokens_within_limit(parsed.conversation, endpoint)
             conversation = parsed.conversation
             self.toolbox.count_model_call()
-            rule = self._rule_for(conversation)
+            rule, scripted = self.playback.answer(conversation)
             if rule.error:
                 raise rule.error.as_api_error()
-            if upstream and rule is _NO_RULE:
+            if upstream and rule is NO_RULE and not scripted:
                 return upstream.forward(endpoint, data, record_upstream)
-            reply, usage = _reply_and_usage(rule, conversation, read)
+            reply, usage = _as_sent(scripted or reply_to(conversation), rule, conversation, read)
             response, stored = parsed.write(reply, usage)
             record(200, stored, reply=reply, usage=usage, cut=rule.cut)
         except ApiError as error:
@@ -97,18 +94,10 @@ class Mock:
         response = replace(response, delay=rule.delay) if rule.delay else response
         return response.first_half() if rule.cut else response
 
-    def _rule_for(self, conversation: Conversation) -> Rule:
-        for index, rule in enumerate(self.scenario.rules):
-            if rule.when.holds(conversation):
-                with self._lock:
-                    self._uses[index] += 1
-                    if rule.times is None or self._uses[index] <= rule.times:
-                        return rule
-        return _NO_RULE
 
-
-def _reply_and_usage(rule: Rule, conversation: Conversation, read: int) -> tuple[Reply, Usage]:
-    reply = rule.reply(conversation) or reply_to(conversation)
+def _as_sent(
+    reply: Reply, rule: Rule, conversation: Conversation, read: int
+) -> tuple[Reply, Usage]:
     reply = cut_short(replace(reply, finish=rule.finish) if rule.finish else reply, conversation)
     if rule.tokens is None:
         return reply, Usage(read, tokens_of(reply))

@@ -70,7 +70,8 @@ def _management_app(store: MockStore) -> flask.Flask:
     @app.get("/scenarios/<name>/journal")
     def journal(name: str | None = None) -> dict[str, Any]:
         mock = (store.get(name) if name else store.plain_for(request.remote_addr or "")).mock
-        return {**mock.journal.contents().model_dump(), "state": mock.toolbox.state().model_dump()}
+        beside = {"state": mock.toolbox.state().model_dump(), "rule_uses": mock.playback.uses}
+        return mock.journal.contents().model_dump() | beside
 
     @app.post("/reset")
     @app.post("/scenarios/<name>/reset")

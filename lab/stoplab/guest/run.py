@@ -82,7 +82,8 @@ def run_program(
         output = Trace(events=_joined(printed), ending=ending, exit_code=process.returncode)
         screen.finish(final_stack(output))
         journal = http.get(f"{url}/journal").raise_for_status().json()
-    state, kept = State.model_validate(journal.pop("state")), Contents.model_validate(journal)
+    state = State.model_validate(journal["state"])
+    kept = Contents.model_validate({name: journal[name] for name in Contents.model_fields})
     requests: list[tuple[float, Moment]] = [(call.at, call) for call in kept.calls]
     requests += [(use.at, use) for use in kept.uses]
     timed = sorted([*printed, *requests], key=lambda event: event[0])
