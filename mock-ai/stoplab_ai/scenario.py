@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 from pydantic import Field, JsonValue, ValidationError, model_validator
 
+from stoplab_ai.coding.intents import MAX_INTENTS, Intent
 from stoplab_ai.conversation import Conversation, Reply
 from stoplab_ai.exchange import ApiError
 from stoplab_ai.frozen import Frozen
@@ -85,6 +86,8 @@ class Rule(Frozen):
     null_content: bool = False
     """Chat completions send an empty `text` as a null content."""
     calls: tuple[Ask, ...] = ()
+    intents: tuple[Intent, ...] = Field((), max_length=MAX_INTENTS)
+    """The coding model plays these over one task, and `times` counts tasks."""
     finish: Literal["stop", "length", "content_filter"] | None = None
     tokens: int | None = Field(None, ge=0, le=10**9)
     """The reply reports this total as its usage, in place of the counted one."""
