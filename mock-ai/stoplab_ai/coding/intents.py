@@ -19,7 +19,7 @@ class Read(Frozen):
 class Replace(Frozen):
     replace: _Filled
     """The file's path, from the agent's folder."""
-    old: tuple[_Filled, ...] = Field(min_length=1, strict=False)
+    old: tuple[_Filled, ...] = Field(min_length=1)
     """The first of these that the file holds is replaced. One text may stand for a list of one."""
     new: str
     optional: bool = False
@@ -28,7 +28,7 @@ class Replace(Frozen):
     @field_validator("old", mode="before")
     @classmethod
     def _listed(cls, old: Any) -> Any:
-        return (old,) if isinstance(old, str) else old
+        return (old,) if isinstance(old, str) else tuple(old) if isinstance(old, list) else old
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
@@ -68,6 +68,6 @@ Intent = Annotated[
     Discriminator(
         _kind_of,
         custom_error_type="unknown_intent",
-        custom_error_message="an intent is an object with exactly one of read, replace, run and say",
+        custom_error_message="give it exactly one of the fields read, replace, run and say",
     ),
 ]
