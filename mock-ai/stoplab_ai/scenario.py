@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import Field, JsonValue, ValidationError, model_validator
 
-from stoplab_ai.coding.intents import MAX_INTENTS, Intent
+from stoplab_ai.coding.intents import MAX_INTENTS, TAGS, Intent
 from stoplab_ai.conversation import Conversation, Reply
 from stoplab_ai.exchange import ApiError
 from stoplab_ai.frozen import Frozen
@@ -17,6 +17,15 @@ from stoplab_ai.words import has_any, words
 
 MAX_SCENARIO_BYTES = 256 * 1024
 _MAX_QUOTED_CHARACTERS = 2000
+_NOT_WITH_INTENTS = (
+    "text",
+    "calls",
+    "error",
+    "finish",
+    "cut",
+    "null_content",
+    "ignore_tool_choice",
+)
 
 
 class When(Frozen):
@@ -77,7 +86,10 @@ class Error(Frozen):
 
 
 class Rule(Frozen):
-    """One scripted reply. With no `text`, `calls` or `error`, the unscripted model writes it."""
+    """One scripted reply, or with `intents` one task.
+
+    With no `text`, `calls`, `intents` or `error`, the unscripted model writes the reply.
+    """
 
     when: When = Field(default_factory=When)
     times: int | None = Field(None, ge=1)
@@ -86,6 +98,8 @@ class Rule(Frozen):
     null_content: bool = False
     """Chat completions send an empty `text` as a null content."""
     calls: tuple[Ask, ...] = ()
+    ignore_tool_choice: bool = False
+    """The rule makes its calls even if the request's `tool_choice` forbids them."""
     intents: tuple[Intent, ...] = Field((), max_length=MAX_INTENTS)
     """The coding model plays these over one task, and `times` counts tasks."""
     finish: Literal["stop", "length", "content_filter"] | None = None
@@ -99,7 +113,25 @@ class Rule(Frozen):
     def _replies_or_fails(self) -> Self:
         if self.error and (self.text is not None or self.calls or self.finish):
             raise ValueError("a rule has an error or a reply, not both")
+        if self.intents and (beside := [name for name in _NOT_WITH_INTENTS if getattr(self, name)]):
+            raise ValueError(
+                f"a rule with intents cannot have {beside[0]}, so give that its own rule"
+            )
         return self
+
+    def fits(self, conversation: Conversation) -> bool:
+        """Return whether the conditions hold, and `tool_choice` lets the rule make its calls."""
+        if self.calls and not self.ignore_tool_choice:
+            allowed = () if conversation.tool_choice == "none" else conversation.allowed
+            if allowed is not None and any(call.name not in allowed for call in self.calls):
+                return False
+        return self.when.holds(conversation)
+
+    def starts(self, task: Conversation) -> bool:
+        """Return whether the intents may start. They join a task late only if `when` says so."""
+        when = self.when
+        joins = when.turn or when.result or when.after == "tool"
+        return bool(task.turn == 1 or joins) and when.holds(task)
 
     def reply(self, conversation: Conversation) -> Reply | None:
         if self.text is None and not self.calls:
@@ -137,15 +169,15 @@ def read_scenario(data: bytes) -> Scenario:
         return Scenario.model_validate_json(source, strict=True)
     except ValidationError as error:
         first = error.errors()[0]
-        place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in first["loc"])[1:]
+        path = [part for part in first["loc"] if part not in TAGS]
+        place = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in path)[1:]
         if first["type"] == "json_invalid":
             text = _("The scenario is not valid JSON: {reason}.", reason=first["ctx"]["error"])
         elif first["type"] == "extra_forbidden":
             text = _("A scenario has no field {place}. Check its spelling.", place=place)
         elif place:
-            text = _(
-                "In the scenario, {place} is wrong: {reason}.", place=place, reason=first["msg"]
-            )
+            reason = first["msg"].removeprefix("Value error, ")
+            text = _("In the scenario, {place} is wrong: {reason}.", place=place, reason=reason)
         else:
             text = _('A scenario is an object such as {"rules": [{"text": "Hello"}]}.')
         raise ApiError(text, param=place or None, code="invalid_scenario") from error

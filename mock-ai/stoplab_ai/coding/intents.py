@@ -2,22 +2,33 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Discriminator, Field, Tag, field_validator, model_validator
+from pydantic import AfterValidator, Discriminator, Field, Tag, field_validator, model_validator
 
 from stoplab_ai.frozen import Frozen
 
 MAX_INTENTS = 100
 MAX_TRIES = 1000
+TAGS = ("<read>", "<replace>", "<run>", "<say>")
+"""Pydantic puts one of these in the place of an error, though the scenario has no such field."""
+
+
+def _one_line(path: str) -> str:
+    if not path.isprintable():
+        raise ValueError("a path is one line of printable text, with / between its folders")
+    return path
+
+
 _Filled = Annotated[str, Field(min_length=1)]
+_Path = Annotated[_Filled, AfterValidator(_one_line)]
 
 
 class Read(Frozen):
-    read: _Filled
+    read: _Path
     """The file's path, from the agent's folder."""
 
 
 class Replace(Frozen):
-    replace: _Filled
+    replace: _Path
     """The file's path, from the agent's folder."""
     old: tuple[_Filled, ...] = Field(min_length=1)
     """The first of these that the file holds is replaced. One text may stand for a list of one."""
@@ -55,11 +66,10 @@ class Say(Frozen):
 
 def _kind_of(intent: Any) -> str | None:
     fields = intent if isinstance(intent, dict) else getattr(intent, "__dict__", {})
-    kinds = [kind for kind in ("read", "replace", "run", "say") if kind in fields]
-    return f"<{kinds[0]}>" if len(kinds) == 1 else None
+    tags = [tag for tag in TAGS if tag.strip("<>") in fields]
+    return tags[0] if len(tags) == 1 else None
 
 
-# The tags are in angle brackets, so that they can be left out of the place that an error names.
 Intent = Annotated[
     Annotated[Read, Tag("<read>")]
     | Annotated[Replace, Tag("<replace>")]
