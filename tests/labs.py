@@ -44,6 +44,7 @@ def shell_with_docker(folder, name):
         "LAB_NAME": name,
         "LAB_PORT": str(free_ports(1)[0]),
         "LAB_BASE_IMAGE": os.environ.get("LAB_BASE_IMAGE", ""),
+        "LAB_OPENCODE": "no",  # No test may download it, or start the developer's own.
         "XDG_DATA_HOME": str(folder / "data"),
         "LANG": "C.UTF-8",
     }

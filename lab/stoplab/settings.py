@@ -12,6 +12,8 @@ from stoplab_grader.sandbox.interface import SandboxKind
 
 DEFAULT_NAME = "stoplab"
 WORKSPACE_IMAGE = "stoplab-workspace"
+WORKSPACE_LABEL = "stoplab.workspace-image"
+"""On the image with opencode, this label holds the id of the workspace image under it."""
 NO_DOCKER = _("This lab runs without Docker, so only its owner can run code.")
 _URL = re.compile(r"(https?)://([a-z0-9](?:[a-z0-9.-]*[a-z0-9])?)(?::([0-9]{1,5}))?/?")
 _USUAL_PORTS = {"http": 80, "https": 443}
@@ -89,6 +91,9 @@ class Settings:
     """The address of a PostgreSQL database to use in place of SQLite."""
     grader_urls: tuple[str, ...]
     grader_token: str | None = field(repr=False)
+    allows_opencode: bool
+    opencode_archive: Path | None
+    """A copy of opencode's archive, to use in place of a download."""
 
     # The lab sets these for its own parts.
     url: str | None
@@ -109,6 +114,11 @@ class Settings:
     @property
     def database(self) -> Path | str:
         return self.database_url or self.data / "lab.sqlite"
+
+    @property
+    def opencode_image(self) -> str:
+        """The workspace image with opencode as a last layer."""
+        return f"{self.name}-opencode"
 
     @property
     def unconfined(self) -> bool:
@@ -167,6 +177,8 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
         raise InputError(_("LAB_NAME may hold only small letters, digits, - and _."))
     if (chosen := text("LAB_LANG")) and chosen[:2].lower() not in set(Language):
         raise InputError(_("LAB_LANG is {value}, but it must be en or es.", value=chosen))
+    if (answer := text("LAB_OPENCODE")) not in (None, "yes", "no"):
+        raise InputError(_("LAB_OPENCODE is {value}, but it must be yes or no.", value=answer))
     home = path("HOME") or Path.home()
     data = path("LAB_DATA") or (path("XDG_DATA_HOME") or home / ".local" / "share") / name
     fewest = 0 if text("LAB_DATABASE_URL") else 1
@@ -200,6 +212,8 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
         grader_urls=tuple(url.rstrip("/") for url in re.split(" *, *", graders)),
         gives_up_root=text("LAB_GIVES_UP_ROOT") is not None,
         grader_token=text("LAB_GRADER_TOKEN"),
+        allows_opencode=text("LAB_OPENCODE") != "no",
+        opencode_archive=path("LAB_OPENCODE_ARCHIVE"),
         sandbox=SandboxKind(matching("LAB_SANDBOX", "|".join(SandboxKind), "docker") or "docker"),
     )
 

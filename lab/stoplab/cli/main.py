@@ -30,6 +30,7 @@ _IN_A_WORKSPACE = {
     "start": _("Begin a module: write its starter file."),
     "read": _("Read your current step of the lesson, or another part."),
     "run": _("Run your program, or replay one case."),
+    "code": _("Open a coding agent in the module's folder."),
     "check": _("Have your program marked."),
     "watch": _("Have your program marked each time you save it."),
     "hint": _("Get the next hint for your current step."),

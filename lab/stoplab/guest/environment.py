@@ -1,6 +1,7 @@
-"""The environment variables of a workspace's shell."""
+"""The environment variables of a workspace's shell, and of a coding agent."""
 
 import os
+import shlex
 import sys
 from pathlib import Path
 
@@ -24,3 +25,29 @@ def shell_environment(settings: Settings, ai_url: str) -> dict[str, str]:
         "LAB_LANG": settings.language,
         "LAB_DATA": str(settings.data),
     }
+
+
+def agent_environment(settings: Settings, ai_url: str, folder: Path) -> dict[str, str]:
+    """Return the variables of a coding agent and of the commands that it runs in a folder."""
+    return {
+        **os.environ,
+        **program_environment(ai_url),
+        "PATH": f"{_python_folder(settings.data)}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
+        "PWD": str(folder),
+        "LAB_LANG": settings.language,
+        "LAB_DATA": str(settings.data),
+        # Python would take its cache for current after an edit of the same length and second.
+        "PYTHONDONTWRITEBYTECODE": "1",
+    }
+
+
+def _python_folder(data: Path) -> Path:
+    """Return a folder in which `python` and `python3` are both the Python that runs the lab."""
+    own, names = Path(sys.executable), ("python", "python3")
+    if all(own.with_name(name).exists() and own.samefile(own.with_name(name)) for name in names):
+        return own.parent
+    (data / "bin").mkdir(parents=True, exist_ok=True)
+    for name in names:
+        (data / "bin" / name).write_text(f'#!/bin/sh\nexec {shlex.quote(str(own))} "$@"\n')
+        (data / "bin" / name).chmod(0o700)
+    return data / "bin"

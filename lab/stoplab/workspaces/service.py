@@ -15,6 +15,7 @@ from stoplab.messages import _
 from stoplab.settings import NO_DOCKER
 from stoplab.store.tables import OWNER
 from stoplab.workspaces.interface import LearnerWorkspaces, Workspace
+from stoplab.workspaces.reservations import Reservations
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 from stoplab_grader.limits import MIB
@@ -30,6 +31,7 @@ class Workspaces:
     def __init__(self, owner: Workspace, learners: LearnerWorkspaces | None, scratch: Path) -> None:
         self._owner, self._learners, self._scratch = owner, learners, scratch
         self._turns: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        self.memory = Reservations()
 
     @property
     def project(self) -> str:
