@@ -1,4 +1,9 @@
+import json
+
 import pytest
+
+from stoplab_ai.exchange import ApiError
+from stoplab_ai.scenario import read_scenario
 
 from tests.asking import WEATHER, asks_for, chat_tool, mock_with, result, said, user
 
@@ -63,3 +68,48 @@ def test_a_text_can_quote_the_results():
 def test_an_empty_text_can_be_sent_as_null(text, null_content, content):
     mock = mock_with({"text": text, "null_content": null_content})
     assert said(user(), mock=mock)["message"]["content"] == content
+
+
+def only(*names):
+    tools = [chat_tool({"name": name}) for name in names]
+    return {"type": "allowed_tools", "allowed_tools": {"mode": "auto", "tools": tools}}
+
+
+@pytest.mark.parametrize(
+    ("choice", "obedient"),
+    [
+        ("none", "No calls"),
+        (chat_tool({"name": "a"}), "No calls"),
+        (only("a"), "No calls"),
+        (only("a", "b"), "Calling"),
+        ("required", "Calling"),
+    ],
+)
+@pytest.mark.parametrize("ignores", [False, True])
+def test_a_rule_obeys_tool_choice_unless_it_asks_not_to(choice, obedient, ignores):
+    rule = {"text": "Calling", "calls": [{"name": "a"}, {"name": "b"}], "times": 1}
+    mock = mock_with(rule | {"ignore_tool_choice": ignores}, {"text": "No calls"})
+    tools = [chat_tool({"name": name}) for name in "ab"]
+    message = said(user(), mock=mock, tools=tools, tool_choice=choice)["message"]
+    assert message["content"] == ("Calling" if ignores else obedient)
+    assert mock.playback.uses[0] == bool(message.get("tool_calls"))
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [
+        ({"intents": [{"write": "a"}]}, "intents[0] is wrong: give it exactly one of the fields"),
+        ({"intents": [{"read": "a", "say": "b"}]}, "exactly one of the fields read, replace, run"),
+        ({"intents": ["read"]}, "exactly one of the fields"),
+        ({"intents": [{"run": "a", "trys": 2}]}, "no field rules[0].intents[0].trys. Check"),
+        ({"intents": [{"replace": "a", "old": "b"}]}, "intents[0].new is wrong: Field required"),
+        ({"intents": [{"replace": "a", "old": "b", "new": "b"}]}, "take that text out of old"),
+        ({"intents": [{"replace": "a", "old": "", "new": "b"}]}, "at least 1 character"),
+        ({"intents": [{"read": "a\nb"}]}, "intents[0].read is wrong: a path is one line"),
+        ({"intents": [{"say": "a"}], "cut": True}, "cannot have cut, so give that its own rule"),
+    ],
+)
+def test_faulty_intents_are_refused_with_the_cause(rule, words):
+    with pytest.raises(ApiError) as refusal:
+        read_scenario(json.dumps({"rules": [rule]}).encode())
+    assert words in refusal.value.text.en

@@ -33,7 +33,7 @@ class Edit:
                 start = len(_chomp(text[:start]))
             start, end, new = min(start, len(text)), len(text), _chomp(new)
         first, last, reach = start, end, 0
-        while whole_lines or not _is_once(text, text[first:last]):
+        while whole_lines or not (_is_once(self.text, text[first:last]) or reach > 2 * len(text)):
             first = text.rfind("\n", 0, max(0, start - reach)) + 1
             last = text.find("\n", end + reach)
             last = len(text) if last < 0 else max(end, len(_chomp(text[: last + 1])))

@@ -44,6 +44,7 @@ _BY_THE_USER = re.compile(
 _MISSING = re.compile(
     r"not found|no such file|does not exist|ENOENT|FileNotFound|no existe|no se enc", re.I
 )
+_NOT_READ = re.compile(r"(?:error|failed|cannot|could not|unable)\b", re.I)
 _NOT_EDITED = re.compile(
     r"\b(?:error|fail\w*|cannot|can't|could ?n[o']t|unable|invalid|not|no (?:match|change|such)\w*"
     r"|no replacement|(?:0|multiple) (?:match|occurrence|replacement)\w*)\b",
@@ -58,19 +59,22 @@ _STOPPED = re.compile(
     r"\W*(?:(?:the )?(?:command|process) (?:was )?)?(?:timed out|(?:killed|terminated) by)\b", re.I
 )
 _CODEX_HEADER = re.compile(
-    r"((?:(?:Chunk ID|Wall time|Process|Exit code|Original) ?.*\n)+)Output:\n?"
+    r"((?:(?:Chunk ID|Wall time|Process|Exit code|Original).*\n)+)Output:\n?"
 )
 _CODEX_EXIT = re.compile(r"(?:exited with code|Exit code:) (-?\d+)")
 _NUMBERED = re.compile(r" *(\d{1,9})(?:: ?|\t|→| ?\| ?)")
 _BEFORE_LINES = re.compile(r"Read file |<\w+>|.*:$|$")
 _AFTER_LINES = re.compile(r"[\[(<]|$")
-_LEFT_OUT = re.compile(r"truncated|more lines|continue", re.I)
+_LEFT_OUT = re.compile(r"truncated|more lines|offset", re.I)
 _CODES = ("returncode", "return_code", "exit_code", "exitCode")
 _TEXTS = ("content", "text", "output", "stdout", "stderr", "output_head", "output_tail")
 
 
 def of_read(text: str) -> Result:
-    return _unnumbered(_reported(text) or Result(Status.OK, text))
+    result = _reported(text)
+    if not result and "\n" not in text and (_NOT_READ.match(text) or _MISSING.search(text)):
+        return _error(text)
+    return _unnumbered(result or Result(Status.OK, text))
 
 
 def of_edit(text: str, path: str) -> Result:
@@ -86,11 +90,11 @@ def of_command(text: str, from_codex: bool = False) -> Result:
     if from_codex:
         return _of_codex(text)
     lines = [line[:200] for line in text.strip().splitlines()] or [""]
-    for line in (lines[-1], lines[0]):
-        if code := _EXIT.fullmatch(line):
-            return Result(Status.FAILED if code[1].strip("0") else Status.OK, text)
     if not text.endswith("\n") and _STOPPED.match(lines[-1]):
         return Result(Status.FAILED, text)
+    if code := _EXIT.fullmatch(lines[-1]) or _EXIT.fullmatch(lines[0]):
+        output = text.partition("<output>\n")[2].rpartition("</output>")[0] or text
+        return Result(Status.FAILED if code[1].strip("0") else Status.OK, output)
     return _reported(text) or Result(Status.OK, text)
 
 
@@ -155,7 +159,8 @@ def _unnumbered(result: Result) -> Result:
             listed.append(line[number.end() :] + "\n")
         else:
             (after if listed else before).append(line)
-    if listed and all(map(_BEFORE_LINES.match, before)) and all(map(_AFTER_LINES.match, after)):
-        whole = result.whole and not any(map(_LEFT_OUT.search, after))
+    footer = "\n".join(after).strip()
+    if listed and all(map(_BEFORE_LINES.match, before)) and _AFTER_LINES.match(footer):
+        whole = result.whole and not _LEFT_OUT.search(footer[:200])
         return replace(result, text="".join(listed), whole=whole)
     return result

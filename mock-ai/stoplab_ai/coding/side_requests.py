@@ -9,7 +9,8 @@ from stoplab_ai.conversation import Conversation, Reply
 from stoplab_ai.messages import _
 from stoplab_ai.unscripted.model import reply_to
 
-_WANTED = re.compile(r"\b(?:(title|título)|summar[iy]|resum[ei][nr])", re.IGNORECASE)
+_TITLE = re.compile(r"\b(?:title|título)", re.IGNORECASE)
+_SUMMARY = re.compile(r"\b(?:summar[iy]|resum[ei][nr])", re.IGNORECASE)
 _QUOTED = re.compile(r'"([^"\n]+)"')
 _MAX_TITLE = 50
 
@@ -24,12 +25,12 @@ def known_answer(task: Task, conversation: Conversation) -> Reply | None:
     if conversation.tools:
         return Reply(unfinished(task).say(task.language))
     calls = sum(len(message.calls) for message in conversation.messages)
-    wanted = _WANTED.search(conversation.prompt)
-    if not (wanted or calls):
+    wants_title = not calls and _TITLE.search(conversation.prompt)
+    if not (wants_title or calls or _SUMMARY.search(conversation.prompt)):
         return None
     if conversation.output is not None:
         return reply_to(conversation)
-    if wanted and wanted[1] and not calls:
+    if wants_title:
         return Reply(_title(task))
     summary = _("I am a mock model, and have no summary. Calls made: {count}.", count=calls)
     return Reply(summary.say(task.language))

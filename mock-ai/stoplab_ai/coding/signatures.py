@@ -26,7 +26,7 @@ class Purpose:
     values: tuple[str, ...]
     """The tool takes these, each under one of its names in `_PARAMETERS`."""
     name: str
-    """The words of the tool's name match this pattern, or one of its subcommands does."""
+    """The words of the tool's name match this pattern, or those of a file tool's subcommand do."""
 
 
 READ = Purpose(("path",), r"(read|view|cat|open)|.*\b(read|view|open|get) (text )?file.*|file read")
@@ -74,8 +74,8 @@ def _signature(purpose: Purpose, tool: Tool) -> Signature | None:
     subcommands = {
         name: option
         for name, parameter in rest.items()
-        for option in parameter.options or ()
-        if _is_named(purpose, option)
+        for option in reversed(parameter.options or ())
+        if _is_named(purpose, option) and re.search("edit|file", tool.name, re.IGNORECASE)
     }
     others = {name: _filler(name, parameter) for name, parameter in rest.items()} | subcommands
     if _UNFILLABLE in others.values() or not (subcommands or _is_named(purpose, tool.name)):

@@ -33,8 +33,8 @@ _ENGLISH = "again bug explain failing fix repair retry run try why"
 class Task(Conversation):
     """A conversation cut down to what the person typed last, and the replies and results since."""
 
-    earlier: str = ""
-    """What the person typed before."""
+    earlier: tuple[str, ...] = ()
+    """The last few things that the person typed before."""
 
     @cached_property
     def language(self) -> Language:
@@ -42,7 +42,9 @@ class Task(Conversation):
 
     def language_or(self, otherwise: Language) -> Language:
         """Return the person's language. Where the task does not show it, earlier tasks may."""
-        return _language_of(self.prompt, _language_of(self.earlier, otherwise))
+        for typed in (*self.earlier, self.prompt):
+            otherwise = _language_of(typed, otherwise)
+        return otherwise
 
 
 def task_of(conversation: Conversation) -> Task:
@@ -57,7 +59,7 @@ def task_of(conversation: Conversation) -> Task:
     return Task(
         messages=(Message("user", typed[-1] if typed else ""), *since),
         tools=conversation.tools,
-        earlier="\n".join(typed[-4:-1]),
+        earlier=tuple(typed[-6:-1]),
     )
 
 
