@@ -62,7 +62,7 @@ def programs_of(module: Module, runtime: Runtime, kind: str) -> list[str]:
             "right": stages[-1:],
         }[kind]
     edits = [edit for each in module.mistakes for edit in each.edits if edit.runtime is runtime]
-    catalogued = [wrong_program(module, edit)[0] for edit in edits]
+    catalogued = [wrong_program(module, edit)[0][runtime.entry] for edit in edits]
     return catalogued + (slips_of(module, runtime) if runtime is Runtime.JAVASCRIPT else [])
 
 

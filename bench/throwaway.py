@@ -129,6 +129,7 @@ def throwaway(**variables: str) -> Iterator[Throwaway]:
         ) as http,
     ):
         own = {"LAB_NAME": name, "LAB_PORT": str(port), "LAB_LANG": "en", "XDG_DATA_HOME": data}
+        own["LAB_OPENCODE"] = "no"
         lab = Throwaway(name, kept | own | variables, http)
         try:
             lab.lab("up")

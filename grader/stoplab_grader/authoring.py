@@ -1,5 +1,10 @@
 """The authoring API: everything that a module may import. docs/modules.md describes each name."""
 
+from stoplab_ai.coding.intents import Intent as Intent
+from stoplab_ai.coding.intents import Read as Read
+from stoplab_ai.coding.intents import Replace as Replace
+from stoplab_ai.coding.intents import Run as Run
+from stoplab_ai.coding.intents import Say as Say
 from stoplab_ai.scenario import Ask as Ask
 from stoplab_ai.scenario import Error as Error
 from stoplab_ai.scenario import Rule as Rule
@@ -39,4 +44,5 @@ from stoplab_grader.checks.result_line import Outcome as Outcome
 from stoplab_grader.checks.result_line import ends_with as ends_with
 from stoplab_grader.checks.result_line import ends_without as ends_without
 from stoplab_grader.checks.result_line import result_line_of as result_line_of
+from stoplab_grader.command import Command as Command
 from stoplab_grader.trace import Trace as Trace

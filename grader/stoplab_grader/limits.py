@@ -32,3 +32,6 @@ class Limits:
     tool_uses: int = 100
     request_bytes: int = 8 * MIB
     """This caps the size of all of a run's requests together."""
+    files_left: int = 3 * MAX_FILES
+    bytes_left: int = 2 * MAX_SUBMISSION_BYTES
+    """These two cap the folder after a case's command, since the trace holds its files."""

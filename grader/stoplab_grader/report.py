@@ -11,6 +11,8 @@ from stoplab_ai.tokens import Usage
 
 EventKind = Literal[
     "given",
+    "placed",
+    "command",
     "request",
     "reply",
     "call",

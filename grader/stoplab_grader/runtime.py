@@ -10,15 +10,18 @@ class Runtime(StrEnum):
 
     label: str
     interpreter: str
+    comment: str
     suffixes: tuple[str, ...]
 
-    PYTHON = "python", "Python", "python", (".py",)
-    JAVASCRIPT = "javascript", "JavaScript", "node", (".js", ".mjs", ".cjs")
+    PYTHON = "python", "Python", "python", "#", (".py",)
+    JAVASCRIPT = "javascript", "JavaScript", "node", "//", (".js", ".mjs", ".cjs")
 
     def __new__(cls, value: str, *facts: object) -> Self:
         member = str.__new__(cls, value)
         member._value_ = value
-        vars(member).update(zip(("label", "interpreter", "suffixes"), facts, strict=True))
+        vars(member).update(
+            zip(("label", "interpreter", "comment", "suffixes"), facts, strict=True)
+        )
         return member
 
     @property

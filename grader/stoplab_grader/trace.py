@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import Literal
 
+from pydantic import ConfigDict, Field
+
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.journal import Call, Gap
 from stoplab_ai.tokens import Usage
@@ -33,6 +35,7 @@ class Ending(StrEnum):
     CALLS = "calls"
     TOOL_USES = "tool-uses"
     REQUESTS = "requests"
+    FILES = "files"
     SANDBOX_LOST = "sandbox-lost"
     INTERRUPTED = "interrupted"
     """The learner stopped the program in their own terminal."""
@@ -47,6 +50,8 @@ Moment = Call | ToolUse | Printed
 
 
 class Trace(Frozen):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
     events: tuple[Moment, ...] = ()
     """Model calls, requests to tools and output, in the order in which they happened."""
     state: State = State()
@@ -57,6 +62,20 @@ class Trace(Frozen):
     """The requests that are missing from `events`. Only a run in a workspace can lack any."""
     is_output_cut: bool = False
     """Whether the program printed more than was kept."""
+    command: str = ""
+    """The command line. This and the fields below are set only in a case that has commands."""
+    placed: tuple[str, ...] = ()
+    files: dict[str, bytes] = Field(default_factory=dict)
+    """What the folder held afterwards."""
+    changed: tuple[str, ...] = ()
+    """The files that the run made, altered or deleted."""
+    may_fail: bool = False
+    earlier: tuple["Trace", ...] = ()
+    """The runs of the case's earlier commands."""
+
+    @property
+    def runs(self) -> tuple["Trace", ...]:
+        return (*self.earlier, self)
 
     def each_moment(self) -> Iterator[Moment]:
         """Yield the events, with each line of output by itself."""
@@ -118,7 +137,8 @@ class Trace(Frozen):
         """Whether an uncaught error or a signal ended the run. An exit code alone is no crash."""
         if self.ending is not Ending.EXITED or not self.exit_code:
             return False
-        return self.exit_code < 0 or bool(_TRACEBACK.search(self.printed("stderr")))
+        has_error = not self.may_fail and _TRACEBACK.search(self.printed("stderr"))
+        return self.exit_code < 0 or bool(has_error)
 
     @property
     def exception(self) -> str:

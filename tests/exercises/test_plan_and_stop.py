@@ -102,7 +102,7 @@ def test_a_solution_saved_on_windows_is_read_rightly(module, encoding):
 )
 def test_a_small_wrong_change_loses_marks(module, old, new):
     harness = Harness(module, ProcessSandbox(), 3)
-    verdict = harness.first_failure(Runtime.PYTHON, solution(module, old, new), module.steps)
+    verdict = harness.first_failure({"agent.py": solution(module, old, new)}, module.steps)
     assert verdict.check is not module.checks[0]  # A change that does not compile proves nothing.
 
 

@@ -51,8 +51,8 @@ def test_every_mistake_still_changes_the_solution(module):
     for mistake in module.mistakes:
         assert mistake.edits, mistake.id
         for edit in mistake.edits:
-            source, steps = wrong_program(module, edit)
-            assert source != module.program(edit.runtime, Language.EN, len(steps)), mistake.id
+            sources, steps = wrong_program(module, edit)
+            assert sources != module.files(edit.runtime, Language.EN, len(steps)), mistake.id
 
 
 @pytest.mark.slow

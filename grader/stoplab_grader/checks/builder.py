@@ -7,6 +7,7 @@ from stoplab_ai.scenario import Ask, Rule, Scenario
 from stoplab_ai.text import Language, Text
 from stoplab_ai.tools.world import ToolFault, World, WorldChange
 from stoplab_grader.checks.check import Case, Expectation
+from stoplab_grader.command import Command
 
 Turn = str | Ask | Sequence[Ask] | Rule
 """One reply of the model: a text, a tool call, several calls at once, or a whole rule."""
@@ -31,6 +32,7 @@ class CaseBuilder:
         faults: Sequence[ToolFault] = (),
         changes: Sequence[WorldChange] = (),
         variables: Mapping[str, object] | None = None,
+        commands: Sequence[Command] = (),
     ) -> Case:
         """Return a case in which the model gives `replies` in turn, unless one of `rules` fits."""
         turns = (r.say(self.language) if isinstance(r, Text) else r for r in replies)
@@ -39,7 +41,8 @@ class CaseBuilder:
         world = World.model_validate(dict(world) | more)
         scenario = Scenario(rules=(*rules, *script(*turns)), world=world)
         values = {**({} if task is None else {"TASK": task}), **self.variables, **(variables or {})}
-        return Case(id, scenario, expect, {name: self._say(v) for name, v in values.items()})
+        said = {name: self._say(value) for name, value in values.items()}
+        return Case(id, scenario, expect, said, tuple(commands))
 
     def _say(self, value: object) -> str:
         return value.say(self.language) if isinstance(value, Text) else str(value)

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from stoplab_ai.scenario import Scenario
 from stoplab_ai.text import Language, Text
+from stoplab_grader.command import Command
 from stoplab_grader.errors import MisuseError
 from stoplab_grader.trace import Trace
 
@@ -55,6 +56,10 @@ class Expectation:
         """Return this expectation as one that marks the rule with this id."""
         return replace(self, rule=rule)
 
+    def in_run(self, number: int) -> Self:
+        """Return this expectation for the run of a case's nth command, and not of its last."""
+        return replace(self, judge=lambda trace: self.judge(trace.runs[:number][-1]))
+
 
 @dataclass(frozen=True)
 class Case:
@@ -65,6 +70,8 @@ class Case:
     expect: tuple[Expectation, ...]
     variables: Mapping[str, str] = field(default_factory=dict)
     """Environment variables for the program, such as `TASK` and `MAX_STEPS`."""
+    commands: tuple[Command, ...] = ()
+    """These run in turn, over one folder and one world, in place of one run of the program."""
 
     def __post_init__(self) -> None:
         listed = self.expect if isinstance(self.expect, tuple | list) else [None]
@@ -74,6 +81,10 @@ class Case:
             raise TypeError("a Case needs a Scenario, such as Scenario(rules=script(...))")
         if not all(isinstance(value, str) for value in self.variables.values()):
             raise TypeError("each of a Case's variables is text: use str() or .say(language)")
+        if not all(isinstance(command, Command) for command in self.commands):
+            raise TypeError(
+                'each of a Case\'s commands is a Command, such as Command(program="ls")'
+            )
 
     @property
     def expected(self) -> Text:
@@ -94,6 +105,8 @@ class Check:
     """It takes a seed and, if it has a second parameter, the learner's language."""
     rules: tuple[str, ...] = ()
     """The ids of the rules that it marks. A failure that names no rule has broken the first."""
+    is_gate: bool = False
+    """If the gate fails, the other checks are skipped. A crash or a limit does not fail it."""
 
     def cases(self, seed: int, language: Language) -> list[Case]:
         """Return the cases, smallest first. Seed and language change their words, never a mark."""

@@ -127,6 +127,14 @@ def _limit_texts(limits: Limits) -> dict[Ending, tuple[Text, Text]]:
             ),
             _("Look for a prompt that keeps growing."),
         ),
+        Ending.FILES: (
+            _(
+                "Your program left more than {count} files or {limit} MiB in its folder.",
+                count=limits.files_left,
+                limit=limits.bytes_left // MIB,
+            ),
+            _("Look for a loop that keeps writing, and delete what is only temporary."),
+        ),
         Ending.INTERRUPTED: (_("You stopped your program before it ended."), endless_loop),
         Ending.SANDBOX_LOST: (
             _("Your program brought down the sandbox in which it was running."),

@@ -25,7 +25,10 @@ class Block:
     code: str
     line: int
     target: str = ""
-    """Where its button puts it in the learner's file: `gap` or `cursor`. Most have no button."""
+    """Where its button puts it in the learner's file: `gap` or `cursor`. Most have no button.
+
+    For commands, `fails` says that they are meant to fail.
+    """
 
     @classmethod
     def of(cls, fence: Token, first_line: int = 0) -> "Block":
@@ -84,7 +87,7 @@ class Section:
                     text = text.replace(cell.source, cell.shown)
                 else:
                     text = re.sub(rf"\s*{source}", "", text)
-        return re.sub(r"(?m)^(\s*```\w+) (?:gap|cursor)$", r"\1", text)
+        return re.sub(r"(?m)^(\s*```\w+) (?:gap|cursor|fails)$", r"\1", text)
 
     def hints(self, runtime: Runtime) -> list[str]:
         """Return the hints of a section, which horizontal rules separate."""

@@ -9,14 +9,15 @@ import threading
 import tomllib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
+from stoplab_ai.scenario import Scenario
 from stoplab_ai.text import Language, Text
 from stoplab_grader.checks.check import Check
 from stoplab_grader.course import titles
@@ -161,19 +162,19 @@ def _load_module(folder: Path) -> Module:
 
     manifest = read(MANIFEST, lambda text: Manifest.model_validate(tomllib.loads(text)))
     steps = manifest.steps
-    runtimes = [r for r in Runtime if (folder / "solution" / r.entry).exists()] or [Runtime.PYTHON]
+    solution, unscripted = partial(parse_solution, steps=steps), dict.fromkeys(Language, Scenario())
     phrases, signatures = TypeAdapter(dict[str, str]), TypeAdapter(dict[str, list[str]])
     return Module(
         folder=folder,
         version=read(MANIFEST, lambda _text: version_of(folder, steps)),
         manifest=manifest,
-        checks=read("checks.py", lambda _text: _import_checks(folder, steps)),
+        checks=read("checks.py", lambda _text: _checks_in(folder, manifest)),
         lessons={language: read(f"lesson.{language}.md", document) for language in Language},
         hints={language: read(f"hints.{language}.md", document) for language in Language},
         guides={language: read(f"teacher.{language}.md", str) for language in Language},
         solutions={
-            runtime: read(f"solution/{runtime.entry}", lambda text: parse_solution(text, steps))
-            for runtime in runtimes
+            runtime: {name: read(f"solution/{name}", solution) for name in names}
+            for runtime, names in _solution_files(folder, manifest).items()
         },
         spanish_phrases=read(
             "solution/es.toml", lambda text: phrases.validate_python(tomllib.loads(text)), {}
@@ -181,25 +182,43 @@ def _load_module(folder: Path) -> Module:
         mistakes=read("mistakes.toml", parse_mistakes, ()),
         signatures=read(SIGNATURES, lambda text: signatures.validate_python(json.loads(text)), {}),
         case_titles=read(titles.FILE, titles.CaseTitles.parse, titles.CaseTitles()),
+        coding=read("coding.py", lambda _text: _coding_in(folder), unscripted),
     )
 
 
-def _import_checks(folder: Path, steps: Sequence[str]) -> tuple[Check, ...]:
-    """Import `checks.py` as a script would be, then forget it and the files beside it."""
+def _solution_files(folder: Path, manifest: Manifest) -> dict[Runtime, Sequence[str]]:
+    if runtime := Runtime.of(manifest.main or ""):
+        return {runtime: manifest.files}
+    present = [each for each in Runtime if (folder / "solution" / each.entry).exists()]
+    return {runtime: [runtime.entry] for runtime in present or [Runtime.PYTHON]}
+
+
+def _imported(folder: Path, script: str) -> dict[str, Any]:
+    """Import an author's file as a script would be, then forget it and the files beside it."""
     with _IMPORTING:
         sys.path.insert(0, str(folder))
         importlib.invalidate_caches()
         # Cached bytecode would hide a quick edit that keeps the file's size.
         was_quiet, sys.dont_write_bytecode = sys.dont_write_bytecode, True
         try:
-            names = vars(importlib.import_module("checks"))
+            return vars(importlib.import_module(script))
         finally:
             sys.path.remove(str(folder))
             sys.dont_write_bytecode = was_quiet
             for name in (path.stem for path in folder.glob("*.py")):
                 if str(getattr(sys.modules.get(name), "__file__", "")).startswith(str(folder)):
                     del sys.modules[name]
-    checks = tuple(value for value in names.values() if isinstance(value, Check))
+
+
+def _coding_in(folder: Path) -> dict[Language, Scenario]:
+    if not callable(scenario := _imported(folder, "coding").get("scenario")):
+        raise ValueError("it needs a function `scenario(language)`, which returns a Scenario")
+    return {language: Scenario.model_validate(scenario(language)) for language in Language}
+
+
+def _checks_in(folder: Path, manifest: Manifest) -> tuple[Check, ...]:
+    steps = manifest.steps
+    checks = [value for value in _imported(folder, "checks").values() if isinstance(value, Check)]
     for check in checks:
         if check.step not in steps:
             known = ", ".join(steps)
@@ -207,4 +226,4 @@ def _import_checks(folder: Path, steps: Sequence[str]) -> tuple[Check, ...]:
         check.size  # noqa: B018  Counting the cases shows that they can be made.
     if [step for step, _checks in groupby(check.step for check in checks)] != list(steps):
         raise ValueError(f"every step needs checks, written in this order: {', '.join(steps)}")
-    return checks
+    return (replace(checks[0], is_gate=manifest.gate), *checks[1:])

@@ -8,9 +8,11 @@ from typing import TypedDict
 from pydantic import Field, field_validator
 
 from stoplab_ai.frozen import Frozen
+from stoplab_ai.scenario import Scenario
 from stoplab_ai.text import Language, Text
 from stoplab_grader.checks.check import Case, Check
 from stoplab_grader.checks.gauges import Gauges
+from stoplab_grader.command import is_inside
 from stoplab_grader.course.lesson import Document
 from stoplab_grader.course.mistake import COMMON, Mistake
 from stoplab_grader.course.solution import Region, translate
@@ -18,8 +20,11 @@ from stoplab_grader.course.titles import CaseTitles
 from stoplab_grader.errors import InputError
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
+from stoplab_grader.submission.model import Submission
 
 FORMAT = 2
+Sources = dict[str, str]
+"""The texts of a program's files by their paths, main file first."""
 
 
 class Manifest(Frozen):
@@ -33,6 +38,12 @@ class Manifest(Frozen):
     steps: tuple[str, ...] = Field(min_length=1)
     given: tuple[str, ...] = ()
     """The steps whose code the lesson hands over whole."""
+    gate: bool = True
+    """Whether failing the first check skips the others."""
+    files: tuple[str, ...] = ()
+    """The solution's files, main file first, if it is not just `agent.py` or `agent.js`."""
+    copies: dict[str, str] = Field(default_factory=dict)
+    """Each of these folders holds, at every step, what the other one holds in the starter."""
     gauges: Gauges = Gauges()
     javascript_names: dict[str, str] = Field(default_factory=dict)
     """What a learner who works in JavaScript reads in place of each of these names."""
@@ -44,10 +55,25 @@ class Manifest(Frozen):
             raise ValueError(f"this Stoplab reads up to format {FORMAT}; later needs an upgrade")
         return version
 
+    @field_validator("files")
+    @classmethod
+    def _start_with_a_program(cls, files: tuple[str, ...]) -> tuple[str, ...]:
+        if files and ("/" in files[0] or not Runtime.of(files[0])):
+            raise ValueError("the first is the main file, a .py or .js file in no subfolder")
+        if not all(map(is_inside, files)):
+            raise ValueError("each is a path inside the folder `solution`, such as data/prices.csv")
+        return files
+
+    @property
+    def main(self) -> str | None:
+        """The name that the main file must have, if the module gives it one."""
+        return next(iter(self.files), None)
+
 
 class Gap(TypedDict):
     """A place in a learner's file that a lesson's code can fill."""
 
+    file: str
     lines: list[str]
     next: str
     """The line that follows, for as long as nothing has been written there."""
@@ -62,11 +88,14 @@ class Module:
     lessons: Mapping[Language, Document]
     hints: Mapping[Language, Document]
     guides: Mapping[Language, str]
-    solutions: Mapping[Runtime, Region]
+    solutions: Mapping[Runtime, Mapping[str, Region]]
+    """Each solution's files, main file first."""
     spanish_phrases: Mapping[str, str]
     mistakes: tuple[Mistake, ...]
     signatures: Mapping[str, list[str]]
     case_titles: CaseTitles
+    coding: Mapping[Language, Scenario]
+    """How the model behaves towards a coding agent in this module's folder."""
 
     @property
     def id(self) -> str:
@@ -88,7 +117,10 @@ class Module:
         """Return the message of the mistake with this id, if it is still known."""
         return next((m.message for m in (*self.mistakes, *COMMON) if m.id == mistake), None)
 
-    def program(self, runtime: Runtime, language: Language, steps: int | None = None) -> str:
+    def entry(self, runtime: Runtime) -> str:
+        return self.manifest.main or runtime.entry
+
+    def files(self, runtime: Runtime, language: Language, steps: int | None = None) -> Sources:
         """Return the solution as far as this many steps: 0 gives the starter, and None all."""
         if runtime not in self.solutions:
             raise InputError(
@@ -99,19 +131,47 @@ class Module:
                     others=", ".join(self.solutions),
                 )
             )
-        source = self.solutions[runtime].source(self.steps[:steps])
-        return translate(source, self.spanish_phrases if language is Language.ES else {})
+        solution = self.solutions[runtime]
+        files = {name: file.source(self.steps[:steps]) for name, file in solution.items()} | {
+            copy + name.removeprefix(folder): file.source(())
+            for copy, folder in self.manifest.copies.items()
+            for name, file in solution.items()
+            if name.startswith(f"{folder}/")
+        }
+        return {name: translate(text, self.phrases(language)) for name, text in files.items()}
+
+    def program(self, runtime: Runtime, language: Language, steps: int | None = None) -> str:
+        """Return the main file of the solution as far as this many steps."""
+        return self.files(runtime, language, steps)[self.entry(runtime)]
+
+    def written_by_learners(self, runtime: Runtime) -> list[str]:
+        """Return the names of the main file, and of the others that a step changes."""
+        files = self.solutions[runtime].items()
+        return [name for name, file in files if name == self.entry(runtime) or any(file.regions())]
+
+    def phrases(self, language: Language) -> Mapping[str, str]:
+        return self.spanish_phrases if language is Language.ES else {}
 
     def gap(self, runtime: Runtime, step: str) -> list[Gap]:
         """Return a step's last gap, in English and in Spanish."""
-        regions = self.solutions[runtime].regions()
-        if not (gaps := ["\n".join(r.before) for r in regions if r.step == step and r.before]):
+        gaps = [
+            (name, "\n".join(region.before))
+            for name, file in self.solutions[runtime].items()
+            for region in file.regions()
+            if region.step == step and region.before
+        ]
+        if not gaps:
             return []
-        source = self.program(runtime, Language.EN, self.steps.index(step))
-        after = source.partition(gaps[-1])[2].strip().partition("\n")[0]
+        name, gap = gaps[-1]
+        source = self.files(runtime, Language.EN, self.steps.index(step))[name]
+        after = source.partition(gap)[2].strip().partition("\n")[0]
         return [
-            Gap(lines=translate(gaps[-1], phrases).splitlines(), next=translate(after, phrases))
-            for phrases in ({}, self.spanish_phrases)
+            Gap(
+                file=name,
+                lines=translate(gap, phrases).splitlines(),
+                next=translate(after, phrases),
+            )
+            for phrases in map(self.phrases, Language)
         ]
 
     def cases_named(self, name: str, seed: int, language: Language) -> list[tuple[Check, Case]]:
@@ -128,3 +188,8 @@ class Module:
                 )
             )
         return named
+
+
+def as_submission(sources: Sources) -> Submission:
+    files = {name: text.encode() for name, text in sources.items()}
+    return Submission(entry=next(iter(files)), files=files)

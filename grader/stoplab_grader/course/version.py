@@ -10,7 +10,14 @@ from stoplab_grader import __version__
 
 _AFFECT_NO_MARK = (
     *("lesson.*.md", "hints.*.md", "teacher.*.md", "solution/*"),
-    *("mistakes.toml", "mutants.toml", "signatures.json", "titles.toml", "module.toml"),
+    *(
+        "mistakes.toml",
+        "mutants.toml",
+        "signatures.json",
+        "titles.toml",
+        "module.toml",
+        "coding.py",
+    ),
 )
 _LEFT_BY_TOOLS = (".*", "__pycache__", "*~", "#*#", "*.bak", "Thumbs.db", "desktop.ini")
 

@@ -42,7 +42,7 @@ def diagnose(trace: Trace, entry: str, files: Mapping[str, bytes]) -> Diagnosis 
     """Explain a run that crashed, or that ended early for a reason that its files show."""
     if trace.ending is not Ending.EXITED:
         return None
-    stack = final_stack(trace)
+    stack, files = final_stack(trace), trace.files or files
     if ends_waiting(trace):
         # A `finally` that waits for typing must not hide the error that led to it.
         earlier = stack.earlier if stack and b"finally" in files.get(entry, b"") else None

@@ -26,7 +26,7 @@ def confirmed_mistake(
 ) -> Mistake | None:
     """Return the slip, with its line, whose repair passes the first failed case and all before."""
     cases: list[tuple[Case, bool]] = []
-    for result, is_gate in ((each, v is found[0]) for v in found for each in v.results):
+    for result, is_gate in ((each, v.check.is_gate) for v in found for each in v.results):
         cases.insert(0, (result.case, is_gate))
         if result.failure:
             break
@@ -56,7 +56,7 @@ def _passes(
     with Program(repaired, sandbox, Limits(), share) as program:
         for case, is_gate in cases:
             if case.id not in traces:
-                traces[case.id] = program.run(case.scenario, case.variables)
+                traces[case.id] = program.run(case.scenario, case.variables, case.commands)
             if judge(case, traces[case.id], is_gate=is_gate):
                 return False
     return True

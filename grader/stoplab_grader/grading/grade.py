@@ -134,13 +134,14 @@ def error_report(module: Module, seed: int, language: Language, reason: Text) ->
 
 def _notes(found: Sequence[Verdict], submission: Submission, kind: SandboxKind) -> Iterator[Text]:
     traces = [result.trace for verdict in found for result in verdict.results]
+    has_failed_gate = found[0].check.is_gate and found[0].smallest_failure
     if any(trace.ending is Ending.TOTAL_TIME for trace in traces):
         yield _(
             "Your program's runs took {limit} seconds in all, so the remaining checks were "
             "skipped. Take out any pause that the lesson does not ask for.",
             limit=Limits().total_seconds,
         )
-    elif found[0].status is Status.PASSED and found[-1].status is Status.SKIPPED:
+    elif found[-1].status is Status.SKIPPED and not has_failed_gate:
         yield _("Your program kept having to be stopped, so the remaining checks were skipped.")
     if note := typing_note(traces, submission.entry, submission.files):
         yield note

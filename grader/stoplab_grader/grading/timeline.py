@@ -66,7 +66,8 @@ def timeline_of(
 ) -> Timeline:
     """Follow a run that was asked for in `language`. `divergence` is the index of a moment."""
     tracker = GaugeTracker(gauges)
-    rows = list(_rows(without_stack(trace), tracker, divergence))
+    rows = [row for run in trace.earlier for row in _rows(run, GaugeTracker(gauges), None)]
+    rows += _rows(without_stack(trace), tracker, divergence)
     if trace.is_output_cut:
         tracker.missed_output()
     totals = Totals(
@@ -82,7 +83,7 @@ def timeline_of(
 
 
 def shorten(kind: EventKind, text: str) -> str:
-    is_message = kind in ("given", "reply", "error", "cut")
+    is_message = kind in ("given", "placed", "command", "reply", "error", "cut")
     limit = _MESSAGE_CHARACTERS if is_message else _LINE_CHARACTERS
     return text if len(text) <= limit else text[:limit] + "…"
 
@@ -129,6 +130,10 @@ def _rows(trace: Trace, tracker: GaugeTracker, divergence: int | None) -> Iterat
     """Yield a row for all that was recorded, and a `cut` where the journal dropped requests."""
     earlier: tuple[Message, ...] = ()
     moment = requests = 0
+    if trace.placed:
+        yield _Row("placed", ", ".join(trace.placed))
+    if trace.command:
+        yield _Row("command", trace.command)
     if trace.gap and not trace.gap.after:
         yield _gap_row(trace, tracker)
     for event in trace.events:

@@ -7,6 +7,7 @@ from stoplab_ai.scenario import Scenario
 from stoplab_ai.text import Language, Text
 from stoplab_grader.checks.check import Case, Check, Failure
 from stoplab_grader.checks.endings import bad_ending, refusal
+from stoplab_grader.command import Command
 from stoplab_grader.limits import MAX_TIMEOUTS
 from stoplab_grader.report import Status
 from stoplab_grader.trace import Ending, Trace
@@ -23,13 +24,12 @@ def verdicts(
     checks: Sequence[Check],
     seed: int,
     language: Language,
-    run: Callable[[Scenario, Mapping[str, str]], Trace],
+    run: Callable[[Scenario, Mapping[str, str], Sequence[Command]], Trace],
     progress: Progress = lambda settled, total: None,
     *,
-    gated: bool = True,
     naming: bool = True,
 ) -> Iterator["Verdict"]:
-    """Judge the checks in order. If `gated`, failing the first one skips all the others.
+    """Judge the checks in order. Failing the gate skips all the others.
 
     If `naming`, the first check to fail runs all its cases, because together they name a mistake.
     """
@@ -43,13 +43,12 @@ def verdicts(
         if gate_failed or timeouts >= MAX_TIMEOUTS or any(ending in _LAST for ending in endings):
             yield Verdict(check)
             continue
-        is_gate = gated and check is checks[0]
         results: list[CaseResult] = []
         for case in check.cases(seed, language):
             if case.id not in traces:
-                traces[case.id] = run(case.scenario, case.variables)
+                traces[case.id] = run(case.scenario, case.variables, case.commands)
             trace = traces[case.id]
-            failure = judge(case, trace, is_gate=is_gate)
+            failure = judge(case, trace, is_gate=check.is_gate)
             results.append(CaseResult(case, trace, failure))
             progress(settled + len(results), total)
             if failure and (failed_before or not naming or trace.ending is not Ending.EXITED):
@@ -57,7 +56,7 @@ def verdicts(
         settled += check.size
         verdict = Verdict(check, tuple(results))
         failed_before |= verdict.status is not Status.PASSED
-        gate_failed = is_gate and failed_before
+        gate_failed = check.is_gate and failed_before
         yield verdict
 
 

@@ -37,9 +37,11 @@ class Alive(Frozen):
 
 
 class Data(Frozen):
-    kind: Literal["stdout", "stderr", "request"]
+    kind: Literal["stdout", "stderr", "request", "file"]
     data: str
     connection: int = 0
+    name: str = Field("", max_length=4096)
+    """The path of the file that this is a piece of, as Latin-1 text like the data."""
 
     @property
     def content(self) -> bytes:

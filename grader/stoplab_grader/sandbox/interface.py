@@ -38,7 +38,7 @@ class Sandbox(Protocol):
 
 
 WRITE_SECONDS = 30
-_RUNNER_FILES = "imports environment warmup forkserver cgroups runs warm_node main"
+_RUNNER_FILES = "imports environment folders warmup forkserver cgroups runs warm_node main"
 # As an argument, the source would be copied many times by Docker, and its syntax tree by each fork.
 _LOADER = """import os, sys
 source = b""

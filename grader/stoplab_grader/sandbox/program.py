@@ -1,6 +1,6 @@
-"""Runs a learner's program in its sandbox, once for each scenario."""
+"""Runs a learner's program in its sandbox, once for each case."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from enum import StrEnum
@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Self
 
 from stoplab_ai.scenario import Scenario
+from stoplab_grader.command import Command, Files, run_in_turn
 from stoplab_grader.errors import LabError
 from stoplab_grader.limits import SECOND_CHANCE_SECONDS, Limits
 from stoplab_grader.messages import _
@@ -23,6 +24,7 @@ _START_SECONDS = 60
 _KNOWN_GOOD_SECONDS = 30
 _TICK_SECONDS = 0.1  # A run's time is known to this precision.
 _TRIES = 3
+_MAIN_FILE = Command()
 
 
 class StartMode(StrEnum):
@@ -62,11 +64,16 @@ class Program:
     def __exit__(self, *_error: object) -> None:
         self._close()
 
-    def run(self, scenario: Scenario, variables: Mapping[str, str] | None = None) -> Trace:
-        """Run the program once. Raises `LabError` when the sandbox or the machine fails."""
+    def run(
+        self,
+        scenario: Scenario,
+        variables: Mapping[str, str] | None = None,
+        commands: Sequence[Command] = (),
+    ) -> Trace:
+        """Run the program once, or else the commands. Raises `LabError` if the machine fails."""
         may_hang = self._endings == [Ending.TIME]
         seconds = SECOND_CHANCE_SECONDS + 2 * self._start_up if may_hang else self._limits.seconds
-        trace = self._run_fairly(scenario, variables, seconds)
+        trace = self._run_fairly(scenario, dict(variables or {}), commands, seconds)
         self._endings.append(trace.ending)
         if may_hang and trace.ending is Ending.TIME:
             return trace.model_copy(update={"ending": Ending.HANGS})
@@ -76,12 +83,16 @@ class Program:
         return trace
 
     def _run_fairly(
-        self, scenario: Scenario, variables: Mapping[str, str] | None, seconds: float
+        self,
+        scenario: Scenario,
+        variables: dict[str, str],
+        commands: Sequence[Command],
+        seconds: float,
     ) -> Trace:
         """Run a case, and again if the machine may have caused its failure."""
         for _try in range(_TRIES):
             limits = replace(self._limits, seconds=seconds)
-            trace, recording = self._run(self._submission, scenario, limits, variables)
+            trace, recording = self._run(self._submission, scenario, limits, variables, commands)
             is_in_doubt = trace.ending is Ending.SANDBOX_LOST
             if trace.ending is Ending.TIME:
                 # Merely starting a program may take much of the limit. It is then raised, once.
@@ -112,7 +123,7 @@ class Program:
             source = "fetch(process.env.OPENAI_BASE_URL + '/models')"
         known_good = Submission.of_source(runtime, source)
         limits = replace(self._limits, seconds=_KNOWN_GOOD_SECONDS)
-        trace, recording = self._run(known_good, Scenario(), limits)
+        trace, recording = self._run(known_good, Scenario(), limits, {}, ())
         if trace.exit_code != 0:
             raise LabError(_("The sandbox cannot run a program that is known to be right."))
         return recording.seconds + _TICK_SECONDS
@@ -122,20 +133,32 @@ class Program:
         submission: Submission,
         scenario: Scenario,
         limits: Limits,
-        variables: Mapping[str, str] | None = None,
+        variables: dict[str, str],
+        commands: Sequence[Command],
     ) -> tuple[Trace, Recording]:
         self._share.take()
         channel = self._connect()
         entry, runtime = submission.entry, submission.runtime
         interpreter = NODE if runtime is Runtime.JAVASCRIPT else [runtime.interpreter]
+        main = [*interpreter, f"./{entry}" if entry[0] == "-" else entry]
         recording = Recording(channel, scenario, limits, self._share)
-        trace = recording.follow(
-            mode=self.mode if submission is self._submission else StartMode.PLAIN,
-            command=[*interpreter, f"./{entry}" if entry[0] == "-" else entry],
-            entry=entry,
-            files=_files_of(submission),
-            variables=dict(variables or {}),
-        )
+        is_usual = submission is self._submission and not commands
+
+        def follow(command: Command, files: Files) -> Trace:
+            self._share.take()
+            return recording.follow(
+                mode=self.mode if is_usual else StartMode.PLAIN,
+                command=command.words(main),
+                entry=entry,
+                files=_as_text(files),
+                variables=variables | command.variables,
+                sends_files=bool(commands),
+            )
+
+        if commands:
+            trace = run_in_turn(commands, submission.files, [runtime.interpreter, entry], follow)
+        else:
+            trace = follow(_MAIN_FILE, submission.files)
         if not recording.sandbox_survived:
             self._close()
         return trace, recording
@@ -146,7 +169,7 @@ class Program:
             channel = Channel(self._open.enter_context(self._sandbox.open(runtime, self._limits)))
             try:
                 if self.mode is StartMode.FORK:
-                    files = _files_of(self._submission)
+                    files = _as_text(self._submission.files)
                     is_warm = channel.ask("preload", _START_SECONDS, entry=entry, files=files)
                 else:
                     is_warm = channel.prepare(runtime, self._limits, _START_SECONDS)
@@ -160,5 +183,5 @@ class Program:
         self._open.close()
 
 
-def _files_of(submission: Submission) -> dict[str, str]:
-    return {name: data.decode("latin-1") for name, data in submission.files.items()}
+def _as_text(files: Files) -> dict[str, str]:
+    return {name: data.decode("latin-1") for name, data in files.items()}

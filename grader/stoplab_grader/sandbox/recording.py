@@ -1,4 +1,4 @@
-"""Follows one run from outside the sandbox: serves its calls, caps it, and makes its trace."""
+"""Follows a case's runs from outside the sandbox: serves their calls, caps and traces them."""
 
 import codecs
 import time
@@ -11,6 +11,7 @@ from stoplab_ai.mock import Mock
 from stoplab_ai.scenario import Scenario
 from stoplab_ai.tools.toolbox import is_for_a_tool
 from stoplab_ai.tools.use import ToolUse
+from stoplab_grader.command import is_inside
 from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
 from stoplab_grader.messages import _
@@ -29,26 +30,32 @@ _STALL_SECONDS, _SILENT_SECONDS = 1, 5
 class Recording:
     def __init__(self, channel: Channel, scenario: Scenario, limits: Limits, share: Share) -> None:
         self._channel, self._limits, self._share = channel, limits, share
+        self._events: list[Call | ToolUse | tuple[Literal["stdout", "stderr"], list[str]]] = []
+        self._mock = Mock(scenario, self._events.append)
+        self.seconds = 0.0
+        """How much of their time limits the runs have used, each to a tenth of a second."""
+        self.was_stalled = False
+        """The grader or Docker paused for a while, so the program may have been kept waiting."""
+
+    def _begin_run(self) -> None:
+        """Start every count afresh. Only the mock, with its world, lasts from run to run."""
+        self._events.clear()
         self._connections: dict[int, Connection] = defaultdict(lambda: Connection(self._answer))
         self._decoders = {
             stream: codecs.getincrementaldecoder("utf-8")("replace")
             for stream in ("stdout", "stderr")
         }
-        self._events: list[Call | ToolUse | tuple[Literal["stdout", "stderr"], list[str]]] = []
-        self._mock = Mock(scenario, self._events.append)
+        self._files: dict[str, bytearray] = defaultdict(bytearray)
         self._outbox: list[tuple[float, int, bytes]] = []
         """Replies that wait for their time, each with its connection."""
-        self._output_bytes = self._request_bytes = self._calls = self._uses = 0
+        self._output_bytes = self._request_bytes = self._file_bytes = self._calls = self._uses = 0
         self._stopped_for: Ending | None = None
-        self._busy_since = 0.0
-        self.seconds = 0.0
-        """How much of its time limit the run has used, to a tenth of a second."""
+        self._busy_since, self._seconds_before = 0.0, self.seconds
         self.sandbox_survived = False
-        self.was_stalled = False
-        """The grader or Docker paused for a while, so the program may have been kept waiting."""
 
     def follow(self, **run_request: object) -> Trace:
-        """Start the run and return its trace. Raises `LabError` if the machine is too busy."""
+        """Start a run and return its trace. Raises `LabError` if the machine is too busy."""
+        self._begin_run()
         heard_at = time.monotonic()
         deadline = heard_at + max(self._limits.seconds, Limits().seconds) * _MAX_SLOWDOWN
         try:
@@ -79,7 +86,7 @@ class Recording:
 
     def _share_processor(self, news: Alive) -> None:
         """Let others use the processor of a run that sleeps. Pause one that computes for long."""
-        self.seconds = news.seconds
+        self.seconds = self._seconds_before + news.seconds
         if not news.is_busy:
             self._busy_since = news.seconds
             self._share.give_back()
@@ -93,10 +100,19 @@ class Recording:
     def _take(self, message: Data) -> None:
         if message.kind == "request":
             self._serve(message.connection, message.content)
+        elif message.kind == "file":
+            self._note_file(message.name, message.content)
         else:
             self._note_output(message.kind, message.content)
         if self._stopped_for:
             self._channel.send("stop")
+
+    def _note_file(self, name: str, data: bytes) -> None:
+        self._file_bytes += len(data)
+        if is_inside(path := name.encode("latin-1", "replace").decode(errors="replace")):
+            self._files[path] += data
+        if self._file_bytes > self._limits.bytes_left or len(self._files) > self._limits.files_left:
+            self._stopped_for = Ending.FILES
 
     def _note_output(self, stream: Literal["stdout", "stderr"], data: bytes) -> None:
         text = self._decoders[stream].decode(data[: self._limits.output_bytes - self._output_bytes])
@@ -148,4 +164,5 @@ class Recording:
             ending=ending,
             exit_code=exit_code if ending is Ending.EXITED else None,
             is_output_cut=ending is Ending.OUTPUT,
+            files={name: bytes(data) for name, data in self._files.items()},
         )

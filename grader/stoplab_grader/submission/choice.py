@@ -23,7 +23,7 @@ from stoplab_grader.submission.files import (
     USUAL_STEMS,
     listed,
 )
-from stoplab_grader.submission.formats import is_notebook
+from stoplab_grader.submission.formats import is_notebook, plain_name
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,13 @@ class Choice:
     """Why a score of 0 would more likely show a wrong choice of file than a wrong program."""
 
 
-def choose(files: Sequence[LearnerFile], where: str) -> Choice:
-    """Choose among all of a learner's files. Raises `InputError` if no one file is the program."""
+def choose(files: Sequence[LearnerFile], where: str, named: str | None = None) -> Choice:
+    """Choose among all of a learner's files. Raises `InputError` if no one file is the program.
+
+    `named` is the name that the module gives its main file, if it does.
+    """
+    if named:
+        return Choice(_called(named, files, where))
     roles = Roles(files)
     candidates = roles.agents or roles.programs
     if not candidates:
@@ -49,15 +54,7 @@ def choose(files: Sequence[LearnerFile], where: str) -> Choice:
     # Two folders that each have an `agent.py` may be two learners', even if one got nowhere.
     rivals += [file for file in roles.programs if _is_namesake_apart(file, main)]
     if any(_rank(file) == _rank(main) or not _is_beside_or_below(file, main) for file in rivals):
-        raise InputError(
-            _(
-                "{path} has more than one program, and the main file could be any of these: "
-                "{names}. Give the path of the right one, outside any zip. If they are different "
-                "learners', give each group's folder to `lab grade --batch`.",
-                path=where,
-                names=listed(file.label for file in dict.fromkeys((main, *rivals))),
-            )
-        )
+        raise _several_programs([main, *rivals], where)
     unread = [file for file in files if file is not main and roles.may_hide(file, main)]
     if unread and not roles.agents:
         raise InputError(
@@ -75,6 +72,32 @@ def choose(files: Sequence[LearnerFile], where: str) -> Choice:
     documents = [file for file in files if file.name.lower().endswith(OTHER_FORMATS)]
     others += [file for file in documents if _is_apart(file, main) or not roles.agents]
     return Choice(main, warning_about([*doubtful, *others], main), _doubt(main, doubtful))
+
+
+def _called(name: str, files: Sequence[LearnerFile], where: str) -> LearnerFile:
+    """Return the topmost file of this name. One in a folder below it is only a copy."""
+    found = [file for file in files if plain_name(file.name) == name]
+    if not found:
+        text = _(
+            "{path} has no {name}, which is this module's main file. It needs the whole folder."
+        )
+        raise InputError(text.format(path=where, name=name))
+    main = min(found, key=lambda file: (len(file.folder.parts), file.name != name))
+    if not all(_is_beside_or_below(file, main) for file in found):
+        raise _several_programs(found, where)
+    return main
+
+
+def _several_programs(files: Sequence[LearnerFile], where: str) -> InputError:
+    return InputError(
+        _(
+            "{path} has more than one program, and the main file could be any of these: "
+            "{names}. Give the path of the right one, outside any zip. If they are different "
+            "learners', give each group's folder to `lab grade --batch`.",
+            path=where,
+            names=listed(file.label for file in dict.fromkeys(files)),
+        )
+    )
 
 
 def warning_about(others: Sequence[LearnerFile], main: LearnerFile) -> Text | None:

@@ -15,24 +15,26 @@ from stoplab_grader.submission.files import ARCHIVE_SUFFIXES, OTHER_FORMATS, rea
 from stoplab_grader.submission.sending import Sent, files_to_send
 
 
-def read_program(path: Path, leave_out: Collection[str] = ()) -> tuple[Choice, Sent]:
+def read_program(
+    path: Path, leave_out: Collection[str] = (), named: str | None = None
+) -> tuple[Choice, Sent]:
     """Read a program, given its main file or its folder. Raises `InputError`.
 
-    `leave_out` names subfolders to skip.
+    `leave_out` names subfolders to skip, and `named` is as for `choose`.
     """
     if os.path.isdir(path):
         files = files_in(path, leave_out)
-        choice = choose(files, str(path))
+        choice = choose(files, str(path), named)
     else:
         choice = Choice(_file_at(entry_at(path), path.name))
         files = [choice.main, *(f for f in files_in(path.parent, leave_out) if f.path != path.name)]
     return choice, files_to_send(choice.main, files)
 
 
-def entry_at(path: Path, leave_out: Collection[str] = ()) -> Path:
+def entry_at(path: Path, leave_out: Collection[str] = (), named: str | None = None) -> Path:
     """Return the main file, given that file or its folder. Raises `InputError` if it is unclear."""
     if os.path.isdir(path):
-        return path / choose(files_in(path, leave_out), str(path)).main.path
+        return path / choose(files_in(path, leave_out), str(path), named).main.path
     if not os.path.lexists(path):
         raise InputError(_("{path} does not exist. Check its name.", path=path))
     if path.is_symlink() or not path.is_file():

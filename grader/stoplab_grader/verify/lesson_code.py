@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from heapq import nlargest
-from itertools import combinations, permutations
+from itertools import chain, combinations, permutations
 from pathlib import Path
+from typing import NamedTuple
 
 from stoplab_ai.text import Language
-from stoplab_grader.course.module import Module
+from stoplab_grader.course.module import Module, Sources
 from stoplab_grader.course.solution import Region, translate
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
@@ -17,9 +18,16 @@ _MOST_WAYS = 6
 _CHANCE_LIKENESS = 0.2  # A piece that is less like a gap's code is better left out.
 
 
-def commands(module: Module) -> dict[tuple[str, int], tuple[Path, int]]:
-    """Map each command, with the number of steps done by then, to its first file and line."""
-    found: dict[tuple[str, int], tuple[Path, int]] = {}
+class LessonCommand(NamedTuple):
+    line: str
+    steps: int
+    """How many steps are solved by then."""
+    is_meant_to_fail: bool
+
+
+def commands(module: Module) -> dict[LessonCommand, tuple[Path, int]]:
+    """Map each command to its first file and line."""
+    found: dict[LessonCommand, tuple[Path, int]] = {}
     for language, lesson in module.lessons.items():
         file, steps = module.folder / f"lesson.{language}.md", 0
         for section in lesson.sections:
@@ -27,7 +35,8 @@ def commands(module: Module) -> dict[tuple[str, int], tuple[Path, int]]:
             for block in section.blocks("sh"):
                 for line, command in enumerate(block.code.splitlines(), block.line + 1):
                     # A plain check is the same command at every step, and the slowest.
-                    key = (command, 1 if command == "lab check" else steps)
+                    done = 1 if command == "lab check" else steps
+                    key = LessonCommand(command, done, block.target == "fails")
                     found.setdefault(key, (file, line))
     return found
 
@@ -36,9 +45,10 @@ def pasting(runtime: Runtime, language: Language, harness: Harness) -> Iterator[
     """Prove that pasting the lesson's code passes no step that the learner must write."""
     module = harness.module
     for index, step in enumerate(module.steps):
-        programs = set(_pasted_programs(module, runtime, language, index))
+        before = module.files(runtime, language, index)
+        ways = {tuple(way.items()) for way in _pasted_files(module, runtime, language, index)}
         if step not in module.manifest.given and any(
-            harness.first_failure(runtime, source, [step]) is None for source in programs
+            harness.first_failure(before | dict(way), [step]) is None for way in ways
         ):
             yield Fault(
                 module.folder / f"lesson.{language}.md",
@@ -47,22 +57,28 @@ def pasting(runtime: Runtime, language: Language, harness: Harness) -> Iterator[
             )
 
 
-def _pasted_programs(
+def _pasted_files(
     module: Module, runtime: Runtime, language: Language, index: int
-) -> Iterator[str]:
-    """Yield a step's code blocks as whole programs, at the end of the file, and in its gaps."""
+) -> Iterator[Sources]:
+    """Yield a step's code blocks as whole files, at the end of a file, and in the step's gaps."""
     step, solution = module.steps[index], module.solutions[runtime]
     blocks = [block.code for block in module.lessons[language].section(step).blocks(runtime)]
     if not blocks:
         return
-    pieces = list(dict.fromkeys([*blocks, "".join(blocks)]))
-    yield from pieces
-    yield module.program(runtime, language, index) + pieces[-1]
-    gaps = [region for region in solution.regions() if region.step == step]
-    phrases = module.spanish_phrases if language is Language.ES else {}
-    wanted = {gap: translate(gap.source(module.steps[: index + 1]), phrases) for gap in gaps}
+    pieces, phrases = list(dict.fromkeys([*blocks, "".join(blocks)])), module.phrases(language)
+    gaps = {name: [r for r in file.regions() if r.step == step] for name, file in solution.items()}
+    for name in [name for name in solution if gaps[name]] or [module.entry(runtime)]:
+        yield from ({name: piece} for piece in pieces)
+        yield {name: module.files(runtime, language, index)[name] + pieces[-1]}
+    wanted = {
+        gap: translate(gap.source(module.steps[: index + 1]), phrases)
+        for gap in chain(*gaps.values())
+    }
     for pasted in _likeliest(wanted, pieces):
-        yield translate(solution.source(module.steps[:index], pasted), phrases)
+        yield {
+            name: translate(file.source(module.steps[:index], pasted), phrases)
+            for name, file in solution.items()
+        }
 
 
 def _likeliest(wanted: Mapping[Region, str], pieces: Sequence[str]) -> list[dict[Region, str]]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from stoplab_ai.text import Language, Text
 from stoplab_grader.course.loader import SIGNATURES
 from stoplab_grader.course.mistake import Edit, Mistake
-from stoplab_grader.course.module import Module
+from stoplab_grader.course.module import Module, Sources
 from stoplab_grader.errors import InputError
 from stoplab_grader.grading.naming import mistake_in
 from stoplab_grader.grading.verdict import Verdict
@@ -48,10 +48,10 @@ def keeps_its_mark(mistake: Mistake, seeds: int, harness: Harness) -> Iterator[F
     """Prove that a mistake passes the same checks with this many seeds, in either language."""
     module, languages = harness.module, list(Language)
     for edit in mistake.edits:
-        source, passed = wrong_program(module, edit)[0], {}
+        sources, passed = wrong_program(module, edit)[0], {}
         for seed in range(harness.seed, harness.seed + seeds):
             other = replace(harness, seed=seed, language=languages[seed % len(languages)])
-            found = other.verdicts(edit.runtime, source, module.steps)
+            found = other.verdicts(sources, module.steps)
             passed[seed] = {each.check.id for each in found if each.status is Status.PASSED}
         if unsteady := set.union(*passed.values()) - set.intersection(*passed.values()):
             check = min(unsteady)
@@ -64,25 +64,25 @@ def keeps_its_mark(mistake: Mistake, seeds: int, harness: Harness) -> Iterator[F
             yield _fault(module, mistake, text)
 
 
-def wrong_program(module: Module, edit: Edit) -> tuple[str, tuple[str, ...]]:
+def wrong_program(module: Module, edit: Edit) -> tuple[Sources, tuple[str, ...]]:
     """Return an edit's program, and the steps that it has reached. Raises `InputError`."""
     if edit.step is not None and edit.step not in module.steps:
         raise InputError(_("{name} is not one of the module's steps.", name=edit.step))
     count = module.steps.index(edit.step or module.steps[-1]) + 1
-    source = module.program(edit.runtime, Language.EN, count)
-    if source.count(edit.old) != 1:
+    sources = module.files(edit.runtime, Language.EN, count)
+    own = {name: sources[name] for name in module.solutions[edit.runtime]}
+    if sum(text.count(edit.old) for text in own.values()) != 1:
         raise InputError(
             _("`old` must occur exactly once in the solution: {text}", text=repr(edit.old))
         )
-    return source.replace(edit.old, edit.new), module.steps[:count]
+    edited = {name: text.replace(edit.old, edit.new) for name, text in own.items()}
+    return sources | edited, module.steps[:count]
 
 
 def _up_to_failure(edit: Edit, harness: Harness) -> list[Verdict]:
     """Run an edit's program as far as its first failing check. Raises `InputError` if none does."""
     found = []
-    for verdict in harness.verdicts(
-        edit.runtime, *wrong_program(harness.module, edit), naming=True
-    ):
+    for verdict in harness.verdicts(*wrong_program(harness.module, edit), naming=True):
         found.append(verdict)
         if verdict.smallest_failure:
             return found

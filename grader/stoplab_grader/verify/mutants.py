@@ -29,6 +29,8 @@ class Change(Frozen):
 @dataclass(frozen=True)
 class Mutant:
     runtime: Runtime
+    name: str
+    """The path of the changed file in a learner's folder."""
     source: str
     change: Change
     file: Path
@@ -41,15 +43,16 @@ class Mutant:
 def mutants_of(module: Module) -> list[Mutant]:
     mutants = []
     seen: Counter[tuple[str, str]] = Counter()
-    for runtime in module.solutions:
-        file = module.folder / "solution" / runtime.entry
+    files = ((r, name) for r in module.solutions for name in module.written_by_learners(r))
+    for runtime, name in (each for each in files if Runtime.of(each[1]) is each[0]):
+        file = module.folder / "solution" / name
         numbers = finished_line_numbers(file.read_text(encoding="utf-8-sig"))
-        solution = _without_comments(runtime, module.program(runtime, Language.EN).encode())
+        solution = _without_comments(runtime, module.files(runtime, Language.EN)[name].encode())
         for source, function in _mutated(runtime, solution):
             index, old, new = _difference(solution.decode(), source)
             seen[old, new] += 1
             change = Change(old=old, new=new, occurrence=seen[old, new])
-            mutants.append(Mutant(runtime, source, change, file, numbers[index], function))
+            mutants.append(Mutant(runtime, name, source, change, file, numbers[index], function))
     return sorted(mutants, key=lambda mutant: (mutant.file, mutant.line))
 
 

@@ -10,12 +10,12 @@ from random import Random
 
 from stoplab_ai.text import Language
 from stoplab_grader.checks.check import Case
+from stoplab_grader.course.module import as_submission
 from stoplab_grader.grading.verdict import Progress, judge
 from stoplab_grader.limits import Limits
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.program import Program
-from stoplab_grader.submission.model import Submission
 from stoplab_grader.verify import solutions
 from stoplab_grader.verify.harmless import (
     as_toml,
@@ -117,10 +117,10 @@ class _Cases:
     """A module's cases, which learn from each kill which of them to try first."""
 
     def __init__(self, harness: Harness) -> None:
-        self._sandbox, checks = harness.sandbox, harness.module.checks
+        self._sandbox, self._module = harness.sandbox, harness.module
         numbered = [
-            (number, case, check is checks[0])
-            for check in checks
+            (number, case, check.is_gate)
+            for check in harness.module.checks
             for number, case in enumerate(check.cases(harness.seed, harness.language))
         ]
         # Cases with one id share a run. The checks take turns, as one check's cases are alike.
@@ -139,8 +139,8 @@ class _Cases:
         ]
         with self._lock:
             order = sorted(self._runs, key=lambda id: [-self._kills[at, id] for at in places])
-        submission = Submission.of_source(mutant.runtime, mutant.source)
-        with Program(submission, self._sandbox, Limits()) as program:
+        sources = self._module.files(mutant.runtime, Language.EN) | {mutant.name: mutant.source}
+        with Program(as_submission(sources), self._sandbox, Limits()) as program:
             killer = self._first_failed(program, order)
         if killer is not None:
             with self._lock:
@@ -150,7 +150,7 @@ class _Cases:
     def _first_failed(self, program: Program, order: Iterable[str]) -> str | None:
         for name in order:
             first, _is_gate = self._runs[name][0]
-            trace = program.run(first.scenario, first.variables)
+            trace = program.run(first.scenario, first.variables, first.commands)
             if any(judge(case, trace, is_gate=is_gate) for case, is_gate in self._runs[name]):
                 return name
         return None

@@ -6,15 +6,13 @@ from pathlib import Path
 
 from stoplab_ai.text import Language, Text
 from stoplab_grader.course.error_location import describe_error, locate_error
-from stoplab_grader.course.module import Module
+from stoplab_grader.course.module import Module, Sources, as_submission
 from stoplab_grader.errors import LabError
 from stoplab_grader.grading.verdict import Verdict, verdicts
 from stoplab_grader.limits import Limits
 from stoplab_grader.messages import _
-from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.interface import Sandbox
 from stoplab_grader.sandbox.program import Program
-from stoplab_grader.submission.model import Submission
 
 
 @dataclass(frozen=True)
@@ -39,20 +37,15 @@ class Harness:
     """The language of the cases, which need not be the program's."""
 
     def verdicts(
-        self, runtime: Runtime, source: str, steps: Collection[str], *, naming: bool = False
+        self, sources: Sources, steps: Collection[str], *, naming: bool = False
     ) -> Iterable[Verdict]:
         """Judge a program by the checks of these steps."""
         checks = [check for check in self.module.checks if check.step in steps]
-        with Program(Submission.of_source(runtime, source), self.sandbox, Limits()) as program:
-            gated = self.module.steps[0] in steps
-            yield from verdicts(
-                checks, self.seed, self.language, program.run, gated=gated, naming=naming
-            )
+        with Program(as_submission(sources), self.sandbox, Limits()) as program:
+            yield from verdicts(checks, self.seed, self.language, program.run, naming=naming)
 
-    def first_failure(
-        self, runtime: Runtime, source: str, steps: Collection[str]
-    ) -> Verdict | None:
-        return next((v for v in self.verdicts(runtime, source, steps) if v.smallest_failure), None)
+    def first_failure(self, sources: Sources, steps: Collection[str]) -> Verdict | None:
+        return next((v for v in self.verdicts(sources, steps) if v.smallest_failure), None)
 
 
 @dataclass(frozen=True)

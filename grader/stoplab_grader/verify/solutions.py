@@ -14,10 +14,10 @@ from stoplab_grader.verify.proof import Fault, Harness
 def starter(runtime: Runtime, language: Language, harness: Harness) -> Iterator[Fault]:
     """Prove that the starter passes no check but the gate."""
     module = harness.module
-    found = harness.verdicts(runtime, module.program(runtime, language, 0), module.steps)
-    if passed := [v.check.id for v in list(found)[1:] if v.status is Status.PASSED]:
+    found = harness.verdicts(module.files(runtime, language, 0), module.steps)
+    if passed := [v.check.id for v in found if v.status is Status.PASSED and not v.check.is_gate]:
         text = _("The starter already passes {checks}.", checks=", ".join(passed))
-        yield Fault(module.folder / "solution" / runtime.entry, 1, text)
+        yield Fault(module.folder / "solution" / module.entry(runtime), 1, text)
 
 
 def in_spanish(runtime: Runtime, harness: Harness) -> Iterator[Fault]:
@@ -33,8 +33,9 @@ def up_to_step(
 ) -> Iterator[Fault]:
     """Prove that the solution as far as a step passes up to that step, and fails the next."""
     module, step = harness.module, harness.module.steps[count - 1]
-    source = module.program(runtime, language, count)
-    verdict = harness.first_failure(runtime, source, module.steps[: count + 1])
+    verdict = harness.first_failure(
+        module.files(runtime, language, count), module.steps[: count + 1]
+    )
     failed = verdict.smallest_failure if verdict else None
     if verdict and failed and failed.failure and verdict.check.step in module.steps[:count]:
         crash = own_traceback(failed.trace) if failed.trace.crashed else ""
@@ -50,4 +51,8 @@ def up_to_step(
         text = _("The solution as far as {step} passes the next step too.", step=step)
     else:
         return
-    yield Fault.at(module.folder / "solution" / runtime.entry, f"STEP {step}", text)
+    files = module.solutions[runtime].items()
+    changed = (name for name, file in files if any(r.step == step for r in file.regions()))
+    yield Fault.at(
+        module.folder / "solution" / next(changed, module.entry(runtime)), f"STEP {step}", text
+    )

@@ -55,15 +55,16 @@ def code_is_translated(harness: Harness) -> Iterator[Fault]:
     module, folder = harness.module, harness.module.folder / "solution"
     everything = ""
     for runtime in module.solutions:
-        untranslated = set()
+        untranslated: set[tuple[str, str]] = set()
         for steps in range(len(module.steps) + 1):
-            english, spanish = (module.program(runtime, lang, steps) for lang in Language)
-            everything += english
-            comments = re.findall(r"(?:^|\s)(?:#|//) (.+)", english, re.MULTILINE)
-            untranslated |= {comment for comment in comments if comment in spanish}
-        for comment in sorted(untranslated):
+            english, spanish = (module.files(runtime, lang, steps) for lang in Language)
+            for name in module.solutions[runtime]:
+                everything += english[name]
+                comments = re.findall(rf"(?:^|\s){runtime.comment} (.+)", english[name], re.M)
+                untranslated |= {(name, each) for each in comments if each in spanish[name]}
+        for name, comment in sorted(untranslated):
             text = _("This comment has no Spanish in es.toml.")
-            yield Fault.at(folder / runtime.entry, comment, text)
+            yield Fault.at(folder / name, comment, text)
     for phrase in module.spanish_phrases:
         if phrase not in everything:
             yield Fault.at(folder / "es.toml", phrase, _("No solution has this phrase."))
@@ -84,7 +85,7 @@ def cases_are_well_formed(harness: Harness) -> Iterator[Fault]:
                 _("Seed and language may change a case's words, but not which cases there are.")
             )
         for case in cases:
-            run = (case.scenario, case.variables)
+            run = (case.scenario, case.variables, case.commands)
             if runs.setdefault(case.id, run) != run:
                 yield fault(_("Two different scenarios are both called {name}.", name=case.id))
     known = harness.module.case_titles

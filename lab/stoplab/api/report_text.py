@@ -9,6 +9,8 @@ from stoplab_grader.report import CheckResult, Report
 
 EVENT_LABELS = {
     "given": _("The case sets"),
+    "placed": _("The case places"),
+    "command": _("The case runs"),
     "request": _("You asked"),
     "reply": _("The model said"),
     "call": _("The model wants"),

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.scenario import Scenario
+from stoplab_grader.command import Command
 from stoplab_grader.crashes.diagnosis import Diagnosis
 from stoplab_grader.report import Example, ExtensibleModel, Run, Translatable
 from stoplab_grader.trace import Trace
@@ -14,6 +15,7 @@ class CaseView(ExtensibleModel):
     seed: int
     scenario: Scenario
     variables: dict[str, str]
+    commands: tuple[Command, ...] = ()
 
 
 class NewRun(Frozen):

@@ -98,6 +98,8 @@ class ModuleView(ExtensibleModel):
     goal: str
     minutes: int
     runtimes: tuple[Runtime, ...]
+    main: str | None = None
+    """The name that the main file must have, if the module gives it one."""
     steps: tuple[Heading, ...]
     extras: tuple[Heading, ...]
     """The lesson's sections that are not steps."""
@@ -198,6 +200,11 @@ class Page(ExtensibleModel):
     """Markdown to show, or a program's source."""
 
     text: str
+
+
+class Starter(ExtensibleModel):
+    files: dict[str, str]
+    """The text of each file by its path, main file first."""
 
 
 class Hints(ExtensibleModel):

@@ -54,19 +54,22 @@ class Batch:
     inputs: tuple[Path, ...]  # The files and folders that the batch is read from.
 
 
-def find_batch(paths: Sequence[Path], leave_out: Collection[str], stack: ExitStack) -> Batch:
+def find_batch(
+    paths: Sequence[Path], leave_out: Collection[str], stack: ExitStack, named: str | None = None
+) -> Batch:
     """Find the uploads in these paths, each of which is a download or one learner's work.
 
     They can be read until the stack closes. Raises `InputError` if there are none.
+    `named` is the name that the module gives its main file, if it does.
     """
-    inputs = _inputs(paths)
+    inputs = _inputs(paths, named)
     groups: dict[object, list[DirEntry]] = {}
     paperwork = []
     for path in inputs:
         given = entry_on_disk(path, follow=True)
         with ExitStack() as opened:
             try:
-                inside = _learners_in(given, leave_out, opened, len(paths) > 1)
+                inside = _learners_in(given, leave_out, named, opened, len(paths) > 1)
             except InputError:
                 if len(inputs) == 1:
                     raise
@@ -98,7 +101,7 @@ def is_download(path: Path) -> bool:
     return isinstance(folder, Folder) and are_of_several_learners(folder.entries())
 
 
-def _inputs(paths: Sequence[Path]) -> list[Path]:
+def _inputs(paths: Sequence[Path], named: str | None) -> list[Path]:
     """Return each path once. `ana/agent.py` stands for `ana`, if no other path is from there."""
     for path in paths:
         if not os.path.exists(path):
@@ -107,7 +110,8 @@ def _inputs(paths: Sequence[Path]) -> list[Path]:
     parents = [path.parent for path in unique]
     return [
         path.parent
-        if has_usual_name(entry_on_disk(path)) and parents.count(path.parent) == 1
+        if (has_usual_name(entry_on_disk(path)) or path.name == named)
+        and parents.count(path.parent) == 1
         else path
         for path in unique
     ]
@@ -116,6 +120,7 @@ def _inputs(paths: Sequence[Path]) -> list[Path]:
 def _learners_in(
     given: DirEntry,
     leave_out: Collection[str],
+    named: str | None,
     stack: ExitStack,
     among_others: bool,
     depth: int = 0,
@@ -137,6 +142,8 @@ def _learners_in(
     parts = [entry for entry in entries if _may_be_a_program(entry, leave_out)]
     if any(map(label_of, parts)):
         return entries
+    if any(part.name == named for part in parts):
+        return None
     # A teacher may keep a `requirements.txt` among a class's work, so alone it proves nothing.
     signs = (*_PROJECT_FILES, "requirements.txt") if among_others else _PROJECT_FILES
     is_project = any(entry.name in signs for entry in entries)
@@ -145,7 +152,7 @@ def _learners_in(
     others = [entry for entry in entries if entry not in parts[:1]]
     if len(parts) == 1 and not any(entry.is_dir() for entry in others) and depth < _MAX_WRAPPERS:
         with suppress(InputError):  # The error is met again, and reported in this upload's row.
-            inside = _learners_in(parts[0], leave_out, stack, among_others, depth + 1)
+            inside = _learners_in(parts[0], leave_out, named, stack, among_others, depth + 1)
             if inside is not None:
                 return inside + others
     return None if among_others and len(parts) <= 1 else entries

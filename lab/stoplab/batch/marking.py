@@ -67,14 +67,14 @@ def mark_all(
     """Yield each result with its index. After a stop, yield only those that were finished."""
     stoppable = _StoppableSandbox(sandbox, stop)
     # Uploads share their download's open zip, and each may hold a large zip in memory.
-    unpacking = threading.Lock()
+    unpacking, named = threading.Lock(), task.module.manifest.main
 
     def mark(upload: Upload) -> UploadResult | None:
         learner, where = upload.learner, upload.where
         try:
             with unpacking:
                 stop.check()
-                submission, where, choice, note = unpack(upload, task.leave_out)
+                submission, where, choice, note = unpack(upload, task.leave_out, named)
             report = grade(task.module, submission, stoppable, task.seed, task.language)
         except _Stopped:
             return None

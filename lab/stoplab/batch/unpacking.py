@@ -28,7 +28,7 @@ class Unpacked(NamedTuple):
     note: Text | None
 
 
-def unpack(upload: Upload, leave_out: Collection[str]) -> Unpacked:
+def unpack(upload: Upload, leave_out: Collection[str], named: str | None = None) -> Unpacked:
     """Find the upload's program and read it. Raises `InputError`."""
     # The learner's own folder may well have the name of a module.
     leave_out = set(leave_out) - {entry.name for entry in upload.entries}
@@ -38,7 +38,7 @@ def unpack(upload: Upload, leave_out: Collection[str]) -> Unpacked:
         earlier = {file for file, entry in found.items() if entry in replaced}
         latest = {file: entry for file, entry in found.items() if file not in earlier}
         opened = _open_zips(latest, upload, leave_out, stack)
-        choice = choose([file for file in latest if file not in opened], upload.where)
+        choice = choose([file for file in latest if file not in opened], upload.where, named)
         # A zip that does not hold the program is sent as it is, since the program may read it.
         packed = tuple(f"{z.path}/" for z in opened if not choice.main.path.startswith(z.path))
         beside = [file for file in latest if not file.path.startswith(packed)]

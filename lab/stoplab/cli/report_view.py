@@ -24,7 +24,7 @@ from stoplab_grader.report import (
 _MARKS = {"passed": ("✓", "green"), "failed": ("✗", "red")}
 _NOT_YET, _TO_DO = ("·", "dim"), ("→", "bold")
 _STYLES = {
-    **dict.fromkeys(("given", "cut"), "dim"),
+    **dict.fromkeys(("given", "placed", "command", "cut"), "dim"),
     **dict.fromkeys(("reply", "call"), "cyan"),
     **dict.fromkeys(("error", "stderr"), "yellow"),
     "answer": "magenta",

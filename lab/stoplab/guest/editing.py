@@ -3,7 +3,7 @@
 import base64
 import codecs
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -13,6 +13,7 @@ from stoplab.guest.project import (
     free_backup,
     make_main,
     put_files,
+    start_afresh,
     started_file,
     write_file,
     write_starter,
@@ -78,18 +79,22 @@ def save(project: Path, path: str, text: str, base: str, keep: str | None) -> An
     return {"version": version_of(new), "backup": backup and backup.name}
 
 
-def start(project: Path, path: str, starter: str | None) -> Answer:
-    """Make a file the module's program. If it is missing and there is a starter, write that."""
-    file = _file_at(project, path)
-    written = starter is not None and write_starter(file, starter)
-    make_main(file)
-    return {"written": written}
+def start(project: Path, module: str, name: str, starter: Mapping[str, str]) -> Answer:
+    """Write the starter's missing files, and make the one of this name the module's program."""
+    _require_inside(project, module, [name, *starter])
+    written = write_starter(project / module, starter)
+    make_main(project / module / name)
+    return {"written": name in written}
+
+
+def reset(project: Path, module: str, starter: Mapping[str, str]) -> Answer:
+    _require_inside(project, module, starter)
+    return {"backups": start_afresh(project / module, starter)}
 
 
 def put(project: Path, module: str, files: Mapping[str, str]) -> Answer:
     """Write files that are given in base64 into a module's folder."""
-    for name in files:
-        _file_at(project, f"{module}/{name}")
+    _require_inside(project, module, files)
     contents = {name: base64.b64decode(content) for name, content in files.items()}
     return {"backups": put_files(project / module, contents)}
 
@@ -113,6 +118,11 @@ def rename(project: Path, path: str, to: str) -> Answer:
 def delete(project: Path, path: str) -> Answer:
     _existing(project, path).unlink()
     return {}
+
+
+def _require_inside(project: Path, module: str, names: Iterable[str]) -> None:
+    for name in names:
+        _file_at(project, f"{module}/{name}")
 
 
 def _existing(project: Path, path: str) -> Path:

@@ -16,16 +16,20 @@ from stoplab_grader.submission.disk import files_in
 from stoplab_grader.submission.files import is_started, reading
 from stoplab_grader.submission.sending import Sent
 
+CODING_PROGRESS = ".lab-code.json"
+"""In a module's folder, this counts the scripted answers that `lab code` has played."""
 
-def main_file(project: Path, module: str) -> Path:
+
+def main_file(project: Path, module: str, named: str | None = None) -> Path:
     """Return the main file of the program that the learner is writing for a module.
 
     The file that `lab start` wrote counts whatever it holds, since it is the one in the editor.
+    `named` is the name that the module gives its main file, if it does.
     """
     folder = project / module
-    if started := started_file(folder):
+    if started := started_file(folder, named):
         return started
-    if not (files := files_in(folder) if folder.is_dir() else []):
+    if named or not (files := files_in(folder) if folder.is_dir() else []):
         text = _(
             "There is no program in {path}. To begin, run: lab start {module}\n"
             "To get back one that you have checked before, run: lab history {module}"
@@ -34,11 +38,12 @@ def main_file(project: Path, module: str) -> Path:
     return folder / choose(files, str(folder)).main.path
 
 
-def started_file(folder: Path) -> Path | None:
-    """Return whichever of `agent.py` and `agent.js` was saved last."""
+def started_file(folder: Path, named: str | None = None) -> Path | None:
+    """Return the `named` file, or else whichever of `agent.py` and `agent.js` was saved last."""
     with reading(folder):
         paths = sorted(folder.iterdir()) if folder.is_dir() else []
-        started = [p for p in paths if is_started(p.name) and p.is_file() and not p.is_symlink()]
+        paths = [path for path in paths if (path.name == named if named else is_started(path.name))]
+        started = [path for path in paths if path.is_file() and not path.is_symlink()]
         return max(started, key=lambda path: path.stat().st_mtime_ns, default=None)
 
 
@@ -70,14 +75,22 @@ def as_sent(sent: Sent) -> dict[str, Any]:
     return {"entry": sent.entry, "files": encoded}
 
 
-def write_starter(path: Path, starter: str) -> bool:
-    """Write the file unless there is one, and say whether it was written."""
-    if os.path.lexists(path):
-        return False
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("x", encoding="utf-8", newline="\n") as file:
-        file.write(starter)
-    return True
+def write_starter(folder: Path, starter: Mapping[str, str]) -> list[str]:
+    """Write those of the starter's files that are missing, and return their names."""
+    missing = [name for name in starter if not os.path.lexists(folder / name)]
+    for name in missing:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with (folder / name).open("x", encoding="utf-8", newline="\n") as file:
+            file.write(starter[name])
+    return missing
+
+
+def start_afresh(folder: Path, starter: Mapping[str, str]) -> list[str]:
+    """Bring back the starter and a coding agent's first answers. Return the backups' names."""
+    backups = put_files(folder, {name: text.encode() for name, text in starter.items()})
+    make_main(folder / next(iter(starter)))
+    (folder / CODING_PROGRESS).unlink(missing_ok=True)
+    return backups
 
 
 def put_files(folder: Path, files: Mapping[str, bytes]) -> list[str]:

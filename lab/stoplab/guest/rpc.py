@@ -26,12 +26,17 @@ _IDLE_SECONDS = 300
 
 
 def _submission(
-    project: Path, module: str, program: str, others: Sequence[str], language: str
+    project: Path,
+    module: str,
+    program: str,
+    named: str | None,
+    others: Sequence[str],
+    language: str,
 ) -> dict[str, Any]:
     """Read the files to mark. The page names its program, which counts for as long as it exists."""
     entry = project / module / program
-    if not (is_started(program) and entry.exists()):
-        entry = main_file(project, module)
+    if named or not (is_started(program) and entry.exists()):
+        entry = main_file(project, module, named)
     sent = read_program(entry, others)[1]
     note = " ".join(note.say(Language(language)) for note in notes_on(entry, sent))
     return {"submission": as_sent(sent), "note": note}
@@ -41,6 +46,7 @@ _METHODS: dict[str, Callable[..., dict[str, Any]]] = {
     "look": editing.look,
     "save": editing.save,
     "start": editing.start,
+    "reset": editing.reset,
     "put": editing.put,
     "read": editing.read,
     "rename": editing.rename,

@@ -3,6 +3,8 @@
 import codecs
 import os
 import selectors
+import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -11,29 +13,32 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import groupby
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import httpx
 
 from stoplab.api.runs import CaseView
 from stoplab.guest.environment import program_environment
-from stoplab.messages import _
+from stoplab.guest.scenarios import loaded_scenario
 from stoplab_ai.journal import Contents
 from stoplab_ai.scenario import Scenario
 from stoplab_ai.tools.use import State
+from stoplab_grader.command import Command, Files, run_in_turn
 from stoplab_grader.crashes.diagnosis import final_stack
 from stoplab_grader.crashes.stack import Stack, stack_start
-from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
 from stoplab_grader.sandbox.runner.environment import (
     INSTALL_VARIABLES,
     START_VARIABLES,
     mock_variables,
 )
+from stoplab_grader.sandbox.runner.folders import files_left, write_files
 from stoplab_grader.submission.model import runtime_of
+from stoplab_grader.submission.sending import Sent
 from stoplab_grader.trace import Ending, Moment, Printed, Trace
 
 _Stream = Literal["stdout", "stderr"]
+_Journal = Callable[[], dict[str, Any]]
 _MOST_HELD = 100_000
 
 
@@ -47,54 +52,101 @@ def run_program(
 
     The stack trace that ends a run is not shown, because its diagnosis takes its place.
     """
+    interpreter = runtime_of(entry.name, entry.read_bytes()).interpreter
+    with _mock_for(case, ai_url) as (url, journal):
+        words, variables = [interpreter, "--", entry.name], _environment(case, url)
+        return _run(words, entry.parent, variables, journal, on_slow)
+
+
+def run_commands(
+    sent: Sent, folder: Path, case: CaseView, ai_url: str, on_slow: Callable[[], None]
+) -> Trace:
+    """Run a case's commands on a copy of the learner's files, which is left in `folder`."""
+    main = [runtime_of(sent.entry, sent.files[sent.entry]).interpreter, sent.entry]
+    with _mock_for(case, ai_url) as (url, journal):
+
+        def run(command: Command, files: Files) -> Trace:
+            shutil.rmtree(folder, ignore_errors=True)
+            write_files(str(folder), files)
+            words, variables = command.words(main), _environment(case, url) | command.variables
+            print(f"$ {shlex.join(words)}", flush=True)
+            trace = _run(words, folder, variables, journal, on_slow, may_fail=command.may_fail)
+            left = dict(files_left(str(folder), Limits().bytes_left))
+            if (
+                len(left) > Limits().files_left
+                or sum(map(len, left.values())) > Limits().bytes_left
+            ):
+                return trace.model_copy(update={"ending": Ending.FILES})
+            return trace.model_copy(update={"files": left})
+
+        return run_in_turn(case.commands, sent.files, main, run)
+
+
+@contextmanager
+def _mock_for(case: CaseView | None, ai_url: str) -> Iterator[tuple[str, _Journal]]:
+    """Yield the address of the case's mock, and a function that fetches its journal."""
+    # A case must go as it does in marking, where there is no real model.
+    scenario, options = (case.scenario, "capture&offline") if case else (Scenario(), "capture")
     with (
         httpx.Client(timeout=30, trust_env=False) as http,
-        _loaded_scenario(case.scenario if case else None, ai_url, http) as url,
+        loaded_scenario(scenario, ai_url, http, options) as url,
     ):
-        interpreter = runtime_of(entry.name, entry.read_bytes()).interpreter
-        process = subprocess.Popen(
-            [sys.executable if interpreter == "python" else interpreter, "--", entry.name],
-            cwd=entry.parent,
-            env=_environment(case, url),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-        )
-        printed: list[tuple[float, Moment]] = []
-        ending, room, screen = Ending.EXITED, Limits().output_bytes, _Screen()
-        # Ctrl+Z would suspend only this command, and leave the program running out of reach.
-        signal.signal(signal.SIGTSTP, signal.default_int_handler)
-        with process:
-            try:
-                for stream, text in _output(process, screen, on_slow):
-                    screen.show(stream, text)
-                    if room > 0:
-                        printed.append((time.time(), Printed(stream=stream, text=text[:room])))
-                    room -= len(text)
-            except KeyboardInterrupt:
-                ending = Ending.INTERRUPTED
-            finally:
-                with suppress(OSError):
-                    os.killpg(process.pid, signal.SIGKILL)
-        if room < 0 and ending is Ending.EXITED:
-            ending = Ending.OUTPUT
-        output = Trace(events=_joined(printed), ending=ending, exit_code=process.returncode)
-        screen.finish(final_stack(output))
-        journal = http.get(f"{url}/journal").raise_for_status().json()
-    state = State.model_validate(journal["state"])
+        yield url, lambda: http.get(f"{url}/journal").raise_for_status().json()
+
+
+def _run(
+    words: list[str],
+    folder: Path,
+    variables: dict[str, str],
+    fetch_journal: _Journal,
+    on_slow: Callable[[], None],
+    *,
+    may_fail: bool = False,
+) -> Trace:
+    started = time.time()
+    process = subprocess.Popen(
+        [sys.executable if words[0] == "python" else words[0], *words[1:]],
+        cwd=folder,
+        env=variables,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+    )
+    printed: list[tuple[float, Moment]] = []
+    ending, room, screen = Ending.EXITED, Limits().output_bytes, _Screen()
+    # Ctrl+Z would suspend only this command, and leave the program running out of reach.
+    signal.signal(signal.SIGTSTP, signal.default_int_handler)
+    with process:
+        try:
+            for stream, text in _output(process, screen, on_slow):
+                screen.show(stream, text)
+                if room > 0:
+                    printed.append((time.time(), Printed(stream=stream, text=text[:room])))
+                room -= len(text)
+        except KeyboardInterrupt:
+            ending = Ending.INTERRUPTED
+        finally:
+            with suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
+    if room < 0 and ending is Ending.EXITED:
+        ending = Ending.OUTPUT
+    output = Trace(
+        events=_joined(printed),
+        ending=ending,
+        exit_code=process.returncode,
+        is_output_cut=room < 0,
+        may_fail=may_fail,
+    )
+    screen.finish(final_stack(output))
+    journal = fetch_journal()
     kept = Contents.model_validate({name: journal[name] for name in Contents.model_fields})
     requests: list[tuple[float, Moment]] = [(call.at, call) for call in kept.calls]
     requests += [(use.at, use) for use in kept.uses]
-    timed = sorted([*printed, *requests], key=lambda event: event[0])
-    return Trace(
-        events=_joined(timed),
-        state=state,
-        ending=ending,
-        exit_code=process.returncode,
-        gap=kept.gap,
-        is_output_cut=room < 0,
-    )
+    # The journal still holds the requests of a case's earlier commands.
+    timed = sorted((e for e in (*printed, *requests) if e[0] >= started), key=lambda e: e[0])
+    state = State.model_validate(journal["state"])
+    return output.model_copy(update={"events": _joined(timed), "state": state, "gap": kept.gap})
 
 
 def _environment(case: CaseView | None, url: str) -> dict[str, str]:
@@ -137,24 +189,6 @@ class _Screen:
         self._held = self._held[len(shown) :]
         self._error_lines_shown += shown.count("\n")
         print(shown, end="", file=sys.stderr, flush=True)
-
-
-@contextmanager
-def _loaded_scenario(scenario: Scenario | None, ai_url: str, http: httpx.Client) -> Iterator[str]:
-    # A case must go as it does in marking, where there is no real model.
-    options = "capture&offline" if scenario else "capture"
-    try:
-        data = (scenario or Scenario()).model_dump_json()
-        posted = http.post(f"{ai_url}/scenarios?{options}", content=data)
-        url = f"{ai_url}/scenarios/{posted.raise_for_status().json()['id']}"
-        try:
-            yield url
-        finally:
-            http.delete(url)
-    except httpx.HTTPError as error:
-        raise LabError(
-            _("The mock AI does not answer. Whoever runs the lab can start it with `lab up`.")
-        ) from error
 
 
 def _output(

@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stoplab.guest.environment import program_environment
+from stoplab.guest.project import write_file
 from stoplab.hosting import local
 from stoplab.hosting.ports import free_ports
 from stoplab.messages import _
 from stoplab.settings import read_settings
 from stoplab_ai.text import Language
-from stoplab_grader.verify.lesson_code import commands
+from stoplab_grader.verify.lesson_code import LessonCommand, commands
 from stoplab_grader.verify.proof import Fault, Harness, Proof
 
 _COMMAND_SECONDS = 300
@@ -30,6 +31,7 @@ def _lesson_commands_run(harness: Harness) -> Iterator[Fault]:
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}",
             "LAB_COURSE": str(module.folder),
             "LAB_DATA": f"{scratch}/data",
+            "LAB_OPENCODE": "no",  # A proof must not depend on what is on the PATH.
             "LAB_PROJECT_DIR": f"{scratch}/project",
             "LAB_PORT": str(free_ports(1)[0]),
         }
@@ -38,19 +40,20 @@ def _lesson_commands_run(harness: Harness) -> Iterator[Fault]:
         folder.mkdir(parents=True)
         environment |= program_environment(local.up(settings).ai_url)
         try:
-            for (command, steps), (file, line) in commands(module).items():
-                (folder / runtime.entry).write_text(module.program(runtime, Language.EN, steps))
+            for command, (file, line) in commands(module).items():
+                for name, text in module.files(runtime, Language.EN, command.steps).items():
+                    write_file(folder / name, text.encode())
                 if failure := _failure_of(command, folder, environment):
                     yield Fault(file, line, _("This command fails: {output}", output=failure))
         finally:
             local.down(settings)
 
 
-def _failure_of(command: str, folder: Path, environment: dict[str, str]) -> str | None:
+def _failure_of(command: LessonCommand, folder: Path, environment: dict[str, str]) -> str | None:
     """Run a command, and return the end of its output if it fails."""
     try:
         ran = subprocess.run(
-            ["sh", "-c", command],
+            ["sh", "-c", command.line],
             cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,
@@ -62,7 +65,7 @@ def _failure_of(command: str, folder: Path, environment: dict[str, str]) -> str 
     except subprocess.TimeoutExpired as error:
         return str(error)
     # These exit with 1 while the program is unfinished, which is no fault of the lesson.
-    may_fail = re.match("lab (check|run .*--case)", command)
+    may_fail = command.is_meant_to_fail or re.match("lab (check|run .*--case)", command.line)
     if ran.returncode == 0 or (ran.returncode == 1 and may_fail):
         return None
     last_lines = (ran.stdout + ran.stderr).strip().splitlines()[-4:]

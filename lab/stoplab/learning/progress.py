@@ -17,7 +17,7 @@ from stoplab.store.tables import Attempt, OpenedHints, Result, Work
 from stoplab_ai.text import Language
 from stoplab_grader.course.cells import Cell
 from stoplab_grader.course.lesson import INTRO, Section
-from stoplab_grader.course.module import Module
+from stoplab_grader.course.module import Module, Sources
 from stoplab_grader.errors import InputError
 from stoplab_grader.report import Report
 from stoplab_grader.runtime import Runtime
@@ -79,6 +79,7 @@ class ModuleProgress:
             goal=module.manifest.goal.say(self.language),
             minutes=module.manifest.minutes,
             runtimes=tuple(module.solutions),
+            main=module.manifest.main,
             steps=tuple(headings[step] for step in module.steps),
             extras=tuple(h for h in headings.values() if h.id not in module.steps),
             max_score=module.max_score,
@@ -121,7 +122,13 @@ class ModuleProgress:
         if not allowed or (steps or 0) > allowed:
             raise InputError(_("Your instructor has not opened this solution. Try a hint."))
         steps = max(0, steps) if steps is not None else allowed
-        return self.module.program(runtime or self.runtime, self.language, steps)
+        files = self.module.files(runtime := runtime or self.runtime, self.language, steps)
+        if len(names := self.module.written_by_learners(runtime)) == 1:
+            return files[names[0]]
+        return "\n\n".join(f"{runtime.comment} ===== {name} =====\n{files[name]}" for name in names)
+
+    def starter(self, runtime: Runtime) -> Sources:
+        return self.module.files(runtime, self.language, 0)
 
     def hints(self, *, open_next: bool = False) -> Hints:
         """Return the current step's opened hints, after opening one more if `open_next`."""

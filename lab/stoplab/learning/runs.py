@@ -21,7 +21,13 @@ def case_to_replay(progress: ModuleProgress, name: str, seed: int | None) -> Cas
     if seed is None:
         seed = progress.last_marked.seed if progress.last_marked else 0
     _check, case = progress.module.cases_named(name, seed, progress.language)[0]
-    return CaseView(id=name, seed=seed, scenario=case.scenario, variables=dict(case.variables))
+    return CaseView(
+        id=name,
+        seed=seed,
+        scenario=case.scenario,
+        variables=dict(case.variables),
+        commands=case.commands,
+    )
 
 
 def judge_run(progress: ModuleProgress, run: NewRun) -> RunView:
@@ -57,7 +63,7 @@ def _verdict(progress: ModuleProgress, name: str, run: NewRun) -> tuple[Check, C
     uses = module.cases_named(name, run.seed, progress.language)
     reached = module.steps[: module.steps.index(progress.step) + 1]
     for check, case in [use for use in uses if use[0].step in reached] or uses[:1]:
-        if failure := judge(case, trace, is_gate=check is module.checks[0]):
+        if failure := judge(case, trace, is_gate=check.is_gate):
             break
     return check, CaseResult(case, trace, failure)
 

@@ -9,23 +9,31 @@ from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission.model import Submission
 
 
-def choose_program(module: str, name: str, starter: str | None = None) -> None:
+def choose_program(module: str, name: str, starter: Mapping[str, str]) -> None:
     """Make a file the one that is run and marked, and its language the lesson's.
 
-    If the file is missing and there is a `starter`, that is written, and the learner is at step 1.
+    The `starter`'s missing files are written. If this is one of them, the learner is at step 1.
     """
     with open_module(module) as progress:
         progress.require_open()
-    result = lab().workspaces.ask(me().id, "start", path=f"{module}/{name}", starter=starter)
+    result = lab().workspaces.ask(me().id, "start", module=module, name=name, starter=starter)
     with open_module(module, writes=True) as progress:
         progress.begin(Runtime.of(name) or progress.working_in, afresh=result["written"])
 
 
 def program_files(module: str, program: str) -> tuple[Submission, str]:
     """Return the files that a check would send, and a note on any that it would pass over."""
-    others = sorted(set(lab().course().ids) - {module})
+    course = lab().course()
+    others = sorted(set(course.ids) - {module})
+    named = course.module(module).manifest.main if module in course.ids else None
     found = lab().workspaces.ask(
-        me().id, "submission", module=module, program=program, others=others, language=language()
+        me().id,
+        "submission",
+        module=module,
+        program=program,
+        named=named,
+        others=others,
+        language=language(),
     )
     return Submission.model_validate_json(json.dumps(found["submission"])), found["note"]
 

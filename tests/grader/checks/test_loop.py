@@ -104,7 +104,7 @@ def loop(seed, language):
 def verdict_on(source):
     submission = Submission.of_source(Runtime.PYTHON, source)
     with Program(submission, ProcessSandbox(), Limits()) as program:
-        return next(verdicts([loop], 3, Language.ES, program.run, gated=False))
+        return next(verdicts([loop], 3, Language.ES, program.run))
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ After a fork, each page that either side touches is copied, so it keeps to `os` 
 Messages are lines of JSON on standard input and output, with bytes as Latin-1 text:
 
     in:  prepare (runtime, node), preload (entry, files),
-         run (mode, command, entry, files, variables, limits),
+         run (mode, command, entry, files, variables, limits, sends_files),
          reply (connection, data, is_last), pause, resume, stop
     out: ready (is_warm), alive (seconds, is_busy), stdout (data), stderr (data),
-         request (connection, data), end (why, code)
+         request (connection, data), file (name, data), end (why, code)
 """
 
 import contextlib
@@ -27,6 +27,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from stoplab_grader.sandbox.runner.environment import sandbox_variables
+    from stoplab_grader.sandbox.runner.folders import empty, files_left, write_files
     from stoplab_grader.sandbox.runner.forkserver import load_usual_modules, preload
     from stoplab_grader.sandbox.runner.imports import MODULES
     from stoplab_grader.sandbox.runner.runs import HeldRun, Run
@@ -48,16 +49,6 @@ def send(kind: str, *, can_wait: bool = False, **fields: object) -> None:
     OUTBOX.clear()
     while data:
         data = data[os.write(1, data) :]
-
-
-def empty(folder: str) -> None:
-    for entry in list(os.scandir(folder)):
-        if entry.is_dir(follow_symlinks=False):
-            os.chmod(entry, 0o700)
-            empty(entry.path)
-            os.rmdir(entry)
-        else:
-            os.unlink(entry)
 
 
 class Runner:
@@ -149,12 +140,17 @@ class Runner:
     def lay_out(self, files: dict[str, str], folder: str) -> None:
         for used in (self.root, "/dev/shm") if self.confined else (self.root,):
             empty(used)
-        os.makedirs(folder)
-        for name, content in files.items():
-            if "/" in name:
-                os.makedirs(f"{folder}/{os.path.dirname(name)}", exist_ok=True)
-            with open(f"{folder}/{name}", "wb") as file:
-                file.write(content.encode("latin-1"))
+        write_files(folder, {name: content.encode("latin-1") for name, content in files.items()})
+
+    def send_files(self, limits: dict[str, int]) -> None:
+        """Send the folder's files, as far as the one with which they pass a limit."""
+        room = limits["bytes_left"]
+        for count, (name, data) in enumerate(files_left(self.folder, room)):
+            for start in range(0, len(data) or 1, CHUNK_BYTES):
+                piece = data[start : start + CHUNK_BYTES].decode("latin-1")
+                send("file", can_wait=True, name=os.fsencode(name).decode("latin-1"), data=piece)
+            if (room := room - len(data)) < 0 or count == limits["files_left"]:
+                return
 
     def run(self, run_request: dict[str, Any]) -> None:
         run = self.begin(run_request)
@@ -180,6 +176,8 @@ class Runner:
             for number in list(self.connections):
                 self.hang_up(number)
         self.refuse_connections()
+        if run_request["sends_files"]:
+            self.send_files(run_request["limits"])
         send("end", why=why, code=run.code)
         if is_kept and isinstance(run, WarmNode):
             run.clean_up()

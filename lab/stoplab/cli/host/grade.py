@@ -116,9 +116,8 @@ def _grade_one(
 ) -> ExitStatus:
     folder = path if os.path.isdir(path) else path.parent
     check_outputs(outputs, [folder], batch=False)
-    learner = Learner(
-        folder.resolve().name if path == folder or path.stem == MAIN_STEM else path.stem
-    )
+    is_usual = path == folder or path.stem == MAIN_STEM or path.name == task.module.manifest.main
+    learner = Learner(folder.resolve().name if is_usual else path.stem)
 
     def write(result: UploadResult) -> None:
         with result_files(outputs) as add:
@@ -157,7 +156,7 @@ def _read(path: Path, task: MarkingTask) -> tuple[Choice, Sent]:
         raise InputError(_("{path} is a zip. To mark what it holds, add --batch.", path=path))
     if is_download(path):
         raise InputError(_("{path} holds several submissions. Add --batch.", path=path))
-    return read_program(path, task.leave_out)
+    return read_program(path, task.leave_out, task.module.manifest.main)
 
 
 def _report_on(

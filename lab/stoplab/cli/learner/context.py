@@ -97,12 +97,13 @@ class LearnerContext:
         if name and file is None and (Runtime.of(name) or Path(name).is_file() or name == "."):
             name, file = None, name
         module = self._id_of(name)
+        named = next((one["main"] for one in self._listed["modules"] if one["id"] == module), None)
         if file is None:
-            entry = main_file(self.project, module)
+            entry = main_file(self.project, module, named)
         else:
             beside = self.project / module / file
             given = beside if beside.exists() and not Path(file).exists() else Path(file)
-            entry = entry_at(given, set(self.ids) - {module})
+            entry = entry_at(given, set(self.ids) - {module}, named)
         words = ["lab", "run", module, *([as_argument(file)] if file else []), "--case"]
         return Target(module, entry, lambda case: shlex.join([*words, case]))
 

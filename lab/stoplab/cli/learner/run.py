@@ -1,6 +1,7 @@
 """`lab run` runs the learner's program in their workspace, freely or as one case."""
 
 import os
+from functools import partial
 from gettext import gettext
 
 import click
@@ -10,7 +11,7 @@ from stoplab.cli.learner.context import LearnerContext, file_argument, module_ar
 from stoplab.cli.report_view import show_crash, show_difference
 from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
-from stoplab.guest.run import run_program
+from stoplab.guest.run import run_commands, run_program
 from stoplab.messages import _
 from stoplab_grader.checks.endings import ends_waiting
 from stoplab_grader.crashes.diagnosis import diagnose, typing_note
@@ -20,6 +21,7 @@ from stoplab_grader.submission.text import source_as_utf8
 from stoplab_grader.trace import Ending
 
 _INTERRUPTED = 130
+_CASE_FOLDER = ".case"
 
 
 @click.command()
@@ -44,12 +46,16 @@ def run_command(
     replay = client.call(CaseView, "GET", f"{path}/case", id=case, seed=seed) if case else None
     if note := source_as_utf8(target.entry.name, target.entry.read_bytes())[1]:
         errors.say(note, "yellow")
-    trace = run_program(
-        target.entry,
-        replay,
-        client.workspace.ai_url,
-        lambda: errors.say(_("Your program is still running. Ctrl+C stops it."), "yellow"),
-    )
+    on_slow = partial(errors.say, _("Your program is still running. Ctrl+C stops it."), "yellow")
+    if replay and replay.commands:
+        sent, copy = context.submission(target), target.entry.with_name(_CASE_FOLDER)
+        text = _(
+            "This case runs in {path}, a copy of your folder. The next one replaces that copy."
+        )
+        errors.say(text.format(path=_CASE_FOLDER), "dim")
+        trace = run_commands(sent, copy, replay, client.workspace.ai_url, on_slow)
+    else:
+        trace = run_program(target.entry, replay, client.workspace.ai_url, on_slow)
     try:
         files = context.submission(target).files
     except InputError:  # A folder that is too large to be checked can still be run.

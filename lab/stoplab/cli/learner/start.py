@@ -1,4 +1,4 @@
-"""`lab start` writes a module's starter, unless the learner already has that file."""
+"""`lab start` writes a module's starter, except for the files that the learner already has."""
 
 import shlex
 from gettext import gettext
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from stoplab.api.schemas import NewWork, Page
+from stoplab.api.schemas import NewWork, Starter
 from stoplab.cli.learner.context import LearnerContext, is_inside, runtime_options, with_context
 from stoplab.guest.project import make_main, started_file, write_starter
 from stoplab.messages import _
@@ -21,13 +21,17 @@ def start_command(context: LearnerContext, module: str, runtime: str | None) -> 
     chosen = context.module(module)
     folder = context.project / chosen.id
     # Someone who comes back to their program and names no language has not changed it.
-    present = Runtime.of(started.name) if (started := started_file(folder)) else None
+    present = Runtime.of(started.name) if (started := started_file(folder, chosen.main)) else None
     usual = present if present and present in chosen.runtimes else chosen.runtimes[0]
     runtime = Runtime(runtime or usual)
-    path = folder / runtime.entry
-    if write_starter(path, start_module(context, chosen.id, runtime)):
+    starter = start_module(context, chosen.id, runtime)
+    path, written = folder / next(iter(starter)), write_starter(folder, starter)
+    if path.name in written:
         start_module(context, chosen.id, runtime, afresh=True)
-        context.out.say(_("Your file is {path}", path=path))
+        several = _("Your files are in {path}", path=folder)
+        context.out.say(several if len(starter) > 1 else _("Your file is {path}", path=path))
+    elif written:
+        context.out.say(_("These were missing, and are back: {names}", names=", ".join(written)))
     else:
         text = _("You already have {path}, so it was left as it is. `lab reset` starts afresh.")
         context.out.say(text.format(path=path))
@@ -41,13 +45,13 @@ def start_command(context: LearnerContext, module: str, runtime: str | None) -> 
 
 def start_module(
     context: LearnerContext, module: str, runtime: Runtime, *, afresh: bool = False
-) -> str:
-    """Tell the lab that the module is begun, and return its starter's text.
+) -> dict[str, str]:
+    """Tell the lab that the module is begun, and return its starter's files, main file first.
 
     With `afresh`, the lab also takes the learner back to step 1.
     """
     work = NewWork(runtime=runtime, afresh=afresh)
-    return context.client.call(Page, "POST", f"/modules/{module}/start", work).text
+    return context.client.call(Starter, "POST", f"/modules/{module}/start", work).files
 
 
 def _cd_command(folder: Path) -> str:

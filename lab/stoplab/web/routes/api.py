@@ -9,7 +9,7 @@ from flask import Blueprint, abort, request
 from pydantic import BaseModel
 
 from stoplab.api.runs import NewRun
-from stoplab.api.schemas import AttemptStatus, NewAttempt, NewWork, Page
+from stoplab.api.schemas import AttemptStatus, NewAttempt, NewWork, Page, Starter
 from stoplab.learning import history, runs
 from stoplab.learning.progress import course_view
 from stoplab.messages import _
@@ -53,9 +53,23 @@ def one_module(module: str) -> Json:
 def start(module: str) -> Json:
     work = NewWork.model_validate_json(request.get_data())
     with open_module(module, writes=True) as progress:
-        starter = progress.module.program(work.runtime, progress.language, 0)
+        starter = progress.starter(work.runtime)
         progress.begin(work.runtime, afresh=work.afresh)
-    return _json(Page(text=starter))
+    return _json(Starter(files=starter))
+
+
+@routes.get("/modules/<module>/coding")
+def coding(module: str) -> Json:
+    """Return the scenario that a coding agent meets in this module's folder."""
+    with open_module(module) as progress:
+        progress.require_open()
+        return _json(progress.module.coding[progress.language])
+
+
+@routes.post("/memory")
+def reserve_memory() -> Json:
+    """Say whether the server has the memory for this person to start opencode now."""
+    return {"is_reserved": lab().workspaces.memory.reserve(me().id)}
 
 
 @routes.get("/modules/<module>/lesson")

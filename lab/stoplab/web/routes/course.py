@@ -54,7 +54,7 @@ def lesson(module: str) -> str:
             is_private=module in module_access.private,
             may_publish=reader.teaches and may_publish(module_access.session, reader, module),
             panels=panels,
-            entry=progress.working_in.entry,
+            entry=progress.module.entry(progress.working_in),
             project=lab().workspaces.project,
             may_sign_up=anyone_may_sign_up(module_access.session),
         )

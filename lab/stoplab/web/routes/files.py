@@ -16,7 +16,6 @@ from stoplab_ai.frozen import Frozen
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.submission.files import is_started
 
 routes = Blueprint("files", __name__, url_prefix="/modules/<module>")
 Json = dict[str, Any]
@@ -49,7 +48,7 @@ class _Program(Frozen):
 
     @property
     def runtime(self) -> Runtime:
-        if not (is_started(self.name) and (runtime := Runtime.of(self.name))):
+        if not (runtime := Runtime.of(self.name)):
             text = _("{name} is not a file in your project. Choose another name.", name=self.name)
             raise InputError(text)
         return runtime
@@ -64,7 +63,7 @@ class _Restore(Frozen):
 def look(module: str) -> Json:
     with open_module(module) as progress:
         number, names = history.last_files(progress)
-        chosen = f"{module}/{progress.working_in.entry}"
+        chosen = f"{module}/{progress.module.entry(progress.working_in)}"
     kept = [f"{module}/{name}" for name in names]
     path = request.args["path"][:500]
     seen = lab().workspaces.ask(me().id, "look", module=module, path=path, watched=[*kept, chosen])
@@ -113,7 +112,7 @@ def choose(module: str) -> Json:
     with open_module(module) as progress:
         is_new = not has_attempts(progress.session, progress.person, module, runtime)
         has_starter = is_new and not program.has_text and runtime in progress.module.solutions
-        starter = progress.module.program(runtime, language(), 0) if has_starter else None
+        starter = progress.starter(runtime) if has_starter else {}
     choose_program(module, program.name, starter)
     return {}
 
@@ -123,11 +122,11 @@ def reset(module: str) -> Json:
     runtime = _Program.model_validate_json(request.get_data()).runtime
     with open_module(module) as progress:
         progress.require_open()
-        starter = progress.module.program(runtime, language(), 0)
-    backups = put_files(module, {runtime.entry: starter.encode()})
+        starter = progress.starter(runtime)
+    backups = lab().workspaces.ask(me().id, "reset", module=module, starter=starter)["backups"]
     with open_module(module, writes=True) as progress:
         progress.begin(runtime, afresh=True)
-    return {"file": runtime.entry, "backups": backups}
+    return {"file": next(iter(starter)), "backups": backups}
 
 
 @routes.get("/history")

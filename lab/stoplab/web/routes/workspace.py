@@ -19,7 +19,6 @@ from stoplab.learning.answers import answer
 from stoplab.store.base import now
 from stoplab.web.attempt_events import events_of
 from stoplab.web.context import (
-    language,
     open_course,
     open_module,
     own_attempt,
@@ -42,8 +41,8 @@ class _AnswerRequest(Frozen):
 def start(module: str) -> ResponseReturnValue:
     runtime = NewWork.model_validate({"runtime": request.form["runtime"]}).runtime
     with open_module(module) as progress:
-        starter = progress.module.program(runtime, language(), 0)
-    choose_program(module, runtime.entry, starter)
+        starter = progress.starter(runtime)
+    choose_program(module, next(iter(starter)), starter)
     return redirect(url_for("course.lesson", module=module), 303)
 
 

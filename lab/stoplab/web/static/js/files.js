@@ -133,7 +133,8 @@ export function refresh() {
 }
 
 export async function put(code, gaps) {
-  return (await inTurn(() => open(state.program))) ? editor.put(code, gaps) : words.unsaved;
+  const named = gaps.length ? inModule(gaps[0].file) : state.program;
+  return (await inTurn(() => open(isProgram(named) ? state.program : named))) ? editor.put(code, gaps) : words.unsaved;
 }
 
 export async function showLine(name, line) {

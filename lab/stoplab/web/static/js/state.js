@@ -24,7 +24,9 @@ export const state = {
 export const isMissing = (path) => state.versions[path] === "";
 export const inModule = (name) => `${facts.module}/${name}`;
 export const nameOf = (path) => (path.startsWith(inModule("")) ? path.slice(facts.module.length + 1) : `../${path}`);
-export const isProgram = (path) => nameOf(path).startsWith("agent.") && /^agent\.(py|[cm]?js)$/i.test(nameOf(path));
+const isAgent = (name) => name.startsWith("agent.") && /^agent\.(py|[cm]?js)$/i.test(name);
+const hasOwnFiles = !isAgent(facts.entry); // Such a module names its main file, and marks others too.
+export const isProgram = (path) => (hasOwnFiles ? nameOf(path) === facts.entry : isAgent(nameOf(path)));
 
 export function update(changes) {
   const before = JSON.stringify(state.versions);
@@ -51,7 +53,8 @@ function drawFiles() {
     byId("file").replaceChildren(...paths.map((one, index) => new Option(labels[index], one)));
   }
   byId("file").value = path ?? program;
-  show("other-file", about(words.otherFile, program), Boolean(path) && path !== program && !isMissing(program));
+  const isOther = Boolean(path) && path !== program && !hasOwnFiles;
+  show("other-file", about(words.otherFile, program), isOther && !isMissing(program));
   for (const button of document.querySelectorAll("[data-switch]")) {
     button.parentElement.hidden = inModule(button.dataset.switch) === program;
   }
