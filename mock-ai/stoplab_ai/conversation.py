@@ -26,17 +26,21 @@ class ToolCall:
     """The arguments are JSON text, which a model may get wrong."""
 
 
+def _length(text: str, calls: Sequence[ToolCall]) -> int:
+    return len(text) + (sum(len(call.name) + len(call.arguments) for call in calls) if calls else 0)
+
+
 @dataclass(frozen=True)
 class Message:
     role: Role
     text: str
     calls: tuple[ToolCall, ...] = ()
     call_id: str | None = None
-    """In a tool's message, this is the id of the call that it answers."""
+    """In a tool's message, this is the id of the call that it answers, if it answers one."""
 
     @property
     def length(self) -> int:
-        return len(self.text) + sum(len(call.name) + len(call.arguments) for call in self.calls)
+        return _length(self.text, self.calls)
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,10 @@ class Tool:
     name: str
     description: str = ""
     parameters: Schema = field(default_factory=dict)
+
+    @property
+    def length(self) -> int:
+        return len(self.name) + len(self.description) + len(json.dumps(self.parameters))
 
 
 @dataclass(frozen=True)
@@ -57,6 +65,10 @@ class Reply:
     @property
     def message(self) -> Message:
         return Message("assistant", self.text, self.calls)
+
+    @property
+    def length(self) -> int:
+        return _length(self.text, self.calls)
 
 
 @dataclass(frozen=True)
@@ -72,6 +84,10 @@ class Conversation:
     """The reply's text must follow this schema. In JSON mode the schema is empty."""
     stop: tuple[str, ...] = ()
     max_tokens: int | None = None
+    custom_tools: tuple[Tool, ...] = ()
+    """These take free text, which a call holds as its arguments."""
+    attachments: int = 0
+    """The messages came with this many pictures, sounds and files."""
 
     @cached_property
     def prompt(self) -> str:

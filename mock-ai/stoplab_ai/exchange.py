@@ -11,6 +11,9 @@ from http.client import responses
 from stoplab_ai.text import Language, Text
 
 MAX_BODY_BYTES = 1024 * 1024
+"""A request may be this large without its attachments."""
+MAX_UPLOAD_BYTES = 50 * MAX_BODY_BYTES
+"""It may be this large with them."""
 EVENT_STREAM = "text/event-stream"
 
 

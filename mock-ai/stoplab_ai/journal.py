@@ -3,7 +3,9 @@
 import threading
 import time
 from collections import deque
-from typing import NamedTuple
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from pydantic import Field
 
@@ -14,8 +16,14 @@ from stoplab_ai.tokens import Usage
 from stoplab_ai.tools.use import ToolUse
 
 MAX_CALLS = 200
-MAX_BYTES = 512 * 1024
-_START_CALLS, _START_BYTES = 40, 128 * 1024
+MAX_BYTES = 1024 * 1024
+"""A journal holds this much. A message or a tool that several calls repeat counts once."""
+MAX_WRITTEN_BYTES = 16 * MAX_BYTES
+"""Written out, with every repetition, it comes to about this much at most."""
+_START_CALLS, _START_SHARE = 40, 0.25
+_SMALL_BYTES = 2048
+"""So many calls of this size fit that it is not worth looking for what they repeat."""
+_PART_BYTES, _REFERENCE_BYTES = 200, 8
 
 
 class Call(Frozen):
@@ -32,13 +40,6 @@ class Call(Frozen):
     error: Text | None = None
     param: str | None = None
     code: str | None = None
-
-
-class Stored(NamedTuple):
-    """A response that a later request may continue from."""
-
-    id: str
-    history: tuple[Message, ...]
 
 
 class Gap(Frozen):
@@ -65,10 +66,22 @@ class Contents(Frozen):
     gap: Gap | None = None
 
 
+@dataclass(slots=True)
+class _Part:
+    """A message or a tool, which the calls that repeat it share."""
+
+    key: Hashable
+    value: Any
+    size: int
+    users: int = 0
+
+
 class _Entry(NamedTuple):
     request: Call | ToolUse
     size: int
-    stored: Stored | None
+    """It holds this many bytes besides its parts."""
+    written: int
+    parts: Sequence[_Part] = ()
 
 
 class Journal:
@@ -81,20 +94,58 @@ class Journal:
         self._lock = threading.Lock()
         self._start: list[_Entry] = []
         self._latest: deque[_Entry] = deque()
-        self._bytes = 0
+        self._parts: dict[Hashable, _Part] = {}
+        self._bytes = self._written = 0
         self._gap: Gap | None = None
 
-    def add(self, call: Call | ToolUse, size: int, stored: Stored | None = None) -> None:
+    def add(self, request: Call | ToolUse, size: int) -> None:
+        """Add an entry. The `size` is that of what was asked, and leaves out a model's reply."""
+        if isinstance(request, Call) and request.reply:
+            size += request.reply.length
         with self._lock:
-            self._bytes += size
-            fits = len(self._start) < _START_CALLS and self._bytes <= _START_BYTES
-            entries = self._start if fits and not self._latest else self._latest
-            entries.append(_Entry(call, size, stored))
-            room = MAX_CALLS - len(self._start)
-            while len(self._latest) > (room if self._bytes <= MAX_BYTES else 1):
-                dropped = self._latest.popleft()
-                self._bytes -= dropped.size
-                self._gap = (self._gap or Gap(after=len(self._start))).including(dropped.request)
+            if size > _SMALL_BYTES and isinstance(request, Call):
+                entry = self._shared(request)
+            else:
+                entry = _Entry(request, size, size)
+            self._bytes += entry.size
+            self._written += entry.written
+            is_early = not self._latest and len(self._start) < _START_CALLS
+            (self._start if is_early and self._fits(_START_SHARE) else self._latest).append(entry)
+            while len(self._latest) > (MAX_CALLS - len(self._start) if self._fits() else 1):
+                self._drop(self._latest.popleft())
+
+    def _fits(self, share: float = 1) -> bool:
+        return self._bytes <= MAX_BYTES * share and self._written <= MAX_WRITTEN_BYTES * share
+
+    def _shared(self, call: Call) -> _Entry:
+        """Make an entry that uses the journal's own copy of each message and tool that it has."""
+        messages = [self._part(message, message) for message in call.messages]
+        tools = [self._part(repr(tool), tool) for tool in call.tools]
+        shared = {"messages": messages, "tools": tools}
+        values = {name: tuple(part.value for part in parts) for name, parts in shared.items()}
+        parts, own = messages + tools, len(repr((call.reply, call.error, call.param)))
+        return _Entry(
+            call.model_copy(update=values),
+            own + 2 * _REFERENCE_BYTES * len(parts),
+            own + sum(part.size for part in parts),
+            parts,
+        )
+
+    def _part(self, key: Hashable, value: Message | Tool) -> _Part:
+        if (part := self._parts.get(key)) is None:
+            part = self._parts[key] = _Part(key, value, _PART_BYTES + len(repr(value)))
+            self._bytes += part.size
+        part.users += 1
+        return part
+
+    def _drop(self, entry: _Entry) -> None:
+        self._bytes -= entry.size
+        self._written -= entry.written
+        for part in entry.parts:
+            part.users -= 1
+            if not part.users:
+                self._bytes -= self._parts.pop(part.key).size
+        self._gap = (self._gap or Gap(after=len(self._start))).including(entry.request)
 
     def contents(self) -> Contents:
         with self._lock:
@@ -108,8 +159,3 @@ class Journal:
     @property
     def calls(self) -> list[Call]:
         return self.contents().calls
-
-    def history_of(self, response: str) -> tuple[Message, ...] | None:
-        with self._lock:
-            stored = (entry.stored for entry in (*self._start, *self._latest))
-            return next((s.history for s in stored if s and s.id == response), None)

@@ -10,16 +10,24 @@ from typing import Any
 from stoplab_ai.api import routing
 from stoplab_ai.api.chat import ChatModelRequest
 from stoplab_ai.api.fields import parse_json
-from stoplab_ai.api.model_request import ModelRequest
+from stoplab_ai.api.model_request import ModelRequest, too_long
 from stoplab_ai.api.responses import ResponsesModelRequest
+from stoplab_ai.api.storage import Storage
+from stoplab_ai.attachments import without_attachments
 from stoplab_ai.conversation import Conversation, Reply
-from stoplab_ai.exchange import ApiError, Request, Response
-from stoplab_ai.journal import Call, Journal, Stored
-from stoplab_ai.messages import _
+from stoplab_ai.exchange import MAX_UPLOAD_BYTES, ApiError, Request, Response
+from stoplab_ai.journal import Call, Journal
 from stoplab_ai.playback import NO_RULE, Playback
 from stoplab_ai.scenario import Rule, Scenario
 from stoplab_ai.text import Language
-from stoplab_ai.tokens import MAX_CONTEXT, Usage, cut_short, tokens_in, tokens_of
+from stoplab_ai.tokens import (
+    CHARACTERS_PER_TOKEN,
+    MAX_CONTEXT,
+    Usage,
+    cut_short,
+    tokens_in,
+    tokens_of,
+)
 from stoplab_ai.tools.toolbox import Toolbox, is_for_a_tool
 from stoplab_ai.tools.use import ToolUse
 from stoplab_ai.unscripted.model import reply_to
@@ -36,7 +44,7 @@ class Mock:
         """The `listener` gets every entry, including those that the journal later drops."""
         self.scenario, self._listener = scenario, listener
         self.journal, self.toolbox = Journal(), Toolbox(scenario.world)
-        self.playback = Playback(scenario)
+        self.playback, self._storage = Playback(scenario), Storage()
 
     def answer(self, request: Request, upstream: Upstream | None = None) -> Response:
         """Answer a request. If no rule fits it and there is an `upstream`, that model answers."""
@@ -46,52 +54,58 @@ class Mock:
         self._record(use, len(request.body) + len(request.query) + len(str(use.answer)))
         return response
 
-    def _record(self, entry: Call | ToolUse, size: int, stored: Stored | None = None) -> None:
-        self.journal.add(entry, size, stored)
+    def _record(self, entry: Call | ToolUse, size: int) -> None:
+        self.journal.add(entry, size)
         if self._listener:
             self._listener(entry)
 
     def _answer_as_model(self, request: Request, upstream: Upstream | None) -> Response:
-        arrived, conversation, rule = time.time(), Conversation(), NO_RULE
+        arrived, conversation, rule, read = time.time(), Conversation(), NO_RULE, 0
 
-        def record(status: int, stored: Stored | None = None, **outcome: Any) -> None:
+        def record(status: int, **outcome: Any) -> None:
             messages, tools = conversation.messages, conversation.tools
             call = Call(at=arrived, status=status, messages=messages, tools=tools, **outcome)
             # A continued conversation is larger than the request that continued it.
-            size = sum(m.length for m in (*messages, (call.reply or Reply()).message))
-            self._record(call, max(size, len(request.body)), stored)
+            self._record(call, max(len(body), read * CHARACTERS_PER_TOKEN))
 
         def record_upstream(parts: list[Any]) -> None:
-            reply, usage, stored = Reply(), Usage(), None
-            with suppress(AttributeError, LookupError, TypeError):  # It may be cut or malformed.
-                reply, usage, stored = parsed.parse_upstream(parts)
-            record(200, stored, reply=reply, usage=usage)
+            reply, usage = Reply(), Usage()
+            # The reply may be cut or malformed.
+            with suppress(ApiError, AttributeError, LookupError, TypeError):
+                reply, usage = parsed.parse_upstream(parts)
+            record(200, reply=reply, usage=usage)
 
+        body = without_attachments(request.body)
         try:
-            endpoint = routing.endpoint_of(request)
-            if endpoint == routing.MODELS:
-                return _models(request.path)
-            data = parse_json(request.body)
+            handler, ids = routing.route(request)
+            if handler:
+                return handler(replace(request, body=body), self._storage, *ids)
+            data, is_chat = parse_json(body), request.path == routing.CHAT
             parsed: ModelRequest = (
-                ChatModelRequest(data)
-                if endpoint == routing.CHAT
-                else ResponsesModelRequest(data, self.journal)
+                ChatModelRequest(data) if is_chat else ResponsesModelRequest(data, self._storage)
             )
-            read = _tokens_within_limit(parsed.conversation, endpoint)
-            conversation = parsed.conversation
+            if (count := tokens_in(parsed.conversation)) > MAX_CONTEXT:
+                raise too_long(count, "messages" if is_chat else "input")
+            if parsed.unsupported and not upstream:
+                raise parsed.unsupported
+            conversation, read = parsed.conversation, count
             self.toolbox.count_model_call()
             rule, scripted = self.playback.answer(conversation)
             if rule.error:
                 raise rule.error.as_api_error()
             if upstream and rule is NO_RULE and not scripted:
-                return upstream.forward(endpoint, data, record_upstream)
-            reply, usage = _as_sent(scripted or reply_to(conversation), rule, conversation, read)
-            response, stored = parsed.write(reply, usage)
-            record(200, stored, reply=reply, usage=usage, cut=rule.cut)
+                whole = data if body is request.body else parse_json(request.body, MAX_UPLOAD_BYTES)
+                return upstream.forward(request.path, parsed.for_upstream(whole), record_upstream)
+            if parsed.unsupported:
+                raise parsed.unsupported
+            reply = scripted or reply_to(conversation)
+            reply = replace(reply, calls=reply.calls[:1]) if parsed.one_call else reply
+            reply, usage = _as_sent(reply, rule, conversation, read)
+            response = parsed.write(reply, usage, rule)
+            record(200, reply=reply, usage=usage, cut=rule.cut)
         except ApiError as error:
             record(error.status, error=error.text, param=error.param, code=error.code)
-            response = error.response(_language_of(request.body))
-        response = replace(response, delay=rule.delay) if rule.delay else response
+            response = replace(error.response(_language_of(body)), delay=rule.delay)
         return response.first_half() if rule.cut else response
 
 
@@ -103,25 +117,6 @@ def _as_sent(
         return reply, Usage(read, tokens_of(reply))
     written = min(tokens_of(reply), rule.tokens)
     return reply, Usage(rule.tokens - written, written)
-
-
-def _tokens_within_limit(conversation: Conversation, endpoint: str) -> int:
-    if (count := tokens_in(conversation)) <= MAX_CONTEXT:
-        return count
-    text = _(
-        "The conversation has {count} tokens, and the model reads at most {most}. Shorten it.",
-        count=count,
-        most=MAX_CONTEXT,
-    )
-    param = "messages" if endpoint == routing.CHAT else "input"
-    raise ApiError(text, param=param, code="context_length_exceeded")
-
-
-def _models(path: str) -> Response:
-    """Answer `/v1/models`. The mock accepts any model name, but lists only one."""
-    name = path.removeprefix(routing.MODELS).lstrip("/")
-    model = {"id": name or "lab", "object": "model", "created": 0, "owned_by": "stoplab"}
-    return Response.json(model if name else {"object": "list", "data": [model]})
 
 
 def _language_of(body: bytes) -> Language:

@@ -3,7 +3,7 @@
 import secrets
 import threading
 import time
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -14,17 +14,20 @@ from stoplab_ai.scenario import Scenario
 
 MAX_MOCKS = 256
 CAPTURE_SECONDS = 30
+ABANDONED_SECONDS = 12 * 3600
 
 
 @dataclass
 class ActiveMock:
     mock: Mock
+    owner: str = ""
+    used_at: float = 0
     offline: bool = False
     """An offline mock never passes a request on to a real model."""
 
 
 class MockStore:
-    """Keeps the most recently used mocks and forgets the others, except those it started with."""
+    """Keeps a bounded number of mocks, besides those it started with, and shares the room out."""
 
     def __init__(
         self, permanent: Mapping[str, Scenario], clock: Callable[[], float] = time.monotonic
@@ -36,17 +39,19 @@ class MockStore:
         self._plain: OrderedDict[str, ActiveMock] = OrderedDict()
         self._captures: dict[str, tuple[str, float]] = {}
 
-    def add(self, scenario: Scenario, *, offline: bool = False, capture: str | None = None) -> str:
-        """Start a scenario and return its id. It briefly takes the plain calls of `capture` too.
+    def add(
+        self, scenario: Scenario, caller: str, *, offline: bool = False, capture: bool = False
+    ) -> str:
+        """Start a scenario and return its id. With `capture`, it briefly takes plain calls too.
 
-        That lets this caller replay a case even if its program hard-codes the mock's address.
+        That lets the caller replay a case even if its program hard-codes the mock's address.
         """
         name, now = secrets.token_hex(8), self._clock()
         with self._lock:
-            _keep(self._posted, name, ActiveMock(Mock(scenario), offline))
+            _keep(self._posted, name, ActiveMock(Mock(scenario), caller, now, offline))
             self._captures = {c: held for c, held in self._captures.items() if held[1] > now}
-            if capture is not None:
-                self._captures[capture] = (name, now + CAPTURE_SECONDS)
+            if capture:
+                self._captures[caller] = (name, now + CAPTURE_SECONDS)
         return name
 
     def get(self, name: str) -> ActiveMock:
@@ -54,8 +59,7 @@ class MockStore:
             if name in self._permanent:
                 return self._permanent[name]
             if name in self._posted:
-                self._posted.move_to_end(name)
-                return self._posted[name]
+                return self._use(self._posted, name)
         text = _("That scenario does not exist, or was dropped. POST it to /scenarios again.")
         raise ApiError(text, status=404, code="unknown_scenario")
 
@@ -72,17 +76,37 @@ class MockStore:
         with self._lock:
             name, until = self._captures.get(caller, ("", 0))
             if name in self._posted and until > self._clock():
-                return self._posted[name]
-            _keep(self._plain, caller, self._plain.get(caller) or ActiveMock(Mock(Scenario())))
-            return self._plain[caller]
+                return self._use(self._posted, name)
+            if caller not in self._plain:
+                # A caller chooses the workspace that it names, but not its address.
+                address = caller.partition("/")[0]
+                _keep(self._plain, caller, ActiveMock(Mock(Scenario()), address, self._clock()))
+            return self._use(self._plain, caller)
 
     def restart_plain(self, caller: str) -> None:
         with self._lock:
             self._plain.pop(caller, None)
 
+    def _use(self, recent: OrderedDict[str, ActiveMock], name: str) -> ActiveMock:
+        recent.move_to_end(name)
+        recent[name].used_at = self._clock()
+        return recent[name]
 
-def _keep(recent: OrderedDict[str, ActiveMock], name: str, active: ActiveMock) -> None:
-    recent[name] = active
-    recent.move_to_end(name)
+
+def _keep(recent: OrderedDict[str, ActiveMock], name: str, new: ActiveMock) -> None:
+    recent[name] = new
     if len(recent) > MAX_MOCKS:
-        recent.popitem(last=False)
+        del recent[_least_needed(recent, new)]
+
+
+def _least_needed(recent: OrderedDict[str, ActiveMock], new: ActiveMock) -> str:
+    """Return an abandoned mock, or else the least recently used one of whoever has the most."""
+    name, oldest = next(iter(recent.items()))
+    if new.used_at - oldest.used_at > ABANDONED_SECONDS:
+        return name
+    counts = Counter(active.owner for active in recent.values())
+    most = max(counts.values())
+    owners = {owner for owner, count in counts.items() if count == most}
+    if most > 1 and new.owner in owners:
+        owners = {new.owner}
+    return next(name for name, active in recent.items() if active.owner in owners)

@@ -1,8 +1,10 @@
 """The `ai` service: it routes each HTTP request to the right mock, and manages the scenarios."""
 
 import re
+import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain, islice
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -11,8 +13,9 @@ from flask import request
 from werkzeug.exceptions import MethodNotAllowed
 from werkzeug.wsgi import get_input_stream
 
-from stoplab_ai.api.routing import wrong_method
-from stoplab_ai.exchange import MAX_BODY_BYTES, ApiError, Request, Response
+from stoplab_ai.api.routing import CHAT, RESPONSES, wrong_method
+from stoplab_ai.attachments import LARGE_BYTES, drop_attachments
+from stoplab_ai.exchange import MAX_BODY_BYTES, MAX_UPLOAD_BYTES, ApiError, Request, Response
 from stoplab_ai.mock_store import MockStore
 from stoplab_ai.scenario import Scenario, read_scenario
 from stoplab_ai.upstream import Upstream
@@ -22,7 +25,8 @@ UpstreamFor = Callable[[str], Upstream | None]
 
 _SCENARIO_PATH = re.compile(r"/scenarios/([^/]+)(/.*)", re.DOTALL)
 _MAX_DRAINED_BYTES = 64 * MAX_BODY_BYTES
-_PIECE_BYTES = 64 * 1024
+_PIECE_BYTES = 2 * LARGE_BYTES
+_MAX_UPLOADS = 3
 _MANAGEMENT = re.compile(r"/health|/scenarios(/[\w-]+)?|(/scenarios/[\w-]+)?/(journal|reset)", re.A)
 
 
@@ -31,7 +35,7 @@ def create_app(
     upstream_for: UpstreamFor = lambda caller: None,
 ) -> WSGIApplication:
     store = MockStore(scenarios or {})
-    manage = _management_app(store)
+    manage, uploads = _management_app(store), threading.Semaphore(_MAX_UPLOADS)
 
     def app(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         # Many workspaces come through one relay, so an address alone does not tell them apart.
@@ -39,7 +43,7 @@ def create_app(
             environ["REMOTE_ADDR"] += f"/{workspace[:100]}"
         if _MANAGEMENT.fullmatch(environ["PATH_INFO"]):
             return manage(environ, start_response)
-        return _send(_answer(store, upstream_for, environ), start_response)
+        return _send(_answer(store, upstream_for, uploads, environ), start_response)
 
     return app
 
@@ -54,9 +58,10 @@ def _management_app(store: MockStore) -> flask.Flask:
     @app.post("/scenarios")
     def add_scenario() -> tuple[dict[str, str], int]:
         name = store.add(
-            read_scenario(_body_of(request.environ)),
+            read_scenario(_body_of(_pieces_of(request.environ))),
+            request.remote_addr or "",
             offline="offline" in request.args,
-            capture=request.remote_addr if "capture" in request.args else None,
+            capture="capture" in request.args,
         )
         url = f"{request.host_url}scenarios/{name}"
         return {"id": name, "url": url, "base_url": f"{url}/v1"}, 201
@@ -95,36 +100,64 @@ def _management_app(store: MockStore) -> flask.Flask:
     return app
 
 
-def _answer(store: MockStore, upstream_for: UpstreamFor, environ: WSGIEnvironment) -> Response:
+def _answer(
+    store: MockStore,
+    upstream_for: UpstreamFor,
+    uploads: threading.Semaphore,
+    environ: WSGIEnvironment,
+) -> Response:
     """Pass a request to the right mock. This is plain WSGI, because Flask would halve the rate."""
-    path, caller, body = environ["PATH_INFO"], environ["REMOTE_ADDR"], _body_of(environ)
-    scenario = _SCENARIO_PATH.fullmatch(path)
+    path, caller = environ["PATH_INFO"], environ["REMOTE_ADDR"]
+    scenario, pieces = _SCENARIO_PATH.fullmatch(path), _pieces_of(environ)
+    path = scenario[2] if scenario else path
     try:
         active = store.get(scenario[1]) if scenario else store.plain_for(caller)
     except ApiError as error:
+        _body_of(pieces, most=0)
         return error.response()
-    received = Request(
-        environ["REQUEST_METHOD"],
-        scenario[2] if scenario else path,
-        environ.get("HTTP_AUTHORIZATION", ""),
-        body,
-        environ.get("QUERY_STRING", ""),
-        environ.get("HTTP_IDEMPOTENCY_KEY", ""),
-    )
+
+    def answer(body: bytes) -> Response:
+        received = Request(
+            environ["REQUEST_METHOD"],
+            path,
+            environ.get("HTTP_AUTHORIZATION", ""),
+            body,
+            environ.get("QUERY_STRING", ""),
+            environ.get("HTTP_IDEMPOTENCY_KEY", ""),
+        )
+        return active.mock.answer(received, upstream)
+
     # A browser sends Origin. No web page may spend the owner's key.
     may_pass = not active.offline and "HTTP_ORIGIN" not in environ
-    return active.mock.answer(received, upstream_for(caller) if may_pass else None)
+    upstream = upstream_for(caller) if may_pass and path in (CHAT, RESPONSES) else None
+    start = next(pieces, b"")
+    if len(start) <= LARGE_BYTES or not path.startswith("/v1/"):
+        return answer(_body_of(pieces, start))
+    if upstream is None:
+        return answer(_body_of(drop_attachments(chain([start], pieces))))
+    start = _body_of(islice(pieces, MAX_BODY_BYTES // _PIECE_BYTES), start)
+    if len(start) <= MAX_BODY_BYTES:
+        return answer(start)
+    with uploads:  # A real model needs the attachments, so only a few are read at a time.
+        return answer(_body_of(pieces, start, MAX_UPLOAD_BYTES))
 
 
-def _body_of(environ: WSGIEnvironment) -> bytes:
-    """Return the body. One that is too large is cut just over the limit, so that it is refused."""
-    stream, pieces, size = get_input_stream(environ), [], 0
-    # The rest is read too. A client that is still sending would otherwise never see the refusal.
+def _pieces_of(environ: WSGIEnvironment) -> Iterator[bytes]:
+    stream, size = get_input_stream(environ), 0
     while size < _MAX_DRAINED_BYTES and (piece := stream.read(_PIECE_BYTES)):
-        if size <= MAX_BODY_BYTES:
-            pieces.append(piece)
         size += len(piece)
-    return b"".join(pieces)
+        yield piece
+
+
+def _body_of(pieces: Iterable[bytes], start: bytes = b"", most: int = MAX_BODY_BYTES) -> bytes:
+    """Join a body. One that is too large is cut just over the limit, so that it is refused."""
+    kept, size = [start], len(start)
+    # The rest is read too. A client that is still sending would otherwise never see the refusal.
+    for piece in pieces:
+        if size <= most:
+            kept.append(piece)
+        size += len(piece)
+    return b"".join(kept)
 
 
 def _send(response: Response, start_response: StartResponse) -> Iterable[bytes]:

@@ -1,14 +1,14 @@
 """Counts the mock's tokens, which have four characters each, and cuts a reply at its limits."""
 
-import json
 from dataclasses import dataclass, replace
 from math import ceil
 
 from stoplab_ai.conversation import Conversation, Reply
 
-_CHARACTERS_PER_TOKEN = 4
+CHARACTERS_PER_TOKEN = 4
 MAX_CONTEXT = 256_000
 _MESSAGE_TOKENS = 3
+_ATTACHMENT_TOKENS = 800
 _MAX_PIECES = 200
 
 
@@ -26,13 +26,14 @@ class Usage:
 
 
 def tokens_in(conversation: Conversation) -> int:
-    messages = sum(_MESSAGE_TOKENS + _count(message.length) for message in conversation.messages)
-    tools = (t.name + t.description + json.dumps(t.parameters) for t in conversation.tools)
-    return messages + sum(_count(len(tool)) for tool in tools)
+    messages = sum(_MESSAGE_TOKENS + tokens_for(m.length) for m in conversation.messages)
+    offered = conversation.tools + conversation.custom_tools
+    tools = sum(tokens_for(tool.length) for tool in offered)
+    return messages + tools + conversation.attachments * _ATTACHMENT_TOKENS
 
 
 def tokens_of(reply: Reply) -> int:
-    return _count(reply.message.length)
+    return tokens_for(reply.length)
 
 
 def cut_short(reply: Reply, conversation: Conversation) -> Reply:
@@ -41,7 +42,7 @@ def cut_short(reply: Reply, conversation: Conversation) -> Reply:
         reply = Reply(reply.text[: min(stops)])
     if conversation.max_tokens is None or tokens_of(reply) <= conversation.max_tokens:
         return reply
-    room = conversation.max_tokens * _CHARACTERS_PER_TOKEN
+    room = conversation.max_tokens * CHARACTERS_PER_TOKEN
     text, calls = reply.text[:room], []
     room -= len(text)
     for call in reply.calls:
@@ -53,9 +54,9 @@ def cut_short(reply: Reply, conversation: Conversation) -> Reply:
 
 def pieces(text: str) -> list[str]:
     """Split a text for streaming: into tokens, or into larger pieces if it is very long."""
-    size = max(_CHARACTERS_PER_TOKEN, ceil(len(text) / _MAX_PIECES))
+    size = max(CHARACTERS_PER_TOKEN, ceil(len(text) / _MAX_PIECES))
     return [text[start : start + size] for start in range(0, len(text), size)]
 
 
-def _count(characters: int) -> int:
-    return ceil(characters / _CHARACTERS_PER_TOKEN)
+def tokens_for(characters: int) -> int:
+    return ceil(characters / CHARACTERS_PER_TOKEN)

@@ -28,6 +28,7 @@ WORDS = """
     properties required items enum const default $ref # #/$defs/a $defs anyOf allOf prefixItems
     object array string integer number boolean null pattern minimum maximum exclusiveMinimum
     exclusiveMaximum multipleOf minItems minLength maxLength strict auto none allowed_tools custom
+    item_reference custom_tool_call input namespace conversation background functions logprobs
     stream n stop metadata <text> <other> ( date sql query expression final_answer city a
 """
 PHRASES = """
@@ -82,6 +83,14 @@ SAMPLES = {
         "text": {"format": {"type": "json_schema", **NAMED}},
         "stream": True,
     },
+    "/v1/conversations": {
+        "items": [
+            {"type": "additional_tools", "role": "developer", "tools": [flat_tool(WEATHER)]},
+            user([{"type": "input_image", "image_url": "data:,"}]),
+        ],
+        "metadata": {"a": "a"},
+    },
+    "/v1/embeddings": {"model": "lab", "input": ["a", [1, 2]], "dimensions": 2, "user": "a"},
     "/scenarios": {"rules": [{"when": {"turn": 1}, "calls": [{"name": "f", "arguments": {}}]}]},
 }
 client = client_for(create_app())
@@ -136,10 +145,13 @@ def test_the_unscripted_model_with_any_schema_question_and_result(question, hear
     is_answered(CHAT, json.dumps(body | wanted))
 
 
-@given(st.sampled_from(list(SAMPLES)), st.binary(max_size=30))
+@given(
+    st.sampled_from(list(SAMPLES)),
+    st.binary(min_size=1, max_size=30).filter(lambda b: b.strip() != b"{}"),
+)
 def test_any_bytes_are_refused(path, body):
     assert not is_answered(path, body)
 
 
 def test_the_samples_themselves_are_accepted():
-    assert all(is_answered(path, json.dumps(SAMPLES[path])) for path in (CHAT, RESPONSES))
+    assert all(is_answered(path, json.dumps(SAMPLES[path])) for path in SAMPLES if "v1" in path)

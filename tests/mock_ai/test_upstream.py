@@ -178,3 +178,30 @@ def test_an_unusable_setting_is_refused_without_being_shown(real, name, value):
     with pytest.raises(InputError, match=f"LAB_UPSTREAM_{name}") as refused:
         read_settings(real.settings | {f"LAB_UPSTREAM_{name}": value})
     assert SECRET not in str(refused.value)
+
+
+def sent_on(real):
+    """Return a list that gets the body of each request to the real model."""
+    bodies = []
+    real.answer = lambda request: (
+        bodies.append(json.loads(request.body)) or real.mock.answer(request)
+    )
+    return bodies
+
+
+def test_a_photo_and_what_the_mock_cannot_do_reach_it(real):
+    bodies, url = sent_on(real), "data:image/jpeg;base64," + "QUJD" * 700_000
+    messages = [user([{"type": "image_url", "image_url": {"url": url}}])]
+    assert client_of(real).post(CHAT, json=HELLO | {"messages": messages}).status_code == 200
+    client_of(real).post(CHAT, json=HELLO | {"web_search_options": {}})
+    assert bodies[0]["messages"] == messages
+    assert "web_search_options" in bodies[1]
+
+
+def test_it_gets_the_items_of_a_conversation_that_the_mock_keeps(real):
+    client = client_of(real)
+    name = client.post("/v1/conversations", json={"items": [user("One")]}).json()["id"]
+    for text in ("Two", "Three"):
+        made = client.post(RESPONSES, json={"model": "m", "input": text, "conversation": name})
+    assert [m.text for m in real.mock.journal.calls[1].messages] == ["One", "Two", PLAN, "Three"]
+    assert client.get(f"{RESPONSES}/{made.json()['id']}").json()["output"] == made.json()["output"]

@@ -1,147 +1,66 @@
 """Reads a request to `/v1/chat/completions`, and refuses what OpenAI would refuse."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field
 
-from stoplab_ai.api import fields, model_request, schemas
-from stoplab_ai.api.fields import ByType, Fields, Name, NonEmpty, TextOrList, WordOrObject
-from stoplab_ai.api.model_request import NamedSchema, PlainFormat, Signature, TextPart, text_of
-from stoplab_ai.conversation import Choice, Conversation, Message, Schema, ToolCall
+from stoplab_ai.api import chat_messages, fields, model_request, schemas
+from stoplab_ai.api.fields import Fields, Name, NonEmpty, TextOrList
+from stoplab_ai.api.model_request import unsupported
+from stoplab_ai.api.option_shapes import CHAT_OPTIONS
+from stoplab_ai.api.shapes import Object, Shape, Typed, names_in
+from stoplab_ai.api.tool_shapes import GRAMMAR
+from stoplab_ai.conversation import Choice, Conversation, Message, Schema, Tool
 from stoplab_ai.exchange import ApiError
 from stoplab_ai.messages import _
 from stoplab_ai.text import Text
 
-
-class _ChatText(TextPart):
-    type: Literal["text"]
-
-
-class _Refusal(Fields):
-    type: Literal["refusal"]
-    refusal: str
-
-
-class _ChatAttachment(Fields):
-    type: Literal["image_url", "input_audio", "file"]
-
-
-class _Function(Fields):
-    name: Name
-    arguments: str
-
-
-class _ToolCall(Fields):
-    id: str
-    type: Literal["function"]
-    function: _Function
-
-
-class _Instruction(Fields):
-    role: Literal["system", "developer"]
-    content: TextOrList[NonEmpty[ByType[_ChatText]]] | None = None
-    name: str | None = None
-
-
-class _User(Fields):
-    role: Literal["user"]
-    content: TextOrList[NonEmpty[ByType[_ChatText | _ChatAttachment]]] | None = None
-    name: str | None = None
-
-
-class _Assistant(Fields):
-    role: Literal["assistant"]
-    content: TextOrList[list[ByType[_ChatText | _Refusal]]] | None = None
-    name: str | None = None
-    refusal: str | None = None
-    tool_calls: NonEmpty[ByType[_ToolCall]] | None = None
-    function_call: _Function | None = None
-    audio: dict[str, Any] | None = None
-
-
-class _ToolResult(Fields):
-    role: Literal["tool", "function"]
-    content: TextOrList[NonEmpty[ByType[_ChatText]]] | None = None
-    tool_call_id: str | None = None
-
-
-_AnyMessage = _Instruction | _User | _Assistant | _ToolResult
-
-
-class _WrappedTool(Fields):
-    type: Literal["function"]
-    function: Signature
-
-
-class _CustomTool(Fields):
-    type: Literal["custom"]
-    custom: Signature
-
-
-class _Named(Fields):
-    name: str
-
-
-class _WrappedChoice(Fields):
-    type: Literal["function"]
-    function: _Named
-
-
-class _Allowance(Fields):
-    mode: Literal["auto", "required"]
-    tools: list[ByType[_WrappedChoice]]
-
-
-class _WrappedAllowance(Fields):
-    type: Literal["allowed_tools"]
-    allowed_tools: _Allowance
-
-
-class _WrappedSchema(Fields):
-    type: Literal["json_schema"]
-    json_schema: NamedSchema
-
-
-class _StreamOptions(Fields):
-    include_usage: bool | None = None
+_MAX_CHOICES_WITH_LOGPROBS = 8
+_FUNCTION: Object = {"name": Name, "description?": str, "parameters?": Object, "strict?": bool}
+_FREE_TEXT = Typed({"text": {}, "grammar": {"grammar": GRAMMAR}})
+_CUSTOM: Object = {"name": Name, "description?": str, "format?": _FREE_TEXT}
+_TOOL = Typed({"function": {"function": _FUNCTION}, "custom": {"custom": _CUSTOM}})
+_CHOSEN: dict[str, Object] = {kind: {kind: {"name": str}} for kind in ("function", "custom")}
+_ALLOWED: Object = {"allowed_tools": {"mode": "auto required", "tools": [Typed(_CHOSEN)]}}
+_CHOICE = ("none auto required", Typed({**_CHOSEN, "allowed_tools": _ALLOWED}))
+_SCHEMA: Object = {"name": Name, "description?": str, "schema?": Object, "strict?": bool}
+_FORMAT = Typed({"text json_object": {}, "json_schema": {"json_schema": _SCHEMA}})
+_STREAM_OPTIONS: Object = {"include_usage? include_obfuscation?": bool}
 
 
 class ChatRequest(Fields):
     model: str = Field(min_length=1)
-    messages: list[Annotated[_AnyMessage, Field(discriminator="role")]] = Field(min_length=1)
-    tools: list[ByType[_WrappedTool | _CustomTool]] | None = Field(None, max_length=128)
-    tool_choice: WordOrObject[Choice, ByType[_WrappedChoice | _WrappedAllowance]] | None = None
+    messages: list[chat_messages.AnyMessage] = Field(min_length=1)
+    tools: list[Annotated[Object, Shape(_TOOL)]] | None = Field(None, max_length=128)
+    tool_choice: Annotated[Choice | Object, Shape(_CHOICE)] | None = None
     parallel_tool_calls: bool | None = None
-    response_format: ByType[PlainFormat | _WrappedSchema] | None = None
+    functions: NonEmpty[Annotated[Object, Shape(_FUNCTION)]] | None = Field(None, max_length=128)
+    function_call: Annotated[Choice | Object, Shape(("none auto", {"name": str}))] | None = None
+    response_format: Annotated[Object, Shape(_FORMAT)] | None = None
     stop: TextOrList[Annotated[list[str], Field(max_length=4)]] | None = None
     max_tokens: int | None = Field(None, ge=1)
     max_completion_tokens: int | None = Field(None, ge=1)
     n: int | None = Field(None, ge=1, le=128)
     stream: bool | None = None
-    stream_options: _StreamOptions | None = None
-    temperature: float | None = Field(None, ge=0.0, le=2.0)
-    top_p: float | None = Field(None, ge=0.0, le=1.0)
-    frequency_penalty: float | None = Field(None, ge=-2.0, le=2.0)
-    presence_penalty: float | None = Field(None, ge=-2.0, le=2.0)
+    stream_options: Annotated[Object, Shape(_STREAM_OPTIONS)] | None = None
     logprobs: bool | None = None
     top_logprobs: int | None = Field(None, ge=0, le=20)
-    logit_bias: dict[str, Any] | None = None
-    metadata: dict[str, str] | None = None
-    reasoning_effort: str | None = None
-    seed: int | None = None
-    store: bool | None = None
-    user: str | None = None
 
 
+_OPTIONS = Shape(CHAT_OPTIONS)
+_READ = frozenset(ChatRequest.model_fields)
+_KNOWN = _READ | names_in(CHAT_OPTIONS)
 _FOREIGN = {
     "input": "messages",
     "instructions": "messages",
     "max_output_tokens": "max_completion_tokens",
     "previous_response_id": "messages",
     "prompt": "messages",
+    "reasoning": "reasoning_effort",
     "system": "messages",
     "text": "response_format",
+    **dict.fromkeys(("background", "conversation", "include", "truncation"), "/v1/responses"),
 }
 _WRAPPER = _(
     'A tool looks like {"type": "function", "function": {"name": ..., "description": ..., '
@@ -159,8 +78,10 @@ _ADVICE = {
 
 
 def read(data: dict[str, Any]) -> tuple[ChatRequest, Conversation]:
-    fields.refuse_misnamed(ChatRequest, data, _FOREIGN)
-    request = fields.validated(ChatRequest, data, _ADVICE)
+    if not data.keys() <= _READ:
+        fields.refuse_misnamed(_KNOWN, data, _FOREIGN)
+        fields.validated(_OPTIONS.validate, data, {})
+    request = fields.validated(ChatRequest.model_validate, data, _ADVICE)
     if request.stream_options is not None and not request.stream:
         raise model_request.needs("stream_options", '"stream": true')
     if request.top_logprobs and not request.logprobs:
@@ -168,112 +89,77 @@ def read(data: dict[str, Any]) -> tuple[ChatRequest, Conversation]:
     for param in ("tool_choice", "parallel_tool_calls"):
         if getattr(request, param) is not None and not request.tools:
             raise model_request.needs(param, "tools")
-    messages = tuple(_message(index, message) for index, message in enumerate(request.messages))
-    _require_calls_answered(request.messages)
-    tools = tuple(
-        tool.function.as_tool(f"tools[{index}].function.parameters")
-        for index, tool in enumerate(request.tools or ())
-        if isinstance(tool, _WrappedTool)
-    )
+    if request.function_call is not None and not request.functions:
+        raise model_request.needs("function_call", "functions")
+    if request.functions and request.tools:
+        raise model_request.clash("functions", "tools")
+    messages, attachments = chat_messages.read(request.messages)
+    tools, custom_tools = _tools(request)
     choice, allowed = _choice(request)
-    model_request.require_offered(allowed or (), tools)
+    if allowed:
+        param = "function_call" if request.functions else "tool_choice"
+        model_request.require_offered(allowed, tools + custom_tools, param)
     return request, Conversation(
         model=request.model,
         messages=messages,
         tools=tools,
         tool_choice=choice,
         allowed=allowed,
-        parallel=request.parallel_tool_calls is not False,
-        output=_output_schema(request, messages),
+        parallel=request.parallel_tool_calls is not False and not request.functions,
+        output=_output_schema(request.response_format, messages),
         stop=(request.stop,) if isinstance(request.stop, str) else tuple(request.stop or ()),
         max_tokens=request.max_completion_tokens or request.max_tokens,
+        custom_tools=custom_tools,
+        attachments=attachments,
     )
+
+
+def find_unsupported(request: ChatRequest, data: Object) -> ApiError | None:
+    if "audio" in (data.get("modalities") or ()) or data.get("audio"):
+        text = _("The mock cannot speak. Leave out audio, and ask only for text in modalities.")
+        return unsupported("audio" if data.get("audio") else "modalities", text)
+    if data.get("web_search_options") is not None:
+        text = _("The mock cannot search the web. Leave out web_search_options, and offer a tool.")
+        return unsupported("web_search_options", text)
+    if data.get("moderation"):
+        return unsupported("moderation", model_request.NO_MODERATION)
+    if request.logprobs and (request.n or 1) > _MAX_CHOICES_WITH_LOGPROBS:
+        text = _("The mock gives logprobs for at most {most} choices. Lower n.")
+        return unsupported("n", text.format(most=_MAX_CHOICES_WITH_LOGPROBS))
+    return None
+
+
+def _tools(request: ChatRequest) -> tuple[tuple[Tool, ...], tuple[Tool, ...]]:
+    """Return the function tools and the custom tools."""
+    functions, custom = [], []
+    for index, function in enumerate(request.functions or ()):
+        functions.append(model_request.tool_from(function, f"functions[{index}]"))
+    for index, tool in enumerate(request.tools or ()):
+        if tool["type"] == "function":
+            functions.append(model_request.tool_from(tool["function"], f"tools[{index}].function"))
+        else:
+            custom.append(Tool(tool["custom"]["name"], tool["custom"].get("description") or ""))
+    return tuple(functions), tuple(custom)
 
 
 def _choice(request: ChatRequest) -> tuple[Choice, tuple[str, ...] | None]:
-    choice = request.tool_choice or "auto"
-    if isinstance(choice, _WrappedChoice):
-        return "required", (choice.function.name,)
-    if isinstance(choice, _WrappedAllowance):
-        allowance = choice.allowed_tools
-        return allowance.mode, tuple(tool.function.name for tool in allowance.tools)
-    return choice, None
+    choice = request.tool_choice or request.function_call or "auto"
+    if isinstance(choice, str):
+        return choice, None
+    if request.function_call:
+        return "required", (choice["name"],)
+    if choice["type"] != "allowed_tools":
+        return "required", (choice[choice["type"]]["name"],)
+    allowed = choice["allowed_tools"]
+    return allowed["mode"], tuple(tool[tool["type"]]["name"] for tool in allowed["tools"])
 
 
-def _message(index: int, message: _AnyMessage) -> Message:
-    content = None if message.content is None else text_of(message.content)
-    if isinstance(message, _Assistant):
-        made = message.tool_calls or ()
-        if content is not None or made or message.function_call or message.refusal or message.audio:
-            calls = tuple(ToolCall(c.id, c.function.name, c.function.arguments) for c in made)
-            return Message("assistant", content or "", calls)
-    if content is None:
-        param = f"messages.[{index}].content"
-        text = _("{param} is missing or null. Give it a string, even an empty one.", param=param)
-        raise ApiError(text, param=param)
-    if isinstance(message, _ToolResult):
-        return Message("tool", content, call_id=message.tool_call_id)
-    return Message("user" if isinstance(message, _User) else "system", content)
-
-
-def _require_calls_answered(messages: Sequence[_AnyMessage]) -> None:
-    """Require one tool message for each call, in any order, before any other message."""
-    asked: set[str] = set()
-    waiting: set[str] = set()
-    caller = 0
-    for index, message in enumerate(messages):
-        if message.role == "tool":
-            _require_an_open_call(index, message.tool_call_id, asked, waiting)
-            waiting.discard(message.tool_call_id)
-        elif waiting:
-            raise _unanswered(waiting, index)
-        else:
-            calls = message.tool_calls if isinstance(message, _Assistant) else None
-            asked = {call.id for call in calls or ()}
-            waiting, caller = set(asked), index
-    if waiting:
-        raise _unanswered(waiting, caller)
-
-
-def _require_an_open_call(index: int, call: str | None, asked: set[str], waiting: set[str]) -> None:
-    if call is None:
-        text = _("A tool message needs tool_call_id: the id of the call that it answers.")
-    elif not asked:
-        text = _(
-            "A tool message must follow the assistant message that has its call in tool_calls. "
-            "Add the model's message to the history first, and then the results."
-        )
-        raise ApiError(text, param=f"messages.[{index}].role")
-    elif call not in asked:
-        text = _(
-            "The assistant message above has no call with the id {id}. Use one of its ids: {ids}.",
-            id=call,
-            ids=", ".join(sorted(asked)),
-        )
-    elif call not in waiting:
-        text = _("The call {id} is answered twice. Send one tool message for each call.", id=call)
-    else:
-        return
-    raise ApiError(text, param=f"messages.[{index}].tool_call_id")
-
-
-def _unanswered(waiting: set[str], index: int) -> ApiError:
-    text = _(
-        "These tool calls have no answer: {ids}. Right after an assistant message with tool_calls, "
-        'add one {{"role": "tool", "tool_call_id": ..., "content": ...}} for each call, '
-        "also for a call that failed.",
-        ids=", ".join(sorted(waiting)),
-    )
-    return ApiError(text, param=f"messages.[{index}].role")
-
-
-def _output_schema(request: ChatRequest, messages: Sequence[Message]) -> Schema | None:
-    wanted = request.response_format
-    if isinstance(wanted, _WrappedSchema):
-        named = wanted.json_schema
-        schemas.require_valid(named.definition, named.strict, "response_format", code=None)
-        return named.definition or {}
-    if wanted and wanted.type == "json_object":
+def _output_schema(wanted: Object | None, messages: Sequence[Message]) -> Schema | None:
+    if wanted is None or wanted["type"] == "text":
+        return None
+    if wanted["type"] == "json_object":
         model_request.require_the_word_json(messages, "messages")
         return {}
-    return None
+    named = wanted["json_schema"]
+    schemas.require_valid(named.get("schema"), named.get("strict"), "response_format", code=None)
+    return named.get("schema") or {}

@@ -1,7 +1,7 @@
 """Validates a request's JSON, and reports pydantic's errors with OpenAI's `param` and `code`."""
 
 import difflib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 
@@ -9,12 +9,11 @@ import pydantic_core
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, ValidationError
 from pydantic_core import ErrorDetails
 
-from stoplab_ai.exchange import MAX_BODY_BYTES, ApiError
+from stoplab_ai.exchange import MAX_BODY_BYTES, MAX_UPLOAD_BYTES, ApiError
 from stoplab_ai.messages import _
 from stoplab_ai.text import Text
 
 T = TypeVar("T")
-Other = TypeVar("Other")
 
 
 class Fields(BaseModel):
@@ -23,29 +22,28 @@ class Fields(BaseModel):
     model_config = ConfigDict(strict=True, frozen=True, defer_build=True)
 
 
-Model = TypeVar("Model", bound=Fields)
 Name = Annotated[str, Field(min_length=1, max_length=64, pattern=r"^[A-Za-z0-9_-]+$")]
+Url = Annotated[str, Field(pattern=r"^((?i:https?)://|data:[^,]*,[A-Za-z0-9+/=\s]*$)")]
 NonEmpty = Annotated[list[T], Field(min_length=1)]
 ByType = Annotated[T, Field(discriminator="type")]
+BRANCHES: dict[type, str] = {str: "<text>", list: "<list>", dict: "<object>"}
 
 
-def _text_or(other: type, error: str) -> Discriminator:
-    tags = {str: "<text>", other: "<other>"}
-    return Discriminator(
-        lambda value: tags.get(type(value)), custom_error_type=error, custom_error_message=error
-    )
+def branch_of(value: object) -> str | None:
+    return BRANCHES.get(type(value))
 
 
-_TEXT, _OTHER = Tag("<text>"), Tag("<other>")
-TextOrList = Annotated[Annotated[str, _TEXT] | Annotated[T, _OTHER], _text_or(list, "text_or_list")]
-WordOrObject = Annotated[
-    Annotated[T, _TEXT] | Annotated[Other, _OTHER], _text_or(dict, "text_or_object")
+TextOrList = Annotated[
+    Annotated[str, Tag(BRANCHES[str])] | Annotated[T, Tag(BRANCHES[list])],
+    Discriminator(branch_of, custom_error_type="text_or_list", custom_error_message="text_or_list"),
 ]
 
 _EXPECTED = {
     "string_type": _("a string"),
     "int_type": _("a whole number"),
     "float_type": _("a number"),
+    "int_parsing": _("a whole number"),
+    "bool_parsing": _("true or false"),
     "bool_type": _("true or false"),
     "list_type": _("a list"),
     "dict_type": _("an object"),
@@ -53,6 +51,7 @@ _EXPECTED = {
     "model_attributes_type": _("an object"),
     "text_or_list": _("a string or a list"),
     "text_or_object": _("a string or an object"),
+    "list_or_object": _("a list or an object"),
 }
 _FOUND = {
     str: _("a string"),
@@ -66,10 +65,15 @@ SERIALISE = _("To send data as text, pass it through json.dumps() or JSON.string
 ARGUMENTS_AS_TEXT = _("Send the arguments back as the model gave them: as JSON text.")
 
 
-def parse_json(body: bytes) -> dict[str, Any]:
-    if len(body) > MAX_BODY_BYTES:
+def parse_json(body: bytes, most: int = MAX_BODY_BYTES) -> dict[str, Any]:
+    if len(body) > most:
         raise ApiError(
-            _("The request is over {most} bytes. Send less.", most=MAX_BODY_BYTES),
+            _(
+                "The request is too large. It may have {most} bytes, or {whole} with its "
+                "pictures and files. Send less.",
+                most=MAX_BODY_BYTES,
+                whole=MAX_UPLOAD_BYTES,
+            ),
             status=413,
             code="request_too_large",
         )
@@ -87,13 +91,13 @@ def parse_json(body: bytes) -> dict[str, Any]:
     return data
 
 
-def validated(model: type[Model], data: dict[str, Any], advice: Mapping[str, Text]) -> Model:
-    """Return the data as a model, or raise `ApiError` for the first field that is wrong.
+def validated(validate: Callable[[Any], T], data: dict[str, Any], advice: Mapping[str, Text]) -> T:
+    """Return what pydantic makes of the data, or raise `ApiError` for its first wrong field.
 
     The error includes the `advice` whose key ends that field's path, such as `tools.type`.
     """
     try:
-        return model.model_validate(data)
+        return validate(data)
     except ValidationError as error:
         first = error.errors(include_url=False)[0]
         path = _path_in(data, first)
@@ -104,9 +108,10 @@ def validated(model: type[Model], data: dict[str, Any], advice: Mapping[str, Tex
         raise ApiError(Text.join(text, *more[:1]), param=param, code=code) from error
 
 
-def refuse_misnamed(model: type[Fields], data: dict[str, Any], foreign: Mapping[str, str]) -> None:
+def refuse_misnamed(
+    known: Collection[str], data: dict[str, Any], foreign: Mapping[str, str]
+) -> None:
     """Refuse a misspelt field, or the other endpoint's. Any other may be newer than this mock."""
-    known = model.model_fields
     for name in [name for name in data if name not in known][:20]:
         close = difflib.get_close_matches(name[:100], known, 1, 0.85)
         if meant := foreign.get(name) or next(iter(close), None):
@@ -121,7 +126,7 @@ def _path_in(data: Any, error: ErrorDetails) -> Sequence[str | int]:
     for part in error["loc"]:
         if part == tag:
             tag = None
-        elif part not in ("<text>", "<other>"):
+        elif part not in (*BRANCHES.values(), "[key]"):
             path.append(part)
             with suppress(LookupError, TypeError):
                 data = data[part]
@@ -133,18 +138,32 @@ def _path_in(data: Any, error: ErrorDetails) -> Sequence[str | int]:
 
 def _tag_of(data: Any, path: Sequence[str | int]) -> object:
     """Return the role or type that chose this object's branch, or None outside a union."""
-    unions = ("tool_choice", "response_format", "format")
-    if not (isinstance(data, dict) and (isinstance(path[-1], int) or path[-1] in unions)):
+    if not isinstance(data, dict):
         return None
     if path[0] == "messages" and len(path) == 2:
         return data.get("role")
-    return data.get("type") or "message"
+    if path[0] in ("input", "items") and len(path) == 2:
+        return type_of(data)
+    return data.get("type")
+
+
+def type_of(item: Any) -> str | None:
+    """Return an item's type. A message and a reference may leave it out."""
+    if not isinstance(item, dict):
+        return None
+    if (kind := item.get("type")) is not None:
+        return kind if isinstance(kind, str) else None
+    if "role" in item or "content" in item:
+        return "message"
+    return "item_reference" if item.keys() - {"type"} == {"id"} else None
 
 
 def _message_and_code(error: ErrorDetails, param: str) -> tuple[Text, str | None]:
     kind, value, limits = error["type"], error["input"], error.get("ctx", {})
     if kind == "union_tag_not_found" and not isinstance(value, dict):
         kind = "dict_type"
+    if kind == "union_tag_not_found" and value.get("type") is not None and param.endswith("type"):
+        kind, value = "string_type", value["type"]
     if kind in ("missing", "union_tag_not_found"):
         return _("{param} is missing. Add it.", param=param), "missing_required_parameter"
     if kind in _EXPECTED:
@@ -169,6 +188,13 @@ def _message_and_code(error: ErrorDetails, param: str) -> tuple[Text, str | None
             return text, f"{number}_below_min_value"
         text = _("{param} must be at most {bound}.", param=param, bound=bound)
         return text, f"{number}_above_max_value"
+    if kind == "string_pattern_mismatch" and "data:" in limits["pattern"]:
+        text = _(
+            "{param} must be an https:// address, or data:image/png;base64, and then a picture "
+            "in base64. In Python, make that text with base64.b64encode(data).decode().",
+            param=param,
+        )
+        return text, "invalid_value"
     if kind == "string_pattern_mismatch":
         text = _(
             "{param} may hold only the letters a to z and A to Z, digits, _ and -. "

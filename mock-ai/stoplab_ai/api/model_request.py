@@ -1,58 +1,40 @@
 """What both endpoints share: the interface of a valid request, and the parts that look alike."""
 
-from collections.abc import Iterable
-from typing import Any, Literal, Protocol
-
-from pydantic import Field
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Protocol
 
 from stoplab_ai.api import schemas
-from stoplab_ai.api.fields import Fields, Name
-from stoplab_ai.conversation import Conversation, Message, Reply, Schema, Tool
+from stoplab_ai.conversation import Conversation, Message, Reply, Tool
 from stoplab_ai.exchange import ApiError, Response
-from stoplab_ai.journal import Stored
 from stoplab_ai.messages import _
-from stoplab_ai.tokens import Usage
+from stoplab_ai.scenario import Rule
+from stoplab_ai.text import Text
+from stoplab_ai.tokens import MAX_CONTEXT, Usage
+
+NO_MODERATION = _("The mock moderates nothing. Leave out moderation.")
 
 
 class ModelRequest(Protocol):
     conversation: Conversation
+    one_call: bool
+    """The reply has room for one tool call only."""
+    unsupported: ApiError | None
+    """Why only a real model can answer this request, if that is so."""
 
-    def write(self, reply: Reply, usage: Usage) -> tuple[Response, Stored | None]:
-        """Return the response, and what to store if a later request may continue from it."""
+    def write(self, reply: Reply, usage: Usage, rule: Rule) -> Response:
+        """Return the response, with the rule's delay, and store what the request wants stored."""
 
-    def parse_upstream(self, parts: list[Any]) -> tuple[Reply, Usage, Stored | None]:
+    def for_upstream(self, data: dict[str, Any]) -> dict[str, Any]:
+        """Return the request as a server can use it that lacks what the mock has stored."""
+
+    def parse_upstream(self, parts: list[Any]) -> tuple[Reply, Usage]:
         """Read a real model's reply from its one JSON body, or from the events of its stream."""
 
 
-class TextPart(Fields):
-    text: str
-
-
-class PlainFormat(Fields):
-    type: Literal["text", "json_object"]
-
-
-class NamedSchema(Fields):
-    name: Name
-    definition: Schema | None = Field(None, alias="schema")
-    strict: bool | None = None
-
-
-class Signature(Fields):
-    name: Name
-    description: str | None = None
-    parameters: Schema | None = None
-    strict: bool | None = None
-
-    def as_tool(self, param: str) -> Tool:
-        schemas.require_valid(self.parameters, self.strict, param, "invalid_function_parameters")
-        return Tool(self.name, self.description or "", self.parameters or {})
-
-
-def text_of(content: str | Iterable[Fields]) -> str:
-    if isinstance(content, str):
-        return content
-    return "\n".join(part.text for part in content if isinstance(part, TextPart))
+def tool_from(function: Mapping[str, Any], param: str) -> Tool:
+    parameters, code = function.get("parameters"), "invalid_function_parameters"
+    schemas.require_valid(parameters, function.get("strict"), f"{param}.parameters", code)
+    return Tool(function["name"], function.get("description") or "", parameters or {})
 
 
 def require_the_word_json(messages: Iterable[Message], param: str) -> None:
@@ -64,13 +46,41 @@ def require_the_word_json(messages: Iterable[Message], param: str) -> None:
         raise ApiError(text, param=param)
 
 
-def require_offered(names: Iterable[str], tools: Iterable[Tool]) -> None:
+def require_offered(names: Iterable[str], tools: Iterable[Tool], param: str) -> None:
     if unknown := set(names) - {tool.name for tool in tools}:
         text = _(
-            "tool_choice names {name}, which is not in tools. Offer it, or choose another.",
+            "{param} names {name}, which is not on offer. Offer it, or choose another.",
+            param=param,
             name=min(unknown),
         )
-        raise ApiError(text, param="tool_choice", code="invalid_value")
+        raise ApiError(text, param=param, code="invalid_value")
+
+
+def require_one_of(names: Sequence[str], holder: Mapping[str, Any], param: str) -> None:
+    if not any(holder.get(name) for name in names):
+        text = _("{param} needs one of: {names}. Add it.", param=param, names=", ".join(names))
+        raise ApiError(text, param=param, code="missing_required_parameter")
+
+
+def unsupported(param: str, text: Text) -> ApiError:
+    """Return the error for something that OpenAI does and the mock cannot."""
+    return ApiError(text, param=param, code="unsupported_by_mock")
+
+
+def too_long(count: int, param: str) -> ApiError:
+    text = _(
+        "The conversation has {count} tokens, and the model reads at most {most}. Shorten it.",
+        count=count,
+        most=MAX_CONTEXT,
+    )
+    return ApiError(text, param=param, code="context_length_exceeded")
+
+
+def clash(param: str, other: str) -> ApiError:
+    text = _(
+        "{param} cannot be used with {other}. Leave out one of them.", param=param, other=other
+    )
+    return ApiError(text, param=param, code="mutually_exclusive_parameters")
 
 
 def needs(param: str, other: str) -> ApiError:

@@ -1,36 +1,65 @@
-"""Writes and reads replies in the format of `/v1/responses`."""
+"""Writes, reads and stores replies in the format of `/v1/responses`."""
 
+import json
 import secrets
 import time
-from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from stoplab_ai.api import responses_request
-from stoplab_ai.conversation import Finish, Reply, ToolCall
-from stoplab_ai.exchange import EVENT_STREAM, Response, event
-from stoplab_ai.journal import Journal, Stored
+from pydantic import ValidationError
+
+from stoplab_ai.api import items
+from stoplab_ai.api.fields import type_of
+from stoplab_ai.api.item_shapes import ITEM
+from stoplab_ai.api.logprobs import logprob_of
+from stoplab_ai.api.response_events import stream_of, unfinished
+from stoplab_ai.api.responses_request import ResponsesRequest
+from stoplab_ai.api.shapes import Object, Shape
+from stoplab_ai.api.storage import MAX_HISTORY_BYTES, Storage, size_of
+from stoplab_ai.conversation import Finish, Reply
+from stoplab_ai.exchange import EVENT_STREAM, ApiError, Response
+from stoplab_ai.scenario import Rule
 from stoplab_ai.tokens import Usage, pieces
 
-_Object = dict[str, Any]
 _REASONS: dict[Finish, str] = {"length": "max_output_tokens", "content_filter": "content_filter"}
+_DEFAULTS: Object = {
+    "background": False,
+    "metadata": {},
+    "parallel_tool_calls": True,
+    "store": True,
+    "temperature": 1.0,
+    "tool_choice": "auto",
+    "top_logprobs": 0,
+    "top_p": 1.0,
+    "truncation": "disabled",
+}
+_REPEATED = """
+    instructions max_output_tokens max_tool_calls model previous_response_id prompt_cache_key
+    prompt_cache_retention reasoning safety_identifier user
+"""
+_OUTPUT = Shape([ITEM])
 
 
 class ResponsesModelRequest:
-    def __init__(self, data: _Object, journal: Journal) -> None:
-        self._data = data
-        self._request, self.conversation = responses_request.read(data, journal)
+    one_call = False
 
-    def write(self, reply: Reply, usage: Usage) -> tuple[Response, Stored | None]:
-        reason = _REASONS.get(reply.finish)
+    def __init__(self, data: Object, storage: Storage) -> None:
+        self._request, self._storage = ResponsesRequest(data, storage), storage
+        self._settings, self.conversation = self._request.settings, self._request.conversation
+        self.unsupported = self._request.find_unsupported()
+
+    def write(self, reply: Reply, usage: Usage, rule: Rule) -> Response:
+        reason, now = _REASONS.get(reply.finish), time.time()
         status = "incomplete" if reason else "completed"
         whole = {
             "id": f"resp_{secrets.token_hex(12)}",
             "object": "response",
-            "created_at": int(time.time()),
+            "created_at": int(now),
+            "completed_at": None if reason else int(now + rule.delay),
             "status": status,
             "error": None,
             "incomplete_details": {"reason": reason} if reason else None,
-            "output": _items(reply, status),
+            "output": self._output(reply, status),
             "usage": {
                 "input_tokens": usage.read,
                 "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
@@ -40,95 +69,107 @@ class ResponsesModelRequest:
             },
             **self._echo(),
         }
-        stored = self._stored(whole["id"], reply)
-        if not self._request.stream:
-            return Response.json(whole), stored
-        events = (
-            event({"type": kind, "sequence_number": number, **fields}, kind)
-            for number, (kind, fields) in enumerate(_events(whole))
-        )
-        return Response(200, events, EVENT_STREAM), stored
+        is_queued = self._settings.background and not self._settings.stream
+        self._store(whole, now + rule.delay if is_queued else None)
+        if not rule.cut:  # The client will send the same items again.
+            self._add_to_conversation(whole)
+        if is_queued:
+            return Response.json(unfinished(whole, "queued"))
+        if self._settings.stream:
+            return Response(200, stream_of(whole), EVENT_STREAM, delay=rule.delay)
+        return Response(200, json.dumps(whole).encode(), delay=rule.delay)
 
-    def _echo(self) -> _Object:
+    def _echo(self) -> Object:
         """Return the request's settings, which a response repeats with their defaults filled in."""
-        request, data = self._request, self._data
+        data, name = self._request.data, self._request.conversation_id
         unset = {"description": None, "parameters": None, "strict": False}
+        text = data.get("text") or {}
         return {
-            "model": request.model,
-            "instructions": request.instructions,
-            "max_output_tokens": request.max_output_tokens,
-            "metadata": request.metadata or {},
-            "parallel_tool_calls": self.conversation.parallel,
-            "previous_response_id": request.previous_response_id,
-            "store": request.store is not False,
-            "temperature": 1.0 if request.temperature is None else request.temperature,
-            "top_p": 1.0 if request.top_p is None else request.top_p,
-            "text": {"format": (data.get("text") or {}).get("format") or {"type": "text"}},
-            "tool_choice": data.get("tool_choice") or "auto",
+            **{field: data.get(field) for field in _REPEATED.split()},
+            **{f: usual if data.get(f) is None else data[f] for f, usual in _DEFAULTS.items()},
+            "conversation": None if name is None else {"id": name},
+            "service_tier": "default",
+            "text": {**text, "format": text.get("format") or {"type": "text"}},
             "tools": [unset | t if t["type"] == "function" else t for t in data.get("tools") or ()],
         }
 
-    def _stored(self, response: str, reply: Reply) -> Stored | None:
-        # Instructions are not carried over to the next request.
-        history = self.conversation.messages[bool(self._request.instructions) :]
-        return None if self._request.store is False else Stored(response, (*history, reply.message))
+    def _output(self, reply: Reply, status: str) -> list[Object]:
+        output: list[Object] = []
+        if reply.text or not reply.calls:
+            wanted = "message.output_text.logprobs" in (self._settings.include or ())
+            top = self._settings.top_logprobs or 0
+            logprobs = [logprob_of(token, top) for token in pieces(reply.text)] if wanted else []
+            part = {"type": "output_text", "text": reply.text, "annotations": []}
+            content = [{**part, "logprobs": logprobs}]
+            output.append({"type": "message", "role": "assistant", "content": content})
+        for call in reply.calls:
+            tool, namespace = self._request.tools.form_of(call.name)
+            kind = "custom_tool_call" if tool == "custom" else "function_call"
+            item = {"type": kind, "call_id": call.id, "name": call.name}
+            item[items.ARGUMENTS[kind]] = call.arguments
+            output.append(item | {"namespace": namespace} if namespace else item)
+        return [
+            {
+                "id": items.new_id(item["type"]),
+                **item,
+                "status": status if item is output[-1] else "completed",
+            }
+            for item in output
+        ]
 
-    def parse_upstream(self, parts: list[Any]) -> tuple[Reply, Usage, Stored | None]:
+    def _store(self, whole: Object, ready_at: float | None = None) -> None:
+        """Store a response. One with `ready_at` is queued until it is fetched after that time."""
+        if self._settings.store is not False or self._settings.background:
+            record = {"object": whole, "items": self._request.history, "ready_at": ready_at}
+            self._storage.responses.put(record | {"streamed": self._settings.stream})
+
+    def _add_to_conversation(self, whole: Object) -> None:
+        if (name := self._request.conversation_id) is None:
+            return
+        # The conversation may have been deleted while the model was writing.
+        with suppress(ApiError), self._storage.conversations.changing(name) as record:
+            new = [*self._request.new_items, *whole["output"]]
+            history = items.joined(record["items"], new)
+            while size_of(history) > MAX_HISTORY_BYTES:
+                if (rest := items.later_half(history)) is history:
+                    break
+                history = rest
+            record["items"] = history
+
+    def for_upstream(self, data: Object) -> Object:
+        """Put in the items of the mock's own storage, and ask for the reply at once."""
+        request, given = self._request, items.as_list(data.get("input"))
+        local = ("conversation", "background", "background_options")
+        passed = {name: value for name, value in data.items() if name not in local}
+        if request.conversation_id is None and "item_reference" not in map(type_of, given):
+            return passed
+        earlier = [] if request.conversation_id is None else request.earlier
+        # The request's own items still have their attachments.
+        new = [
+            _without_id(stored) if type_of(own) == "item_reference" else own
+            for own, stored in zip(given, request.input, strict=True)
+        ]
+        return passed | {"input": [*map(_without_id, earlier), *new]}
+
+    def parse_upstream(self, parts: list[Any]) -> tuple[Reply, Usage]:
         whole = parts[-1].get("response", parts[-1])
-        items, counts = whole["output"], whole.get("usage") or {}
-        said = (part for item in items if item["type"] == "message" for part in item["content"])
-        calls = tuple(
-            ToolCall(item["call_id"], item["name"], item["arguments"])
-            for item in items
-            if item["type"] == "function_call"
-        )
+        output, counts = whole["output"], whole.get("usage") or {}
+        said = (part for item in output if item["type"] == "message" for part in item["content"])
+        calls = tuple(items.call_of(item) for item in output if item["type"] in items.ARGUMENTS)
         reason = (whole.get("incomplete_details") or {}).get("reason")
         finishes = (finish for finish, its_reason in _REASONS.items() if its_reason == reason)
         finish = next(finishes, None) or ("tool_calls" if calls else "stop")
         reply = Reply("".join(part.get("text", "") for part in said), calls, finish)
-        usage = Usage(counts.get("input_tokens", 0), counts.get("output_tokens", 0))
-        return reply, usage, self._stored(whole["id"], reply)
+        try:
+            output = items.joined([], _OUTPUT.validate(output))
+        except ValidationError:
+            output = self._output(reply, "completed")
+        self._store(whole | {"output": output, "background": False})
+        self._add_to_conversation(whole | {"output": output})
+        return reply, Usage(counts.get("input_tokens", 0), counts.get("output_tokens", 0))
 
 
-def _items(reply: Reply, status: str) -> list[_Object]:
-    items: list[_Object] = []
-    if reply.text or not reply.calls:
-        part = {"type": "output_text", "text": reply.text, "annotations": [], "logprobs": []}
-        name = f"msg_{secrets.token_hex(12)}"
-        items.append({"id": name, "type": "message", "role": "assistant", "content": [part]})
-    for call in reply.calls:
-        fields = {"call_id": call.id, "name": call.name, "arguments": call.arguments}
-        items.append({"id": f"fc_{secrets.token_hex(12)}", "type": "function_call", **fields})
-    return [{**item, "status": status if item is items[-1] else "completed"} for item in items]
-
-
-def _events(whole: _Object) -> Iterator[tuple[str, _Object]]:
-    begun = whole | {"status": "in_progress", "incomplete_details": None}
-    begun |= {"output": [], "usage": None}
-    yield "response.created", {"response": begun}
-    yield "response.in_progress", {"response": begun}
-    for index, item in enumerate(whole["output"]):
-        is_text = item["type"] == "message"
-        empty: _Object = {"content": []} if is_text else {"arguments": ""}
-        added = {**item, **empty, "status": "in_progress"}
-        yield "response.output_item.added", {"output_index": index, "item": added}
-        for kind, fields in _text_events(item) if is_text else _call_events(item):
-            yield kind, {"item_id": item["id"], "output_index": index, **fields}
-        yield "response.output_item.done", {"output_index": index, "item": item}
-    yield f"response.{whole['status']}", {"response": whole}
-
-
-def _text_events(item: _Object) -> Iterator[tuple[str, _Object]]:
-    part, place = item["content"][0], {"content_index": 0}
-    yield "response.content_part.added", {**place, "part": {**part, "text": ""}}
-    for piece in pieces(part["text"]):
-        yield "response.output_text.delta", {**place, "delta": piece, "logprobs": []}
-    yield "response.output_text.done", {**place, "text": part["text"], "logprobs": []}
-    yield "response.content_part.done", {**place, "part": part}
-
-
-def _call_events(item: _Object) -> Iterator[tuple[str, _Object]]:
-    for piece in pieces(item["arguments"]):
-        yield "response.function_call_arguments.delta", {"delta": piece}
-    done = {"name": item["name"], "arguments": item["arguments"]}
-    yield "response.function_call_arguments.done", done
+def _without_id(item: Object) -> Object:
+    """Leave out an id that the mock may have made up, which another server would look for."""
+    is_own = item["type"] in ("message", *items.ARGUMENTS, *items.OUTPUTS)
+    return {name: value for name, value in item.items() if name != "id" or not is_own}

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from stoplab_ai.conversation import Schema
-from stoplab_ai.unscripted.entities import Entities
+from stoplab_ai.unscripted.entities import Entities, leads_of
 from stoplab_ai.unscripted.json_schema import SchemaView
 from stoplab_ai.unscripted.synonyms import terms
 from stoplab_ai.words import has_any, words
@@ -25,7 +25,8 @@ _KINDS = {
 _SWITCHES = ("on", "enabled", "enable", "active", "state", "encendida", "encendido")
 _ON = ("on", "enable", "true", "activa", "enciende")
 _OFF = ("off", "disable", "false", "no", "not", "without", "apaga", "desactiva", "sin")
-_TEXT_KINDS = ("quoted", "name", "email", "url", "code", "date", "time")
+_NAME_KINDS = ("quoted", "name", "email", "url", "code")
+_TEXT_KINDS = (*_NAME_KINDS, "date", "time")
 _SUM = re.compile(r"[-(]{0,5}\d[\d\s.()]{0,40}(?:[-+*/%]{1,2}[\d\s.()]{1,40})+(?<![\s.])")
 _MAX_VALUES, _MAX_DEPTH, _PATTERN_COST = 300, 8, 30
 
@@ -148,6 +149,8 @@ class ArgumentBuilder:
             return value
         if search:
             return schema.text(self._search_query())
+        if topic := self._question.take_topic_after(leads_of(name[:100])):
+            return schema.text(topic)
         entity, topics = self._question.take((*_TEXT_KINDS, "number")), self._question.topics
         if entity:
             return schema.text(entity.text)
@@ -208,7 +211,7 @@ def _kinds_for(schema: SchemaView, name: str) -> tuple[str, ...]:
     for kind, names in _KINDS.items():
         if set(names) & set(said):
             return ("code", "number", "quoted") if kind == "code" else (kind,)
-    return _TEXT_KINDS
+    return _NAME_KINDS if leads_of(name[:100]) else _TEXT_KINDS
 
 
 def _fields_of(result: str) -> list[tuple[str, Any]]:

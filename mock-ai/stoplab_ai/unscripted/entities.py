@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from stoplab_ai.unscripted.synonyms import STOP_WORDS, term_of, terms
@@ -32,6 +32,18 @@ _DIRECTIONS = {
     **dict.fromkeys(("from", "desde", "origin", "source"), "from"),
     **dict.fromkeys(("to", "into", "a", "al", "hasta", "destination", "target"), "to"),
 }
+_PREPOSITIONS = frozenset(("in", "en", "at", "for", "of", "de", "para", "near", *_DIRECTIONS))
+_DETERMINERS = frozenset(("a", "an", "any", "my", "one", "our", "the", "this", "your"))
+_ARTICLES = frozenset(("el", "la", "las", "los"))
+_WITH_AN_ARTICLE = frozenset(
+    ("alamos", "angeles", "cairo", "coruna", "habana", "haya", "palmas", "paz", "salvador", "vegas")
+)
+_TIMES = """
+    tomorrow tonight yesterday next weekend monday tuesday wednesday thursday friday saturday sunday
+    manana ayer lunes martes miercoles jueves viernes sabado domingo
+"""
+_TIME_WORDS = frozenset(_TIMES.split())
+_WORD = re.compile(r"([^\W_]+)")
 
 
 @dataclass(frozen=True)
@@ -94,7 +106,8 @@ class Entities:
             after = match.string[match.end() :]
             name_endings = ("'s", ":", ",") if rest else ("'s", ":")
             is_a_name = after.startswith(name_endings) or not re.search(r"\w \w", after)
-            if not (is_a_name and self._is_a_value(first)):
+            is_a_name = is_a_name and self._is_a_value(first)
+            if not (is_a_name or _opens_a_name("", fold(first), fold(rest.partition(" ")[0]))):
                 text, lead = rest, f"{lead}{first} "
         if not text:
             return None
@@ -113,8 +126,57 @@ class Entities:
     def topics(self) -> list[str]:
         """Return the runs of words that are not entities, stop words or the tools' own terms."""
         text = _ENTITY.sub(self._comma_for_entity, _NUMBER_WORD.sub(",", self.text))
-        kept = re.sub(r"[^\W_]+", lambda word: word[0] if self._is_a_value(word[0]) else ",", text)
-        return [topic for part in re.split(r"[^\w -]", kept) if (topic := part.strip())]
+        pieces = _WORD.split(text)
+        kept = self._are_kept([fold(word) for word in pieces[1::2]], pieces[2::2])
+        pieces[1::2] = [
+            word if keep else "," for word, keep in zip(pieces[1::2], kept, strict=True)
+        ]
+        return [topic for part in re.split(r"[^\w -]", "".join(pieces)) if (topic := part.strip())]
+
+    def take_topic_after(self, leads: Collection[str]) -> str | None:
+        """Take the first topic that follows one of these words, as in "from new york"."""
+        for topic in self.topics if leads else ():
+            if re.search(rf"(?i)\b(?:{'|'.join(leads)}) (?:the )?{re.escape(topic)}", self.text):
+                self.topics.remove(topic)
+                return topic
+        return None
+
+    def _are_kept(self, said: Sequence[str], gaps: Sequence[str]) -> list[bool]:
+        """Tell for each word whether it is a value, or a small word inside a name."""
+        kept = [self._is_a_value(word) for word in said]
+        lead = ""  # This word came before the present run of kept words.
+        for index, word in enumerate(said):
+            joins_next = gaps[index] == " " and index + 1 < len(said)
+            following = said[index + 1] if joins_next else ""
+            if index and kept[index - 1] and gaps[index - 1] == " ":
+                if kept[index]:
+                    kept[index] = word not in _TIME_WORDS
+                elif lead in _PREPOSITIONS:  # As in "rio de janeiro" and "mexico city".
+                    is_a_link = word in ("de", "del", "of") and following not in _TIME_WORDS
+                    kept[index] = word == "city" or (is_a_link and joins_next and kept[index + 1])
+            else:
+                lead = said[index - 1] if index else ""
+                if not kept[index] and joins_next:
+                    is_a_city = (lead, word, following) == ("en", "ciudad", "de")
+                    opens = kept[index + 1] and _opens_a_name(lead, word, following)
+                    kept[index] = is_a_city or opens
+        return kept
 
     def _is_a_value(self, word: str) -> bool:
         return fold(word) not in STOP_WORDS and term_of(fold(word)[:30]) not in self._known
+
+
+def _opens_a_name(before: str, word: str, following: str) -> bool:
+    """Return whether a stop word starts a name, as in "new york" but not "a new order"."""
+    if word == "new":
+        return bool(following) and before not in _DETERMINERS
+    return word in _ARTICLES and (following in _WITH_AN_ARTICLE or before in ("in", "to", "from"))
+
+
+@lru_cache(maxsize=1024)
+def leads_of(parameter: str) -> tuple[str, ...]:
+    """Return the words that come before a value of this parameter, such as "in" for a city."""
+    directions = {_DIRECTIONS[word] for word in words(parameter) if word in _DIRECTIONS}
+    if directions:
+        return tuple(word for word, its in _DIRECTIONS.items() if its in directions)
+    return ("in", "en") if "place" in terms(parameter) else ()

@@ -10,14 +10,15 @@ from stoplab_ai.messages import _
 from stoplab_ai.unscripted.arguments import ArgumentBuilder
 from stoplab_ai.unscripted.entities import AND, Entities
 from stoplab_ai.unscripted.planner import plan_for
-from stoplab_ai.unscripted.synonyms import term_of
-from stoplab_ai.unscripted.tool_selection import Selection, select_tools
-from stoplab_ai.words import language_of
+from stoplab_ai.unscripted.synonyms import is_small_talk, term_of
+from stoplab_ai.unscripted.tool_selection import Selection, best_tool, select_tools
+from stoplab_ai.words import language_of, words
 
 _MAX_READ = 2000
 """The model reads at most this many characters of any one text."""
 _MAX_PARALLEL = 8
 _FINAL_TOOLS = ("final_answer", "final_result")
+_SHELLS = frozenset(("bash", "cmd", "comando", "command", "exec", "shell", "terminal"))
 # Some frameworks hand a tool's result back as the user's words.
 _OBSERVATION = re.compile(r"(?:Call id: \S+\s+)?(?:Observation:|(?=Error:))\s*")
 _Call = tuple[str, Arguments]
@@ -25,19 +26,39 @@ _Call = tuple[str, Arguments]
 
 def reply_to(conversation: Conversation) -> Reply:
     question, results = _question_and_results(conversation.messages)
-    allowed = conversation.allowed
-    usable = [tool for tool in conversation.tools if allowed is None or tool.name in allowed]
-    usable = [] if conversation.tool_choice == "none" else usable
+    usable, custom = (
+        _usable(conversation.tools, conversation),
+        _usable(conversation.custom_tools, conversation),
+    )
     final = next((tool for tool in usable if tool.name in _FINAL_TOOLS), None)
     usable = [tool for tool in usable if tool is not final]
     must_call = conversation.tool_choice == "required" and not final
-    if calls := _next_calls(select_tools(question, usable, must_call=must_call), results):
+    selections = select_tools(question, usable, must_call=must_call)
+    if not selections and (must_call or _is_expected_to_call(question, usable + custom)):
+        if custom and (must_call or not results):
+            return conversation.reply_with([(best_tool(question, custom).name, question)])
+        selections = select_tools(question, usable, must_call=True)
+    if calls := _next_calls(selections, results):
         # Frameworks with a final tool may join all results into one text, so they get one call.
         return conversation.reply_with(calls if conversation.parallel and not final else calls[:1])
     if must_call and usable:
         selection = select_tools(question, usable, must_call=True)[-1]
         return conversation.reply_with(_calls_for(selection, results[-1] if results else "")[:1])
     return _answer(conversation, question, results, final)
+
+
+def _usable(tools: Sequence[Tool], conversation: Conversation) -> list[Tool]:
+    allowed = () if conversation.tool_choice == "none" else conversation.allowed
+    return [tool for tool in tools if allowed is None or tool.name in allowed]
+
+
+def _is_expected_to_call(question: str, tools: Sequence[Tool]) -> bool:
+    """Return whether to call the only tool on offer, whatever words the question has."""
+    if len(tools) != 1 or is_small_talk(question):
+        return False
+    # A shell would run a stray word of the question as a command.
+    names = " ".join([tools[0].name, *tools[0].parameters.get("properties", ())])
+    return _SHELLS.isdisjoint(words(names[:_MAX_READ])) and not plan_for(question)
 
 
 def _question_and_results(messages: Sequence[Message]) -> tuple[str, list[str]]:
@@ -96,7 +117,7 @@ def _place_of_weather(question: str) -> str | None:
     if term_of("weather") not in entities.terms:
         return None
     places = (e.text for e in entities.unused if e.kind == "name" and e.labels & {"in", "en"})
-    return next(places, None)
+    return next(places, None) or entities.take_topic_after(("in", "en"))
 
 
 def _answer(

@@ -56,9 +56,18 @@ _SYNONYMS = """
     multiply times multiplica
     calculate compute evaluate arithmetic math expression calcula
 """
+_SMALL_TALK = """
+    afternoon bye evening good goodbye hello hey hi morning ok okay thank thanks very
+    adios buenas buenos dias estas gracias hola muchas noches tal tardes vale
+"""
 STOP_WORDS = frozenset(_STOP_WORDS.split())
 VAGUE = frozenset(("search", "count"))
 """These terms fit nearly any question, so they count for little."""
+
+
+def is_small_talk(text: str) -> bool:
+    """Return whether a text only greets or thanks."""
+    return set(words(text)) - STOP_WORDS <= set(_SMALL_TALK.split())
 
 
 def _stem(word: str) -> str:

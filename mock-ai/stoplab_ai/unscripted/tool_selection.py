@@ -77,6 +77,11 @@ def select_tools(question: str, tools: Sequence[Tool], *, must_call: bool) -> li
     return selections[:_MAX_SELECTIONS]
 
 
+def best_tool(question: str, tools: Sequence[Tool]) -> Tool:
+    offers = [Offer(tool) for tool in tools]
+    return (_best(question, offers) or offers[0]).tool
+
+
 def _best(text: str, offers: Sequence[Offer]) -> Offer | None:
     asked = terms(re.sub(QUOTED, "", text))
     return max((o for o in offers if o.fit(asked)), key=lambda o: o.fit(asked), default=None)
@@ -134,7 +139,8 @@ def _chain(text: str, best: Offer, offers: Sequence[Offer], *, follows: bool) ->
 
 def _is_missing(name: str, schema: SchemaView, entities: Entities) -> bool:
     """Return whether the question lacks this value or only describes it, as in "Ana's city"."""
-    spoken_of = set(terms(name[:100])) <= set(entities.terms)
+    values = " ".join([*entities.topics, *(e.text for e in entities.unused if e.kind == "name")])
+    spoken_of = set(terms(name[:100])) <= set(entities.terms) - set(terms(values))
     if ArgumentBuilder(entities).stated(schema, name, labelled=spoken_of) is not None:
         return False
     return spoken_of or schema.type != "string" or "id" in terms(name[:100]) or not entities.topics

@@ -24,6 +24,11 @@ CLOSED = {"type": "object", "properties": {}, "required": [], "additionalPropert
 MISSING, TYPE, VALUE = "missing_required_parameter", "invalid_type", "invalid_value"
 CALL = {"type": "function_call", "call_id": "a", "name": "f", "arguments": "{}"}
 OUTPUT = {"type": "function_call_output", "call_id": "a", "output": "x"}
+CLASH, PICTURE = "mutually_exclusive_parameters", "messages[0].content[0].image_url.url"
+
+
+def picture(url):
+    return {"type": "image_url", "image_url": {"url": url}}
 
 
 def holding(inner):
@@ -166,6 +171,23 @@ def test_an_unsound_schema_is_refused_in_all_four_places(schema, strict):
         ({"stop": list("abcde")}, "stop", "array_above_max_length"),
         ({"max_token": 9}, "max_token", "unknown_parameter"),
         ({"input": "Hi"}, "input", "unknown_parameter"),
+        ({"conversation": "c"}, "conversation", "unknown_parameter"),
+        ({"function_call": "auto"}, "function_call", None),
+        ({"functions": [WEATHER], "function_call": {"name": "g"}}, "function_call", VALUE),
+        ({"functions": [WEATHER], "tools": [TOOL]}, "functions", CLASH),
+        ({"metadata": {"k" * 65: ""}}, f"metadata.{'k' * 65}", "string_above_max_length"),
+        ({"messages": [user([picture("cat.png")])]}, PICTURE, VALUE),
+        (
+            {"messages": [user([picture(f"data:image/png;base64,{b'QUFB' * 500_000}")])]},
+            PICTURE,
+            VALUE,
+        ),
+        (
+            {"messages": [user([{"type": "file", "file": {}}])]},
+            "messages[0].content[0].file",
+            MISSING,
+        ),
+        ({"logprobs": True, "n": 9}, "n", "unsupported_by_mock"),
         ({"messages": [user("x" * 1_030_000)]}, "messages", "context_length_exceeded"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -200,6 +222,14 @@ def test_a_faulty_chat_field_is_named(fields, param, code):
         ({"text": {"format": {"type": "json_object"}}}, "input", None),
         ({"max_output_tokens": 15}, "max_output_tokens", "integer_below_min_value"),
         ({"messages": [U]}, "messages", "unknown_parameter"),
+        ({"n": 2}, "n", "unknown_parameter"),
+        ({"input": [{"type": 7}]}, "input[0].type", TYPE),
+        ({"input": [{"type": "made_up_call"}]}, "input[0].type", VALUE),
+        ({"input": [user([{"type": "input_image"}])]}, "input[0].content[0]", MISSING),
+        ({"input": [user([{"type": "refusal", "refusal": ""}])]}, "input[0].content[0]", VALUE),
+        ({"input": [U, CALL, OUTPUT | {"type": "custom_tool_call_output"}]}, "input", None),
+        ({"input": [U, CALL | {"type": "custom_tool_call", "input": ""}]}, "input", None),
+        ({"conversation": "c", "previous_response_id": "r"}, "previous_response_id", CLASH),
         ({"previous_response_id": "x"}, "previous_response_id", "previous_response_not_found"),
     ],
 )

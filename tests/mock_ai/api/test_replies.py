@@ -5,7 +5,7 @@ import json
 import pydantic
 import pytest
 
-from tests.asking import WEATHER, chat_tool, flat_tool, function, said, user
+from tests.asking import WEATHER, chat_tool, flat_tool, function, result, said, user
 
 QUESTION = "What is the weather in Lima and Quito?"
 SPEECH = {
@@ -41,7 +41,8 @@ def respond(client, *, stream, **fields):
     assert [event.sequence_number for event in events] == list(range(len(events)))
     assert events[-1].type == f"response.{whole.status}"
     assert [e.item for e in events if e.type == "response.output_item.done"] == whole.output
-    spelt = whole.output_text + "".join(getattr(item, "arguments", "") for item in whole.output)
+    calls = (getattr(item, "arguments", getattr(item, "input", "")) for item in whole.output)
+    spelt = whole.output_text + "".join(calls)
     assert "".join(event.delta for event in events if event.type.endswith(".delta")) == spelt
     return whole
 
@@ -150,3 +151,80 @@ def test_several_choices_and_the_models(sdk):
     assert len(sdk.chat.completions.create(model="m", messages=[user()], n=3).choices) == 3
     assert [model.id for model in sdk.models.list()] == ["lab"]
     assert sdk.models.retrieve("any-name").id == "any-name"
+
+
+def test_the_old_functions_get_one_call_at_a_time(scripted, stream):
+    client, fields = scripted({"times": 1, "calls": CALLS["calls"] * 2}), {"functions": [WEATHER]}
+    made = client.chat.completions.create(model="m", messages=[user()], stream=stream, **fields)
+    choices = [chunk.choices[0] for chunk in made] if stream else made.choices
+    parts = [choice.delta if stream else choice.message for choice in choices]
+    arguments = "".join(part.function_call.arguments for part in parts if part.function_call)
+    assert json.loads(arguments) == CALLS["calls"][0]["arguments"]
+    assert choices[-1].finish_reason == "function_call"
+    assert not any(part.tool_calls for part in parts)
+
+
+def test_a_loop_with_the_old_functions_ends():
+    history = [user(QUESTION)]
+    for weather in ("Fog", "Rain"):
+        history.append(said(*history, functions=[WEATHER])["message"])
+        history.append({"role": "function", "name": "get_weather", "content": weather})
+    assert said(*history, functions=[WEATHER])["message"]["content"].endswith("Fog; Rain")
+
+
+def test_a_custom_tool_is_called_with_free_text(sdk, stream):
+    tools = [{"type": "custom", "name": "recite"}]
+    first = respond(sdk, stream=stream, tools=tools)
+    (call,) = first.output
+    assert (call.type, call.name, call.input) == ("custom_tool_call", "recite", QUESTION)
+    output = {"type": "custom_tool_call_output", "call_id": call.call_id, "output": "Fog"}
+    answer = respond(sdk, stream=stream, tools=tools, input=[user(), call, output])
+    assert answer.output_text.endswith("Fog")
+
+
+def test_a_custom_tool_is_called_in_chat_too(sdk):
+    custom = {"type": "custom", "custom": {"name": "recite"}}
+    fields = {"model": "m", "tools": [chat_tool(WEATHER), custom]}
+    made = sdk.chat.completions.create(messages=[user()], tool_choice=custom, **fields)
+    (call,) = made.choices[0].message.tool_calls
+    assert (call.custom.name, call.custom.input) == ("recite", "Hi")
+    history = [user(), made.choices[0].message, result(call.id, "Fog")]
+    assert chat(sdk, stream=False, messages=history, **fields)[0].endswith("Fog")
+
+
+FLAT = flat_tool(WEATHER)
+GROUP = {"type": "namespace", "name": "sky", "description": "", "tools": [FLAT]}
+
+
+def update(**tools):
+    return {"type": "configuration_update", "tools": tools}
+
+
+@pytest.mark.parametrize(
+    ("tools", "before", "called"),
+    [
+        ([GROUP], [], {"sky"}),
+        ([], [{"type": "additional_tools", "role": "developer", "tools": [FLAT]}], {None}),
+        ([], [update(add=[{"definition": FLAT}])], {None}),
+        ([GROUP], [update(remove=[{"type": "namespace", "name": "sky"}])], set()),
+        (
+            [GROUP, FLAT],
+            [update(replace=[{"reference": {"type": "namespace", "name": "sky"}}])],
+            {"sky"},
+        ),
+    ],
+)
+def test_tools_may_come_in_a_namespace_or_in_the_input(sdk, tools, before, called):
+    output = respond(sdk, stream=False, tools=tools, input=[*before, user(QUESTION)]).output
+    assert {item.namespace for item in output if item.type == "function_call"} == called
+
+
+def test_logprobs_spell_the_text(scripted, stream):
+    client, fields = scripted({"text": "Añil y más"}), {"top_logprobs": 3, "stream": stream}
+    made = client.chat.completions.create(model="m", messages=[user()], logprobs=True, **fields)
+    choices = [chunk.choices[0] for chunk in made] if stream else made.choices
+    in_chat = [one for choice in choices if choice.logprobs for one in choice.logprobs.content]
+    response = respond(client, include=["message.output_text.logprobs"], **fields)
+    for tokens in (in_chat, response.output[0].content[0].logprobs):
+        assert b"".join(bytes(one.bytes) for one in tokens).decode() == "Añil y más"
+        assert {len(one.top_logprobs) for one in tokens} == {3}

@@ -1,6 +1,7 @@
 """The unscripted model, in a whole loop with tools that it has no rule for."""
 
 import json
+import re
 
 import jsonschema
 import pytest
@@ -195,3 +196,43 @@ def test_arguments_follow_their_schema(schema, question):
     branches = {"type": "array", "items": {"$ref": "#/$defs/Tree"}}
     tool["parameters"]["$defs"] = {"Tree": function("", leaf="string", more=branches)["parameters"]}
     assert loop(question, [(tool, "ok")])[0]
+
+
+@pytest.mark.parametrize(
+    ("question", "calls"),
+    [
+        ("whats the weather like in new york today", "get_weather(new york)"),
+        ("New York weather, please", "get_weather(New York)"),
+        ("weather in los angeles and new delhi", "get_weather(los angeles) get_weather(new delhi)"),
+        ("will it rain in rio de janeiro tomorrow", "get_weather(rio de janeiro)"),
+        ("weather in salt lake city for my trip", "get_weather(salt lake city)"),
+        ("que tiempo hace en la paz", "get_weather(la paz)"),
+        ("que tiempo hace en ciudad de méxico", "get_weather(ciudad de méxico)"),
+        ("que tiempo hace en la playa", "get_weather(playa)"),
+        ("the price of a new kettle", "get_price(kettle)"),
+        (
+            "flights to new york from la paz on 2027-01-05",
+            "searchFlights(new york, la paz, 2027-01-05)",
+        ),
+    ],
+)
+def test_a_name_keeps_its_small_words(question, calls):
+    assert loop(question)[0] == [re.findall(r"\w+\(.*?\)", calls)]
+
+
+HELP = function("search_docs", "Looks things up in the help pages.", query="string")
+
+
+@pytest.mark.parametrize(
+    ("tool", "question", "calls"),
+    [
+        (HELP, "How long do deliveries take?", [["search_docs(How long do deliveries take)"]]),
+        (function("menu"), "¿Qué hay para cenar?", [["menu()"]]),
+        (HELP, "Hello, how are you?", []),
+        (HELP, "Muchas gracias", []),
+        (HELP, "Plan how to buy tea and jam", []),
+        (function("run", command="string"), "Explain shutdown", []),
+    ],
+)
+def test_it_calls_the_only_tool_unless_that_would_be_odd_or_unsafe(tool, question, calls):
+    assert loop(question, [(tool, "ok")])[0] == calls
