@@ -37,7 +37,7 @@ def class_of(size: int, folder: Path) -> tuple[FlaskClient, str]:
     path = "/classes/" + client.post("/classes", data={"name": "A", "zone": "UTC"}).get_json()["id"]
     roster = "\n".join(f"learner{number}@example.org" for number in range(size))
     client.post(f"{path}/roster", data={"lines": roster})
-    for module in course.modules:
+    for module in course.modules[:7]:
         terms = {"module": module.id, "due": "2026-01-01", "penalty": "1"}
         client.post(f"{path}/assignments", data=terms)
         same = {

@@ -50,7 +50,7 @@ def tally(module: Module) -> Counter[str]:
 def main() -> None:
     course = load_course(course_folder())
     total: Counter[str] = Counter()
-    for name in sys.argv[1:] or course.ids:
+    for name in sys.argv[1:] or sorted(file.stem for file in PROGRAMS.glob("*.toml")):
         total.update(tally(course.module(name)))
     print(", ".join(f"{label}: {count}" for label, count in total.items()))
 

@@ -70,8 +70,8 @@ def write_tiny(course_folder, *edits, name="echo"):
     """Write the module. Each edit is a file's name, a text in it, and that text's replacement."""
     files = {file: textwrap.dedent(text).lstrip("\n") for file, text in FILES.items()}
     for file, old, new in edits:
-        assert old in files[file]
-        files[file] = files[file].replace(old, new)
+        assert old in files.get(file, "")
+        files[file] = files.get(file, "").replace(old, new)
     for file, text in files.items():
         path = course_folder / name / file
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -84,6 +84,13 @@ def with_checks(module, *ids):
     checks = {check.id: check for check in module.checks}
     return replace(module, checks=(module.checks[0], *(checks[name] for name in ids)))
 
+
+SEVERAL_FILES = (
+    ("module.toml", "given", 'files = ["run.py", "lib/words.py"]\ncopies.first = "lib"\ngiven'),
+    ("solution/run.py", "", "from lib.words import RESULT\nprint(RESULT)\n"),
+    ("solution/lib/words.py", "", "# STEP echo\nRESULT = 1\n# BEFORE RESULT = 0\n# END\n"),
+)
+"""These edits give the module a main file of its own, another file, and a copy of that."""
 
 RULES = "## Rules <!-- rules -->\n- Call it. <!-- call --> Say `a. b` back. <!-- repeat -->\n"
 IN_FORMAT_2 = (

@@ -14,7 +14,7 @@ from stoplab_grader.sandbox.process import ProcessSandbox
 from stoplab_grader.submission.model import Submission
 
 COURSE = load_course(course_folder())
-WITH_TOOLS = COURSE.ids[1:]
+WITH_TOOLS = COURSE.ids[1:-1]
 SECOND = Path(__file__).parents[1] / "programs" / "second"
 
 
@@ -26,7 +26,7 @@ def report_on(name, source, runtime=Runtime.PYTHON):
 def test_the_course_is_in_order_and_each_module_has_its_parts():
     assert COURSE.ids == [
         *("plan-and-stop", "agent-loop", "spot-the-loop", "read-a-database"),
-        *("write-safely", "call-apis", "authenticate"),
+        *("write-safely", "call-apis", "authenticate", "check-the-fix"),
     ]
     assert COURSE.broken == {}
     for module in COURSE.modules:
@@ -36,7 +36,7 @@ def test_the_course_is_in_order_and_each_module_has_its_parts():
 
 def test_each_block_for_a_gap_finds_its_one_place_in_the_file():
     found = [
-        module.program(runtime, language, before).count("\n".join(gap["lines"]))
+        module.files(runtime, language, before)[gap["file"]].count("\n".join(gap["lines"]))
         for module in COURSE.modules
         for runtime in module.solutions
         for before, step in enumerate(module.steps)

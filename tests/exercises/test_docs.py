@@ -11,6 +11,12 @@ from stoplab_grader.checks.gauges import Gauges
 from stoplab_grader.course.lesson import Document
 from stoplab_grader.course.mistake import Edit, Mistake
 from stoplab_grader.course.module import Manifest
+from stoplab_grader.grading.verdict import verdicts
+from stoplab_grader.limits import Limits
+from stoplab_grader.runtime import Runtime
+from stoplab_grader.sandbox.process import ProcessSandbox
+from stoplab_grader.sandbox.program import Program
+from stoplab_grader.submission.model import Submission
 
 from tests.labs import shell_without_docker
 
@@ -38,7 +44,8 @@ def test_the_walk_ends_in_a_module_that_verifies(tmp_path):
 
 def test_the_reference_has_every_exported_name_and_every_field():
     names = [name for name in vars(authoring) if not name.startswith("_")]
-    names += [name for model in (Manifest, Gauges, Mistake, Edit) for name in model.model_fields]
+    models = (Manifest, Gauges, Mistake, Edit, authoring.Command)
+    names += [name for model in models for name in model.model_fields]
     assert {"CaseBuilder", "step_line"} <= set(names)
     assert [name for name in names if not re.search(rf"`{name}\b", REFERENCE.body)] == []
 
@@ -50,3 +57,19 @@ def test_the_checks_in_the_reference_make_cases():
     (case,) = names["result_goes_back"].cases(1, Language.ES)
     assert case.variables == {"TASK": "¿Qué temperatura hace en Lima?", "MAX_STEPS": "5"}
     assert names["stays_quiet"]().judge(authoring.Trace()) is None
+
+
+@pytest.mark.parametrize(("condition", "passes"), [("not json.load(file)", True), ("True", False)])
+def test_the_check_with_two_runs_tells_whether_a_program_remembers(condition, passes):
+    names = {}
+    for block in REFERENCE.blocks("python"):
+        exec(block.code, names)
+    source = f"""import httpx, json, os
+file = open("sent.json")
+if {condition}:
+    httpx.post(os.environ["TOOLS_URL"] + "/messages", json={{"to": "Ana", "text": "Hello"}})
+    open("sent.json", "w").write("[1]")
+"""
+    with Program(Submission.of_source(Runtime.PYTHON, source), ProcessSandbox(), Limits()) as run:
+        (verdict,) = verdicts([names["resumes"]], 1, Language.EN, run.run)
+    assert (verdict.smallest_failure is None) == passes

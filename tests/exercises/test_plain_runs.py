@@ -25,6 +25,7 @@ PROGRAMS = [
     )
     for module in load_course(course_folder()).modules
     for runtime in module.solutions
+    if not module.manifest.main  # Such a program is no agent.
 ]
 
 

@@ -55,12 +55,12 @@ class Batch:
 
 
 def find_batch(
-    paths: Sequence[Path], leave_out: Collection[str], stack: ExitStack, named: str | None = None
+    paths: Sequence[Path], leave_out: Collection[str], stack: ExitStack, named: Collection[str] = ()
 ) -> Batch:
     """Find the uploads in these paths, each of which is a download or one learner's work.
 
     They can be read until the stack closes. Raises `InputError` if there are none.
-    `named` is the name that the module gives its main file, if it does.
+    `named` has the paths that the module gives a learner's files, if it does.
     """
     inputs = _inputs(paths, named)
     groups: dict[object, list[DirEntry]] = {}
@@ -101,7 +101,7 @@ def is_download(path: Path) -> bool:
     return isinstance(folder, Folder) and are_of_several_learners(folder.entries())
 
 
-def _inputs(paths: Sequence[Path], named: str | None) -> list[Path]:
+def _inputs(paths: Sequence[Path], named: Collection[str]) -> list[Path]:
     """Return each path once. `ana/agent.py` stands for `ana`, if no other path is from there."""
     for path in paths:
         if not os.path.exists(path):
@@ -110,7 +110,7 @@ def _inputs(paths: Sequence[Path], named: str | None) -> list[Path]:
     parents = [path.parent for path in unique]
     return [
         path.parent
-        if (has_usual_name(entry_on_disk(path)) or path.name == named)
+        if (has_usual_name(entry_on_disk(path)) or path.name in named)
         and parents.count(path.parent) == 1
         else path
         for path in unique
@@ -120,7 +120,7 @@ def _inputs(paths: Sequence[Path], named: str | None) -> list[Path]:
 def _learners_in(
     given: DirEntry,
     leave_out: Collection[str],
-    named: str | None,
+    named: Collection[str],
     stack: ExitStack,
     among_others: bool,
     depth: int = 0,
@@ -142,7 +142,7 @@ def _learners_in(
     parts = [entry for entry in entries if _may_be_a_program(entry, leave_out)]
     if any(map(label_of, parts)):
         return entries
-    if any(part.name == named for part in parts):
+    if _have_named_files(entries, named, among_others):
         return None
     # A teacher may keep a `requirements.txt` among a class's work, so alone it proves nothing.
     signs = (*_PROJECT_FILES, "requirements.txt") if among_others else _PROJECT_FILES
@@ -167,6 +167,17 @@ def _may_be_a_program(entry: DirEntry, leave_out: Collection[str]) -> bool:
         )
     except InputError:
         return True
+
+
+def _have_named_files(
+    entries: Sequence[DirEntry], named: Collection[str], among_others: bool
+) -> bool:
+    """Return whether these hold a file that the module names, and are no class with a stray one."""
+    if not any(entry.name in named for entry in entries):
+        return False
+    others = [e for e in entries if e.is_dir() or is_zip(e)]
+    folders = {path.partition("/")[0] for path in named if "/" in path}
+    return among_others or any(entry.name in folders for entry in others) or not others
 
 
 def _are_one_program(parts: Sequence[DirEntry], among_others: bool) -> bool:

@@ -7,6 +7,7 @@ import pytest
 
 from stoplab_ai.scenario import Rule, Scenario, When
 from stoplab_grader.checks.endings import bad_ending
+from stoplab_grader.command import Command
 from stoplab_grader.crashes.diagnosis import diagnose, own_traceback
 from stoplab_grader.limits import Limits
 from stoplab_grader.sandbox.program import Program
@@ -232,3 +233,64 @@ def test_a_delayed_reply_holds_up_no_other_and_a_cut_one_breaks_off(sandbox):
             "late True",
             'cut after {"id":',
         ]
+
+
+def python(code, **options):
+    return Command(program="python", arguments=("-c", code), **options)
+
+
+def test_a_command_finds_its_placed_files_and_the_trace_has_those_that_it_leaves(sandbox):
+    code = """if True:
+        import os
+        print(open('data/año.txt').read(), sorted(os.listdir('data')))
+        open('out.bin', 'wb').write(bytes(range(256)) * 300)
+        os.remove('model.py')
+        os.symlink('/etc/passwd', 'link')
+        os.mkfifo('pipe')
+    """
+    command = python(code, files={"data": None, "data/año.txt": "ñ", "empty": ""})
+    with program(sandbox, "print('main')", files={"data/mine.txt": b"1"}) as started:
+        trace = started.run(Scenario(), {}, [command])
+        assert started.run(Scenario()).lines == ["main"]
+    assert trace.lines == ["ñ ['año.txt']"]
+    assert set(trace.files) == {"agent.py", "data/año.txt", "empty", "out.bin"}
+    assert trace.files["out.bin"] == bytes(range(256)) * 300
+    assert trace.changed == ("model.py", "out.bin")
+
+
+def test_several_runs_share_one_folder_and_one_mock(sandbox):
+    source = """
+        import model, os, sys
+        with open("log.txt", "a") as log:
+            print(model.ask(), os.environ["DAY"], *sys.argv[1:], file=log)
+    """
+    scenario = Scenario(rules=(Rule(text="first", times=1), Rule(text="later")))
+    commands = [Command(), Command(arguments=("--resume",), variables={"DAY": "2"})]
+    with program(sandbox, source) as started:
+        trace = started.run(scenario, {"DAY": "1"}, commands)
+        again = started.run(scenario, {"DAY": "1"}, commands[:1])
+    assert trace.files["log.txt"] == b"first 1\nlater 2 --resume\n"
+    assert [(run.command, len(run.calls)) for run in trace.runs] == [
+        ("python agent.py", 1),
+        ("python agent.py --resume", 1),
+    ]
+    assert again.files["log.txt"] == trace.runs[0].files["log.txt"] == b"first 1\n"
+
+
+def test_a_crash_ends_a_cases_commands_unless_that_one_may_fail(sandbox):
+    with program(sandbox, "print('second')") as started:
+        crashed, went_on = (
+            started.run(Scenario(), {}, [python("1/0", may_fail=may_fail), Command()])
+            for may_fail in (False, True)
+        )
+    assert (len(crashed.runs), bad_ending(crashed).sign) == (1, "crash ZeroDivisionError")
+    assert (went_on.runs[0].exit_code, went_on.lines, bad_ending(went_on)) == (1, ["second"], None)
+
+
+@pytest.mark.parametrize(
+    "code", ["[open(str(n), 'w') for n in range(900)]", "open('big', 'w').write('x' * 5_000_000)"]
+)
+def test_a_command_that_leaves_too_much_is_told_so_and_spoils_no_later_case(sandbox, code):
+    with program(sandbox, "print('main')") as started:
+        assert bad_ending(started.run(Scenario(), {}, [python(code)])).sign == "files"
+        assert started.run(Scenario(), {}, [Command()]).lines == ["main"]

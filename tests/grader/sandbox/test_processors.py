@@ -1,7 +1,10 @@
 """Who gets a processor next, and what a program that sleeps or spins does to the others."""
 
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from subprocess import Popen
 from types import SimpleNamespace
 
 import pytest
@@ -139,3 +142,16 @@ while os.path.exists('{told}'): sum(range(10**5))
         threading.Event().wait(0.3)
         told.unlink()
         assert spinning.result().ending is Ending.EXITED
+
+
+@pytest.mark.slow
+def test_the_time_that_a_programs_child_waits_for_a_processor_does_not_count():
+    spin = "import os, time\nos.sched_setaffinity(0, [min(os.sched_getaffinity(0))])\n"
+    spin += "end = time.time() + {}\nwhile time.time() < end: pass"
+    source = f"import subprocess, sys\nsubprocess.run([sys.executable, '-c', {spin.format(2)!r}])"
+    submission, limits = Submission.of_source(Runtime.PYTHON, source), Limits(seconds=1.5)
+    with Program(submission, ProcessSandbox(), limits) as program, ExitStack() as stack:
+        for _rival in range(5):
+            rival = Popen([sys.executable, "-c", spin.format(60)], start_new_session=True)
+            stack.callback(stack.enter_context(rival).kill)
+        assert program.run(Scenario()).ending is Ending.EXITED

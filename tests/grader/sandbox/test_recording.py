@@ -110,3 +110,9 @@ def test_a_time_out_while_the_grader_stood_still_is_not_the_programs(monkeypatch
     submission = Submission.of_source(Runtime.PYTHON, source)
     with Program(submission, ProcessSandbox(), Limits(seconds=2)) as program:
         assert (program.run(Scenario()).ending, stalls) == (Ending.EXITED, [])
+
+
+def test_a_forged_file_outside_the_folder_never_reaches_the_trace():
+    names = ["../up", "/etc/passwd", "a//b", "", "nul\0", "kept.txt"]
+    files = ({"kind": "file", "name": name, "data": "x"} for name in names)
+    assert ScriptedRunner(*files, END).follow().files == {"kept.txt": b"x"}

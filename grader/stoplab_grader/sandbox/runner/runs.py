@@ -24,6 +24,8 @@ class Run:
         """The program gets each of the `descriptors` under the number that is its key."""
         self.limits, self.folder, self.confined = run_request["limits"], folder, confined
         self.hits = kernel_hits() if confined else {}
+        self.waits: dict[int, int] = {}
+        """The nanoseconds for which each process, ended or not, has waited for a processor."""
         self.start_clock()
         program, *arguments = run_request["command"]
         command = [sys.executable if program == "python" else program, *arguments]
@@ -61,14 +63,14 @@ class Run:
 
     def limit_reached(self) -> str | None:
         """Bring `seconds` and `is_busy` up to date, and name the limit that is reached, if any."""
-        stats = list(descendants().values())
+        stats = (processes := descendants()).values()
         if sum(int(stat[17]) for stat in stats) > self.limits["processes"]:
             return "processes"
         largest = max((int(stat[21]) for stat in stats), default=0) * resource.getpagesize()
         if largest > self.limits["memory_bytes"]:
             return "memory"
         # Waiting for a busy processor does not count against the limit, but using one does.
-        waited, worked = self.times(stats)
+        waited, worked = self.times(processes)
         now = time.monotonic()
         passed = now - self.started - (waited - self.waited_before)
         self.seconds = max(passed, worked - self.worked_before)
@@ -76,11 +78,12 @@ class Run:
         self.looked_at, self.wanted = now, waited + worked
         return "time" if self.seconds > self.limits["seconds"] else self.limit_enforced()
 
-    def times(self, stats: list[list[str]]) -> tuple[float, float]:
+    def times(self, processes: dict[int, list[str]]) -> tuple[float, float]:
         """Return the seconds spent waiting for a processor, and those spent on one."""
-        waited = sum(map(int, words_in(f"/proc/{self.pid}/schedstat")[1:2])) / 1e9
-        ticks = sum(int(ticks) for stat in stats for ticks in stat[11:15])
-        return waited, ticks / os.sysconf("SC_CLK_TCK")
+        for pid in processes:
+            self.waits |= {pid: int(wait) for wait in words_in(f"/proc/{pid}/schedstat")[1:2]}
+        ticks = sum(int(ticks) for stat in processes.values() for ticks in stat[11:15])
+        return sum(self.waits.values()) / 1e9, ticks / os.sysconf("SC_CLK_TCK")
 
     def limit_enforced(self) -> str | None:
         hits = kernel_hits() if self.confined else self.hits

@@ -42,7 +42,7 @@ class WarmNode(Run):
     def begin(self, run_request: dict[str, Any], folder: str) -> "WarmNode":
         self.was_ready, self.limits = False, run_request["limits"]
         self.hits = kernel_hits() if self.confined else {}
-        self.start_clock(*self.times([words_in(f"/proc/{self.pid}/stat")]))
+        self.start_clock(*self.times({self.pid: words_in(f"/proc/{self.pid}/stat")}))
         self.tell(
             folder=folder,
             path=f"{folder}/{run_request['entry']}",
