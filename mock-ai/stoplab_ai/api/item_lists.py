@@ -1,7 +1,7 @@
 """Shows stored items in their full form, a page at a time."""
 
 from collections.abc import Sequence
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import parse_qsl
 
 from pydantic import ConfigDict, Field
@@ -9,7 +9,8 @@ from pydantic import ConfigDict, Field
 from stoplab_ai.api import fields
 from stoplab_ai.api.fields import Fields
 from stoplab_ai.api.items import OUTPUTS
-from stoplab_ai.api.shapes import Object
+from stoplab_ai.api.option_shapes import INCLUDE
+from stoplab_ai.api.shapes import Object, Shape
 from stoplab_ai.exchange import ApiError, Request
 from stoplab_ai.messages import _
 
@@ -24,10 +25,13 @@ class Query(Fields):
     """The parameters in a URL, which are all texts and so must be converted."""
 
     model_config = ConfigDict(strict=False)
+    include: Annotated[list[str], Shape([INCLUDE])]
 
     @classmethod
     def of(cls, request: Request) -> Self:
-        return fields.validated(cls.model_validate, dict(parse_qsl(request.query)), {})
+        pairs = parse_qsl(request.query)
+        include = [value for name, value in pairs if name in ("include", "include[]")]
+        return fields.validated(cls.model_validate, {**dict(pairs), "include": include}, {})
 
 
 class _Paging(Query):

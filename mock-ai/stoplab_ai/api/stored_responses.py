@@ -48,7 +48,7 @@ def cancel(request: Request, storage: Storage, name: str) -> Response:
             )
             raise ApiError(text, code="invalid_value")
         record |= {"object": unfinished(whole, "cancelled"), "ready_at": None}
-    if conversation := whole["conversation"]:
+    if conversation := whole.get("conversation"):
         unsaid = {item["id"] for item in whole["output"]}
         with suppress(ApiError), storage.conversations.changing(conversation["id"]) as talk:
             talk["items"] = [item for item in talk["items"] if item["id"] not in unsaid]

@@ -13,10 +13,12 @@ from typing import Literal, NamedTuple, Required, Union, get_args, get_origin
 import pytest
 from openai.types import EmbeddingCreateParams
 from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
-from openai.types.conversations import ConversationCreateParams
-from openai.types.responses import InputTokenCountParams
+from openai.types.conversations import Conversation, ConversationCreateParams, ConversationItemList
+from openai.types.responses import InputTokenCountParams, Response, ResponseItemList
 from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
 from typing_extensions import get_type_hints, is_typeddict
+
+from stoplab_ai.exchange import Request
 
 from tests.asking import CHAT, RESPONSES, asks_for, chat_tool, mock_with, result, send, user
 
@@ -208,3 +210,28 @@ def test_the_mock_agrees_with_the_types(path):
     assert [(case, error) for case, error in every if not is_right(case, error)] == []
     declined = {error["param"] for _case, error in every if error and error["code"] == DECLINED}
     assert declined == set(CANNOT.get(path, "").split())
+
+
+@pytest.mark.parametrize("path", [RESPONSES, "/v1/conversations"])
+def test_every_kind_of_item_and_tool_comes_back_in_a_form_that_the_sdk_reads(path):
+    kind, complete = ENDPOINTS[path]
+    for case in object_cases(kind, set()):
+        if case.fault or case.path not in [
+            ("input",),
+            ("items",),
+            ("tools",),
+            ("input", "content"),
+        ]:
+            continue
+        mock = mock_with()
+        made = json.loads(send(path, complete(dict(case.value), mock), mock).body)
+        if "compaction_trigger" in str(case.value):
+            continue
+        shown, lists, end = (
+            (Response, ResponseItemList, "input_items")
+            if path == RESPONSES
+            else (Conversation, ConversationItemList, "items")
+        )
+        shown.model_validate(made)
+        page = mock.answer(Request("GET", f"{path}/{made['id']}/{end}", "Bearer lab"))
+        lists.model_validate_json(page.body)

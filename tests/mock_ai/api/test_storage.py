@@ -33,7 +33,7 @@ def test_the_input_is_listed_in_pages(sdk):
     first = sdk.responses.input_items.list(name, limit=2)
     assert (texts(first.data), first.has_more, texts(first)) == (["4", "3"], True, list("43210"))
     assert texts(sdk.responses.input_items.list(name, limit=2, order="asc")) == list("01234")
-    for wrong in ({"limit": 101}, {"order": "up"}):
+    for wrong in ({"limit": 101}, {"order": "up"}, {"include": ["all"]}):
         with pytest.raises(openai.BadRequestError, match=next(iter(wrong))):
             sdk.responses.input_items.list(name, **wrong)
 
