@@ -8,7 +8,8 @@ ENV LANG=C.UTF-8 PATH=/opt/python/bin:$PATH
 RUN apt-get update -o Acquire::Retries=5 \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y -o Acquire::Retries=5 \
         --no-install-recommends \
-        ca-certificates curl less libnss-myhostname nano nodejs procps python3 python3-venv socat \
+        ca-certificates curl less libnss-myhostname nano nodejs procps python3 python3-venv \
+        ripgrep socat \
     && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb \
     && useradd --create-home --uid 1000 --shell /bin/bash node \
     && python3 -m venv /opt/python \
@@ -17,19 +18,22 @@ COPY requirements/lab.txt grader/stoplab_grader/sandbox/libraries.txt /opt/requi
 RUN pip install -c /opt/requirements/lab.txt -r /opt/requirements/libraries.txt \
     && install -d -m 777 /run/sockets /run/stoplab
 
-# Workspaces and sandboxes. No course is in here, and `lab` is only a client.
+# Workspaces and sandboxes. No course is in here, and `lab` is only a client. Only the group
+# `agents`, which no sandbox is in, can read the coding agents. docker/opencode.Dockerfile goes on.
 FROM runtime AS workspace
-COPY docker/bashrc docker/lab docker/nanorc /opt/setup/
+COPY docker/bashrc docker/lab docker/nanorc docker/opencode /opt/setup/
 RUN pip install -c /opt/requirements/lab.txt --target /opt/stoplab --no-deps \
         click markdown-it-py mdurl rich \
     && install -d -o node -g node /home/node/project \
     && chmod 775 /home/node \
-    && install -m 755 /opt/setup/lab /usr/local/bin/lab \
+    && install -m 755 /opt/setup/lab /opt/setup/opencode /usr/local/bin \
+    && groupadd --system agents \
     && cat /opt/setup/bashrc >> /home/node/.bashrc \
     && cat /opt/setup/nanorc >> /etc/nanorc \
     && echo 'export PATH="/opt/python/bin:$PATH"' > /etc/profile.d/stoplab.sh
 COPY mock-ai grader lab /opt/stoplab/
-RUN chmod -R a+rX /opt/stoplab/stoplab* && python -m compileall -q /opt/stoplab/stoplab*
+RUN chmod -R a+rX /opt/stoplab/stoplab* && python -m compileall -q /opt/stoplab/stoplab* \
+    && chgrp agents /opt/stoplab/stoplab/guest/coding && chmod 750 /opt/stoplab/stoplab/guest/coding
 USER node
 
 # The ai, grader and lab services.

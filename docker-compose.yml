@@ -85,6 +85,7 @@ services:
       LAB_LANG: ${LAB_LANG:-}
       LAB_MAX_WORKSPACES: ${LAB_MAX_WORKSPACES:-}
       LAB_NAME: ${LAB_NAME:-stoplab}
+      LAB_OPENCODE: ${LAB_OPENCODE:-}
       LAB_PORT: ${LAB_PORT:-8000}
       LAB_PUBLIC_URL: ${LAB_PUBLIC_URL:-}
       LAB_TOKEN_FILE: /run/stoplab/token
@@ -116,7 +117,7 @@ services:
     command: [sleep, infinity]
     working_dir: /home/node/project
     user: ${LAB_PROJECT_USER:-node}
-    group_add: [node]
+    group_add: [node, agents]
     environment:
       HOME: /home/node
       USER: node
@@ -128,10 +129,12 @@ services:
       CLIENT_ID: lab-agent # for the mock's token server, and no secret at all
       CLIENT_SECRET: secret-7c1f9e4b2d
       LAB_LANG: ${LAB_LANG:-}
+      LAB_OPENCODE: ${LAB_OPENCODE:-}
       LAB_TOKEN_FILE: /run/stoplab/token
       LAB_URL: http://lab:8000
     volumes:
       - ${LAB_PROJECT_DIR:-project}:/home/node/project
+      - opencode:/opt/opencode:ro
       - token:/run/stoplab:ro
     networks: [workspace]
     cpu_shares: 256
@@ -154,6 +157,8 @@ volumes: # Named outright, so that `lab up` and plain Compose find the same ones
     name: ${LAB_NAME:-stoplab}-course
   data:
     name: ${LAB_NAME:-stoplab}-data
+  opencode: # `lab up` copies opencode's layer here, so that the owner gets it without a restart
+    name: ${LAB_NAME:-stoplab}-opencode
   project:
     name: ${LAB_NAME:-stoplab}-project
   sockets: # by which learners' workspaces, which have no network, reach the lab

@@ -58,8 +58,9 @@ def shell_without_docker(folder):
 
 
 def remove_lab(shell):
-    """With all its volumes."""
+    """With all its volumes, and its image with opencode."""
     shell.lab("down")
+    shell.run("docker", "rmi", f"{shell.environment['LAB_NAME']}-opencode", status=None)
     own = f"name=^{shell.environment['LAB_NAME']}-"
     if volumes := shell.run("docker", "volume", "ls", "-q", "--filter", own).stdout.split():
         shell.run("docker", "volume", "rm", *volumes)

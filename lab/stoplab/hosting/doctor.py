@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from stoplab.hosting import local, stack
+from stoplab.hosting import local, opencode_layer, stack
 from stoplab.hosting.engine import Engine, compose_command, endpoint, engine_state, engine_trouble
 from stoplab.hosting.images import IMAGES, Freshness, freshness
 from stoplab.hosting.ports import require_free
@@ -63,6 +63,7 @@ def _docker_lab(settings: Settings) -> Iterator[Finding]:
             Freshness.MISSING: _("The image {name} is missing. `lab up` builds it."),
         }
         yield Finding(state is Freshness.CURRENT, texts[state].format(name=image.name))
+    yield _opencode(settings)
     containers = stack.containers(settings)
     yield _room(settings, containers)
     if not containers:
@@ -70,6 +71,22 @@ def _docker_lab(settings: Settings) -> Iterator[Finding]:
         return
     for service in stack.SERVICES:
         yield _container(service, containers.get(service))
+
+
+def _opencode(settings: Settings) -> Finding:
+    """A lab is well without opencode, unless what was offered as its archive had to be refused."""
+    meanwhile = _("`lab code` opens the lab's own small agent.")
+    if not settings.allows_opencode:
+        return Finding(True, Text.join(_("LAB_OPENCODE has turned opencode off."), meanwhile))
+    if opencode_layer.is_under_way(settings):
+        return Finding(True, _("opencode is being fetched and built in the background."))
+    if failure := opencode_layer.last_failure(settings):
+        return Finding(not isinstance(failure, InputError), Text.join(failure.text, meanwhile))
+    if opencode_layer.is_built(settings):
+        return Finding(
+            True, _("opencode is ready for the owner, and for each workspace that starts.")
+        )
+    return Finding(True, Text.join(_("opencode is not there yet. `lab up` fetches it."), meanwhile))
 
 
 def _room(settings: Settings, containers: dict[str, stack.ServiceContainer] | None) -> Finding:

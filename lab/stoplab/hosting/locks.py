@@ -11,8 +11,8 @@ if sys.platform != "win32":
     import fcntl
 
 
-def hold_lock(data: Path, service: str) -> None:
-    """Take a service's lock for the life of this process."""
+def hold_lock(data: Path, service: str) -> int:
+    """Take a service's lock, which lasts until the descriptor that is returned is closed."""
     descriptor = os.open(data / f"{service}.lock", os.O_RDWR | os.O_CREAT, 0o644)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -21,6 +21,7 @@ def hold_lock(data: Path, service: str) -> None:
         raise LabError(
             _("Another lab is using {path}. Stop it with `lab down`.", path=data)
         ) from error
+    return descriptor
 
 
 def is_locked(data: Path, service: str) -> bool:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from stoplab.guest.terminal_marks import AGENT_MARK, has_agent
 from stoplab.messages import _
 from stoplab.workspaces.interface import Shell, Size
 from stoplab.workspaces.pace import Pace
@@ -65,7 +66,7 @@ class TerminalSession:
         while not self.has_ended:
             output = self.shell.read()
             with self._changed:
-                self._kept = (self._kept + output)[-_KEPT_BYTES:]
+                self._kept = _trimmed(self._kept + output)
                 self._total += len(output)
                 self.has_ended = not output
                 self._changed.notify_all()
@@ -73,6 +74,12 @@ class TerminalSession:
             if time.monotonic() > self._hurries_until:
                 cost = len(output) * (1 if self._followers else _UNWATCHED_SLOWDOWN)
                 self._go_on.wait(min(pace.delay_after(cost), cost / _BYTES_A_SECOND))
+
+
+def _trimmed(output: bytes) -> bytes:
+    """Return the end of the output. However much an agent has written, its mark is kept."""
+    kept = output[-_KEPT_BYTES:]
+    return AGENT_MARK + kept if has_agent(output) and not has_agent(kept) else kept
 
 
 class Terminals:

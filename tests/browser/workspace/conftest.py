@@ -5,6 +5,7 @@ import uuid
 
 import pytest
 
+from tests.coding_agents import pack_stand_in
 from tests.labs import remove_lab, shell_with_docker
 from tests.school import PASSWORD
 from tests.tabs import (
@@ -19,6 +20,9 @@ def host(tmp_path_factory):
     name = f"stoplab-test-{uuid.uuid4().hex[:8]}"
     shell = shell_with_docker(tmp_path_factory.mktemp("school"), name)
     shell.address = f"http://localhost:{shell.environment['LAB_PORT']}"
+    # `lab up` refuses this archive for its checksum, and so downloads nothing.
+    shell.releases = pack_stand_in(archive := shell.folder / "stand-in.tgz")
+    shell.environment |= {"LAB_OPENCODE": "yes", "LAB_OPENCODE_ARCHIVE": str(archive)}
     try:
         shell.lab("up")
         created = shell.lab("class", "create", "4B", "--zone", "Europe/Madrid").stdout

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from stoplab.guest.terminal_marks import AGENT_MARK
 from stoplab.workspaces import terminals
 from stoplab.workspaces.interface import PIECE_BYTES
 from stoplab.workspaces.pace import Pace
@@ -56,3 +57,14 @@ def test_one_terminal_too_many_is_refused_with_a_reason_until_another_closes(sch
             pass
     with pages.watched("late", print):
         pass
+
+
+@pytest.mark.parametrize(("then", "is_kept"), [(b"", True), (b"\x1b]7770;0;en;/\x07", False)])
+def test_a_page_that_comes_late_learns_whether_an_agent_has_the_terminal(
+    monkeypatch, then, is_kept
+):
+    monkeypatch.setattr(terminals, "_KEPT_BYTES", 100)
+    pieces = iter([AGENT_MARK + then, *[b"x" * 60] * 5, b""])
+    session = TerminalSession(SimpleNamespace(read=lambda: next(pieces)))
+    list(session.follow(60))
+    assert (AGENT_MARK in next(session.follow(60))) is is_kept

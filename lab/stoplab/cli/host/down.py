@@ -3,7 +3,7 @@
 import click
 
 from stoplab.cli.terminal import Terminal
-from stoplab.hosting import local, stack
+from stoplab.hosting import local, opencode_layer, stack
 from stoplab.hosting.engine import Engine, engine_state, engine_trouble
 from stoplab.messages import _
 from stoplab.settings import Settings
@@ -15,6 +15,7 @@ from stoplab_grader.errors import LabError
 def down_command(settings: Settings) -> None:
     out, state = Terminal(settings.language), engine_state()
     with out.working() as say:
+        opencode_layer.stop(settings)
         stopped = local.down(settings)
         if state is Engine.READY:
             stopped |= stack.down(settings, say)

@@ -12,6 +12,7 @@ from stoplab.hosting import local, stack
 from stoplab.hosting.engine import Engine, engine_state, engine_trouble
 from stoplab.messages import _
 from stoplab.settings import Settings
+from stoplab.workspaces.docker.workspace import DETACH_KEYS
 from stoplab_grader.errors import InputError, LabError
 
 
@@ -30,8 +31,8 @@ def shell_command(settings: Settings) -> int:
     if agent is None or agent.state not in ("healthy", "starting", "unhealthy"):
         raise InputError(_("The lab is not running. Start it with `lab up`."))
     flags = "-it" if sys.stdin.isatty() else "-i"
-    command = ["docker", "exec", flags, "-e", f"LAB_LANG={settings.language}", agent.name, "bash"]
-    return _replace_process(command, dict(os.environ))
+    options = [flags, f"--detach-keys={DETACH_KEYS}", "-e", f"LAB_LANG={settings.language}"]
+    return _replace_process(["docker", "exec", *options, agent.name, "bash"], dict(os.environ))
 
 
 def _replace_process(command: list[str], environment: dict[str, str]) -> int:

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from stoplab.cli.terminal import Terminal
-from stoplab.hosting import local, stack
+from stoplab.hosting import local, opencode_layer, stack
 from stoplab.hosting.address import remember_address, with_address
 from stoplab.hosting.admin_client import AdminClient
 from stoplab.hosting.engine import Engine, engine_state, engine_trouble
@@ -48,6 +48,12 @@ def up_command(settings: Settings, url: str | None) -> None:
             "Mark only your own code here."
         )
         out.say(text, "yellow")
+    if state is Engine.READY and opencode_layer.start(settings):
+        text = _(
+            "opencode (113 MiB) is being fetched in the background, and `lab doctor` says how that "
+            "goes. Until it is there, `lab code` opens the lab's own small agent."
+        )
+        out.say(text)
     if state is Engine.ABSENT or settings.chosen_project:
         out.say(_("Your files are in {path}", path=settings.project))
     out.say()

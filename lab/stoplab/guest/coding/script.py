@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import Any
 
 import httpx
 from pydantic import Field, NonNegativeInt, ValidationError
@@ -119,7 +120,10 @@ def _not_spent(script: Scenario, uses: Sequence[int]) -> list[int]:
 
 def _read_place(file: Path, script: Scenario) -> _Place:
     """Return the saved place, or the beginning if the file is damaged or from another script."""
-    digest = hashlib.sha256(script.model_dump_json(exclude_defaults=True).encode()).hexdigest()
+    # What the model says is left out, so that a change of language keeps the place.
+    said: Any = {"rules": {"__all__": {"text": True, "intents": {"__all__": {"say"}}}}}
+    deeds = script.model_dump_json(exclude=said, exclude_defaults=True)
+    digest = hashlib.sha256(deeds.encode()).hexdigest()
     start = _Place(script=digest, uses=(0,) * len(script.rules))
     try:
         saved = _Place.model_validate_json(file.read_bytes())

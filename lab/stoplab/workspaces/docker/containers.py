@@ -14,7 +14,7 @@ from docker.errors import APIError, NotFound
 from docker.types import Mount
 
 from stoplab.guest.environment import program_environment
-from stoplab.settings import WORKSPACE_IMAGE, Settings
+from stoplab.settings import WORKSPACE_IMAGE, WORKSPACE_LABEL, Settings
 from stoplab.workspaces.docker.relay import Relay
 from stoplab.workspaces.docker.workspace import PROJECT, UNREACHABLE, ContainerWorkspace
 from stoplab.workspaces.seats import Seats
@@ -29,6 +29,15 @@ _CPU_SHARES = 128  # A sandbox has 1,024. With much less, a busy server takes se
 _GROWTH_BYTES, _ROUND_SECONDS = 32 * MIB, 300
 _MEASURE = f"chmod -R u+rX {PROJECT}; du -sk {PROJECT}"
 _log = logging.getLogger(__name__)
+
+
+def opencode_layer(api: docker.APIClient, settings: Settings) -> str | None:
+    """Return the id of the image with opencode, if it is allowed and is not old."""
+    under = api.images(f"{WORKSPACE_IMAGE}:latest", quiet=True)
+    for image in api.images(f"{settings.opencode_image}:latest"):
+        if settings.allows_opencode and (image["Labels"] or {}).get(WORKSPACE_LABEL) in under:
+            return str(image["Id"])
+    return None
 
 
 class LearnerContainers:
@@ -159,13 +168,14 @@ class LearnerContainers:
     def _is_usable(self, api: docker.APIClient, person: str) -> bool:
         """Return whether a person's container can be used, and remove one that cannot.
 
-        A container from before this lab started must have today's image. One that is in use is
-        left alone, so that building an image never cuts a lesson short.
+        A container from before this lab started must have today's image, with opencode or without.
+        One that is in use is left alone, so that building an image never cuts a lesson short.
         """
         with suppress(NotFound):
             found = api.inspect_container(self._name(person))
-            is_current = self.runs(person) or found["Image"] in api.images(
-                f"{WORKSPACE_IMAGE}:latest", quiet=True
+            is_current = self.runs(person) or found["Image"] in (
+                *api.images(f"{WORKSPACE_IMAGE}:latest", quiet=True),
+                opencode_layer(api, self._settings),
             )
             if found["State"]["Running"] and is_current:
                 return True
@@ -177,18 +187,20 @@ class LearnerContainers:
         api.create_volume(name, labels=labels)
         listen = "TCP-LISTEN:4000,bind=127.0.0.1,fork,reuseaddr,backlog=64"
         created = api.create_container(
-            WORKSPACE_IMAGE,
+            opencode_layer(api, self._settings) or WORKSPACE_IMAGE,
             ["socat", listen, f"UNIX-CONNECT:{self._relay.open(token)}"],
             name=name,
             hostname="lab",
             user="node",
             working_dir=PROJECT,
             environment=program_environment("http://ai:4000")
-            | {"LAB_URL": "http://ai:4000", "LAB_TOKEN": token, "XDG_DATA_HOME": "/tmp"},
+            | {"LAB_URL": "http://ai:4000", "LAB_TOKEN": token, "XDG_DATA_HOME": "/tmp"}
+            | {"LAB_OPENCODE": "yes" if self._settings.allows_opencode else "no"},
             labels=labels,
             host_config=api.create_host_config(
                 **confinement(_MEMORY_BYTES, _PROCESSES, _FILE_BYTES),
                 cpu_shares=_CPU_SHARES,  # Marking and pages come first on a busy server.
+                group_add=["agents"],  # It may read the coding agents, which a sandbox may not.
                 mounts=[
                     Mount(PROJECT, name),
                     Mount(str(SOCKETS), f"{self._settings.name}-sockets", read_only=True),

@@ -16,6 +16,8 @@ from stoplab_grader.sandbox.docker.attached import AttachedPipe
 from stoplab_grader.sandbox.docker.engine import docker_errors, engine
 
 PROJECT = "/home/node/project"
+DETACH_KEYS = "ctrl-],ctrl-],ctrl-],ctrl-]"
+"""Docker holds back the first of these keys. By default that is Ctrl+P, which opencode uses."""
 _SILENCE_SECONDS = 60
 _TOO_LARGE, _SHORT = "its files are too large", "it is short of memory or of processes"
 _RPC = "import sys; sys.path.append('/opt/stoplab'); import stoplab.guest.rpc as e; e.{}()"
@@ -105,6 +107,7 @@ class ContainerWorkspace:
                 ["sh", "-c", start],
                 stdin=True,
                 tty=True,
+                detach_keys=DETACH_KEYS,
                 workdir=PROJECT,
                 environment={"LAB_LANG": language, "TERM": "xterm-256color"},
             )["Id"]
