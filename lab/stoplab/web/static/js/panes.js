@@ -31,6 +31,16 @@ export function enlargeTerminal(isEnlarged) {
   byId("enlarge").ariaPressed = byId("workspace").classList.toggle("enlarged", isEnlarged);
 }
 
+let wasEnlarged = false;
+
+/** Enlarges the terminal for a coding agent, and afterwards leaves it as the learner had it. */
+export function lendRows(isLent) {
+  const isEnlarged = byId("enlarge").ariaPressed === "true";
+  byId("workspace").classList.toggle("with-agent", isLent);
+  if (isLent) wasEnlarged = isEnlarged;
+  enlargeTerminal(isLent || (isEnlarged && wasEnlarged));
+}
+
 on("click", "[role=tab]", (tab) => showTab(nameOf(tab)));
 on("keydown", "[role=tab]", (tab, event) => {
   const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];

@@ -56,10 +56,27 @@ screen.loadAddon(fitter);
 openWithNonce(screen);
 screen.textarea.setAttribute("aria-describedby", "terminal-way-out");
 
+const usualWayOut = byId("terminal-way-out").textContent;
+export let hasAgent = false;
+
+/** A coding agent uses Shift+Tab, so Ctrl+M leaves instead. To a program that is only another Enter. */
+export function lendKeys(isLent) {
+  hasAgent = isLent;
+  byId("terminal-way-out").textContent = isLent ? words.leaveAgent : usualWayOut;
+}
+
 // These keys are left to the browser: leaving the terminal, copying a selection, and pasting.
-screen.attachCustomKeyEventHandler(({ key, ctrlKey, shiftKey, altKey }) => {
+screen.attachCustomKeyEventHandler((event) => {
+  const { key, ctrlKey, shiftKey, altKey } = event;
+  if (hasAgent && ctrlKey && !altKey && key.toLowerCase() === "m") {
+    event.preventDefault();
+    byId("enlarge").focus();
+    return false;
+  }
   const copies = key === "c" && screen.hasSelection();
-  return !((key === "Tab" && shiftKey) || (ctrlKey && !altKey && (copies || key === "v")));
+  const leaves = key === "Tab" && shiftKey && !hasAgent;
+  if (hasAgent && (key === "Tab" || (ctrlKey && key === "p"))) event.preventDefault(); // Even for a screen reader.
+  return !(leaves || (ctrlKey && !altKey && (copies || key === "v")));
 });
 
 // Spaces and capitals pile up in the hidden field, where Chromium then loses a dead key's letter.

@@ -2,10 +2,12 @@
 
 import { announce, byId, tell } from "./dom.js";
 import { facts, language, words } from "./lab.js";
+import { lendRows } from "./panes.js";
 import { person } from "./person.js";
-import { screen } from "./screen.js";
+import { hasAgent, lendKeys, screen } from "./screen.js";
 
 const PROMPT_MARK = 7770; // Each prompt holds this mark, with the shell's jobs, language and folder.
+const AGENT_MARK = 7771; // `lab code` writes this one. Its agent has the terminal until the next prompt.
 const CLEAR_LINE = "\x05\x15";
 const SILENCE_MS = 40_000;
 const PATIENCE_MS = 2000;
@@ -35,6 +37,13 @@ function notice(text, { offersRestart = false } = {}) {
   byId("line").hidden = !text;
   byId("line").firstElementChild.textContent = text;
   byId("line").lastElementChild.hidden = !offersRestart;
+}
+
+function noteAgent(isOpen) {
+  if (isOpen === hasAgent) return;
+  lendKeys(isOpen);
+  lendRows(isOpen);
+  if (isOpen && state === "open") announce(words.leaveAgent);
 }
 
 function hangUp() {
@@ -84,6 +93,7 @@ function replay(missed) {
 function close(reason) {
   hangUp();
   [state, isPlaced, waiting] = ["closed", false, null];
+  noteAgent(false);
   notice(reason, { offersRestart: true });
 }
 
@@ -121,7 +131,7 @@ export function run(command) {
     type([...placing(), command]);
     [isPlaced, isBusy, wasRun] = [true, true, true];
   } else if (state === "open" && isBusy) {
-    tell(isFullScreen() ? words.fullScreen : words.busy);
+    tell(isFullScreen() && !hasAgent ? words.fullScreen : words.busy);
   } else {
     waiting = command;
     if (state === "closed") connect();
@@ -138,7 +148,7 @@ export function stop() {
   if (label.textContent === words.force) {
     isPlaced = false;
     connect({ restart: true });
-  } else if (isFullScreen()) {
+  } else if (isFullScreen() && !hasAgent) {
     tell(words.fullScreen); // An editor there may hold text that is not saved.
     offerForce();
   } else {
@@ -159,13 +169,19 @@ function endPrograms() {
 
 screen.parser.registerOscHandler(PROMPT_MARK, (text) => {
   const [jobs, spoken, ...path] = text.split(";");
-  const hasEnded = isBusy;
+  const [hasEnded, hadAgent] = [isBusy, hasAgent];
+  noteAgent(false);
   [prompt, isBusy] = [{ jobs: Number(jobs), language: spoken, folder: path.join(";") }, false];
   if (state === "open") {
-    const detail = { hasScrolled: commandLine?.line < screen.buffer.active.baseY };
+    const detail = { hasScrolled: hadAgent || commandLine?.line < screen.buffer.active.baseY };
     if (hasEnded) byId("screen").dispatchEvent(new CustomEvent("prompt", { detail }));
     ready();
   }
+  return true;
+});
+screen.parser.registerOscHandler(AGENT_MARK, () => {
+  [prompt, isBusy] = [null, true];
+  noteAgent(true);
   return true;
 });
 screen.onLineFeed(() => {
