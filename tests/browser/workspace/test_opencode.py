@@ -104,7 +104,7 @@ def test_the_page_lends_an_agent_its_rows_and_keys_and_a_second_does_not_fit(hos
 
     second = "lab start plan-and-stop; lab code Hello --yes --module plan-and-stop"
     assert "your workspace has not the 300 MiB" in inside(host, page.container, second)
-    page.set_viewport_size({"width": 1366, "height": 650})  # What a browser leaves of 768.
+    page.set_viewport_size({"width": 1366, "height": 625})  # What a browser leaves of 768.
     page.reload()
     expect(page.locator("#terminal-way-out")).to_have_text("To leave the terminal: Ctrl+M")
     expect(rows(page).nth(27)).to_be_visible()

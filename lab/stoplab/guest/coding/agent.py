@@ -50,7 +50,7 @@ class Agent:
     environment: dict[str, str]
     language: Language
     show: Callable[[Text | str, str], None]
-    """Shows a text in a style, such as `dim`. It never obeys control characters in the text."""
+    """Shows a text in a style, such as `bold`. It never obeys control characters in the text."""
     allows: Callable[[Text], bool]
     """Asks the person a question, and returns whether they said yes."""
     max_steps: int | None = None
@@ -140,7 +140,7 @@ class Agent:
             raise ToolError(f"the old text must be in {path} once, not {before.count(old)} times")
         after = before.replace(old, new)
         for line in list(difflib.unified_diff(before.splitlines(), after.splitlines()))[2:]:
-            self.show(line.rstrip("\n"), {"+": "green", "-": "red"}.get(line[0], "dim"))
+            self.show(line.rstrip("\n"), {"+": "green", "-": "red"}.get(line[0], ""))
         if not self.allows(_("Make this edit?")):
             raise RefusedError
         if self.read(path) != before:
@@ -155,7 +155,7 @@ class Agent:
         result = f"{output}\nExited with code {status}".lstrip() if status else output
         lines = result.splitlines()
         for line in ["…", *lines[-SHOWN_LINES:]] if len(lines) > SHOWN_LINES else lines:
-            self.show(f"  {line}", "dim")
+            self.show(f"  {line}", "")
         return result or "(no output)"
 
     def inside(self, path: str) -> Path:

@@ -159,7 +159,7 @@ def test_opencode_does_not_start_on_a_server_that_is_short_of_memory(
 ):
     monkeypatch.setattr("stoplab.guest.coding.opencode.LAYER", shell.folder / "bin")
     school.workspaces.memory = Reservations(lambda: OPENCODE_BYTES - 1)
-    in_workspace("start", "check-the-fix")
+    in_workspace("start", "echo")
     refused = in_workspace("code", "Hello", "--agent", "opencode", status=2).stderr
     assert "the server has not the 300 MiB" in refused
 
