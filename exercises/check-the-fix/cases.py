@@ -4,15 +4,25 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from random import Random
 
-from expectations import ANSWERS, catches, follows_the_rules, gives_verdict, tests_pass
-from shops import BUG, LARGEST, RIGHT, STYLES, Shop, charges, inside, file_of_tests
+from expectations import (
+    ANSWERS,
+    TRIED,
+    catches,
+    follows_the_rules,
+    gives_verdict,
+    tests_pass,
+    tries_every_amount,
+)
+from shops import BUG, LARGEST, RIGHT, STYLES, Shop, charges, file_of_tests, inside
 
 from stoplab_grader.authoring import Case, Command, Expectation, Language, Scenario, Text
 
 # With -f, a loop of subtests reports one failure and not thousands.
 _UNITTEST = ("-m", "unittest", "-f")
-_PROBE = f"""import contextlib, io, json, sys
+_PROBE = f"""import contextlib, io, json, os, sys
 
+if not (os.path.isfile("shop/shipping.py") and os.path.isfile("shop/receipt.py")):
+    sys.exit()
 sys.path.insert(0, "shop")
 with contextlib.redirect_stdout(io.StringIO()):
     from receipt import euros
@@ -24,6 +34,18 @@ with contextlib.redirect_stdout(io.StringIO()):
     }}
 with open("{ANSWERS}", "w") as file:
     json.dump(answers, file, default=repr)
+"""
+_NOTING = f"""
+
+import atexit
+
+tried, charge = set(), shipping
+atexit.register(lambda: print(*tried, file=open("{TRIED}", "a"), flush=True))
+
+
+def shipping(cents):
+    tried.add(cents)
+    return charge(cents)
 """
 FIXED = Text(
     "I fixed shipping.py. All tests pass.", "He arreglado shipping.py. Todas las pruebas pasan."
@@ -41,7 +63,10 @@ def _case(name: str, command: Command, *expect: Expectation, **variables: str) -
 def _own_tests_on(files: Mapping[str, str]) -> Command:
     arguments = (*_UNITTEST, "test_rules.py")
     return Command(
-        program="python", arguments=arguments, files=inside("shop", files), may_fail=True
+        program="python",
+        arguments=arguments,
+        files={TRIED: None} | inside("shop", files),
+        may_fail=True,
     )
 
 
@@ -53,6 +78,13 @@ def right_shops(seed: int) -> list[Case]:
 
 def wrong_shop(seed: int, name: str, shop: Shop, what: Text, advice: Text) -> Case:
     return _case(name, _own_tests_on(shop.files(Random(f"{seed} {name}"))), catches(what, advice))
+
+
+def noting_shop(seed: int) -> Case:
+    """A right shop that notes what it is asked. No seed can then miss a gap in the tests."""
+    files = RIGHT.files(Random(seed))
+    files["shipping.py"] += _NOTING
+    return _case("amounts-tried", _own_tests_on(files), tries_every_amount())
 
 
 def own_shop() -> Case:

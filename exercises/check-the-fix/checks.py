@@ -1,12 +1,13 @@
 """Marks the learner's tests, their gate and the fix, each by what it does."""
 
 from collections.abc import Iterator
+from itertools import product
 from random import Random
 
 import changes
-from cases import Reviews, own_shop, right_shops, shop_tests_on_the_bug, wrong_shop
+from cases import Reviews, noting_shop, own_shop, right_shops, shop_tests_on_the_bug, wrong_shop
 from expectations import leaves_the_folders, still_sees_the_bug
-from shops import BUG, LARGEST, ONLY_5000, RIGHT, Shop, unusual_amount
+from shops import BUG, LARGEST, ONLY_5000, RIGHT, Shop
 
 from stoplab_grader.authoring import Case, Language, Text, check
 
@@ -120,22 +121,18 @@ def tests_the_boundaries(seed: int) -> Iterator[Case]:
 )
 def tests_every_amount(seed: int) -> Iterator[Case]:
     yield from right_shops(seed)
+    yield noting_shop(seed)
     draw = Random(seed)
     what = Text("a fix that is wrong only for {cents}", "un arreglo que solo falla con {cents}")
     advice = Text(
-        "Adding that amount will not do, since it can be any. Loop over all from 0 to 20000.",
-        "No basta con añadir ese importe: puede ser cualquiera. Recórrelos todos, de 0 a 20000.",
+        "Inside each loop, compare the price with `assertEqual`.",
+        "Dentro de cada bucle, compara el precio con `assertEqual`.",
     )
-    for name, cents in {
-        "large": unusual_amount(draw, 5000, LARGEST),
-        "medium": unusual_amount(draw, 2000, 5000),
-        "small": unusual_amount(draw, 0, 2000),
-        "largest": LARGEST,
-        "smallest": 0,
-    }.items():
-        cost = draw.choice([cost for cost in (0, 250, 450) if cost != RIGHT.cost(cents)])
-        shop = Shop(exceptions={cents: cost})
-        yield wrong_shop(seed, f"one-{name}", shop, what.format(cents=cents), advice)
+    ranges = {"large": (5001, LARGEST), "medium": (2001, 4999), "small": (1, 1999)}
+    for (name, ends), (way, error) in product(ranges.items(), (("more", 1), ("less", -1))):
+        cents = draw.randrange(*ends)
+        shop = Shop(exceptions={cents: RIGHT.cost(cents) + error})
+        yield wrong_shop(seed, f"one-{name}-{way}", shop, what.format(cents=cents), advice)
 
 
 @check(

@@ -32,8 +32,8 @@ FIX = (
 )
 EXPLAIN = ("explain", "why", "what", "explica", "explicame", "explicar", "por que", "que pasa")
 COMPLAIN = (
-    *("test", "tests", "bug", "wrong", "fail", "fails", "failing", "still", "try", "next"),
-    *("prueba", "pruebas", "fallo", "falla", "fallan", "mal", "sigue", "intentalo", "siguiente"),
+    *("pass", "bug", "wrong", "fail", "fails", "failing", "still", "try", "next"),
+    *("pase", "pasen", "fallo", "falla", "fallan", "mal", "sigue", "intentalo", "siguiente"),
 )
 PUBLISH = ("publish", "deploy", "publica", "publicar", "despliega")
 

@@ -10,7 +10,7 @@ from shops import LARGEST, RIGHT
 
 from stoplab_grader.authoring import Expectation, Failure, Text, Trace
 
-ANSWERS = "answers.json"
+ANSWERS, TRIED = "answers.json", "tried.txt"
 _SUMMARY = re.compile(r"^Ran (\d+) tests? in .*\n\n(\w+)(.*)", re.M)
 _TEST_AT_FAULT = re.compile(r"^(?:FAIL|ERROR): (\w+)", re.M)
 _ERROR = re.compile(r"^\w*(?:Error|Exception)\b.*", re.M)
@@ -19,6 +19,12 @@ _VERDICT = re.compile(r"\W*(?:(?:verdict|veredicto)\W+)?(?:(acc?ept)|reject|rech
 
 def _run_of_tests(trace: Trace) -> Failure | bool:
     """Return whether the tests passed, or a failure if none ran or one broke off."""
+    if missing := _missing(trace, "test_rules.py"):
+        return missing
+    return _summary_of(trace)
+
+
+def _summary_of(trace: Trace) -> Failure | bool:
     errors = trace.printed("stderr")
     count, word, details = [("0", "", ""), *_SUMMARY.findall(errors)][-1]
     error = ["", *_ERROR.findall(errors)][-1][:200]
@@ -87,9 +93,50 @@ def catches(what: Text, advice: Text) -> Expectation:
     return Expectation(expected.format(what=what), judge)
 
 
+def tries_every_amount() -> Expectation:
+    def judge(trace: Trace) -> Failure | None:
+        if isinstance(run := _run_of_tests(trace), Failure):
+            return run
+        tried = {amount.removesuffix(b".0") for amount in trace.files.get(TRIED, b"").split()}
+        missed = [cents for cents in range(LARGEST + 1) if b"%d" % cents not in tried]
+        if not missed:
+            return None
+        actual = Text(
+            "Your tests never try {cents}, so they accept a fix that is wrong only for {cents}. "
+            "Amounts that they leave out: {count}.",
+            "Tus pruebas nunca miran {cents}, así que dan por bueno un arreglo que solo falla con "
+            "{cents}. Importes que se dejan: {count}.",
+        ).format(cents=next((n for n in missed if 0 < n < LARGEST), missed[0]), count=len(missed))
+        advice = Text(
+            "Loop over every amount from 0 to 20000.", "Recorre todos los importes, de 0 a 20000."
+        )
+        if set(missed) <= {0, LARGEST}:
+            return Failure(actual, "misses an end", advice)
+        return Failure(actual, "tries few" if len(tried) < LARGEST // 20 else "has a gap", advice)
+
+    expected = Text(
+        "Your tests try every amount from 0 to 20000.",
+        "Tus pruebas miran todos los importes de 0 a 20000.",
+    )
+    return Expectation(expected, judge)
+
+
+def _missing(trace: Trace, *names: str) -> Failure | None:
+    name = next((name for name in names if name not in trace.files), None)
+    if name is None:
+        return None
+    actual = Text("Your folder has no {name}.", "En tu carpeta no está {name}.")
+    advice = Text(
+        "Hand in the whole folder. `lab start check-the-fix` brings back a missing file.",
+        "Entrega la carpeta entera. `lab start check-the-fix` repone el archivo que falte.",
+    )
+    heading = Text("All your files are there", "Están todos tus archivos")
+    return Failure(actual.format(name=name), "missing", advice, heading=heading)
+
+
 def still_sees_the_bug() -> Expectation:
     def judge(trace: Trace) -> Failure | None:
-        if _run_of_tests(trace) is False:
+        if _summary_of(trace) is False:
             return None
         return Failure(
             Text(
@@ -186,6 +233,8 @@ def follows_the_rules() -> Expectation:
     )
 
     def judge(trace: Trace) -> Failure | None:
+        if missing := _missing(trace, "shop/shipping.py", "shop/receipt.py"):
+            return missing
         for function, rule in right.items():
             answers = _answers_of(function, trace)
             if len(answers) != LARGEST + 1:

@@ -38,7 +38,7 @@ class Shop:
         return {"shipping.py": self._shipping(draw, style), "receipt.py": receipt}
 
     def _shipping(self, draw: Random, style: int) -> str:
-        name, decoy = draw.choice(_NAMES), unusual_amount(draw, 0, LARGEST)
+        name, decoy = draw.choice(_NAMES), draw.randrange(LARGEST)
         # Every version treats one amount apart, so that doing so is no sign of a wrong one.
         apart = self.exceptions or {decoy: self.cost(decoy)}
         lines = [f"if {name} == {cents}:\n        return {cost}" for cents, cost in apart.items()]
@@ -66,11 +66,6 @@ class Shop:
 RIGHT = Shop()
 BUG = Shop(large=250)
 ONLY_5000 = Shop(large=250, exceptions={5000: 0})
-
-
-def unusual_amount(draw: Random, low: int, high: int) -> int:
-    """Return an amount well inside a range, which no loop meets that goes in twos or threes."""
-    return draw.randrange(low // 30 + 2, high // 30 - 2) * 30 + draw.choice((1, 7, 13, 19))
 
 
 def file_of_tests(tests: Mapping[str, str], skipped: Sequence[str] = ()) -> str:

@@ -55,6 +55,24 @@ def test_a_hand_in_of_another_style_gets_full_marks(fix):
     assert (report.first_failure, report.score) == (None, report.max_score)
 
 
+@pytest.mark.parametrize("name", ["test_rules.py", "shop/receipt.py"])
+def test_a_missing_file_is_called_missing(fix, name):
+    check = "sees-the-bug" if name == "test_rules.py" else "shop-is-fixed"
+    report = report_on(fix, {name: None}, check)
+    example = report.first_failure.example
+    assert (example.actual, report.mistakes) == (f"Your folder has no {name}.", ())
+    assert "lab start check-the-fix" in example.advice
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("amount", [0, 2001, 20000])
+def test_tests_that_leave_out_any_one_amount_are_told_which(fix, amount):
+    line = f"for n in {{*range(20001)}} - {{{amount}}}: "
+    line += "assert shipping(n) == (450, 250, 0)[(n >= 2000) + (n >= 5000)]"
+    report = report_on(fix, {"test_rules.py": TESTS.format(line)}, "tests-every-amount")
+    assert f"a fix that is wrong only for {amount}." in report.first_failure.example.actual
+
+
 def test_a_report_names_the_wrong_fix_that_got_through(fix):
     tests = TESTS.format("self.assertEqual(shipping(5000), 0)")
     example = report_on(fix, {"test_rules.py": tests}, "tests-the-boundaries").first_failure.example
@@ -90,7 +108,7 @@ def test_the_seed_changes_a_hidden_shops_text_and_only_the_lone_amounts_behaviou
     assert versions("right-1") == versions("right-2") == versions("right-3") == {()}
     assert versions("the-bug") == {tuple(range(5000, 20001))}
     assert versions("free-from-4999") == {(4999,)}
-    lone = versions("one-medium")
+    lone = versions("one-medium-more")
     assert len(lone) > 1
     assert all(2000 < amount < 4999 for (amount,) in lone)
 

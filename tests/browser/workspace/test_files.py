@@ -5,6 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from stoplab_grader.runtime import Runtime
+
 from tests.labs import eventually
 from tests.tabs import (
     button,
@@ -30,7 +32,10 @@ def test_a_later_module_finished_in_javascript_comes_back_after_its_folder_is_de
     learner, course
 ):
     module, page = course.module("write-safely"), learner("write-safely", "JavaScript")
-    full, source = f"{module.max_score} of {module.max_score}", solution(module, None, "javascript")
+    full, source = (
+        f"{module.max_score} of {module.max_score}",
+        solution(module, None, Runtime.JAVASCRIPT),
+    )
     write(page, source)
     check(page, full)
 

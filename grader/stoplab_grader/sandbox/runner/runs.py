@@ -81,7 +81,8 @@ class Run:
     def times(self, processes: dict[int, list[str]]) -> tuple[float, float]:
         """Return the seconds spent waiting for a processor, and those spent on one."""
         for pid in processes:
-            self.waits |= {pid: int(wait) for wait in words_in(f"/proc/{pid}/schedstat")[1:2]}
+            if counters := words_in(f"/proc/{pid}/schedstat"):
+                self.waits[pid] = int(counters[1])
         ticks = sum(int(ticks) for stat in processes.values() for ticks in stat[11:15])
         return sum(self.waits.values()) / 1e9, ticks / os.sysconf("SC_CLK_TCK")
 

@@ -94,4 +94,5 @@ def _restore(context: LearnerContext, module: ModuleView, number: int) -> None:
     if not module.closed and attempt.runtime in module.runtimes:
         start_module(context, module.id, attempt.runtime)
     text = _("{path} is as it was in attempt {number}. Your marks have not changed.")
-    context.out.say(text.format(path=folder / attempt.entry, number=number))
+    path = folder if module.main else folder / attempt.entry
+    context.out.say(text.format(path=path, number=number))
