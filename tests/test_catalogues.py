@@ -1,5 +1,6 @@
 """Every sentence of the code exists in Spanish, and the compiled catalogue is the written one."""
 
+import ast
 import gettext
 import re
 
@@ -22,3 +23,15 @@ def test_every_sentence_is_translated_with_the_same_blanks_and_commands(package)
         for one, other in zip(english, spanish, strict=True):
             fixed = r"\{\w*\}|`lab [^`]*`"
             assert set(re.findall(fixed, one)) == set(re.findall(fixed, other)), one
+
+
+@pytest.mark.parametrize("package", PACKAGES, ids=lambda package: package.name)
+def test_no_sentence_escapes_the_catalogue(package):
+    """Under Python 3.11, Babel does not see one that stands inside an f-string."""
+    known = {message.id for message in updated(package)}
+    nodes = (
+        node for file in package.rglob("*.py") for node in ast.walk(ast.parse(file.read_bytes()))
+    )
+    calls = (n for n in nodes if isinstance(n, ast.Call) and getattr(n.func, "id", "") == "_")
+    said = {call.args[0].value for call in calls if isinstance(call.args[0], ast.Constant)}
+    assert said - known == set()

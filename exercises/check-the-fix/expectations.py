@@ -48,9 +48,8 @@ def _summary_of(trace: Trace) -> Failure | bool:
             Text("No test was run.", "No se ha ejecutado ninguna prueba."),
             "no tests",
             Text(
-                "A test is a method inside the class, indented, whose name starts with `test_`.",
-                "Una prueba es un método dentro de la clase, con sangría, "
-                "cuyo nombre empieza por `test_`.",
+                "`python test_rules.py` says how many tests it has found.",
+                "`python test_rules.py` dice cuántas pruebas ha encontrado.",
             ),
             rule="unittest",
         )

@@ -43,6 +43,7 @@ _ROUTES = {
 def create_app(lab: Lab) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.extensions["lab"] = lab
+    app.json.sort_keys = False  # type: ignore[attr-defined]  # The order of files has a meaning.
     is_behind_proxy = bool(lab.settings.public_url and lab.settings.public_url.is_behind_proxy)
     app.config.update(
         SECRET_KEY=lab.secret,

@@ -149,7 +149,7 @@ def _run_builtin(agent: builtin.Agent, out: Terminal, task: str) -> int:
             import readline  # noqa: F401 (importing it gives `input` arrow keys and a history)
     while True:
         try:
-            task = input(f"\n{out.words(_('task'))}> ").strip()
+            task = input("\n" + out.words(_("task> "))).strip()
         except (EOFError, KeyboardInterrupt):
             out.say()
             return 0
@@ -165,7 +165,7 @@ def _run_builtin(agent: builtin.Agent, out: Terminal, task: str) -> int:
 
 def _allows(out: Terminal, question: Text) -> bool:
     try:
-        answer = input(f"{out.words(question)} {out.words(_('[y/N]'))} ")
+        answer = input(out.words(_("{question} [y/N] ", question=question)))
     except EOFError:
         answer = ""
     if not sys.stdin.isatty():

@@ -14,7 +14,7 @@ from tests.tiny import SEVERAL_FILES, write_tiny
 @pytest.fixture
 def folder(school, in_workspace, tmp_path):
     write_tiny(school.folder, *SEVERAL_FILES)
-    in_workspace("start", "echo")
+    assert "Your files are in" in in_workspace("start", "echo").stdout
     return tmp_path / "project" / "echo"
 
 
