@@ -10,7 +10,7 @@ CALL = Call(status=200, messages=(Message("user", "Hi"),))
 def test_after_three_runs_have_timed_out_the_rest_is_skipped(module):
     runs = []
 
-    def never_stops(scenario, variables):
+    def never_stops(scenario, variables, commands):
         runs.append(scenario)
         return Trace(events=(CALL,), ending=Ending.TIME)
 
@@ -23,7 +23,7 @@ def test_after_three_runs_have_timed_out_the_rest_is_skipped(module):
 def test_cases_with_one_id_share_one_run(tiny):
     replies = []
 
-    def run(scenario, variables):
+    def run(scenario, variables, commands):
         replies.append(scenario.rules[0].text)
         return Trace(events=(CALL,), exit_code=0)
 
@@ -33,7 +33,7 @@ def test_cases_with_one_id_share_one_run(tiny):
 
 
 def test_a_proof_that_names_no_mistake_stops_at_the_first_failing_case(tiny):
-    def run(scenario, variables):
+    def run(scenario, variables, commands):
         return Trace(events=(CALL,), exit_code=0)
 
     _gate, failed = verdicts(tiny.checks, 1, Language.EN, run, naming=False)
