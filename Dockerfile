@@ -36,9 +36,14 @@ RUN chmod -R a+rX /opt/stoplab/stoplab* && python -m compileall -q /opt/stoplab/
     && chgrp agents /opt/stoplab/stoplab/guest/coding && chmod 750 /opt/stoplab/stoplab/guest/coding
 USER node
 
-# The ai, grader and lab services.
+# The ai, grader, lab and https services.
 FROM runtime AS services
-RUN pip install -r /opt/requirements/lab.txt && install -d -o node -g node /data
+RUN apt-get update -o Acquire::Retries=5 \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y -o Acquire::Retries=5 \
+        --no-install-recommends caddy \
+    && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb \
+    && pip install -r /opt/requirements/lab.txt \
+    && install -d -o node -g node /data /certificates
 COPY . /opt/source
 RUN pip install --no-deps --no-build-isolation /opt/source \
     && install -m 755 /opt/source/docker/healthy /usr/local/bin/healthy \

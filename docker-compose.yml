@@ -74,6 +74,8 @@ services:
     environment:
       LAB_GIVES_UP_ROOT: "yes"
       LAB_AGENT: ${LAB_AGENT:-agent}
+      LAB_BACKUPS: /backups
+      LAB_BACKUPS_ON_HOST: ${LAB_BACKUPS:-./backups}
       LAB_COURSE: /course
       LAB_DATA: /data
       LAB_DATA_USER: ${LAB_DATA_USER:-}
@@ -93,6 +95,7 @@ services:
       LAB_WORKSPACE_MIB: ${LAB_WORKSPACE_MIB:-}
     ports: ["${LAB_BIND:-127.0.0.1}:${LAB_PORT:-8000}:8000"]
     volumes:
+      - ${LAB_BACKUPS:-./backups}:/backups
       - ${LAB_COURSE:-course}:/course:ro
       - ${LAB_DATA:-data}:/data
       - ${LAB_DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock

@@ -81,6 +81,8 @@ class Settings:
     project_user: str | None
     course: Path
     """The folder of the school's own modules."""
+    backups: Path
+    """The folder of the automatic backups."""
     upstream: RealModel | None
     public_url: PublicUrl | None
     max_workspaces: int
@@ -108,6 +110,8 @@ class Settings:
     """The file that holds the key with which the owner's commands call the lab."""
     agent: str
     """The name of the owner's container."""
+    backups_on_host: str
+    """What the owner calls the folder of backups, which a container sees under another name."""
     sandbox: SandboxKind
     gives_up_root: bool
 
@@ -181,6 +185,7 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
         raise InputError(_("LAB_OPENCODE is {value}, but it must be yes or no.", value=answer))
     home = path("HOME") or Path.home()
     data = path("LAB_DATA") or (path("XDG_DATA_HOME") or home / ".local" / "share") / name
+    backups = path("LAB_BACKUPS") or data / "backups"
     fewest = 0 if text("LAB_DATABASE_URL") else 1
     return Settings(
         name=name,
@@ -197,6 +202,8 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
         upstream=_real_model(text),
         owner_host=text("LAB_OWNER_HOST") or "127.0.0.1",
         course=path("LAB_COURSE") or data / "course",
+        backups=backups,
+        backups_on_host=text("LAB_BACKUPS_ON_HOST") or str(backups),
         public_url=PublicUrl.parse(url) if (url := text("LAB_PUBLIC_URL")) else None,
         max_workspaces=number("LAB_MAX_WORKSPACES", 100, 10_000),
         idle_minutes=number("LAB_IDLE_MINUTES", 30, 10_000),

@@ -7,7 +7,8 @@ from typing import Any
 import httpx
 
 from stoplab.guest.client import refusal_in
-from stoplab.hosting import local, stack
+from stoplab.hosting import local
+from stoplab.hosting.containers import containers
 from stoplab.hosting.engine import Engine, engine_state, engine_trouble
 from stoplab.messages import _
 from stoplab.settings import Settings
@@ -62,7 +63,7 @@ def _find(settings: Settings) -> tuple[str, str]:
     state = engine_state()
     if state is Engine.FORBIDDEN:
         raise LabError(engine_trouble(state))
-    container = stack.containers(settings).get("lab") if state is Engine.READY else None
+    container = containers(settings).get("lab") if state is Engine.READY else None
     if not container or not container.url:
         raise InputError(_("The lab is not running. Start it with `lab up`."))
     with engine() as api:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from stoplab.hosting import local, opencode_layer, stack
+from stoplab.hosting.containers import ServiceContainer, containers
 from stoplab.hosting.engine import Engine, compose_command, endpoint, engine_state, engine_trouble
 from stoplab.hosting.images import IMAGES, Freshness, freshness
 from stoplab.hosting.ports import require_free
@@ -64,13 +65,13 @@ def _docker_lab(settings: Settings) -> Iterator[Finding]:
         }
         yield Finding(state is Freshness.CURRENT, texts[state].format(name=image.name))
     yield _opencode(settings)
-    containers = stack.containers(settings)
-    yield _room(settings, containers)
-    if not containers:
+    found = containers(settings)
+    yield _room(settings, found)
+    if not found:
         yield Finding(True, _("The lab is not running. Start it with `lab up`."))
         return
     for service in stack.SERVICES:
-        yield _container(service, containers.get(service))
+        yield _container(service, found.get(service))
 
 
 def _opencode(settings: Settings) -> Finding:
@@ -89,18 +90,18 @@ def _opencode(settings: Settings) -> Finding:
     return Finding(True, Text.join(_("opencode is not there yet. `lab up` fetches it."), meanwhile))
 
 
-def _room(settings: Settings, containers: dict[str, stack.ServiceContainer] | None) -> Finding:
+def _room(settings: Settings, found: dict[str, ServiceContainer] | None) -> Finding:
     try:
-        if containers is None:
+        if found is None:
             require_free(settings.port)
         else:
-            stack.require_room(settings, containers)
+            stack.require_room(settings, found)
     except InputError as error:
         return Finding(False, error.text)
     return Finding(True, _("Port {port} is the lab's to use.", port=settings.port))
 
 
-def _container(service: str, container: stack.ServiceContainer | None) -> Finding:
+def _container(service: str, container: ServiceContainer | None) -> Finding:
     if container is None:
         return Finding(False, _("{name} is not running. Run `lab up`.", name=service))
     if container.state != "healthy":

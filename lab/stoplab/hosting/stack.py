@@ -2,19 +2,18 @@
 
 import os
 import re
-import shlex
-import sys
 import tempfile
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from docker.errors import NotFound
 
 from stoplab.bundle import bundle_root
+from stoplab.hosting.containers import ServiceContainer, containers
 from stoplab.hosting.engine import Say, compose_command, run
+from stoplab.hosting.folders import host_folders
 from stoplab.hosting.images import IMAGES, WORKSPACE, ensure_images
 from stoplab.hosting.ports import require_free
 from stoplab.messages import _
@@ -26,47 +25,7 @@ from stoplab_grader.sandbox.docker.container import DockerSandbox
 from stoplab_grader.sandbox.docker.engine import engine
 
 SERVICES = ("ai", "grader", "lab", "agent")
-_INSTALLATION_LABEL = "stoplab.installation"
 _HEALTH_SECONDS = 180
-_NODE = 1000
-
-
-@dataclass(frozen=True)
-class ServiceContainer:
-    name: str
-    project: str
-    state: str
-    """While it runs, this is `healthy`, `starting` or `unhealthy`. Else it is Docker's status."""
-    has_old_image: bool
-    ports: Mapping[int, str]
-    """Maps each published port to the host's address that it is published on."""
-
-    @property
-    def url(self) -> str | None:
-        for port, host in self.ports.items():
-            return f"http://{'127.0.0.1' if host in ('0.0.0.0', '::') else host}:{port}"
-        return None
-
-
-def containers(settings: Settings) -> dict[str, ServiceContainer]:
-    """Return this lab's containers by service, whether `lab up` or Compose started them."""
-    found = {}
-    with engine() as api:
-        label = f"{_INSTALLATION_LABEL}={settings.name}"
-        tags = {tag: image["Id"] for image in api.images() for tag in image["RepoTags"] or ()}
-        for listed in api.containers(all=True, filters={"label": label}):
-            details, labels = api.inspect_container(listed["Id"]), listed["Labels"]
-            state = details["State"]
-            found[labels["com.docker.compose.service"]] = ServiceContainer(
-                name=details["Name"].lstrip("/"),
-                project=labels["com.docker.compose.project"],
-                state=state["Health"]["Status"]
-                if state["Status"] == "running"
-                else state["Status"],
-                has_old_image=details["Image"] != tags.get(f"{details['Config']['Image']}:latest"),
-                ports={p["PublicPort"]: p["IP"] for p in listed["Ports"] if "PublicPort" in p},
-            )
-    return found
 
 
 def require_room(settings: Settings, existing: Mapping[str, ServiceContainer]) -> None:
@@ -93,7 +52,7 @@ def require_room(settings: Settings, existing: Mapping[str, ServiceContainer]) -
 def up(settings: Settings, say: Say) -> None:
     compose_command()
     require_room(settings, containers(settings))
-    folders = _host_folders(settings)
+    folders = host_folders(settings)
     ensure_images(IMAGES, settings.base_image, say)
     existing = containers(settings)
     if any(c.has_old_image or c.project != settings.name for c in existing.values()):
@@ -148,6 +107,7 @@ def _compose(
         "LAB_BIND": settings.bind,
         "LAB_PUBLIC_URL": settings.public_url.origin if settings.public_url else "",
         "LAB_LANG": settings.language,
+        "LAB_BACKUPS": "",
         "LAB_COURSE": "",
         "LAB_DATA": "",
         "LAB_UPSTREAM_URL": _from_a_container(settings.upstream.url) if settings.upstream else "",
@@ -165,38 +125,3 @@ def _compose(
 
 def _from_a_container(url: str) -> str:
     return re.sub(r"(?<=://)(?:localhost|127\.0\.0\.1)(?=[:/]|$)", "host.docker.internal", url)
-
-
-def _host_folders(settings: Settings) -> dict[str, str]:
-    """Return Compose's variables for the host's folders that are used in place of volumes."""
-    variables = {}
-    if folder := settings.chosen_data:
-        variables["LAB_DATA"] = str(folder)
-        variables["LAB_DATA_USER"] = settings.data_user or _user_for(folder)
-    if folder := settings.chosen_project:
-        variables["LAB_PROJECT_DIR"] = str(folder)
-        variables["LAB_PROJECT_USER"] = settings.project_user or _user_for(folder)
-    settings.course.mkdir(parents=True, exist_ok=True)  # Docker would create it as root.
-    return variables | {"LAB_COURSE": str(settings.course)}
-
-
-def _user_for(folder: Path) -> str:
-    """Return the user as whom a container can write in a folder without changing its owner."""
-    folder.mkdir(parents=True, exist_ok=True)
-    owner = folder.stat()
-    if sys.platform != "linux" or owner.st_uid == _NODE:
-        return "node"
-    if owner.st_uid != 0:
-        return f"{owner.st_uid}:{owner.st_gid}"
-    if os.geteuid() == 0 and {path.name for path in folder.iterdir()} <= {"course", "url"}:
-        os.chown(folder, _NODE, _NODE)
-    elif owner.st_mode & 0o007 != 0o007:
-        raise InputError(
-            _(
-                "{path} belongs to root, and the lab does not run as root. Choose another folder, "
-                "or hand this one over: sudo chown -R 1000:1000 {quoted}",
-                path=folder,
-                quoted=shlex.quote(str(folder)),
-            )
-        )
-    return "node"

@@ -8,7 +8,8 @@ import click
 
 from stoplab.cli.terminal import Terminal
 from stoplab.guest.environment import shell_environment
-from stoplab.hosting import local, stack
+from stoplab.hosting import local
+from stoplab.hosting.containers import containers
 from stoplab.hosting.engine import Engine, engine_state, engine_trouble
 from stoplab.messages import _
 from stoplab.settings import Settings
@@ -27,7 +28,7 @@ def shell_command(settings: Settings) -> int:
     state = engine_state()
     if state is Engine.FORBIDDEN:
         raise LabError(engine_trouble(state))
-    agent = stack.containers(settings).get("agent") if state is Engine.READY else None
+    agent = containers(settings).get("agent") if state is Engine.READY else None
     if agent is None or agent.state not in ("healthy", "starting", "unhealthy"):
         raise InputError(_("The lab is not running. Start it with `lab up`."))
     flags = "-it" if sys.stdin.isatty() else "-i"
