@@ -6,10 +6,10 @@ import shutil
 import tempfile
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from stoplab.messages import _
 from stoplab.settings import NO_DOCKER
@@ -17,7 +17,7 @@ from stoplab.store.tables import OWNER
 from stoplab.workspaces.interface import LearnerWorkspaces, Workspace
 from stoplab.workspaces.reservations import Reservations
 from stoplab_ai.text import Text
-from stoplab_grader.errors import InputError
+from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.limits import MIB
 
 _ANSWER_BYTES, _ARCHIVE_BYTES = 8 * MIB, 4096 * MIB
@@ -25,6 +25,14 @@ FULL = _(
     "Your files take more room than a lab has, so nothing more can be written. Delete some in "
     "the terminal with rm, and then type exit."
 )
+
+
+class Packed(NamedTuple):
+    person: str
+    archive: IO[bytes] | None
+    """A tar at position 0, valid until the next item. It is `None` if nothing could be read."""
+    troubles: tuple[Text, ...]
+    """What was left out, and why."""
 
 
 class Workspaces:
@@ -86,8 +94,20 @@ class Workspaces:
             _result_in(response)
             shutil.copyfileobj(response, archive)
 
-    def unpack(self, person: str, archive: IO[bytes]) -> None:
-        self._give(person, _line("unpack"), archive)
+    def pack_all(self, people: Iterable[str]) -> Iterator[Packed]:
+        """Read these people's files. Raises `LabError` only if Docker is out of reach."""
+        for person in people:
+            with self._scratch_file() as archive:
+                try:
+                    self.pack(person, archive)
+                except (InputError, LabError) as error:
+                    yield Packed(person, None, (error.text,))
+                else:
+                    archive.seek(0)
+                    yield Packed(person, archive, ())
+
+    def unpack(self, person: str, archive: IO[bytes], folder: str = "") -> None:
+        self._give(person, _line("unpack", folder=folder), archive)
 
     def copy(self, source: str, target: str, folder: str, *, undo: bool = False) -> bool:
         """Copy one person's files into a folder of another's. Return whether there were any.
