@@ -3,27 +3,50 @@
 import secrets
 from datetime import timedelta
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, exists, or_, select
 from sqlalchemy.orm import Session
 
 from stoplab.accounts.tokens import hash_of, normalized_code, random_code
 from stoplab.store.base import now
-from stoplab.store.tables import OWNER, Link, Person, SignIn
+from stoplab.store.class_tables import Class
+from stoplab.store.tables import OWNER, Link, Person, SignIn, Switch, Work
 
 SHARED_COMPUTER, OWN_COMPUTER = timedelta(hours=12), timedelta(days=30)
 LINK_DAYS = 30
+_OWNER_HAS_SIGNED_IN = "owner-has-signed-in"
 
 
 def sign_in(session: Session, person: str, lasts: timedelta) -> str:
-    """Return the token of a new sign-in."""
-    session.execute(delete(SignIn).where(SignIn.expires_at < now()))
+    """Return the token of a new sign-in. The owner's ends their links, since one is in the log."""
     token = secrets.token_urlsafe(32)
     session.add(SignIn(token_hash=hash_of(token), person_id=person, expires_at=now() + lasts))
+    _remember_owner(session)
+    session.execute(delete(SignIn).where(SignIn.expires_at < now()))
+    if person == OWNER:
+        session.execute(delete(Link).filter_by(person_id=OWNER))
     return token
 
 
 def sign_out(session: Session, token: str) -> None:
+    _remember_owner(session)
     session.execute(delete(SignIn).filter_by(token_hash=hash_of(token)))
+
+
+def owner_has_signed_in(session: Session) -> bool:
+    """Return whether the owner has ever signed in.
+
+    Older releases did not record it, so any sign that the lab has been used counts too.
+    """
+    signs = (
+        exists().where(or_(Person.id != OWNER, Person.login.is_not(None))),
+        *(select(table).exists() for table in (Switch, SignIn, Class, Work)),
+    )
+    return bool(session.scalar(select(or_(*signs))))
+
+
+def _remember_owner(session: Session) -> None:
+    if owner_has_signed_in(session):
+        session.merge(Switch(name=_OWNER_HAS_SIGNED_IN))
 
 
 def signed_in(session: Session, token: str) -> Person | None:
@@ -32,7 +55,7 @@ def signed_in(session: Session, token: str) -> Person | None:
 
 
 def new_link(session: Session, person: str, token: str | None = None) -> str:
-    """Return a new link's path. Earlier links end, except the owner's: each start prints one."""
+    """Return a new link's path. Earlier links end, but the owner's last until they sign in."""
     if person == OWNER:
         session.execute(delete(Link).where(Link.expires_at < now()))
     else:
