@@ -3,8 +3,11 @@
 import selectors
 import socket
 import struct
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import closing, suppress
 from typing import Any
+
+import docker
 
 from stoplab_grader.sandbox.interface import WRITE_SECONDS
 
@@ -18,7 +21,7 @@ class AttachedPipe:
         self._attached = attached
         # Over a Unix socket the SDK hands out a read-only file, and the socket is behind it.
         self.socket: socket.socket = getattr(attached, "_sock", attached)
-        self._buffer = b""
+        self._buffer = _read_with_the_header(attached)
 
     def write(self, data: bytes) -> None:
         self.socket.settimeout(WRITE_SECONDS)
@@ -39,6 +42,11 @@ class AttachedPipe:
                 return b""
             self._buffer += data
 
+    def read_terminal(self, most_bytes: int) -> bytes:
+        """Return output of a process that has a TTY, and so no frames. It may wait for ever."""
+        early, self._buffer = self._buffer[:most_bytes], self._buffer[most_bytes:]
+        return early or self.socket.recv(most_bytes)
+
     def is_quiet(self) -> bool:
         """Return whether the process is still there, and has said nothing that is unread."""
         with suppress(ValueError), selectors.DefaultSelector() as selector:  # It may be closed.
@@ -47,7 +55,32 @@ class AttachedPipe:
         return False
 
     def close(self) -> None:
-        if response := getattr(self._attached, "_response", None):
-            response.close()
+        self._attached._response.close()
         self._attached.close()
         self.socket.close()
+
+
+def output_of(
+    api: docker.APIClient,
+    container: str,
+    command: Sequence[str],
+    timeout: float = 60,
+    most_bytes: int = 65536,
+) -> bytes:
+    """Run a command in a container, and return the start of its standard output."""
+    run, output = api.exec_create(container, list(command), stderr=False)["Id"], b""
+    with closing(AttachedPipe(api.exec_start(run, socket=True))) as pipe:
+        while len(output) < most_bytes and (piece := pipe.read(timeout)):
+            output += piece
+    return output[:most_bytes]
+
+
+def _read_with_the_header(attached: Any) -> bytes:
+    """Return the output that came with the engine's 101 header, which the SDK leaves behind.
+
+    It is in the buffer through which the header was read. That reader is not used again, so it is
+    cut off from the socket, which keeps it from waiting when its buffer is empty.
+    """
+    reader = attached._response.raw._fp.fp
+    reader.raw.readinto = lambda _buffer: None
+    return bytes(reader.read1())

@@ -10,14 +10,14 @@ from http import HTTPStatus
 from typing import Any
 
 import docker
-from docker.errors import APIError, DockerException, ImageNotFound
+from docker.errors import APIError, DockerException
 
 from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.docker.attached import AttachedPipe
-from stoplab_grader.sandbox.docker.engine import confinement, engine
+from stoplab_grader.sandbox.docker.engine import confinement, create_confined, engine, find_image
 from stoplab_grader.sandbox.interface import Pipe, SandboxKind, runner_arguments, runner_source
 from stoplab_grader.sandbox.runner.environment import START_VARIABLES
 
@@ -36,9 +36,10 @@ class Container:
     def has_newest_image(self) -> bool:
         """Return whether the image's name still means this image. No answer counts as no."""
         try:
-            return _id_of(self.api, self.image) == self.image_id
+            newest = find_image(self.api, self.image)
         except (DockerException, OSError):
             return False
+        return newest is not None and newest.id == self.image_id
 
 
 @dataclass(frozen=True)
@@ -59,13 +60,12 @@ class DockerSandbox:
     @contextmanager
     def started(self, limits: Limits) -> Iterator[Container]:
         with engine() as api, self._name_to_remove(api) as name:
-            try:
-                image_id = _id_of(api, self.image)
-            except ImageNotFound as error:
+            if not (image := find_image(api, self.image)):
                 text = _("The image {name} is missing. `lab up` builds it.", name=self.image)
-                raise LabError(text) from error
-            created = api.create_container(
-                image_id,
+                raise LabError(text)
+            create_confined(
+                api,
+                image.id,
                 ["python", *runner_arguments(confined=True)],
                 name=name,
                 # Even a network of "none" is a third of a container's cost. With this, the engine
@@ -84,22 +84,14 @@ class DockerSandbox:
                     auto_remove=True,
                     **confinement(limits.memory_bytes, limits.processes, limits.disk_bytes),
                 ),
-                use_config_proxy=False,
             )
-            if created["Warnings"]:
-                raise LabError(
-                    _(
-                        "Docker cannot enforce the sandbox's limits, so nothing was run: {reason}",
-                        reason=" ".join(created["Warnings"]),
-                    )
-                )
             # Attach before the start, or the first bytes could be lost. When our end closes, even
             # because we crashed, the runner ends and the engine removes its container.
             attached = api.attach_socket(name, {"stdin": 1, "stdout": 1, "stream": 1})
             with closing(AttachedPipe(attached)) as pipe:
                 api.start(name)
                 pipe.write(runner_source())
-                yield Container(pipe, api, self.image, image_id)
+                yield Container(pipe, api, self.image, image.id)
 
     @contextmanager
     def _name_to_remove(self, api: docker.APIClient) -> Iterator[str]:
@@ -139,10 +131,6 @@ class DockerSandbox:
 
     def _owned(self, api: docker.APIClient) -> Any:
         return api.containers(all=True, filters={"label": f"{OWNER_LABEL}={self.owner}"})
-
-
-def _id_of(api: docker.APIClient, image: str) -> str:
-    return str(api.inspect_image(image)["Id"])  # type: ignore[no-untyped-call]
 
 
 def _remove(api: docker.APIClient, container: str) -> bool:
