@@ -18,7 +18,7 @@ from typing import Any, Literal
 import httpx
 
 from stoplab.api.runs import CaseView
-from stoplab.guest.environment import program_environment
+from stoplab.guest.environment import direct_environment
 from stoplab.guest.scenarios import loaded_scenario
 from stoplab_ai.journal import Contents
 from stoplab_ai.scenario import Scenario
@@ -152,7 +152,7 @@ def _run(
 def _environment(case: CaseView | None, url: str) -> dict[str, str]:
     """Return a run's variables. Marking sees no shell and no `.env`, so neither does a case."""
     if not case:
-        return {**os.environ, **program_environment(url), "PYTHONUNBUFFERED": "1"}
+        return {**os.environ, **direct_environment(url), "PYTHONUNBUFFERED": "1"}
     names = ("PATH", "HOME", "TMPDIR", *INSTALL_VARIABLES)
     kept = {name: os.environ[name] for name in names if name in os.environ}
     fixed = {**START_VARIABLES, "PYTHON_DOTENV_DISABLED": "1"}

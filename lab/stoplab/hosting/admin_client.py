@@ -13,6 +13,7 @@ from stoplab.hosting.engine import Engine, engine_state, engine_trouble
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_grader.errors import InputError, LabError
+from stoplab_grader.sandbox.docker.attached import output_of
 from stoplab_grader.sandbox.docker.engine import engine
 
 _KEY_IN_THE_CONTAINER = "/tmp/key"
@@ -67,5 +68,7 @@ def _find(settings: Settings) -> tuple[str, str]:
     if not container or not container.url:
         raise InputError(_("The lab is not running. Start it with `lab up`."))
     with engine() as api:
-        key = api.exec_start(api.exec_create(container.name, ["cat", _KEY_IN_THE_CONTAINER])["Id"])
+        key = output_of(api, container.name, ["cat", _KEY_IN_THE_CONTAINER])
+    if not key:
+        raise LabError(_("The lab is still starting. `lab logs` shows how far it is."))
     return container.url, key.decode().strip()

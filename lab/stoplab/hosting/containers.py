@@ -1,10 +1,14 @@
 """Finds the containers that Compose has started for a lab."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
+
+from docker.errors import NotFound
 
 from stoplab.settings import Settings
-from stoplab_grader.sandbox.docker.engine import engine
+from stoplab_grader.sandbox.docker.engine import engine, find_image
 
 INSTALLATION_LABEL = "stoplab.installation"
 
@@ -20,6 +24,10 @@ class ServiceContainer:
     """Maps each published port to the host's address that it is published on."""
 
     @property
+    def is_running(self) -> bool:
+        return self.state in ("healthy", "starting", "unhealthy")
+
+    @property
     def url(self) -> str | None:
         for port, host in self.ports.items():
             return f"http://{'127.0.0.1' if host in ('0.0.0.0', '::') else host}:{port}"
@@ -31,17 +39,24 @@ def containers(settings: Settings) -> dict[str, ServiceContainer]:
     found = {}
     with engine() as api:
         label = f"{INSTALLATION_LABEL}={settings.name}"
-        tags = {tag: image["Id"] for image in api.images() for tag in image["RepoTags"] or ()}
         for listed in api.containers(all=True, filters={"label": label}):
-            details, labels = api.inspect_container(listed["Id"]), listed["Labels"]
-            state = details["State"]
-            found[labels["com.docker.compose.service"]] = ServiceContainer(
-                name=details["Name"].lstrip("/"),
-                project=labels["com.docker.compose.project"],
-                state=state["Health"]["Status"]
-                if state["Status"] == "running"
-                else state["Status"],
-                has_old_image=details["Image"] != tags.get(f"{details['Config']['Image']}:latest"),
-                ports={p["PublicPort"]: p["IP"] for p in listed["Ports"] if "PublicPort" in p},
-            )
+            with suppress(NotFound):  # It may have been removed since.
+                details, labels = api.inspect_container(listed["Id"]), listed["Labels"]
+                newest = find_image(api, details["Config"]["Image"])
+                published = [port for port in listed.get("Ports") or () if port.get("PublicPort")]
+                found[labels["com.docker.compose.service"]] = ServiceContainer(
+                    name=details["Name"].lstrip("/"),
+                    project=labels["com.docker.compose.project"],
+                    state=_state_of(details["State"]),
+                    has_old_image=not newest or details["Image"] != newest.id,
+                    # Podman leaves the address out where it is every address.
+                    ports={port["PublicPort"]: port.get("IP") or "0.0.0.0" for port in published},
+                )
     return found
+
+
+def _state_of(state: Mapping[str, Any]) -> str:
+    """Podman reports no health, or an empty one, until its first check has run."""
+    if state["Status"] != "running":
+        return str(state["Status"])
+    return (state.get("Health") or {}).get("Status") or "starting"

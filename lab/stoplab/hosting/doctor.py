@@ -1,19 +1,19 @@
 """Finds what keeps the lab from running, and says how to fix it."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from stoplab.hosting import local, opencode_layer, stack
 from stoplab.hosting.containers import ServiceContainer, containers
-from stoplab.hosting.engine import Engine, compose_command, endpoint, engine_state, engine_trouble
+from stoplab.hosting.engine import Engine, compose_command, engine_state, engine_trouble
 from stoplab.hosting.images import IMAGES, Freshness, freshness
 from stoplab.hosting.ports import require_free
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError, LabError
+from stoplab_grader.sandbox.docker.engine import endpoint
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Finding:
 
 def examine(settings: Settings) -> Iterator[Finding]:
     state = engine_state()
-    where = _("Docker's address is {address}.", address=endpoint(os.environ))
+    where = _("Docker's address is {address}.", address=endpoint())
     if state is Engine.READY:
         yield Finding(True, Text.join(_("Docker answers."), where))
     else:

@@ -11,17 +11,19 @@ from stoplab.settings import Settings
 from stoplab_grader.errors import InputError
 
 _NODE = 1000
+_FIRST_SUBORDINATE = 100_000
+"""From here on are the ids that Linux lends to a user for a rootless engine's containers."""
 
 
-def host_folders(settings: Settings) -> dict[str, str]:
+def host_folders(settings: Settings, *, maps_user_to_root: bool = False) -> dict[str, str]:
     """Return Compose's variables for the host's folders that are used in place of volumes."""
-    variables = {}
+    variables, user_for = {}, _mapped_user_for if maps_user_to_root else _user_for
     if folder := settings.chosen_data:
         variables["LAB_DATA"] = str(folder)
-        variables["LAB_DATA_USER"] = settings.data_user or _user_for(folder)
+        variables["LAB_DATA_USER"] = settings.data_user or user_for(folder)
     if folder := settings.chosen_project:
         variables["LAB_PROJECT_DIR"] = str(folder)
-        variables["LAB_PROJECT_USER"] = settings.project_user or _user_for(folder)
+        variables["LAB_PROJECT_USER"] = settings.project_user or user_for(folder)
     for folder in (settings.course, settings.backups):
         folder.mkdir(parents=True, exist_ok=True)  # Docker would create it as root.
     share_with_group(settings.backups)
@@ -62,3 +64,21 @@ def _user_for(folder: Path) -> str:
             )
         )
     return "node"
+
+
+def _mapped_user_for(folder: Path) -> str:
+    """Do the same for an engine in whose containers root is only this user."""
+    folder.mkdir(parents=True, exist_ok=True)
+    owner = folder.stat().st_uid
+    if owner == os.geteuid():
+        return "0:0"
+    if owner >= _FIRST_SUBORDINATE:  # It was handed to `node` from inside a container.
+        return "node"
+    raise InputError(
+        _(
+            "{path} belongs to another user, and a rootless engine can write only in your own "
+            "folders. Choose another, or take this one over: sudo chown -R $USER: {quoted}",
+            path=folder,
+            quoted=shlex.quote(str(folder)),
+        )
+    )

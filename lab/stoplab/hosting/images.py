@@ -14,10 +14,10 @@ import stoplab_ai
 import stoplab_grader
 from stoplab.bundle import BUNDLED, bundle_root
 from stoplab.hosting.base_image import ensure_base
-from stoplab.hosting.engine import Say, run
+from stoplab.hosting.engine import Say, build_environment, run
 from stoplab.messages import _
 from stoplab.settings import WORKSPACE_IMAGE
-from stoplab_grader.sandbox.docker.engine import engine
+from stoplab_grader.sandbox.docker.engine import engine, find_image
 
 FINGERPRINT_LABEL = "stoplab.fingerprint"
 _PACKAGES = {"mock-ai": stoplab_ai, "grader": stoplab_grader, "lab": stoplab}
@@ -26,7 +26,8 @@ _FOR_THE_WHEEL = (
     *(".dockerignore", "docker-compose.yml", "LICENSE", "pyproject.toml", "README.md"),
     "scripts/vendor.py",
 )
-_BUILD_STEP = re.compile(r"^Step (\d+/\d+) : RUN|^#\d+ \[\w+ +(\d+/\d+)\] RUN")
+_BUILD_STEP = re.compile(r"^(?:Step |#\d+ \[\w+ +|(?:\S+ )?STEP )(\d+/\d+)(?: :|\]|:) RUN")
+"""A step as the classic builder, BuildKit and Podman print it."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,10 @@ class Freshness(Enum):
 
 def freshness(image: Image) -> Freshness:
     with engine() as api:
-        found = api.images(f"{image.name}:latest")
+        found = find_image(api, image.name)
     if not found:
         return Freshness.MISSING
-    current = (found[0]["Labels"] or {}).get(FINGERPRINT_LABEL) == fingerprint(image)
+    current = found.labels.get(FINGERPRINT_LABEL) == fingerprint(image)
     return Freshness.CURRENT if current else Freshness.OLD
 
 
@@ -86,7 +87,7 @@ def lay_out_checkout(folder: Path) -> None:
 def _build(image: Image, base: str, context: str, say: Say) -> None:
     def on_line(line: str) -> None:
         if step := _BUILD_STEP.match(line):
-            say(_("Building {name}, step {step}", name=image.name, step=step[1] or step[2]))
+            say(_("Building {name}, step {step}", name=image.name, step=step[1]))
 
     say(_("Building {name}. The first time, this takes a few minutes", name=image.name))
     run(
@@ -100,7 +101,8 @@ def _build(image: Image, base: str, context: str, say: Say) -> None:
             "Try again: the build goes on from its last finished step.",
             name=image.name,
         ),
-        on_line=on_line,
+        build_environment(),
+        on_line,
     )
 
 

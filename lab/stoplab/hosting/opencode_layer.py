@@ -16,7 +16,7 @@ from pathlib import Path
 
 from stoplab.bundle import bundle_root
 from stoplab.guest.coding.opencode import LAYER, VERSION, configuration
-from stoplab.hosting.engine import run, succeeds
+from stoplab.hosting.engine import build_environment, run, succeeds
 from stoplab.hosting.locks import hold_lock, is_locked
 from stoplab.hosting.opencode_archive import RELEASES, Release, ensure_archive
 from stoplab.messages import _
@@ -24,7 +24,7 @@ from stoplab.settings import WORKSPACE_IMAGE, WORKSPACE_LABEL, Settings, read_se
 from stoplab.workspaces.docker.containers import opencode_layer
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError, LabError, StoplabError
-from stoplab_grader.sandbox.docker.engine import engine
+from stoplab_grader.sandbox.docker.engine import engine, find_image
 
 _LOCK, _PID, _FAILURE = "build", "pid", "failure.json"
 _STOP_SECONDS = 15
@@ -123,7 +123,7 @@ def _build(settings: Settings, archive: Path, context: Path, under: str) -> None
         path.chmod(0o755)
     shutil.copyfile(bundle_root() / "docker/opencode.Dockerfile", context / "Dockerfile")
     with engine() as api:
-        older = api.images(f"{settings.opencode_image}:latest", quiet=True)
+        older = find_image(api, settings.opencode_image)
     run(
         [
             *("docker", "build", "--force-rm", "--network=none", "--tag", settings.opencode_image),
@@ -132,9 +132,10 @@ def _build(settings: Settings, archive: Path, context: Path, under: str) -> None
             str(context),
         ],
         _("opencode's layer could not be built. Is the disk full? `lab up` tries again."),
+        build_environment(),
     )
-    for image in older:  # Docker keeps one that a workspace still uses.
-        succeeds(["docker", "rmi", str(image)])
+    if older:  # Docker keeps one that a workspace still uses.
+        succeeds(["docker", "rmi", older.id])
 
 
 def _folder(settings: Settings) -> Path:

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from stoplab.guest.environment import program_environment
+from stoplab.guest.environment import direct_environment
 from stoplab.guest.project import write_file
 from stoplab.hosting import local
 from stoplab.hosting.ports import free_ports
@@ -38,7 +38,7 @@ def _lesson_commands_run(harness: Harness) -> Iterator[Fault]:
         settings = read_settings(environment)
         folder = settings.project / module.id
         folder.mkdir(parents=True)
-        environment |= program_environment(local.up(settings).ai_url)
+        environment |= direct_environment(local.up(settings).ai_url)
         try:
             for command, (file, line) in commands(module).items():
                 for name, text in module.files(runtime, Language.EN, command.steps).items():

@@ -12,6 +12,8 @@ import docker
 from stoplab_grader.sandbox.interface import WRITE_SECONDS
 
 _STDOUT = 1
+NO_DETACH_KEYS = ",".join(f"ctrl-{letter}" for letter in "pqxzwvykubtcsarn")
+"""For an exec that is sent bytes. Podman ends one at Ctrl+P Ctrl+Q even where there is no TTY."""
 
 
 class AttachedPipe:
@@ -58,6 +60,12 @@ class AttachedPipe:
         self._attached._response.close()
         self._attached.close()
         self.socket.close()
+
+
+def attach(api: docker.APIClient, container: str) -> AttachedPipe:
+    """Attach to a container. Do so before its start, or the first bytes could be lost."""
+    streams = {"stdin": 1, "stdout": 1, "stream": 1, "detachKeys": ""}
+    return AttachedPipe(api.attach_socket(container, streams))
 
 
 def output_of(

@@ -16,8 +16,14 @@ from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.sandbox.docker.attached import AttachedPipe
-from stoplab_grader.sandbox.docker.engine import confinement, create_confined, engine, find_image
+from stoplab_grader.sandbox.docker.attached import attach
+from stoplab_grader.sandbox.docker.engine import (
+    FoundImage,
+    confinement,
+    create_confined,
+    engine,
+    find_image,
+)
 from stoplab_grader.sandbox.interface import Pipe, SandboxKind, runner_arguments, runner_source
 from stoplab_grader.sandbox.runner.environment import START_VARIABLES
 
@@ -60,9 +66,7 @@ class DockerSandbox:
     @contextmanager
     def started(self, limits: Limits) -> Iterator[Container]:
         with engine() as api, self._name_to_remove(api) as name:
-            if not (image := find_image(api, self.image)):
-                text = _("The image {name} is missing. `lab up` builds it.", name=self.image)
-                raise LabError(text)
+            image = self.require_image(api)
             create_confined(
                 api,
                 image.id,
@@ -85,13 +89,17 @@ class DockerSandbox:
                     **confinement(limits.memory_bytes, limits.processes, limits.disk_bytes),
                 ),
             )
-            # Attach before the start, or the first bytes could be lost. When our end closes, even
-            # because we crashed, the runner ends and the engine removes its container.
-            attached = api.attach_socket(name, {"stdin": 1, "stdout": 1, "stream": 1})
-            with closing(AttachedPipe(attached)) as pipe:
+            # When our end closes, even because we crashed, the runner ends and the engine removes
+            # its container.
+            with closing(attach(api, name)) as pipe:
                 api.start(name)
                 pipe.write(runner_source())
                 yield Container(pipe, api, self.image, image.id)
+
+    def require_image(self, api: docker.APIClient) -> FoundImage:
+        if image := find_image(api, self.image):
+            return image
+        raise LabError(_("The image {name} is missing. `lab up` builds it.", name=self.image))
 
     @contextmanager
     def _name_to_remove(self, api: docker.APIClient) -> Iterator[str]:

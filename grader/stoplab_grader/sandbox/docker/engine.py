@@ -18,6 +18,8 @@ from stoplab_grader.messages import _
 
 _FAILED = _("Docker failed: {reason}. Run `lab doctor` to find out why.")
 _OPEN_FILES = 4096  # Engines give from 1,024 to a million. Every Linux allows this many.
+_PROXIES = ("http_proxy", "https_proxy", "ftp_proxy")
+_NO_PROXIES = {spelt: "" for name in _PROXIES for spelt in (name, name.upper())}
 _NEEDED_LIMITS = {"memory": "Memory", "pids": "PidsLimit"}
 """Maps each cgroup controller that a learner's code never runs without to its container option."""
 
@@ -28,8 +30,11 @@ class Traits:
 
     controllers: frozenset[str]
     """Which of the cgroup controllers `cpu`, `memory` and `pids` it can use."""
+    is_podman: bool
     is_rootless: bool
     is_desktop: bool
+    host_name: str
+    kernel: str
 
 
 @dataclass(frozen=True)
@@ -69,15 +74,19 @@ def traits() -> Traits:
 def _traits_at(_endpoint: str) -> Traits:
     with engine() as api:
         info = api.info()
+        is_podman = "BuildahVersion" in info
         flags = {"cpu": "CpuCfsQuota", "memory": "MemoryLimit", "pids": "PidsLimit"}
         controllers = {name for name, flag in flags.items() if info.get(flag)}
-        if "BuildahVersion" in info:  # Podman's flags ignore cgroup v2 and what a user may use.
+        if is_podman:  # Its flags ignore cgroup v2 and what a user may use.
             own = api.get(f"{api.base_url}/v4.0.0/libpod/info", timeout=api.timeout).json()
             controllers = set(flags) & set(own["host"]["cgroupControllers"] or ())
     return Traits(
         frozenset(controllers),
+        is_podman=is_podman,
         is_rootless="name=rootless" in (info.get("SecurityOptions") or ()),
         is_desktop=info.get("OperatingSystem") == "Docker Desktop",
+        host_name=info.get("Name", ""),
+        kernel=info.get("KernelVersion", ""),
     )
 
 
@@ -121,6 +130,8 @@ def create_confined(api: docker.APIClient, image: str, command: list[str], **opt
     if "cpu" not in traits().controllers:  # Such an engine refuses a container that asks for it.
         for option in ("NanoCpus", "CpuShares"):
             options["host_config"].pop(option, None)
+    if traits().is_podman:  # It hands out its own proxy settings, which may hold a password.
+        options["environment"] = _NO_PROXIES | (options.get("environment") or {})
     created = str(api.create_container(image, command, use_config_proxy=False, **options)["Id"])
     try:
         require_limits(api.inspect_container(created)["HostConfig"])

@@ -8,11 +8,14 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 
+from stoplab_ai.text import Text
 from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
+from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.sandbox.channel import Channel, SandboxLostError
 from stoplab_grader.sandbox.docker.container import Container, DockerSandbox
+from stoplab_grader.sandbox.docker.engine import engine
 from stoplab_grader.sandbox.interface import Pipe, SandboxKind
 from stoplab_grader.sandbox.processors import UNSHARED, Processors, Work
 
@@ -24,6 +27,12 @@ _START_SECONDS = 30
 _ANSWER_SECONDS = 2
 # This is far less than a container's lifetime, so no sweep takes one away from an attempt.
 _SPARE_SECONDS = 900
+_CHECK_SECONDS = 4
+_SILENT = _("A sandbox started, but did not answer. Check the server's free memory and disk.")
+_NO_ENGINE = _(
+    "The grader cannot use Docker's socket: {reason}. Run `lab doctor`, which finds the cause and "
+    "says how to fix it."
+)
 
 
 @dataclass(frozen=True)
@@ -64,6 +73,8 @@ class Pool:
         self._opened = deque[tuple[float, Runtime]](maxlen=_MOST_SPARES)
         self._spares: list[_Spare] = []
         self._removals: list[threading.Thread] = []
+        self._failure: Text | None = None
+        """Why the last try to fill the pool failed."""
         self._lock = threading.Lock()
         self._wake, self._closed = threading.Event(), threading.Event()
         self._refiller = threading.Thread(target=self._refill_for_ever, daemon=True)
@@ -97,8 +108,27 @@ class Pool:
         finally:
             self._discard(spare)
 
+    def check(self) -> None:
+        """Raise `LabError` if no attempt could be marked now. This starts no container."""
+        with engine(_NO_ENGINE, _CHECK_SECONDS) as api:
+            self._sandbox.require_image(api)
+        if self._failure:
+            raise LabError(self._failure)
+
     def refill(self) -> None:
         """Remove stray containers, and start the spares that are missing. Raises `LabError`."""
+        try:
+            self._refill()
+        except LabError as error:
+            if error.text != self._failure:
+                _log.error("No sandbox can be started: %r", error.text.en)
+            self._failure = error.text
+            raise
+        if self._failure:
+            _log.info("Sandboxes start again")
+        self._failure = None
+
+    def _refill(self) -> None:
         self._sandbox.sweep_strays()
         while needless := self._take(lambda spare: spare.is_old or self._is_surplus(spare)):
             self._discard(needless)
@@ -107,8 +137,10 @@ class Pool:
                 share.take()
                 spare = self._started(runtime, Limits())
                 if not spare.is_usable(_START_SECONDS):
-                    spare.removal.close()
-                    return
+                    with spare.removal:
+                        if not spare.container.has_newest_image():
+                            return
+                    raise LabError(_SILENT)
             with self._lock:
                 self._spares.append(spare)
 
@@ -117,7 +149,7 @@ class Pool:
             self._wake.clear()
             try:
                 self.refill()
-            except LabError:  # An engine that is down shows in each report, with its reason.
+            except LabError:  # It is logged, and shows in `check` and in each report.
                 pass
             except Exception:
                 _log.exception("Refilling the pool failed")

@@ -29,7 +29,7 @@ def shell_command(settings: Settings) -> int:
     if state is Engine.FORBIDDEN:
         raise LabError(engine_trouble(state))
     agent = containers(settings).get("agent") if state is Engine.READY else None
-    if agent is None or agent.state not in ("healthy", "starting", "unhealthy"):
+    if agent is None or not agent.is_running:
         raise InputError(_("The lab is not running. Start it with `lab up`."))
     flags = "-it" if sys.stdin.isatty() else "-i"
     options = [flags, f"--detach-keys={DETACH_KEYS}", "-e", f"LAB_LANG={settings.language}"]
