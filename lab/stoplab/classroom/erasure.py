@@ -13,6 +13,13 @@ from stoplab.store.class_tables import Assignment, Change, Class, ClassAttempt, 
 from stoplab.store.tables import Attempt, Merge, Person
 from stoplab_ai.text import Text
 
+WEEKS_IN_BACKUPS = 5
+STAYS_IN_BACKUPS = _(
+    "The lab's backups still hold this, until those of {weeks} later weeks have replaced them. "
+    "Any copy that the owner has made of a backup holds it until they delete that copy.",
+    weeks=WEEKS_IN_BACKUPS,
+)
+
 
 def accounts_of(session: Session, person: str) -> list[str]:
     """Return the id of this account, followed by those of the accounts merged into it."""
@@ -32,15 +39,22 @@ def belongs_to_class_alone(session: Session, member: Member) -> bool:
 def what_goes_with_learner(session: Session, member: Member) -> Text:
     if belongs_to_class_alone(session, member):
         return what_goes_with_account(session, member.person)
-    return _(
+    text = _(
         "Their place in this class is erased, with its marks, comments and history (lines: "
         "{lines}). Their account, files and attempts stay, as the account is their own or another "
         "class has it too. The owner can erase those.",
         lines=_count(session, select(Change.id).filter_by(member_id=member.id)),
     )
+    return Text.join(text, STAYS_IN_BACKUPS)
 
 
 def what_goes_with_account(session: Session, person: Person) -> Text:
+    if person.teaches:
+        text = _(
+            "Their account and files are erased. Their name stays in the history of their "
+            "classes, and a class with no other teacher becomes yours."
+        )
+        return Text.join(text, STAYS_IN_BACKUPS)
     places = select(Member.id).filter_by(person_id=person.id)
     merged = [session.get_one(Person, one).login for one in accounts_of(session, person.id)[1:]]
     also = _("So are the accounts that were merged into it: {logins}.")
@@ -52,7 +66,7 @@ def what_goes_with_account(session: Session, person: Person) -> Text:
         lines=_count(session, select(Change.id).where(Change.member_id.in_(places))),
     )
     logins = ", ".join(filter(None, merged))
-    return Text.join(text, also.format(logins=logins)) if logins else text
+    return Text.join(text, *[also.format(logins=logins)] * bool(logins), STAYS_IN_BACKUPS)
 
 
 def own_learners(session: Session, class_id: str) -> list[Member]:
@@ -61,13 +75,14 @@ def own_learners(session: Session, class_id: str) -> list[Member]:
 
 
 def what_goes_with_class(session: Session, class_id: str) -> Text:
-    return _(
+    text = _(
         "The class is erased, with its list (learners: {learners}), its assignments "
         "({assignments}), its marks and its history. Export the marks first. Learners keep their "
         "accounts, files and attempts.",
         learners=len(members_and_leavers(session, class_id)),
         assignments=_count(session, select(Assignment.id).filter_by(class_id=class_id)),
     )
+    return Text.join(text, STAYS_IN_BACKUPS)
 
 
 def erase_membership(recorder: Recorder, member: Member) -> None:

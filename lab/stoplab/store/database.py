@@ -10,9 +10,11 @@ from pathlib import Path
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.orm import Session
 
+from stoplab.messages import _
 from stoplab.store import class_tables  # noqa: F401  This adds its tables to the metadata.
 from stoplab.store.tables import OWNER, Person, Role
-from stoplab.store.upgrade import upgrade
+from stoplab.store.upgrade import known_revisions, revision_in, upgrade
+from stoplab_grader.errors import LabError
 
 _WRITERS_LOCK = 7_770_001
 
@@ -54,13 +56,22 @@ class Database:
                 time.sleep(0.1)
 
 
-def open_database(place: Path | str) -> Database:
-    """Open a SQLite file, or the PostgreSQL database at a URL.
+def connect(place: Path | str) -> Engine:
+    """Reach a SQLite file, or the PostgreSQL database at a URL, and leave its schema as it is."""
+    return _sqlite(place) if isinstance(place, Path) else _postgresql(place)
+
+
+def open_database(place: Path | str, *, may_upgrade: bool = True) -> Database:
+    """Open a database and bring it up to date. Only the lab may, as it makes a backup first.
 
     Raises `LabError`, with the database unchanged, where it cannot be brought up to date.
     """
-    engine = _sqlite(place) if isinstance(place, Path) else _postgresql(place)
+    engine = connect(place)
     try:
+        if not may_upgrade:
+            with engine.connect() as connection:
+                if revision_in(connection) in known_revisions()[1:]:
+                    raise LabError(_("The database is an older release's. Upgrade the lab first."))
         upgrade(engine)
     except BaseException:
         engine.dispose()

@@ -1,26 +1,22 @@
-"""What only the owner does: instructors, the free sign-up, any account, and backups."""
-
-import shutil
-import tempfile
+"""What only the owner does: instructors, the free sign-up, and any account."""
 
 from flask import Blueprint, Response, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from stoplab import backup
 from stoplab.accounts import people, sign_ins
 from stoplab.classroom import staffing
-from stoplab.classroom.erasure import what_goes_with_account
+from stoplab.classroom.erasure import STAYS_IN_BACKUPS, what_goes_with_account
 from stoplab.classroom.history import Recorder
 from stoplab.classroom.members import people_in_no_class
 from stoplab.formats import validation
 from stoplab.messages import _
-from stoplab.store.base import now
 from stoplab.store.tables import OWNER, Person, Role
 from stoplab.web import workspace_actions
 from stoplab.web.context import lab, language, me, wants_json
 from stoplab.web.link_sheets import LinkSheet
-from stoplab.web.responses import done, download, download_personal_data, form_on, require_typed
+from stoplab.web.responses import done, download_personal_data, form_on, require_typed
+from stoplab_ai.text import Text
 
 routes = Blueprint("school", __name__, url_prefix="/school")
 
@@ -99,27 +95,8 @@ def delete_person(person_id: str) -> ResponseReturnValue:
         staffing.release_classes(Recorder(db, me()), person)
     workspace_actions.erase([person_id])
     lab().database.truncate_log()
-    return done(_("The account is erased, with all its data."), url_for(".page"))
-
-
-@routes.get("/backup")
-def back_up() -> Response:
-    parts = lab()
-    return download(
-        f"{parts.settings.name}-{now():%Y-%m-%d}.zip",
-        lambda file: backup.back_up(file, parts.database, parts.workspaces, parts.settings.data),
-    )
-
-
-@routes.put("/backup")
-def restore() -> ResponseReturnValue:
-    parts = lab()
-    request.max_content_length = shutil.disk_usage(parts.settings.data).free
-    with tempfile.TemporaryFile(dir=parts.settings.data) as file:
-        shutil.copyfileobj(request.stream, file)
-        backup.restore(file, parts.database, parts.workspaces, parts.settings.data)
-    parts.enqueue()
-    return done(_("The backup has been restored."), url_for(".page"))
+    text = Text.join(_("The account is erased, with all its data."), STAYS_IN_BACKUPS)
+    return done(text, url_for(".page"))
 
 
 def _person(db: Session, person_id: str) -> Person:
