@@ -2,9 +2,8 @@
 
 import os
 import socket
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+from collections.abc import Mapping
+from wsgiref.types import WSGIApplication
 
 from stoplab.services.server import Server
 from stoplab.settings import Settings
@@ -18,24 +17,12 @@ def serve(
 ) -> None:
     Server(
         address,
-        lambda: _without_lingering(create_app(settings, scenarios or {})),
+        lambda: create_app(settings, scenarios or {}),
         keepalive=0,  # A client learns that a reply was cut only when its connection closes.
         limit_request_line=0,
         limit_request_field_size=65536,
         worker_int=lambda _worker: os._exit(0),  # Ctrl+C does not wait for delayed replies.
     ).run()
-
-
-def _without_lingering(app: WSGIApplication) -> WSGIApplication:
-    """Stop reading after the request. Otherwise gunicorn stalls until the client closes too."""
-
-    def call(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        body = app(environ, start_response)
-        with suppress(OSError):
-            environ["gunicorn.socket"].shutdown(socket.SHUT_RD)
-        return body
-
-    return call
 
 
 def create_app(settings: Settings, scenarios: Mapping[str, Scenario]) -> WSGIApplication:
