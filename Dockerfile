@@ -43,7 +43,7 @@ RUN apt-get update -o Acquire::Retries=5 \
         --no-install-recommends caddy \
     && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb \
     && pip install -r /opt/requirements/lab.txt \
-    && install -d -o node -g node /data /certificates
+    && install -d -o node -g node /data /certificates /home/node/project
 COPY . /opt/source
 RUN pip install --no-deps --no-build-isolation /opt/source \
     && install -m 755 /opt/source/docker/healthy /usr/local/bin/healthy \

@@ -38,7 +38,7 @@ services:
     extra_hosts: ["host.docker.internal:host-gateway"] # for a model that runs on the host
     expose: ["4000"]
     networks: [workspace]
-    cpu_shares: 256 # Only workspaces call it, and they come after marking and pages.
+    cpu_shares: ${LAB_CPU_SHARES:-256} # Only workspaces call it, and they come after marking and pages.
     healthcheck:
       <<: *health
       test: [CMD, healthy, "4000"]
@@ -50,6 +50,8 @@ services:
     # Root only to join the socket's group, whose id differs from host to host. It then becomes node.
     user: root
     cap_add: &to-give-up-root [KILL, SETGID, SETUID]
+    # SELinux would keep it from the socket and from the host's files.
+    security_opt: &reaches-the-host ["no-new-privileges:true", "label=disable"]
     environment:
       LAB_GIVES_UP_ROOT: "yes"
       LAB_GRADER_TOKEN: ${LAB_GRADER_TOKEN:-}
@@ -59,7 +61,7 @@ services:
       - ${LAB_COURSE:-course}:/course:ro
       - ${LAB_DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
     networks: [marking]
-    cpu_shares: 4096 # A sandbox has 1,024.
+    cpu_shares: ${LAB_CPU_SHARES:-4096} # A sandbox has 1,024.
     depends_on: [ai] # which builds the image
     healthcheck:
       <<: *health
@@ -71,6 +73,7 @@ services:
     command: [python, -m, stoplab.serve, lab, "0.0.0.0:8000"]
     user: root # As for the grader. The socket is for workspaces and their terminals.
     cap_add: *to-give-up-root
+    security_opt: *reaches-the-host
     environment:
       LAB_GIVES_UP_ROOT: "yes"
       LAB_AGENT: ${LAB_AGENT:-agent}
@@ -90,6 +93,7 @@ services:
       LAB_OPENCODE: ${LAB_OPENCODE:-}
       LAB_PORT: ${LAB_PORT:-8000}
       LAB_PUBLIC_URL: ${LAB_PUBLIC_URL:-}
+      LAB_TLS_FOLDER: /certificates
       LAB_TOKEN_FILE: /run/stoplab/token
       LAB_WORKERS: ${LAB_WORKERS:-}
       LAB_WORKSPACE_MIB: ${LAB_WORKSPACE_MIB:-}
@@ -99,14 +103,44 @@ services:
       - ${LAB_COURSE:-course}:/course:ro
       - ${LAB_DATA:-data}:/data
       - ${LAB_DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
+      - ${LAB_PROJECT_DIR:-project}:/home/node/project:ro # shows a backup where the owner's files are
+      - certificates:/certificates:ro
       - sockets:/run/sockets
       - token:/run/stoplab
     networks: [workspace, marking]
-    cpu_shares: 8192
+    cpu_shares: ${LAB_CPU_SHARES:-8192}
     depends_on: [grader]
     healthcheck:
       <<: *health
       test: [CMD, healthy, "8000"]
+
+  https:
+    <<: *common
+    image: stoplab-services
+    profiles: [https]
+    command: [python, -m, stoplab.serve, https, "127.0.0.1:9000"]
+    user: root # Only to read the school's key.
+    cap_add: [DAC_OVERRIDE, KILL, SETGID, SETUID]
+    security_opt: *reaches-the-host
+    environment:
+      LAB_CERTIFICATE: /school/certificate
+      LAB_CERTIFICATE_DIGEST: ${LAB_CERTIFICATE_DIGEST:-} # A renewed one then replaces the container.
+      LAB_CERTIFICATE_KEY: /school/key
+      LAB_PUBLIC_URL: ${LAB_PUBLIC_URL:-}
+      LAB_TLS_FOLDER: /certificates
+    ports:
+      - "${LAB_HTTPS_AT:-0.0.0.0:443}:8443"
+      - "${LAB_HTTP_AT:-0.0.0.0:80}:8080"
+    volumes:
+      - ${LAB_CERTIFICATE:-/dev/null}:/school/certificate:ro
+      - ${LAB_CERTIFICATE_KEY:-/dev/null}:/school/key:ro
+      - certificates:/certificates
+    networks: [workspace]
+    cpu_shares: ${LAB_CPU_SHARES:-8192}
+    depends_on: [lab]
+    healthcheck:
+      <<: *health
+      test: [CMD, healthy, "9000"]
 
   agent:
     <<: *common
@@ -135,17 +169,22 @@ services:
       LAB_OPENCODE: ${LAB_OPENCODE:-}
       LAB_TOKEN_FILE: /run/stoplab/token
       LAB_URL: http://lab:8000
+      # Compose hands on the client's proxy, and the lab's own http:// addresses must not go there.
+      http_proxy: ""
+      HTTP_PROXY: ""
+      all_proxy: ""
+      ALL_PROXY: ""
     volumes:
-      - ${LAB_PROJECT_DIR:-project}:/home/node/project
+      - ${LAB_PROJECT_DIR:-project}:/home/node/project:z
       - opencode:/opt/opencode:ro
       - token:/run/stoplab:ro
     networks: [workspace]
-    cpu_shares: 256
+    cpu_shares: ${LAB_CPU_SHARES:-256}
     mem_limit: 1g
     pids_limit: 256
     depends_on:
       ai: { condition: service_healthy }
-      lab: { condition: service_healthy }
+      lab: { condition: service_started } # It is unhealthy whenever it cannot mark.
     healthcheck:
       <<: *health
       test: "[ -e /dev/shm/was-up ] && sleep 60; [ -r /run/stoplab/token ] && : >/dev/shm/was-up"
@@ -156,6 +195,8 @@ networks:
     internal: true
 
 volumes: # Named outright, so that `lab up` and plain Compose find the same ones from any folder.
+  certificates:
+    name: ${LAB_NAME:-stoplab}-certificates
   course: # stays empty
     name: ${LAB_NAME:-stoplab}-course
   data:

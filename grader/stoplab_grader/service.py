@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.text import Language
+from stoplab_grader import __version__
 from stoplab_grader.course.loader import Course
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.grading.grade import grade
@@ -49,14 +50,30 @@ def create_app(
     sandbox: Sandbox,
     token: str | None = None,
     processors: Processors = UNSHARED,
+    check: Callable[[], None] = lambda: None,
 ) -> flask.Flask:
-    """Make the grader's app. With a `token`, it serves only callers who send that token."""
+    """Make the grader's app. With a `token`, it serves only callers who send that token.
+
+    `check` raises `LabError` while no sandbox can be started.
+    """
     app = flask.Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = 2 * MAX_SUBMISSION_BYTES
 
+    def require_token() -> None:
+        shown = flask.request.headers.get("Authorization", "").encode()
+        if token and not secrets.compare_digest(shown, f"Bearer {token}".encode()):
+            flask.abort(401)
+
     @app.get("/health")
-    def health() -> dict[str, str]:
-        return {"status": "ok"}
+    def health() -> tuple[dict[str, object], int]:
+        """Docker asks without a token. The lab sends its own, to learn whether it is right."""
+        if "Authorization" in flask.request.headers:
+            require_token()
+        try:
+            check()
+        except LabError as error:
+            return {"status": "failing", "reason": vars(error.text)}, 503
+        return {"status": "ok", "release": __version__}, 200
 
     @app.post("/grade")
     def grade_attempt() -> flask.Response:
@@ -64,9 +81,7 @@ def create_app(
 
         If the caller hangs up, marking stops after the current case.
         """
-        shown = flask.request.headers.get("Authorization", "").encode()
-        if token and not secrets.compare_digest(shown, f"Bearer {token}".encode()):
-            flask.abort(401)
+        require_token()
         request = GradeRequest.model_validate_json(flask.request.get_data())
         module = course().module(request.module)
         if module.version != request.version:

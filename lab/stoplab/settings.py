@@ -1,5 +1,6 @@
 """Reads every setting from the environment."""
 
+import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -11,12 +12,14 @@ from stoplab_grader.errors import InputError
 from stoplab_grader.sandbox.interface import SandboxKind
 
 DEFAULT_NAME = "stoplab"
+OWN_GRADER = "http://grader:5000"
 WORKSPACE_IMAGE = "stoplab-workspace"
 WORKSPACE_LABEL = "stoplab.workspace-image"
 """On the image with opencode, this label holds the id of the workspace image under it."""
 NO_DOCKER = _("This lab runs without Docker, so only its owner can run code.")
 _URL = re.compile(r"(https?)://([a-z0-9](?:[a-z0-9.-]*[a-z0-9])?)(?::([0-9]{1,5}))?/?")
 _USUAL_PORTS = {"http": 80, "https": 443}
+_PRIVATE = "arpa corp example home internal intranet invalid lan local localdomain localhost test"
 
 
 @dataclass(frozen=True)
@@ -25,8 +28,7 @@ class PublicUrl:
 
     origin: str
     host: str
-    port: int | None
-    """The port that the lab listens on. It is None behind an HTTPS proxy."""
+    port: int
 
     @classmethod
     def parse(cls, text: str) -> "PublicUrl":
@@ -36,22 +38,45 @@ class PublicUrl:
             raise InputError(
                 _(
                     "{url} cannot be the lab's address. Give what learners will type, with no "
-                    "path, such as http://192.168.1.20:8000 or https://lab.example.org",
+                    "path, such as https://lab.example.org or https://192.168.1.20",
                     url=text,
                 )
             )
         scheme, host = found[1], found[2]
         origin = f"{scheme}://{host}" + ("" if port == _USUAL_PORTS[scheme] else f":{port}")
-        return cls(origin, host, port if scheme == "http" else None)
+        return cls(origin, host, port)
 
     @property
-    def is_behind_proxy(self) -> bool:
-        return self.port is None
+    def is_https(self) -> bool:
+        return self.origin.startswith("https:")
 
     @property
-    def bind(self) -> str:
-        is_private = self.host in ("localhost", "127.0.0.1") or self.host.endswith(".localhost")
-        return "127.0.0.1" if is_private or self.is_behind_proxy else "0.0.0.0"
+    def is_loopback(self) -> bool:
+        return self.host in ("localhost", "127.0.0.1") or self.host.endswith(".localhost")
+
+    @property
+    def may_be_public(self) -> bool:
+        """Whether a public authority could check this address, and so is worth asking."""
+        _name, dot, ending = self.host.rpartition(".")
+        is_private = not dot or ending.isdigit() or ending in _PRIVATE.split()
+        return not is_private and self.port == 443
+
+
+@dataclass(frozen=True)
+class Https:
+    """How an HTTPS address is served. With `auto`, a value that was remembered is dropped."""
+
+    proxy: str | None = None
+    """It is `lab` for the lab's Caddy, and `own` for a proxy that the school has."""
+    certificate: str | None = None
+    key: str | None = None
+
+    @property
+    def files(self) -> tuple[Path, Path] | None:
+        """The school's certificate and its key, if it has given any."""
+        if not self.certificate or self.certificate == "auto":
+            return None
+        return Path(self.certificate), Path(self.key or self.certificate)
 
 
 @dataclass(frozen=True)
@@ -85,6 +110,7 @@ class Settings:
     """The folder of the automatic backups."""
     upstream: RealModel | None
     public_url: PublicUrl | None
+    https: Https
     max_workspaces: int
     idle_minutes: int
     workspace_mib: int
@@ -112,6 +138,8 @@ class Settings:
     """The name of the owner's container."""
     backups_on_host: str
     """What the owner calls the folder of backups, which a container sees under another name."""
+    tls_folder: Path
+    """The folder in which the `https` service keeps its certificates."""
     sandbox: SandboxKind
     gives_up_root: bool
 
@@ -134,12 +162,21 @@ class Settings:
         return self.public_url.origin if self.public_url else f"http://localhost:{self.port}"
 
     @property
+    def caddy_url(self) -> PublicUrl | None:
+        """The lab's address, if its own Caddy serves that."""
+        url = self.public_url
+        return url if url and url.is_https and self.https.proxy == "lab" else None
+
+    @property
     def bind(self) -> str:
-        return self.chosen_bind or (self.public_url.bind if self.public_url else "127.0.0.1")
+        """The host's address on which the lab speaks plain HTTP."""
+        url = self.public_url
+        is_open = url and not url.is_https and not url.is_loopback
+        return (not self.caddy_url and self.chosen_bind) or ("0.0.0.0" if is_open else "127.0.0.1")
 
     def served_at(self, url: PublicUrl | None) -> "Settings":
-        is_public = url and (url.host != "localhost" or url.is_behind_proxy)
-        port = (url and url.port) or self.port
+        is_public = url and (url.host != "localhost" or url.is_https)
+        port = url.port if url and not url.is_https else self.port
         return replace(self, public_url=url if is_public else None, port=port)
 
 
@@ -151,6 +188,12 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
 
     def path(name: str) -> Path | None:
         return Path(value).expanduser().absolute() if (value := text(name)) else None
+
+    def pem_file(name: str) -> str | None:
+        """Compose cannot leave a file out, and so puts the null device in its place."""
+        if text(name) == "auto" or not (file := path(name)):
+            return text(name)
+        return None if os.path.exists(file) and file.is_char_device() else str(file)
 
     def number(name: str, default: int, most: int, least: int = 1) -> int:
         value = text(name) or str(default)
@@ -173,9 +216,7 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
         return value
 
     urls = r"https?://[^\s,]+( *, *https?://[^\s,]+)*"
-    graders = (
-        matching("LAB_GRADER_URL", urls, "http://a:5000,http://b:5000") or "http://grader:5000"
-    )
+    graders = matching("LAB_GRADER_URL", urls, "http://a:5000,http://b:5000") or OWN_GRADER
     name = text("LAB_NAME") or DEFAULT_NAME
     if not re.fullmatch("[a-z0-9][a-z0-9_-]*", name):
         raise InputError(_("LAB_NAME may hold only small letters, digits, - and _."))
@@ -205,6 +246,12 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
         backups=backups,
         backups_on_host=text("LAB_BACKUPS_ON_HOST") or str(backups),
         public_url=PublicUrl.parse(url) if (url := text("LAB_PUBLIC_URL")) else None,
+        https=Https(
+            matching("LAB_PROXY", "auto|lab|own", "auto, lab, own"),
+            pem_file("LAB_CERTIFICATE"),
+            pem_file("LAB_CERTIFICATE_KEY"),
+        ),
+        tls_folder=path("LAB_TLS_FOLDER") or data / "tls",
         max_workspaces=number("LAB_MAX_WORKSPACES", 100, 10_000),
         idle_minutes=number("LAB_IDLE_MINUTES", 30, 10_000),
         workspace_mib=number("LAB_WORKSPACE_MIB", 100, 100_000),

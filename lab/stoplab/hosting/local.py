@@ -20,7 +20,7 @@ from stoplab_ai.text import Text
 from stoplab_grader.errors import LabError
 
 _STATE = "local.json"
-_START_SECONDS, _STOP_SECONDS = 120, 5
+_START_SECONDS, _STOP_SECONDS = 3600, 5  # The start of a new release includes a backup.
 
 
 @dataclass(frozen=True)
@@ -134,8 +134,8 @@ def _wait_for(service: str, port: int, pid: int, data: Path) -> None:
     with httpx.Client(trust_env=False) as client:
         while time.monotonic() < deadline and os.waitpid(pid, os.WNOHANG) == (0, 0):
             with suppress(httpx.TransportError):
-                if client.get(f"http://127.0.0.1:{port}/health").is_success:
-                    return
+                client.get(f"http://127.0.0.1:{port}/health")
+                return
             time.sleep(0.1)
     log = log_of(service, data)
     text = _("{name} did not start. See why in {path}", name=service, path=log)

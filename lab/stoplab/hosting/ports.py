@@ -1,4 +1,4 @@
-"""Finds out whether a port on loopback can be used."""
+"""Finds out whether a port can be used."""
 
 import socket
 from itertools import islice
@@ -17,6 +17,18 @@ def is_free(port: int) -> bool:
     except OSError:
         return False
     return True
+
+
+def is_taken(port: int) -> bool:
+    """Return whether a program has the port on any address. Only root may try a low one."""
+    try:
+        socket.create_server(("", port)).close()
+    except PermissionError:
+        with socket.socket() as caller:
+            return caller.connect_ex(("127.0.0.1", port)) == 0
+    except OSError:
+        return True
+    return False
 
 
 def free_ports(count: int) -> list[int]:

@@ -1,31 +1,39 @@
-"""Runs the lab on Docker, as four containers that Compose starts."""
+"""Runs the lab on Docker, as containers that Compose starts."""
 
 import os
 import re
 import tempfile
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
+import httpx
 from docker.errors import NotFound
 
 from stoplab.bundle import bundle_root
+from stoplab.hosting import https
 from stoplab.hosting.containers import ServiceContainer, containers
-from stoplab.hosting.engine import Say, compose_command, run
+from stoplab.hosting.engine import Say, compose_command, maps_user_to_root, run
+from stoplab.hosting.engine_socket import engine_variables, require_usable_socket
 from stoplab.hosting.folders import host_folders
 from stoplab.hosting.images import IMAGES, WORKSPACE, ensure_images
 from stoplab.hosting.ports import require_free
 from stoplab.messages import _
 from stoplab.settings import Settings
 from stoplab.workspaces.docker.containers import LABEL
+from stoplab.workspaces.docker.volumes import FILES_LABEL, remove_container
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.sandbox.docker.container import DockerSandbox
 from stoplab_grader.sandbox.docker.engine import engine
 
-SERVICES = ("ai", "grader", "lab", "agent")
-_HEALTH_SECONDS = 180
+_START_SECONDS = 3600
+"""The start of a new release includes a backup and the migrations of a year's data."""
+_GRADER_SECONDS = 30
+
+
+def services_of(settings: Settings) -> tuple[str, ...]:
+    return ("ai", "grader", "lab", "agent", *["https"] * bool(settings.caddy_url))
 
 
 def require_room(settings: Settings, existing: Mapping[str, ServiceContainer]) -> None:
@@ -50,28 +58,51 @@ def require_room(settings: Settings, existing: Mapping[str, ServiceContainer]) -
 
 
 def up(settings: Settings, say: Say) -> None:
+    """Start the services, and return when they answer. The lab may still be unable to mark."""
     compose_command()
-    require_room(settings, containers(settings))
-    folders = host_folders(settings)
-    ensure_images(IMAGES, settings.base_image, say)
     existing = containers(settings)
-    if any(c.has_old_image or c.project != settings.name for c in existing.values()):
+    require_room(settings, existing)
+    variables = https.compose_variables(settings, existing)
+    variables |= host_folders(settings, maps_user_to_root=maps_user_to_root())
+    ensure_images(IMAGES, settings.base_image, say)
+    existing, wanted = containers(settings), services_of(settings)
+    is_stale = any(c.has_old_image or c.project != settings.name for c in existing.values())
+    if is_stale or (existing and ("https" in existing) != ("https" in wanted)):
         down(settings, say)
     say(_("Starting the lab"))
+    profile = ["--profile", "https"] if settings.caddy_url else []
     try:
-        _compose(settings, settings.name, ["up", "--detach", "--no-build"], folders)
-    except LabError as error:  # Compose does not say why a service failed to start.
-        lab = containers(settings).get("lab")
-        if lab and lab.state not in ("created", "healthy"):
-            raise LabError(_did_not_start(lab.name)) from error
+        _compose(settings, settings.name, [*profile, "up", "--detach", "--no-build"], variables)
+    except LabError:
+        require_usable_socket(settings)
         raise
-    deadline = time.monotonic() + _HEALTH_SECONDS
-    while unready := [c for c in containers(settings).values() if c.state != "healthy"]:
-        failed = [container for container in unready if container.state != "starting"]
-        if failed or time.monotonic() > deadline:
-            name = (failed or unready)[0].name
-            raise LabError(_did_not_start(name))
+    if not _become_healthy(settings):
+        require_usable_socket(settings)
+
+
+def _become_healthy(settings: Settings) -> bool:
+    """Wait for the services. Return False if they all answer, but nothing can be marked."""
+    deadline, has_answered = time.monotonic() + _START_SECONDS, False
+    while unready := {n: c for n, c in containers(settings).items() if c.state != "healthy"}:
+        if ended := [c for c in unready.values() if c.state not in ("starting", "unhealthy")]:
+            raise LabError(_did_not_start(ended[0].name))
+        if not has_answered and ("lab" not in unready or _answers(unready["lab"])):
+            deadline, has_answered = time.monotonic() + _GRADER_SECONDS, True
+        if time.monotonic() > deadline:
+            if has_answered and unready.keys() <= {"grader", "lab"}:
+                return False
+            if "starting" not in (c.state for c in unready.values()):
+                raise LabError(_did_not_start(next(iter(unready.values())).name))
         time.sleep(0.3)
+    return True
+
+
+def _answers(lab: ServiceContainer) -> bool:
+    try:
+        httpx.get(f"{lab.url}/health", trust_env=False)
+    except httpx.TransportError:
+        return False
+    return True
 
 
 def _did_not_start(name: str) -> Text:
@@ -86,17 +117,17 @@ def down(settings: Settings, say: Say) -> bool:
     projects = {container.project for container in containers(settings).values()}
     for project in projects:
         say(_("Stopping the lab"))
-        _compose(settings, project, ["down"], {})
+        _compose(settings, project, ["--profile", "https", "down"], {})
     DockerSandbox(WORKSPACE.name, owner=settings.name).sweep(everything=True)
     with engine() as api:
-        for learners in api.containers(all=True, filters={"label": f"{LABEL}={settings.name}"}):
-            with suppress(NotFound):
-                api.remove_container(learners["Id"], force=True)
+        for label in (LABEL, FILES_LABEL):
+            for found in api.containers(all=True, filters={"label": f"{label}={settings.name}"}):
+                remove_container(api, found["Id"])
     return bool(projects)
 
 
 def _compose(
-    settings: Settings, project: str, arguments: list[str], folders: Mapping[str, str]
+    settings: Settings, project: str, arguments: list[str], variables: Mapping[str, str]
 ) -> None:
     file = bundle_root() / "docker-compose.yml"
     environment = {
@@ -108,11 +139,14 @@ def _compose(
         "LAB_PUBLIC_URL": settings.public_url.origin if settings.public_url else "",
         "LAB_LANG": settings.language,
         "LAB_BACKUPS": "",
+        "LAB_CERTIFICATE": "",
+        "LAB_CERTIFICATE_KEY": "",
         "LAB_COURSE": "",
         "LAB_DATA": "",
         "LAB_UPSTREAM_URL": _from_a_container(settings.upstream.url) if settings.upstream else "",
         "LAB_PROJECT_DIR": "",
-        **folders,
+        **engine_variables(),
+        **variables,
     }
     with tempfile.TemporaryDirectory() as scratch:
         # This hides any `.env` file, so the lab starts with just what `Settings` has checked.

@@ -16,17 +16,20 @@ from typing import Any
 
 from dbos import DBOS, ScheduleInput, SetEnqueueOptions, SetWorkflowID
 
-from stoplab.api.schemas import AttemptStatus
+from stoplab.api.schemas import AttemptStatus, Waiting
+from stoplab.messages import _
 from stoplab.queue.jobs import DueJob, Job, jobs_to_run, retry_errors
 from stoplab.queue.notifier import Notifier
 from stoplab.queue.workers import MARKING, SHARED_POLL_SECONDS, Workers
 from stoplab.store.attempts import waiting_attempts
 from stoplab.store.database import Database
+from stoplab_ai.text import Text
 from stoplab_grader.course.loader import Course
 
 SWEEPS = "sweeps"
 SWEEP_SECONDS, SILENT_SECONDS = 30, 15
 _LOOK_SECONDS, _IDLE_SECONDS = 1, 5
+_FAILING_SECONDS, _STALLED_SECONDS = 60, 300
 # Low numbers go first, so retries and then regrades take the two highest that DBOS can store.
 _LAST_PRIORITIES: dict[str, int] = {AttemptStatus.ERROR: 2**31 - 2, AttemptStatus.GRADED: 2**31 - 1}
 _ENDED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
@@ -48,7 +51,8 @@ class Dispatcher:
         self.notifier = Notifier()
         self._queued: dict[Job, _Queued] = {}
         self._versions: dict[str, str] = {}
-        self._watched_at = monotonic()
+        self._watched_at = self._dispatched_at = self._moved_at = monotonic()
+        self._waiting: dict[str, Waiting] = {}
         self._is_stopping = False
         # A learner's priority is a number in a line, because SQLite can give two jobs the same
         # time. Counting on from the clock keeps new jobs behind those from before a restart.
@@ -61,9 +65,9 @@ class Dispatcher:
 
         self.sweep = sweep
 
-    def start(self) -> None:
+    def start(self, *other_queues: str) -> None:
         """Queue what is due now, and schedule a sweep for whatever falls due later."""
-        self._workers.start(SWEEPS)
+        self._workers.start(SWEEPS, *other_queues)
         self._workers.reset_limit()
         DBOS.register_queue(SWEEPS, worker_concurrency=1, polling_interval_sec=SWEEP_SECONDS / 3)
         schedule = ScheduleInput(
@@ -86,12 +90,20 @@ class Dispatcher:
         """Have the attempts table looked at. It returns at once."""
         self._workers.changed.set()
 
+    def trouble(self) -> Text | None:
+        if monotonic() - self._dispatched_at > _FAILING_SECONDS:
+            return _("Attempts cannot be put in the queue.")
+        if monotonic() - self._moved_at > _STALLED_SECONDS:
+            return _("Attempts are waiting, and no worker takes them.")
+        return None
+
     def _keep_dispatching(self) -> None:
         look = SHARED_POLL_SECONDS if self._database.is_shared else _LOOK_SECONDS
         while not self._is_stopping:
             self._workers.changed.clear()
             try:
                 self._dispatch()
+                self._dispatched_at = monotonic()
             except Exception as error:  # The disk may be full.
                 _log.warning("Attempts cannot be queued: %s", error.__cause__ or error)
                 time.sleep(_LOOK_SECONDS)
@@ -101,6 +113,9 @@ class Dispatcher:
         with self._database.read() as session:
             due, waiting = jobs_to_run(session), waiting_attempts(session)
         self.notifier.publish(waiting)
+        if not self._waiting or not self._waiting.items() <= waiting.items():
+            self._moved_at = monotonic()
+        self._waiting = waiting
         self._queued = {job: queued for job, queued in self._queued.items() if job in due}
         for job, facts in due.items():
             if job not in self._queued:

@@ -107,8 +107,7 @@ def mark_once(
         report = graders.grade(request, note)
     else:
         report = error_for(request, NO_DOCKER)
-    if report.error:
-        _log.warning("Attempt %s, try %s: %s", job.attempt_id, try_number, report.error)
+    _log_report(attempt, report, try_number)
     # Waiting between tries holds a worker, which is wasted on a broken module or on a retry.
     is_retry = attempt.status == AttemptStatus.ERROR
     is_last = version is None or is_retry or try_number == len(WAITS_BEFORE_TRIES)
@@ -116,6 +115,16 @@ def mark_once(
         store_report(session, job, report, is_last=is_last)
     changed()
     return is_last or report.status == "graded"
+
+
+def _log_report(attempt: Attempt, report: Report, try_number: int) -> None:
+    which = f"Attempt {attempt.id} of {attempt.person_id} at {attempt.module}"
+    if error := report.in_language(Language.EN).error:
+        # What follows a colon may quote the program. The attempt's own page has all of it.
+        _log.warning("%s failed at try %d: %s", which, try_number, error.partition(": ")[0])
+    else:
+        seconds = (now() - attempt.created_at).total_seconds()
+        _log.info("%s is marked, %.1f s after it arrived", which, seconds)
 
 
 def store_report(session: Session, job: Job, report: Report, *, is_last: bool) -> None:

@@ -55,7 +55,7 @@ class Workers:
     """
 
     def __init__(self, count: int, database: Database, graders: Graders) -> None:
-        self.count, self._database, self._graders = count, database, graders
+        self.count, self._database, self.graders = count, database, graders
         self.running: set[Job] = set()
         self.changed = threading.Event()
         """It is set when a job has written to its attempt, and when it ends."""
@@ -118,5 +118,5 @@ class Workers:
     def _run(self, job: Job, version: str | None) -> None:
         for try_number, wait in enumerate(WAITS_BEFORE_TRIES, 1):
             time.sleep(wait)
-            if mark_once(self._database, self._graders, job, version, try_number, self.changed.set):
+            if mark_once(self._database, self.graders, job, version, try_number, self.changed.set):
                 break

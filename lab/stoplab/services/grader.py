@@ -9,6 +9,7 @@ from stoplab.services.server import Server
 from stoplab.settings import WORKSPACE_IMAGE, Settings
 from stoplab_grader.course.loader import Library
 from stoplab_grader.sandbox.backends import create_sandbox
+from stoplab_grader.sandbox.docker.pool import Pool
 from stoplab_grader.sandbox.processors import Processors
 from stoplab_grader.service import create_app
 
@@ -18,6 +19,7 @@ def serve(address: str, settings: Settings) -> None:
         processors = Processors(os.cpu_count() or 1)
         sandbox = create_sandbox(settings.sandbox, WORKSPACE_IMAGE, settings.name, processors)
         course = Library(course_folder(), settings.course).course
-        return create_app(course, sandbox, settings.grader_token, processors)
+        check = sandbox.check if isinstance(sandbox, Pool) else lambda: None
+        return create_app(course, sandbox, settings.grader_token, processors, check)
 
     Server(address, load).run()

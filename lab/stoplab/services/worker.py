@@ -19,9 +19,13 @@ def serve(address: str, settings: Settings) -> None:
     if not settings.database_url:
         raise InputError(_("A worker needs LAB_DATABASE_URL, the same as its lab's."))
 
+    open_database(settings.database, may_upgrade=False).close()  # A refusal is then said plainly.
+
     def load() -> Flask:
         executor = f"{socket.gethostname()}-{secrets.token_hex(4)}"
-        workers = create_workers(settings, executor, open_database(settings.database))
+        workers = create_workers(
+            settings, executor, open_database(settings.database, may_upgrade=False)
+        )
         workers.start()
         threading.Thread(target=workers.send_heartbeats, daemon=True).start()
         app = Flask(__name__, static_folder=None)

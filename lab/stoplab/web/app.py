@@ -9,12 +9,15 @@ from stoplab.web.assets import serve_asset
 from stoplab.web.context import Lab
 from stoplab.web.form_tokens import ignore_repeated_forms
 from stoplab.web.headers import add_headers
+from stoplab.web.request_log import LoggingFlask, log_change
 from stoplab.web.responses import register_error_handlers
 from stoplab.web.routes import (
     account,
     api,
     assignments,
     auth,
+    backups,
+    certificate,
     classes,
     course,
     exports,
@@ -22,8 +25,11 @@ from stoplab.web.routes import (
     learner,
     members,
     modules,
+    monitoring,
+    probe,
     roster,
     school,
+    status,
     terminal,
     workspace,
 )
@@ -31,20 +37,20 @@ from stoplab.web.templating import configure_templates
 from stoplab_grader.limits import MAX_SUBMISSION_BYTES
 
 _ROUTES = {
-    Audience.ANYONE: (course, auth),
+    Audience.ANYONE: (course, auth, certificate, monitoring),
     Audience.SIGNED_IN: (account,),
     Audience.WITH_A_LAB: (workspace, files, terminal),
     Audience.INSTRUCTORS: (classes, roster, assignments, learner, members, exports, modules),
-    Audience.OWNER: (school,),
+    Audience.OWNER: (school, status, backups, probe),
     Audience.WORKSPACES: (api,),
 }
 
 
 def create_app(lab: Lab) -> Flask:
-    app = Flask(__name__, static_folder=None)
+    app = LoggingFlask(__name__, static_folder=None)
     app.extensions["lab"] = lab
     app.json.sort_keys = False  # type: ignore[attr-defined]  # The order of files has a meaning.
-    is_behind_proxy = bool(lab.settings.public_url and lab.settings.public_url.is_behind_proxy)
+    is_behind_proxy = bool(lab.settings.public_url and lab.settings.public_url.is_https)
     app.config.update(
         SECRET_KEY=lab.secret,
         MAX_CONTENT_LENGTH=2 * MAX_SUBMISSION_BYTES,
@@ -60,9 +66,12 @@ def create_app(lab: Lab) -> Flask:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=1, x_proto=0)  # type: ignore[method-assign]
     configure_templates(app)
     audiences = {file.routes: audience for audience, files in _ROUTES.items() for file in files}
-    for blueprint in audiences:
+    for blueprint, audience in audiences.items():
         app.register_blueprint(blueprint)
-    app.add_url_rule("/health", "health", lambda: {"status": "ok"})
+        if audience in (Audience.INSTRUCTORS, Audience.OWNER):
+            app.after_request_funcs[blueprint.name].append(log_change)
+    app.add_url_rule("/health", "health", monitoring.health)
+    app.jinja_env.globals["owners_warnings"] = status.owners_warnings
     app.add_url_rule("/static/<fingerprint>/<path:name>", "static", serve_asset)
     guard_requests(app, {blueprint.name: audience for blueprint, audience in audiences.items()})
     ignore_repeated_forms(app)

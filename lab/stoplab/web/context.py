@@ -4,17 +4,22 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from typing import cast
 
 from flask import abort, current_app, g, request
 
 from stoplab.api.schemas import AttemptView, NewAttempt
+from stoplab.backup.folder import Backups
 from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.history import Recorder
 from stoplab.classroom.module_access import ModuleAccess
 from stoplab.classroom.roles import Right
 from stoplab.learning.progress import ModuleProgress, submit
+from stoplab.logs import RecentErrors
 from stoplab.messages import _
+from stoplab.monitoring.health import Health
+from stoplab.monitoring.status import Monitor
 from stoplab.queue.notifier import Notifier
 from stoplab.settings import Settings
 from stoplab.store.attempts import view_of
@@ -43,7 +48,18 @@ class Lab:
     enqueue: Callable[[], object] = lambda: None
     """Queues the attempts that are due for marking. It returns at once."""
     notifier: Notifier = field(default_factory=Notifier)
+    health: Health = field(default_factory=Health)
+    errors: RecentErrors = field(default_factory=RecentErrors)
     throttle: Throttle = field(default_factory=Throttle)
+
+    @cached_property
+    def backups(self) -> Backups:
+        return Backups(self.settings, self.database, self.workspaces)
+
+    @cached_property
+    def monitor(self) -> Monitor:
+        parts = (self.settings, self.database, self.workspaces, self.backups)
+        return Monitor(*parts, self.health, self.errors)
 
 
 def lab() -> Lab:

@@ -18,7 +18,7 @@ ROLES = ("visitor", "leaver", *LEARNERS, *OUTSIDERS, *STAFF)
 SIGNED_IN, INSTRUCTORS = set(ROLES[1:]), {*OUTSIDERS, *STAFF}
 CLASS, MEMBER = "/classes/<class_id>", "/classes/<class_id>/learners/<member_id>"
 LETS_IN = [
-    (r"GET (/|/health|/static/.*|/modules/<module>|/pages/<name>)", set(ROLES)),
+    (r"GET (/|/health|/certificate.*|/static/.*|/modules/<module>|/pages/<name>)", set(ROLES)),
     (r"\w+ (/sign-in|/sign-out|/join|/link/<token>(/add)?)", set(ROLES)),
     (r"\w+ /account(/name|/password|/data|/marks)?", SIGNED_IN),
     (r"GET /terminal", SIGNED_IN - {"leaver"}),
@@ -35,7 +35,7 @@ LETS_IN = [
     (rf"POST {CLASS}/(assignments.*|roster.*|links)|GET {CLASS}/links/<key>", STAFF[1:]),
     (rf"POST {MEMBER}/(details|leave|return|move|merge|unlink|reset)", STAFF[1:]),
     (rf"POST {MEMBER}/marks/<\w+>/(override|extension)|GET {MEMBER}/data", STAFF[1:]),
-    (r"\w+ /school.*", {"owner"}),
+    (r"\w+ (/school.*|/probe/.*|/metrics)", {"owner"}),
     (r"\w+ /api/.*", set()),
 ]
 SOCKET = {"Connection": "Upgrade", "Upgrade": "websocket", "Origin": "http://localhost"}
@@ -115,7 +115,7 @@ def test_each_route_lets_in_exactly_those_whom_it_is_for(school, world, role):
             status, body = response.status_code, response.data.decode(errors="replace")
         walked += 1
         if role in allowed:
-            is_made_up = re.match("/link/|/pages/|.*/events$", rule.rule)
+            is_made_up = re.match("/link/|/pages/|/certificate|/school/backups/|.*/events$", rule.rule)
             assert status not in (401, 403, 500, 0 if is_made_up else 404), (method, path, body)
         else:
             assert status in (401, 403, 404), (method, path)

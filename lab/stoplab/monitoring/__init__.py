@@ -1,0 +1,1 @@
+"""Says how the lab is: its health, its status for the owner, and its metrics."""

@@ -1,0 +1,26 @@
+"""Offers the certificate of the lab's own authority, and says how to install it."""
+
+from flask import Blueprint, Response, abort, render_template
+
+from stoplab.messages import _
+from stoplab.tls.certificate import Served
+from stoplab.web.context import lab
+
+routes = Blueprint("certificate", __name__)
+
+
+@routes.get("/certificate")
+def page() -> str:
+    return render_template("certificate.html", served=_served(), url=lab().settings.public_url)
+
+
+@routes.get("/certificate.crt")
+def file() -> Response:
+    headers = {"Content-Disposition": "attachment; filename=stoplab.crt"}
+    return Response(_served().authority, headers=headers, content_type="application/x-x509-ca-cert")
+
+
+def _served() -> Served:
+    if not (served := Served.read(lab().settings.tls_folder)) or not served.authority:
+        abort(404, _("This lab has no certificate that you need to install."))
+    return served
