@@ -1,6 +1,7 @@
 """Writes what is stored about one learner into a zip file."""
 
 import json
+import shutil
 import zipfile
 from typing import IO, Any
 
@@ -19,6 +20,7 @@ from stoplab.store.class_tables import Class, Member
 from stoplab.store.database import Database
 from stoplab.store.tables import Attempt, Person, Result
 from stoplab.workspaces.service import Workspaces
+from stoplab_ai.text import Text
 
 PERSONAL_TABLES = (tables.Work, tables.Answer, tables.OpenedHints, tables.LastRun, tables.Identity)
 """The tables whose rows belong to one account, apart from its attempts and memberships."""
@@ -38,8 +40,7 @@ def write_data(file: IO[bytes], database: Database, workspaces: Workspaces, pers
             archive.writestr("data.json", _json(data))
             _write_attempts(archive, session, person, None)
         if person in workspaces.with_files():
-            with archive.open("workspace.tar", "w", force_zip64=True) as packed:
-                workspaces.pack(person, packed)
+            _write_workspace(archive, workspaces, person)
 
 
 def write_class_data(file: IO[bytes], session: Session, member: Member) -> None:
@@ -50,6 +51,17 @@ def write_class_data(file: IO[bytes], session: Session, member: Member) -> None:
         data = {"account": account, "classes": [_class(session, member)]}
         archive.writestr("data.json", _json(data))
         _write_attempts(archive, session, member.person_id, visible_attempts(session, book))
+
+
+def _write_workspace(archive: zipfile.ZipFile, workspaces: Workspaces, person: str) -> None:
+    with (
+        workspaces.packed(person) as (packed, left_out),
+        archive.open("workspace.tar", "w", force_zip64=True) as entry,
+    ):
+        shutil.copyfileobj(packed, entry)
+    if left_out:
+        note = Text.join(*left_out, separator="\n")
+        archive.writestr("workspace-left-out.txt", f"{note.en}\n\n{note.es}\n")
 
 
 def _write_attempts(

@@ -3,9 +3,9 @@
 import base64
 import codecs
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import stat
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 from stoplab.api.changes import version_of
@@ -18,12 +18,15 @@ from stoplab.guest.project import (
     write_file,
     write_starter,
 )
+from stoplab.guest.quota import MAX_DEPTH
+from stoplab.guest.tree import Entry, Parts, likeliest_work, scan
 from stoplab.messages import _
 from stoplab_grader.errors import InputError
 from stoplab_grader.limits import KIB, MAX_FILE_BYTES, MIB
 from stoplab_grader.submission.files import TOOL_FOLDERS, reading
 
-_MAX_LISTED = 300
+MAX_PATH_LENGTH = 500
+_MAX_LISTED, _LISTING_SECONDS = 300, 2
 _MAX_DOWNLOAD_BYTES = 5 * MIB
 Answer = dict[str, object]
 
@@ -33,8 +36,8 @@ def look(project: Path, module: str, path: str, watched: Sequence[str]) -> Answe
 
     The answer has the version of each file in `watched` too. A missing file's version is empty.
     """
-    own = list(islice(_files_in(project / module), _MAX_LISTED))
-    files = dict.fromkeys([*own, *islice(_files_in(project), _MAX_LISTED)])
+    own = [f"{module}/{name}" for name in _files_in(project / module)]
+    files = dict.fromkeys([*own, *_files_in(project, without=module if own else "")])
     text, fault, program, versions = "", None, None, {}
     for name in watched:
         with suppress(InputError, OSError):
@@ -48,7 +51,7 @@ def look(project: Path, module: str, path: str, watched: Sequence[str]) -> Answe
     except InputError as error:
         fault = vars(error.text)
     return {
-        "files": [file.relative_to(project).as_posix() for file in files],
+        "files": list(files),
         "program": program and f"{module}/{program.name}",
         "versions": versions,
         "text": text,
@@ -133,18 +136,30 @@ def _existing(project: Path, path: str) -> Path:
 
 
 def _file_at(project: Path, path: str) -> Path:
-    file = (project / path).resolve() if path.isprintable() else project
+    # Unlike `resolve`, `realpath` raises nothing for a loop of links.
+    file = Path(os.path.realpath(project / path)) if path.isprintable() else project
     if project.resolve() not in file.parents or (file.exists() and not file.is_file()):
         raise InputError(_("{name} is not a file in your project. Choose another name.", name=path))
     return file
 
 
-def _files_in(folder: Path) -> Iterator[Path]:
-    """Yield the files to list. Backups are among them, although they are never marked."""
-    for parent, folders, files in os.walk(folder):
-        folders[:] = sorted(f for f in folders if not f.startswith(".") and f not in TOOL_FOLDERS)
-        paths = (Path(parent, name) for name in sorted(files) if not name.startswith("."))
-        yield from (path for path in paths if str(path).isprintable() and os.path.isfile(path))
+def _files_in(folder: Path, without: str = "") -> list[str]:
+    """Return the files to list. Backups are among them, although they are never marked."""
+
+    def is_hidden(parts: Parts) -> bool:
+        name = parts[-1]
+        is_clutter = name.startswith(".") or name in TOOL_FOLDERS or parts == (without,)
+        return is_clutter or not name.isprintable() or len("/".join(parts)) > MAX_PATH_LENGTH
+
+    def is_file(entry: Entry) -> bool:
+        is_link = stat.S_ISLNK(entry.mode)
+        return (
+            os.path.isfile(folder.joinpath(*entry.parts)) if is_link else stat.S_ISREG(entry.mode)
+        )
+
+    found = filter(is_file, scan(folder, MAX_DEPTH, _LISTING_SECONDS, is_hidden))
+    listed = [entry.parts for entry in likeliest_work(found, _MAX_LISTED)]
+    return ["/".join(parts) for parts in sorted(listed, key=lambda parts: (parts[:-1], parts))]
 
 
 def _content_of(file: Path) -> bytes | None:

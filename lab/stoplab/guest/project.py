@@ -3,7 +3,7 @@
 import base64
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from stoplab_grader.submission.sending import Sent
 
 CODING_PROGRESS = ".lab-code.json"
 """In a module's folder, this counts the scripted answers that `lab code` has played."""
+_LONGEST_STEM = 240
 
 
 def main_file(project: Path, module: str, named: str | None = None) -> Path:
@@ -41,8 +42,9 @@ def main_file(project: Path, module: str, named: str | None = None) -> Path:
 def started_file(folder: Path, named: str | None = None) -> Path | None:
     """Return the `named` file, or else whichever of `agent.py` and `agent.js` was saved last."""
     with reading(folder):
-        paths = sorted(folder.iterdir()) if folder.is_dir() else []
-        paths = [path for path in paths if (path.name == named if named else is_started(path.name))]
+        names = os.listdir(folder) if folder.is_dir() else []
+        names = [name for name in names if (name == named if named else is_started(name))]
+        paths = [folder / name for name in sorted(names)]
         started = [path for path in paths if path.is_file() and not path.is_symlink()]
         return max(started, key=lambda path: path.stat().st_mtime_ns, default=None)
 
@@ -123,5 +125,12 @@ def write_file(file: Path, content: bytes, backup: Path | None = None) -> None:
 
 def free_backup(path: Path) -> Path:
     """Return the first unused name for a file's backup, such as `agent.py.1.bak`."""
-    backups = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
+    backups = map(path.with_name, backup_names(path.name))
     return next(backup for backup in backups if not os.path.lexists(backup))
+
+
+def backup_names(name: str) -> Iterator[str]:
+    """Yield the names for a file's backups. A long name is cut, to leave room for the ending."""
+    while len(os.fsencode(name)) > _LONGEST_STEM:
+        name = name[:-1]
+    return (f"{name}.{number}.bak" for number in count(1))

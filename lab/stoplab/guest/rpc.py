@@ -1,18 +1,17 @@
 """Answers the lab's calls for a learner's files. It runs in the workspace, as its user.
 
-A call is one line of JSON, and so is its answer. An archive may follow either.
+A call is one line of JSON, and so is its answer.
 Starting Python costs far more than a call, so one process answers many.
 """
 
 import errno
-import io
 import json
 import os
 import select
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from stoplab.guest import editing
 from stoplab.guest.project import as_sent, main_file, notes_on
@@ -55,27 +54,15 @@ _METHODS: dict[str, Callable[..., dict[str, Any]]] = {
 }
 
 
-def handle_call(project: Path, request: IO[bytes], response: IO[bytes]) -> None:
-    def answer(**fields: object) -> None:
-        response.write(json.dumps(fields).encode() + b"\n")
-
-    arguments = json.loads(request.readline())
-    name = arguments.pop("method")
+def answer(project: Path, line: bytes) -> bytes:
+    arguments = json.loads(line)
     try:
-        if name in _METHODS:
-            answer(result=_METHODS[name](project, **arguments))
-            return
-        from stoplab.guest import archives
-
-        if with_archive := {"unpack": archives.unpack, "take_back": archives.take_back}.get(name):
-            with_archive(project / arguments.get("folder", ""), request)
-        answer(result={})
+        fields = {"result": _METHODS[arguments.pop("method")](project, **arguments)}
     except InputError as error:
-        answer(error=vars(error.text))
+        fields = {"error": vars(error.text)}
     except OSError as error:
-        answer(error=vars(_explained(error)))
-    if name == "pack":
-        archives.pack(project, response)
+        fields = {"error": vars(_explained(error))}
+    return json.dumps(fields).encode() + b"\n"
 
 
 def _explained(error: OSError) -> Text:
@@ -86,14 +73,10 @@ def _explained(error: OSError) -> Text:
     return how_to_unlock(error) or text.format(path=name, reason=error.strerror)
 
 
-def answer_one() -> None:
-    handle_call(Path(os.getcwd()), sys.stdin.buffer, sys.stdout.buffer)
-
-
 def answer_all() -> None:
-    """Answer calls that come with no archive. After a long silence, end and free the memory."""
+    """Answer calls. After a long silence, end and free the memory."""
     while select.select([sys.stdin], [], [], _IDLE_SECONDS)[0]:
         if not (line := sys.stdin.buffer.readline()):
             return
-        handle_call(Path(os.getcwd()), io.BytesIO(line), sys.stdout.buffer)
+        sys.stdout.buffer.write(answer(Path(os.getcwd()), line))
         sys.stdout.flush()

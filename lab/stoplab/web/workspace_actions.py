@@ -23,7 +23,7 @@ def shut_down(person: str) -> None:
     try:
         lab().terminals.shut_down(person)
     except LabError as error:
-        _log.warning("A workspace could not be stopped: %s", error)
+        _log.warning("The workspace of %s could not be stopped: %r", person, str(error))
 
 
 def shut_down_unless_in_class(people: Iterable[str]) -> None:
@@ -42,14 +42,16 @@ def copy_files(merge: Merge, *, undo: bool = False) -> list[Text]:
     folder = f"merged-{merge.id[:6]}"
     shut_down(merge.retired_id)
     try:
-        had_files = lab().workspaces.copy(merge.retired_id, merge.kept_id, folder, undo=undo)
+        if merge.retired_id not in lab().workspaces.with_files():
+            return []
+        left_out = lab().workspaces.copy(merge.retired_id, merge.kept_id, folder, undo=undo)
     except (InputError, LabError) as error:
         text = _("The other account's files were not copied. Undo the merge, and try it again.")
         if undo:
             text = _("Ask them to delete the folder {folder} from their lab.", folder=folder)
         return [error.text, text]
     text = _("The other account's files are in the folder {folder} of their lab.", folder=folder)
-    return [text] if had_files and not undo else []
+    return [] if undo else [text, *left_out]
 
 
 def erase(people: Iterable[str]) -> None:

@@ -1,9 +1,14 @@
 """What the lab needs from a workspace, whether it is a container or a folder."""
 
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import IO, NamedTuple, Protocol
 
-from stoplab_ai.text import Language
+from stoplab.guest.quota import Quota
+from stoplab.messages import _
+from stoplab_ai.text import Language, Text
+from stoplab_grader.limits import MIB
 
 PIECE_BYTES = 8192
 """A shell's output is read in small pieces, so that it still flows when it is slowed."""
@@ -12,6 +17,19 @@ END_PROGRAMS = (
     "{ kill -HUP $programs; kill -CONT $programs; sleep 0.3; kill -KILL $programs; }"
 )
 """A script that ends all that was started from the shell whose process is `$id`."""
+OWNER_BACKUP = Quota(1024 * MIB, entries=50_000, depth=64)
+"""The owner's workspace has no limits, but a backup holds only this much of it."""
+UNREADABLE = _("The files could not be reached: {reason}")
+OpenArchive = Callable[[str], AbstractContextManager[IO[bytes]]]
+"""Opens a person's tar archive at its start. It may be called again for the same person."""
+
+
+class Packed(NamedTuple):
+    person: str
+    archive: IO[bytes] | None
+    """A tar at position 0, valid until the next item. It is `None` if nothing could be read."""
+    troubles: tuple[Text, ...]
+    """What was left out, and why."""
 
 
 class Size(NamedTuple):
@@ -41,29 +59,42 @@ class Workspace(Protocol):
         """The folder of the learner's files, as its shell sees it."""
 
     @property
-    def is_full(self) -> bool:
-        """In a full workspace, files can be read and deleted but not written."""
+    def excess(self) -> Text | None:
+        """Which limits its files are over. If any, they can be read and deleted but not written."""
 
     def ask(self, line: bytes, most_bytes: int) -> bytes:
         """Make a call of `stoplab.guest.rpc`, and return its answer. Raises `LabError`."""
-
-    def call(self, request: IO[bytes], response: IO[bytes], most_bytes: int) -> None:
-        """Make a call that sends or fetches an archive. Raises `LabError`."""
 
     def open_shell(self, language: Language, size: Size) -> Shell:
         """Start a shell in the project folder. Raises `LabError`."""
 
 
+class Storage(Protocol):
+    """Holds everyone's files, whether or not their workspaces are running."""
+
+    def with_files(self) -> set[str]: ...
+
+    def pack_all(self, people: Iterable[str], scratch: Path) -> Iterator[Packed]: ...
+
+    def unpack_all(
+        self, people: Iterable[str], open_archive: OpenArchive, folder: str, *, undo: bool
+    ) -> None: ...
+
+
 class LearnerWorkspaces(Protocol):
     """Starts and stops the workspaces of everyone but the owner."""
 
-    def of(self, person: str, *, briefly: bool = False) -> Workspace:
-        """Return a running workspace. With `briefly`, it starts even if too many are running."""
+    @property
+    def volumes(self) -> Storage:
+        """These hold the owner's files too."""
+
+    def of(self, person: str, *, to_write: bool = True) -> Workspace:
+        """Return a running workspace. With `to_write`, its `excess` is up to date."""
 
     def held(self, person: str) -> AbstractContextManager[None]:
         """Say that a page or a call needs a workspace, which is then among the last to give way."""
 
-    def runs(self, person: str) -> bool: ...
+    def running(self) -> int: ...
 
     def note_use(self, person: str) -> None: ...
 
@@ -72,5 +103,4 @@ class LearnerWorkspaces(Protocol):
 
     def delete(self, person: str) -> None: ...
 
-    def with_files(self) -> set[str]:
-        """Return everyone who has files, whether or not their workspace is running."""
+    def volume_of(self, person: str) -> str: ...

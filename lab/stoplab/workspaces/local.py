@@ -1,21 +1,32 @@
 """The owner's workspace in a lab without Docker: a folder, and a shell of their own user."""
 
-import io
 import os
 import signal
 import subprocess
+import tempfile
 import termios
 import time
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 import stoplab.guest
+from stoplab.guest import rpc, unpacking
 from stoplab.guest.environment import shell_environment
-from stoplab.guest.rpc import handle_call
+from stoplab.guest.packing import pack
 from stoplab.settings import Settings
-from stoplab.workspaces.interface import END_PROGRAMS, PIECE_BYTES, Shell, Size
+from stoplab.store.tables import OWNER
+from stoplab.workspaces.interface import (
+    END_PROGRAMS,
+    OWNER_BACKUP,
+    PIECE_BYTES,
+    UNREADABLE,
+    OpenArchive,
+    Packed,
+    Shell,
+    Size,
+)
 from stoplab_ai.text import Language
 
 _BASHRC = Path(stoplab.guest.__file__).with_name("terminal.bashrc")
@@ -25,20 +36,40 @@ _START = 'exec bash --rcfile "$1" -i <"$0" >"$0" 2>&1'
 
 @dataclass(frozen=True)
 class FolderWorkspace:
+    """It is also the whole `Storage` of such a lab."""
+
     settings: Settings
 
-    is_full = False
+    excess = None
 
     @property
     def project(self) -> str:
         return str(self.settings.project.resolve())
 
     def ask(self, line: bytes, most_bytes: int) -> bytes:
-        self.call(io.BytesIO(line), response := io.BytesIO(), most_bytes)
-        return response.getvalue()
+        return rpc.answer(Path(self.project), line)
 
-    def call(self, request: IO[bytes], response: IO[bytes], most_bytes: int) -> None:
-        handle_call(Path(self.project), request, response)
+    def with_files(self) -> set[str]:
+        return {OWNER}
+
+    def pack_all(self, people: Iterable[str], scratch: Path) -> Iterator[Packed]:
+        for person in people:
+            with tempfile.TemporaryFile(dir=scratch) as archive:
+                try:
+                    troubles = pack(Path(self.project), archive, OWNER_BACKUP)
+                    archive.seek(0)
+                except OSError as error:
+                    yield Packed(person, None, (UNREADABLE.format(reason=error.strerror),))
+                else:
+                    yield Packed(person, archive, tuple(troubles))
+
+    def unpack_all(
+        self, people: Iterable[str], open_archive: OpenArchive, folder: str, *, undo: bool
+    ) -> None:
+        write = unpacking.take_back if undo else unpacking.unpack
+        for person in people:
+            with open_archive(person) as archive:
+                write(Path(self.project), archive, folder)
 
     def open_shell(self, language: Language, size: Size) -> Shell:
         environment = shell_environment(self.settings, self.settings.ai_url)

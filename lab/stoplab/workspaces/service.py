@@ -1,43 +1,31 @@
-"""Gives each person their workspace, and reads and writes its files through `guest.rpc`."""
+"""Gives each person their workspace, and reads and writes its files."""
 
-import io
 import json
-import shutil
-import tempfile
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, cast
 
 from stoplab.messages import _
 from stoplab.settings import NO_DOCKER
 from stoplab.store.tables import OWNER
-from stoplab.workspaces.interface import LearnerWorkspaces, Workspace
+from stoplab.workspaces.interface import LearnerWorkspaces, OpenArchive, Packed, Storage, Workspace
 from stoplab.workspaces.reservations import Reservations
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.limits import MIB
 
-_ANSWER_BYTES, _ARCHIVE_BYTES = 8 * MIB, 4096 * MIB
-FULL = _(
-    "Your files take more room than a lab has, so nothing more can be written. Delete some in "
-    "the terminal with rm, and then type exit."
-)
-
-
-class Packed(NamedTuple):
-    person: str
-    archive: IO[bytes] | None
-    """A tar at position 0, valid until the next item. It is `None` if nothing could be read."""
-    troubles: tuple[Text, ...]
-    """What was left out, and why."""
+__all__ = ["Packed", "Workspaces"]
+_ANSWER_BYTES = 8 * MIB
 
 
 class Workspaces:
     def __init__(self, owner: Workspace, learners: LearnerWorkspaces | None, scratch: Path) -> None:
+        """Without `learners`, the owner's workspace must be its own `Storage`."""
         self._owner, self._learners, self._scratch = owner, learners, scratch
+        self._storage = learners.volumes if learners else cast(Storage, owner)
         self._turns: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self.memory = Reservations()
 
@@ -48,12 +36,12 @@ class Workspaces:
     def has(self, person: str) -> bool:
         return person == OWNER or self._learners is not None
 
-    def of(self, person: str) -> Workspace:
+    def of(self, person: str, *, to_write: bool = True) -> Workspace:
         if person == OWNER:
             return self._owner
         if self._learners is None:
             raise InputError(NO_DOCKER)
-        return self._learners.of(person)
+        return self._learners.of(person, to_write=to_write)
 
     def held(self, person: str) -> AbstractContextManager[None]:
         return self._learners.held(person) if self._learners else nullcontext()
@@ -71,8 +59,18 @@ class Workspaces:
         if self._learners:
             self._learners.delete(person)
 
+    def running(self) -> int:
+        """Return how many learners' containers are running."""
+        return self._learners.running() if self._learners else 0
+
     def with_files(self) -> set[str]:
-        return {OWNER, *(self._learners.with_files() if self._learners else ())}
+        return self._storage.with_files()
+
+    def ownerless(self, people: Iterable[str]) -> list[str]:
+        """Return the names of this lab's volumes that belong to none of these people."""
+        if not self._learners:
+            return []
+        return sorted(map(self._learners.volume_of, self.with_files() - {OWNER, *people}))
 
     def ask(self, person: str, method: str, **arguments: object) -> dict[str, Any]:
         """Make one call at a time, so that two tabs cannot both save over the same version."""
@@ -80,79 +78,65 @@ class Workspaces:
             raise InputError(_("Your lab is very busy. Stop what runs in its terminal."))
         try:
             with self.held(person):
-                workspace = self.of(person)
-                if workspace.is_full and (method in ("save", "put") or arguments.get("starter")):
-                    raise InputError(FULL)
-                answer = workspace.ask(_line(method, **arguments), _ANSWER_BYTES)
+                writes = bool(method in ("save", "put") or arguments.get("starter"))
+                workspace = self.of(person, to_write=writes)
+                if writes and (excess := workspace.excess):
+                    raise InputError(excess)
+                line = json.dumps({"method": method, **arguments}).encode() + b"\n"
+                answer = json.loads(workspace.ask(line, _ANSWER_BYTES))
         finally:
             self._turns[person].release()
-        return _result_in(io.BytesIO(answer))
-
-    def pack(self, person: str, archive: IO[bytes]) -> None:
-        with self._visiting(person) as workspace, self._scratch_file() as response:
-            workspace.call(io.BytesIO(_line("pack")), response, _ARCHIVE_BYTES)
-            _result_in(response)
-            shutil.copyfileobj(response, archive)
+        if "error" in answer:
+            raise InputError(Text(**answer["error"]))
+        return dict(answer["result"])
 
     def pack_all(self, people: Iterable[str]) -> Iterator[Packed]:
         """Read these people's files. Raises `LabError` only if Docker is out of reach."""
-        for person in people:
-            with self._scratch_file() as archive:
-                try:
-                    self.pack(person, archive)
-                except (InputError, LabError) as error:
-                    yield Packed(person, None, (error.text,))
-                else:
-                    archive.seek(0)
-                    yield Packed(person, archive, ())
+        everyone = list(people)
+        for person in everyone:
+            if not self.has(person):
+                yield Packed(person, None, (NO_DOCKER,))
+        yield from self._storage.pack_all(filter(self.has, everyone), self._scratch)
+
+    def unpack_all(
+        self, people: Iterable[str], open_archive: OpenArchive, folder: str = ""
+    ) -> None:
+        """Put each person's archive into their workspace, even while they work.
+
+        Nothing is overwritten: whatever else has a file's name is renamed as a backup. So after
+        an `InputError` or a `LabError`, this can simply be done again.
+        """
+        everyone = list(people)
+        if not all(map(self.has, everyone)):
+            raise InputError(NO_DOCKER)
+        self._storage.unpack_all(everyone, open_archive, folder, undo=False)
 
     def unpack(self, person: str, archive: IO[bytes], folder: str = "") -> None:
-        self._give(person, _line("unpack", folder=folder), archive)
+        self.unpack_all([person], _rewinding(archive), folder)
 
-    def copy(self, source: str, target: str, folder: str, *, undo: bool = False) -> bool:
-        """Copy one person's files into a folder of another's. Return whether there were any.
+    @contextmanager
+    def packed(self, person: str) -> Iterator[tuple[IO[bytes], tuple[Text, ...]]]:
+        """Yield one person's archive, and what it lacks. Raises `LabError` if there is none."""
+        for _person, archive, troubles in self.pack_all([person]):
+            if archive is None:
+                raise LabError(Text.join(*troubles))
+            yield archive, troubles
+
+    def copy(
+        self, source: str, target: str, folder: str, *, undo: bool = False
+    ) -> tuple[Text, ...]:
+        """Copy one person's files into a folder of another's, and return what was left out.
 
         With `undo`, take out of that folder each file that is still as it was copied.
         """
-        if source not in self.with_files():
-            return False
-        with self._scratch_file() as archive:
-            self.pack(source, archive)
-            archive.seek(0)
-            self._give(target, _line("take_back" if undo else "unpack", folder=folder), archive)
-        return True
-
-    def _give(self, person: str, line: bytes, archive: IO[bytes]) -> None:
-        with self._visiting(person) as workspace, self._scratch_file() as request:
-            request.write(line)
-            shutil.copyfileobj(archive, request)
-            request.seek(0)
-            workspace.call(request, response := io.BytesIO(), _ANSWER_BYTES)
-            _result_in(response)
-
-    @contextmanager
-    def _visiting(self, person: str) -> Iterator[Workspace]:
-        """Yield a person's workspace. If it has to be started for this, stop it afterwards."""
-        with self.held(person):
-            if person == OWNER or not self._learners or self._learners.runs(person):
-                yield self.of(person)
-                return
-            try:
-                yield self._learners.of(person, briefly=True)
-            finally:
-                self._learners.stop(person)
-
-    def _scratch_file(self) -> IO[bytes]:
-        return tempfile.TemporaryFile(dir=self._scratch)
+        with self.packed(source) as (archive, troubles):
+            self._storage.unpack_all([target], _rewinding(archive), folder, undo=undo)
+        return troubles
 
 
-def _line(method: str, **arguments: object) -> bytes:
-    return json.dumps({"method": method, **arguments}).encode() + b"\n"
+def _rewinding(archive: IO[bytes]) -> OpenArchive:
+    def rewound(_person: str) -> AbstractContextManager[IO[bytes]]:
+        archive.seek(0)
+        return nullcontext(archive)
 
-
-def _result_in(response: IO[bytes]) -> dict[str, Any]:
-    response.seek(0)
-    answer = json.loads(response.readline(_ANSWER_BYTES))
-    if "error" in answer:
-        raise InputError(Text(**answer["error"]))
-    return dict(answer["result"])
+    return rewound

@@ -10,7 +10,7 @@ from stoplab.guest.terminal_marks import AGENT_MARK, has_agent
 from stoplab.messages import _
 from stoplab.workspaces.interface import Shell, Size
 from stoplab.workspaces.pace import Pace
-from stoplab.workspaces.service import FULL, Workspaces
+from stoplab.workspaces.service import Workspaces
 from stoplab_ai.text import Language
 from stoplab_grader.errors import InputError
 from stoplab_grader.limits import KIB
@@ -95,7 +95,8 @@ class Terminals:
                 self._open[person].shell.resize(size)
             else:
                 workspace = self._workspaces.of(person)
-                greeting = f"{FULL.say(language)}\r\n" if workspace.is_full else ""
+                excess = workspace.excess
+                greeting = f"{excess.say(language)}\n".replace("\n", "\r\n") if excess else ""
                 self._open[person] = TerminalSession(workspace.open_shell(language, size), greeting)
             return self._open[person]
 

@@ -6,6 +6,7 @@ from flask import Blueprint, request
 from pydantic import Base64Bytes, Field
 
 from stoplab.api.changes import changes, own_files
+from stoplab.guest.editing import MAX_PATH_LENGTH
 from stoplab.learning import history
 from stoplab.messages import _
 from stoplab.store.attempts import has_attempts
@@ -19,7 +20,7 @@ from stoplab_grader.runtime import Runtime
 
 routes = Blueprint("files", __name__, url_prefix="/modules/<module>")
 Json = dict[str, Any]
-_Path = Annotated[str, Field(max_length=500)]
+_Path = Annotated[str, Field(max_length=MAX_PATH_LENGTH)]
 
 
 class _File(Frozen):
@@ -65,7 +66,7 @@ def look(module: str) -> Json:
         number, names = history.last_files(progress)
         chosen = f"{module}/{progress.module.entry(progress.working_in)}"
     kept = [f"{module}/{name}" for name in names]
-    path = request.args["path"][:500]
+    path = request.args["path"][:MAX_PATH_LENGTH]
     seen = lab().workspaces.ask(me().id, "look", module=module, path=path, watched=[*kept, chosen])
     fault = seen["fault"] and Text(**seen["fault"]).say(language())
     return seen | {
@@ -101,7 +102,7 @@ def delete(module: str) -> Json:
 
 @routes.get("/files/content")
 def download(module: str) -> Json:
-    return lab().workspaces.ask(me().id, "read", path=request.args["path"][:500])
+    return lab().workspaces.ask(me().id, "read", path=request.args["path"][:MAX_PATH_LENGTH])
 
 
 @routes.put("/program")

@@ -1,43 +1,43 @@
 """Starts a container for each learner who needs one, and removes idle ones. Their files stay."""
 
 import logging
-import shutil
+import os
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
+from typing import Any
 
 import docker
-from docker.errors import APIError, NotFound
+from docker.errors import NotFound
 from docker.types import Mount
 
 from stoplab.guest.environment import program_environment
+from stoplab.guest.quota import Quota, Usage
 from stoplab.settings import WORKSPACE_IMAGE, WORKSPACE_LABEL, Settings
 from stoplab.workspaces.docker.relay import Relay
+from stoplab.workspaces.docker.volumes import LABEL, Volumes, remove_container
 from stoplab.workspaces.docker.workspace import PROJECT, UNREACHABLE, ContainerWorkspace
 from stoplab.workspaces.seats import Seats
 from stoplab_grader.errors import LabError
-from stoplab_grader.limits import KIB, MIB
-from stoplab_grader.sandbox.docker.engine import confinement, engine
+from stoplab_grader.limits import MIB
+from stoplab_grader.sandbox.docker.engine import confinement, create_confined, engine, find_image
 
-LABEL = "stoplab.workspace"
 SOCKETS = Path("/run/sockets")
 _MEMORY_BYTES, _PROCESSES, _FILE_BYTES = 512 * MIB, 128, 32 * MIB
 _CPU_SHARES = 128  # A sandbox has 1,024. With much less, a busy server takes seconds to save.
-_GROWTH_BYTES, _ROUND_SECONDS = 32 * MIB, 300
-_MEASURE = f"chmod -R u+rX {PROJECT}; du -sk {PROJECT}"
+_GROWTH_BYTES, _GROWTH_ENTRIES, _ROUND_SECONDS = 32 * MIB, 2000, 300
+_PROCESSES_TO_START = 10  # The engine needs some threads of its own to start a command.
 _log = logging.getLogger(__name__)
 
 
 def opencode_layer(api: docker.APIClient, settings: Settings) -> str | None:
     """Return the id of the image with opencode, if it is allowed and is not old."""
-    under = api.images(f"{WORKSPACE_IMAGE}:latest", quiet=True)
-    for image in api.images(f"{settings.opencode_image}:latest"):
-        if settings.allows_opencode and (image["Labels"] or {}).get(WORKSPACE_LABEL) in under:
-            return str(image["Id"])
-    return None
+    under, layer = find_image(api, WORKSPACE_IMAGE), find_image(api, settings.opencode_image)
+    is_current = under and layer and layer.labels.get(WORKSPACE_LABEL) == under.id
+    return layer.id if layer and is_current and settings.allows_opencode else None
 
 
 class LearnerContainers:
@@ -54,21 +54,23 @@ class LearnerContainers:
         self._workspaces: dict[str, ContainerWorkspace] = {}
         self._tokens: dict[str, str] = {}
         """The token that each running container was given. A reset may have changed it since."""
+        self._quota = Quota(settings.workspace_mib * MIB)
+        self._over: dict[str, Usage] = {}
+        """What each workspace that is over its quota held when it was last stopped or opened."""
+        self.volumes = Volumes(settings)
 
-    def of(self, person: str, *, briefly: bool = False) -> ContainerWorkspace:
+    def of(self, person: str, *, to_write: bool = True) -> ContainerWorkspace:
         """Return a running workspace. Raises `LabError`, or `InputError` when too many run."""
         workspace = self._workspace(person)
-        if not briefly and (idlest := self._seats.take(person)):
+        if idlest := self._seats.take(person):
             self._stop_unless_seated(idlest)
         with self._locks[person]:
             self._seats.add(person)
             if not workspace.is_connected:
-                with engine(UNREACHABLE) as api:
-                    if not self._is_usable(api, person):
-                        self._create(api, person)
-                self._listen(person)
-            if workspace.is_full and self._is_over(person) is False:
-                workspace.is_full = False
+                self._start(person)
+        if to_write and workspace.excess:
+            for _person, usage in self._measured([person]):
+                self._note(person, usage)
         return workspace
 
     def held(self, person: str) -> AbstractContextManager[None]:
@@ -80,24 +82,23 @@ class LearnerContainers:
     def runs(self, person: str) -> bool:
         return person in self._tokens
 
-    def with_files(self) -> set[str]:
-        with engine(UNREACHABLE) as api:
-            found = api.volumes({"label": f"{LABEL}={self._settings.name}"})["Volumes"] or []
-        return {volume["Name"].removeprefix(self._name("")) for volume in found}
+    def running(self) -> int:
+        return len(self._tokens)
+
+    def volume_of(self, person: str) -> str:
+        return self.volumes.name(person)
 
     def stop(self, person: str) -> None:
         with self._locks[person], engine(UNREACHABLE) as api:
             self._workspace(person).disconnect()
-            with suppress(NotFound):
-                api.remove_container(self._name(person), force=True)
+            remove_container(api, self._name(person))
             self._seats.remove(person)
             if token := self._tokens.pop(person, None):
                 self._relay.close(token)
 
     def delete(self, person: str) -> None:
         self.stop(person)
-        with engine(UNREACHABLE) as api, suppress(NotFound):
-            api.remove_volume(self._name(person))
+        self.volumes.delete(person)
 
     def adopt(self) -> None:
         """Take over the containers that an earlier lab left running, unless their image is old."""
@@ -114,31 +115,48 @@ class LearnerContainers:
             self.stop(person)
 
     def stop_full(self) -> None:
-        """Stop each workspace whose files take too much room, since Docker cannot cap a volume.
+        """Stop each workspace whose files have passed a limit, since Docker cannot cap a volume.
 
-        A workspace is also stopped if it fails twice to start the process that measures it.
+        One that was over already is left running for its learner to tidy, unless it still grows.
         """
-        for person in [one for one in list(self._tokens) if not self._workspace(one).is_full]:
+        for person, usage in list(self._measured(list(self._tokens))):
+            before = self._over.get(person)
+            has_grown = before is None or _has_grown(before[:2], usage[:2])
+            if not self._quota.excess(usage):
+                self._note(person, usage)
+            elif has_grown:
+                self._note(person, usage)
+                self.stop(person)
+                _log.warning(
+                    "The workspace of %s was stopped at its limits: %d MiB, %d files, %d deep",
+                    *(person, usage.size // MIB, usage.entries, usage.depth),
+                )
+
+    def stop_stuck(self) -> None:
+        """Stop each workspace that has used up its processes, since its learner can end none."""
+        for person in list(self._tokens):
             with suppress(LabError):
-                is_over = self._is_over(person)
-                self._workspace(person).is_full = bool(is_over)
-                if is_over or (is_over is None and self._is_over(person) is None):
+                if self._is_stuck(person):
                     self.stop(person)
+                    _log.warning("The workspace of %s was stopped: it has no process left", person)
 
     def monitor(self) -> None:
-        """Keep stopping idle and full workspaces. Sizes are measured when the disk has filled."""
-        least, measured_at = shutil.disk_usage(SOCKETS).used, self._clock() - _ROUND_SECONDS
+        """Keep stopping idle, full and stuck workspaces. They are measured as the disk fills."""
+        least, round_at = _disk_use(), self._clock() - _ROUND_SECONDS
         while True:
             try:
-                used = shutil.disk_usage(SOCKETS).used
-                least = min(least, used)
-                if used - least > _GROWTH_BYTES or self._clock() - measured_at > _ROUND_SECONDS:
+                used, is_due = _disk_use(), self._clock() - round_at >= _ROUND_SECONDS
+                least = min(least[0], used[0]), min(least[1], used[1])
+                if is_due or _has_grown(least, used):
                     self.adopt()
-                    least, measured_at = used, self._clock()
+                    least = used
                     self.stop_full()
+                if is_due:
+                    round_at = self._clock()
+                    self.stop_stuck()
                 self.stop_idle()
             except LabError as error:
-                _log.warning("Workspaces cannot be watched: %s", error)
+                _log.warning("Workspaces cannot be watched: %r", str(error))
                 time.sleep(10)
             time.sleep(1)
 
@@ -158,12 +176,42 @@ class LearnerContainers:
         return token
 
     def _name(self, person: str) -> str:
-        return f"{self._settings.name}-learner-{person}"
+        return self.volumes.name(person)
 
-    def _is_over(self, person: str) -> bool | None:
-        output = self._workspace(person).output_of(["sh", "-c", _MEASURE])
-        kib = output.partition(b"\t")[0]
-        return int(kib) * KIB > self._settings.workspace_mib * MIB if kib.isdigit() else None
+    def _measured(self, people: Iterable[str]) -> Iterator[tuple[str, Usage]]:
+        for person, usage in self.volumes.measure(people):
+            if isinstance(usage, LabError):
+                _log.warning("The workspace of %s cannot be measured: %r", person, str(usage))
+            else:
+                yield person, usage
+
+    def _note(self, person: str, usage: Usage) -> None:
+        self._workspace(person).excess = excess = self._quota.excess(usage)
+        if excess:
+            self._over[person] = usage
+        else:
+            self._over.pop(person, None)
+
+    def _is_stuck(self, person: str) -> bool:
+        """Silence proves nothing, so the engine must count the processes too. That is slow."""
+        with suppress(LabError):
+            if self._workspace(person).output_of(["sh", "-c", "echo $(echo ok)"]) == b"ok\n":
+                return False
+        with engine(UNREACHABLE) as api:
+            counts: Any = api.stats(self._name(person), stream=False)
+        return int(counts["pids_stats"].get("current", 0)) > _PROCESSES - _PROCESSES_TO_START
+
+    def _start(self, person: str) -> None:
+        try:
+            with engine(UNREACHABLE) as api:
+                if not self._is_usable(api, person):
+                    self._create(api, person)
+        except LabError as error:
+            _log.error(
+                "The workspace of %s cannot start: %r", person, str(error.__cause__ or error)
+            )
+            raise
+        self._listen(person)
 
     def _is_usable(self, api: docker.APIClient, person: str) -> bool:
         """Return whether a person's container can be used, and remove one that cannot.
@@ -174,19 +222,20 @@ class LearnerContainers:
         with suppress(NotFound):
             found = api.inspect_container(self._name(person))
             is_current = self.runs(person) or found["Image"] in (
-                *api.images(f"{WORKSPACE_IMAGE}:latest", quiet=True),
+                (plain := find_image(api, WORKSPACE_IMAGE)) and plain.id,
                 opencode_layer(api, self._settings),
             )
             if found["State"]["Running"] and is_current:
                 return True
-            api.remove_container(self._name(person), force=True)
+            remove_container(api, self._name(person))
         return False
 
     def _create(self, api: docker.APIClient, person: str) -> None:
         name, token, labels = self._name(person), self._listen(person), {LABEL: self._settings.name}
-        api.create_volume(name, labels=labels)
+        self.volumes.create(api, person)
         listen = "TCP-LISTEN:4000,bind=127.0.0.1,fork,reuseaddr,backlog=64"
-        created = api.create_container(
+        created = create_confined(
+            api,
             opencode_layer(api, self._settings) or WORKSPACE_IMAGE,
             ["socat", listen, f"UNIX-CONNECT:{self._relay.open(token)}"],
             name=name,
@@ -206,9 +255,16 @@ class LearnerContainers:
                     Mount(str(SOCKETS), f"{self._settings.name}-sockets", read_only=True),
                 ],
             ),
-            use_config_proxy=False,
         )
-        if created["Warnings"]:
-            api.remove_container(created["Id"])
-            raise APIError("", explanation=" ".join(created["Warnings"]))
-        api.start(created["Id"])
+        api.start(created)
+
+
+def _disk_use() -> tuple[int, int]:
+    """Return the bytes and the files that are in use on the disk of Docker's volumes."""
+    disk = os.statvfs(SOCKETS)
+    return (disk.f_blocks - disk.f_bfree) * disk.f_frsize, disk.f_files - disk.f_ffree
+
+
+def _has_grown(before: Sequence[int], now: Sequence[int]) -> bool:
+    """Compare two pairs of bytes and files."""
+    return now[0] - before[0] > _GROWTH_BYTES or now[1] - before[1] > _GROWTH_ENTRIES

@@ -31,10 +31,14 @@ class Relay:
         self._folder.chmod(0o311)
         self._servers: dict[str, asyncio.Server] = {}
         self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, name="relay", daemon=True).start()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="relay", daemon=True)
+        self._starting = threading.Lock()
 
     def open(self, token: str) -> Path:
         """Listen for one workspace, and return the path of its socket."""
+        with self._starting:
+            if not self._thread.is_alive():
+                self._thread.start()
         if token not in self._servers:
             listening = asyncio.run_coroutine_threadsafe(self._listen(token), self._loop)
             self._servers[token] = listening.result()
@@ -99,4 +103,5 @@ async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> N
         while piece := await reader.read(65536):
             writer.write(piece)
             await writer.drain()
+    with suppress(OSError):  # After a reset too, the other side must learn that this one has gone.
         writer.write_eof()

@@ -3,16 +3,13 @@
 import errno
 import socket
 from collections.abc import Sequence
-from contextlib import closing, suppress
-from typing import IO
-
-import docker
+from contextlib import suppress
 
 from stoplab.messages import _
 from stoplab.workspaces.interface import END_PROGRAMS, PIECE_BYTES, Shell, Size
-from stoplab_ai.text import Language
+from stoplab_ai.text import Language, Text
 from stoplab_grader.errors import LabError
-from stoplab_grader.sandbox.docker.attached import AttachedPipe
+from stoplab_grader.sandbox.docker.attached import AttachedPipe, output_of
 from stoplab_grader.sandbox.docker.engine import docker_errors, engine
 
 PROJECT = "/home/node/project"
@@ -20,7 +17,6 @@ DETACH_KEYS = "ctrl-],ctrl-],ctrl-],ctrl-]"
 """Docker holds back the first of these keys. By default that is Ctrl+P, which opencode uses."""
 _SILENCE_SECONDS = 60
 _TOO_LARGE, _SHORT = "its files are too large", "it is short of memory or of processes"
-_RPC = "import sys; sys.path.append('/opt/stoplab'); import stoplab.guest.rpc as e; e.{}()"
 _BASH = "bash --rcfile /opt/stoplab/stoplab/guest/terminal.bashrc -i"
 # A shell outlives its connection to the engine, so it is found again by its command line.
 _EACH_SHELL = f"for id in $(pgrep -fx '{_BASH}'); do {{}}; done"
@@ -32,11 +28,18 @@ UNREACHABLE = _(
 )
 
 
+def python_command(module: str, function: str) -> list[str]:
+    """Return the command that calls a function of `stoplab.guest` in the workspace image."""
+    find = "import sys; sys.path.append('/opt/stoplab')"
+    return ["python", "-I", "-c", f"{find}; import stoplab.guest.{module} as e; e.{function}()"]
+
+
 class ContainerWorkspace:
     project = PROJECT
 
     def __init__(self, name: str) -> None:
-        self.name, self.is_full = name, False
+        self.name = name
+        self.excess: Text | None = None
         self._calls: AttachedPipe | None = None
         """The line to a process that answers calls."""
         self._shell: _ContainerShell | None = None
@@ -65,7 +68,9 @@ class ContainerWorkspace:
                     return self._exchange(calls, line, most_bytes)
             self._close_calls()
             with engine(UNREACHABLE) as api:
-                self._calls = calls = self._start(api, "answer_all")[1]
+                command = python_command("rpc", "answer_all")
+                run = api.exec_create(self.name, command, stdin=True, workdir=PROJECT)["Id"]
+                self._calls = calls = AttachedPipe(api.exec_start(run, socket=True))
             return self._exchange(calls, line, most_bytes)
 
     def _exchange(self, calls: AttachedPipe, line: bytes, most_bytes: int) -> bytes:
@@ -81,30 +86,14 @@ class ContainerWorkspace:
             raise
         return answer
 
-    def call(self, request: IO[bytes], response: IO[bytes], most_bytes: int) -> None:
-        with engine(UNREACHABLE) as api:
-            run, pipe = self._start(api, "answer_one")
-            with closing(pipe):
-                while piece := request.read(65536):
-                    pipe.write(piece)
-                while piece := pipe.read(_SILENCE_SECONDS):
-                    if (most_bytes := most_bytes - response.write(piece)) < 0:
-                        raise OSError(errno.EFBIG, _TOO_LARGE)
-            if api.exec_inspect(run)["ExitCode"]:
-                raise OSError(errno.EIO, _SHORT)
-
-    def _start(self, api: docker.APIClient, function: str) -> tuple[str, AttachedPipe]:
-        command = ["python", "-I", "-c", _RPC.format(function)]
-        run = api.exec_create(self.name, command, stdin=True, workdir=PROJECT)["Id"]
-        return run, AttachedPipe(api.exec_start(run, socket=True))
-
     def open_shell(self, language: Language, size: Size) -> Shell:
         start = f"{_END_SHELLS}; stty rows {size.rows:d} cols {size.columns:d}; "
-        start += "ulimit -f 0; " * self.is_full + f"exec {_BASH}"
+        if self.excess:  # Locked folders are opened, so that whatever is in them can be deleted.
+            start += f"chmod -R u+rwX {PROJECT}; ulimit -f 0; "
         with engine(UNREACHABLE) as api:
             run = api.exec_create(
                 self.name,
-                ["sh", "-c", start],
+                ["sh", "-c", f"{start}exec {_BASH}"],
                 stdin=True,
                 tty=True,
                 detach_keys=DETACH_KEYS,
@@ -116,9 +105,7 @@ class ContainerWorkspace:
 
     def output_of(self, command: Sequence[str]) -> bytes:
         with engine(UNREACHABLE) as api:
-            run = api.exec_create(self.name, list(command), stderr=False)["Id"]
-            with closing(AttachedPipe(api.exec_start(run, socket=True))) as pipe:
-                return pipe.read(_SILENCE_SECONDS)
+            return output_of(api, self.name, command, _SILENCE_SECONDS)
 
 
 class _ContainerShell:
@@ -129,7 +116,7 @@ class _ContainerShell:
 
     def read(self) -> bytes:
         with suppress(OSError):
-            if output := self._is_open and self._socket.recv(PIECE_BYTES):
+            if output := self._is_open and self._pipe.read_terminal(PIECE_BYTES):
                 return output
         self._pipe.close()
         return b""

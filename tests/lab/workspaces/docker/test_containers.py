@@ -1,8 +1,10 @@
 """Learners' containers on the real engine, with a clock of our own."""
 
+import re
 import subprocess
 import uuid
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from docker.errors import NotFound
@@ -14,6 +16,9 @@ from stoplab.workspaces.interface import Size
 from stoplab.workspaces.service import Workspaces
 from stoplab_grader.errors import InputError
 from stoplab_grader.sandbox.docker.engine import engine
+
+from tests import odd_trees
+from tests.labs import eventually
 
 pytestmark = [pytest.mark.docker, pytest.mark.usefixtures("docker_sandbox")]
 
@@ -61,6 +66,53 @@ def test_stopping_a_workspace_does_not_wait_for_its_unread_output(settings):
         pass
     learners.stop("ana")
     assert shell.read() == b""
+
+
+def make(learners, person, *messes):
+    script = Path(odd_trees.__file__).read_text()
+    learners.of(person).output_of(["python", "-c", script, "work", *messes])
+
+
+def test_a_workspace_over_its_limits_is_stopped_once_and_its_learner_can_tidy_it(settings, caplog):
+    learners = LearnerContainers(settings, NoRelay(), str)
+    workspaces = Workspaces(None, learners, None)
+    saving = {"path": "new.py", "text": "1", "base": "", "keep": None}
+    make(learners, "ana", "many", "deep", "locked")
+    learners.of("ana").output_of(["chmod", "0", "plan-and-stop/deep/deep", "."])
+    learners.stop_full()
+    assert workspaces.running() == 0
+    assert "ana was stopped at its limits" in caplog.text
+
+    shell = learners.of("ana").open_shell("en", Size(24, 80))
+    learners.stop_full()
+    assert workspaces.running() == 1
+    with pytest.raises(InputError, match=r"(?s)32 deep.*11511 files and folders") as refusal:
+        workspaces.ask("ana", "save", **saving)
+    commands = re.findall(r": (find .*)", str(refusal.value))
+    shell.write("; ".join([*commands, "exit\r"]).encode())
+    while shell.read():
+        pass
+    workspaces.ask("ana", "save", **saving)
+    assert learners.of("ana").output_of(["cat", "plan-and-stop/agent.py"]) == b"print('mine')\n"
+    learners.stop("ana")
+
+
+def test_only_a_workspace_that_has_used_up_its_processes_is_stopped_for_its_silence(
+    settings, monkeypatch
+):
+    learners = LearnerContainers(settings, NoRelay(), str)
+    workspace = learners.of("ana")
+    assert workspace.output_of(["sh", "-c", "echo 1; sleep 0.1; echo 2"]) == b"1\n2\n"
+    with monkeypatch.context() as patch:
+        patch.setattr(workspace, "output_of", lambda command: b"")
+        learners.stop_stuck(), learners.stop_full()
+    assert learners.runs("ana")
+    filling = """import os, time
+while True:
+    try: os.fork() or time.sleep(600)
+    except OSError: time.sleep(0.01)"""
+    subprocess.run(["docker", "exec", "-d", workspace.name, "python", "-c", filling], check=True)
+    eventually(lambda: learners.stop_stuck() or not learners.runs("ana"), 60)
 
 
 def test_one_process_answers_the_editors_calls_and_another_takes_over_if_it_is_ended(settings):
