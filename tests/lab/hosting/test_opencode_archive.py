@@ -116,5 +116,6 @@ def test_nothing_waits_for_a_download_which_can_be_stopped_and_is_refused_if_wro
     registry.is_open.set()
     opencode_layer.start(settings)
     eventually(lambda: not opencode_layer.is_under_way(settings))
-    assert (said().well, "The download was refused" in said().text.en) == (False, True)
+    assert said().level is doctor.Level.TROUBLE
+    assert "The download was refused" in said().text.en
     assert not list(settings.data.rglob("*.tgz"))

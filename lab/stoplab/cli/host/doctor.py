@@ -5,8 +5,10 @@ import click
 from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
 from stoplab.hosting.address import with_address
-from stoplab.hosting.doctor import examine
+from stoplab.hosting.doctor import Level, examine
 from stoplab.settings import Settings
+
+_STYLES = {Level.WELL: "", Level.NOTE: "yellow", Level.TROUBLE: "red"}
 
 
 @click.command()
@@ -14,7 +16,7 @@ from stoplab.settings import Settings
 def doctor_command(settings: Settings) -> ExitStatus:
     out, status = Terminal(settings.language), ExitStatus.ALL_WELL
     for finding in examine(with_address(settings)):
-        out.rows([("✓" if finding.well else "✗", finding.text, "" if finding.well else "red")], 0)
-        if not finding.well:
+        out.rows([(finding.level.value, finding.text, _STYLES[finding.level])], 0)
+        if finding.level is Level.TROUBLE:
             status = ExitStatus.FALLS_SHORT
     return status
