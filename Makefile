@@ -1,13 +1,13 @@
 BIN := .venv/bin
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: up link shell down doctor test quick images programs lint verify mutants seeds bench messages lock
+.PHONY: up link shell status logs down doctor test quick images programs lint verify mutants seeds bench messages lock
 
 up: .venv/.lab
 	@sh scripts/need.sh compose
 	@$(BIN)/lab up
 
-link shell down doctor: .venv/.lab
+link shell status logs down doctor: .venv/.lab
 	@$(BIN)/lab $@
 
 # The images are built while lint runs. Tests mostly wait, so there are more of them than cores.

@@ -33,15 +33,18 @@ def ensure_base(wanted: str, say: Say) -> str:
             )
         )
     say(_("{name} cannot be pulled. Making a base from Debian's packages, once", name=wanted))
-    _bootstrap()
+    _bootstrap(say)
     return OWN_BASE
 
 
-def _bootstrap() -> None:
+def _bootstrap(say: Say) -> None:
     failure = _("The base image could not be made. Check the network, and try again.")
     if not shutil.which("debootstrap"):
+        packages = ["debootstrap", "debian-archive-keyring"]
+        say(_("Installing {names} with apt, to make that base", names=", ".join(packages)))
         run(["apt-get", "update"], failure)
-        run(["apt-get", "install", "-y", "debootstrap", "debian-archive-keyring"], failure)
+        options = ["-y", "--no-install-recommends", "--no-remove"]
+        run(["apt-get", "install", *options, *packages], failure)
     # /tmp is often mounted without devices or programs, and debootstrap needs both.
     with tempfile.TemporaryDirectory(prefix="stoplab-base-", dir="/var/tmp") as scratch:
         root, archive = Path(scratch, "root"), Path(scratch, "base.tar")
