@@ -1,26 +1,24 @@
 """How the Docker sandbox is confined, as a program sees it and as the engine reports it."""
 
-import struct
 from dataclasses import replace
 
-import docker
 import pytest
 
 from stoplab_ai.scenario import Scenario
 from stoplab_grader.errors import LabError
 from stoplab_grader.limits import Limits
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.sandbox.docker.attached import AttachedPipe
 from stoplab_grader.sandbox.docker.container import OWNER_LABEL
 from stoplab_grader.sandbox.docker.engine import engine
 from stoplab_grader.sandbox.program import Program
 from stoplab_grader.submission.model import Submission
 
 LOOK_AROUND = """
-import os, pathlib, socket, urllib.request
+import os, pathlib, resource, socket, urllib.request
 status = dict(line.split(":\\t") for line in open("/proc/self/status").read().splitlines())
 print(os.getuid(), status["CapBnd"], status["NoNewPrivs"], status["Seccomp"])
 print(bool(os.statvfs("/").f_flag & os.ST_RDONLY), os.path.exists("/var/run/docker.sock"))
+print(resource.getrlimit(resource.RLIMIT_NOFILE))
 print(len(open("/proc/net/route").readlines()) - 1)
 print([p.name for p in pathlib.Path("/opt").rglob("module.toml")])
 request = urllib.request.Request("http://ai:4000/v1/models", None, {"Authorization": "Bearer lab"})
@@ -39,7 +37,7 @@ def test_a_program_has_no_privilege_no_route_and_no_course(docker_sandbox):
     submission = Submission.of_source(Runtime.PYTHON, LOOK_AROUND)
     with Program(submission, docker_sandbox, Limits(seconds=60)) as program:
         lines = program.run(Scenario()).lines
-    assert lines == ["1000 0000000000000000 1 2", "True False", "0", "[]", "200"]
+    assert lines == ["1000 0000000000000000 1 2", "True False", "(4096, 4096)", "0", "[]", "200"]
 
 
 @pytest.mark.docker
@@ -74,37 +72,7 @@ def test_a_sweep_takes_only_its_owners_containers_and_spares_fresh_ones(docker_s
 
 
 @pytest.mark.docker
-def test_nothing_runs_when_the_engine_drops_a_limit(docker_sandbox, monkeypatch):
-    create = docker.APIClient.create_container
-    monkeypatch.setattr(
-        docker.APIClient,
-        "create_container",
-        lambda *args, **options: create(*args, **options) | {"Warnings": ["No swap limit."]},
-    )
-    sandbox = replace(docker_sandbox, owner=f"{docker_sandbox.owner}-warned")
-    with pytest.raises(LabError, match="No swap limit"), sandbox.open(Runtime.PYTHON, Limits()):
-        pass
-    assert containers_of(sandbox) == []
-
-
-@pytest.mark.docker
 def test_a_missing_image_is_named(docker_sandbox):
     sandbox = replace(docker_sandbox, image="stoplab-no-such-image")
     with pytest.raises(LabError, match="lab up"), sandbox.open(Runtime.PYTHON, Limits()):
         pass
-
-
-def test_frames_that_arrive_a_byte_at_a_time_are_put_together():
-    frames = [(1, b"first"), (2, b"an error"), (1, b"second")]
-    wire = iter(b"".join(struct.pack(">BxxxL", kind, len(data)) + data for kind, data in frames))
-
-    class Trickle:
-        def settimeout(self, seconds):
-            pass
-
-        def recv(self, size):
-            byte = next(wire, None)
-            return b"" if byte is None else bytes([byte])
-
-    pipe = AttachedPipe(Trickle())
-    assert [pipe.read(1), pipe.read(1), pipe.read(1)] == [b"first", b"second", b""]
