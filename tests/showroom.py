@@ -3,7 +3,7 @@
 import re
 import uuid
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import UTC, datetime
 
 from playwright.sync_api import expect
 from sqlalchemy import select
@@ -13,9 +13,11 @@ from stoplab.bundle import course_folder
 from stoplab.classroom.module_access import ModuleAccess
 from stoplab.learning.progress import submit
 from stoplab.queue.jobs import Job, store_report
-from stoplab.settings import read_settings
+from stoplab.settings import PublicUrl, read_settings
 from stoplab.store.class_tables import Member
 from stoplab.store.database import open_database
+from stoplab.tls import caddy
+from stoplab.tls.certificate import SERVED_FILE
 from stoplab_ai.text import Language
 from stoplab_grader.course.loader import load_course
 from stoplab_grader.grading.grade import grade
@@ -69,6 +71,15 @@ def _add_attempts(shell, module, language):
             attempt = submit(module_access, uuid.uuid4().hex, new, language)
             store_report(session, Job(attempt.id, 0), reports[n % 2], is_last=True)
     database.engine.dispose()
+
+
+def _serve_own_certificate(shell):
+    """Write what the `https` service would, which a lab without Docker lacks."""
+    (folder := read_settings(shell.environment).tls_folder).mkdir(exist_ok=True)
+    served, _pair = caddy.choose(
+        PublicUrl.parse("https://localhost"), None, folder, datetime.now(UTC)
+    )
+    (folder / SERVED_FILE).write_text(served.model_dump_json())
 
 
 def every_page(shell, page, module, language="en"):
@@ -136,6 +147,13 @@ def every_page(shell, page, module, language="en"):
     go("/school")
     follow("[href^='/school/people/']")
     yield "person"
+    go("/school/backups")
+    send("/school/backups")
+    yield "backups"
+    follow("[href$='/bring-back']")
+    yield "bring-back"
+    _serve_own_certificate(shell)
+    yield from map(go, ("/school/status", "/certificate"))
     go("/")
     yield "front-signed-in"
     follow("[href^='/pages/']")

@@ -71,8 +71,8 @@ def test_every_setting_reaches_compose_and_the_manual():
         re.findall(r"\$\{(LAB_\w+)", COMPOSE)
     ) == {"LAB_OPENCODE_ARCHIVE", "LAB_SANDBOX", "LAB_TOKEN"}
     offered = set(re.findall(r"\$\{(LAB_\w+)", COMPOSE))
-    manual = set(re.findall(r"LAB_\w+", (ROOT / "docs/running.md").read_text()))
-    assert offered - manual == set()
+    manual = set(re.findall(r"LAB_\w+", "".join(map(Path.read_text, ROOT.glob("docs/*.md")))))
+    assert offered - manual == {"LAB_CERTIFICATE_DIGEST"}  # Only `lab up` sets it.
 
 
 def test_no_pattern_repeats_a_group_possessively():

@@ -97,6 +97,18 @@ def test_learners_are_served_in_order_and_one_learners_many_attempts_wait_their_
     assert queue.begun(6) == [anas[0], *others, *anas[1:]]
 
 
+def test_the_queue_is_in_trouble_only_while_waiting_attempts_do_not_move(queue, monkeypatch):
+    queue.start()
+    monkeypatch.setattr(dispatcher, "_STALLED_SECONDS", 3)
+    queue.send("ana", in_line=1)
+    assert "no worker takes them" in eventually(queue.dispatcher.trouble).en
+    queue.graders.permits.release()
+    eventually(lambda: not queue.dispatcher.trouble())
+    monkeypatch.setattr(dispatcher, "_FAILING_SECONDS", 0.1)
+    monkeypatch.setattr(dispatcher, "jobs_to_run", None)
+    assert "cannot be put in the queue" in eventually(queue.dispatcher.trouble).en
+
+
 def test_a_regrade_holds_one_worker_at_most_and_goes_after_every_learner(
     school, school_class, queue
 ):

@@ -1,11 +1,13 @@
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
-from stoplab.queue.graders import Graders
+from stoplab.queue.graders import Graders, error_for
 from stoplab.queue.jobs import Job, jobs_to_run, mark_once, store_report
 from stoplab.store.base import now
 from stoplab.store.tables import Attempt, Result
+from stoplab_ai.text import Text
 
 from tests.school import report_of
 
@@ -60,3 +62,14 @@ def test_without_docker_no_learners_code_is_run_not_even_as_the_owners_trial(sch
     for one in school.waiting():
         mark_once(school.database, Graders([], None, are_confined=False), Job(one, 0), "v", 3)
         assert "only its owner can run code" in attempt_of(school, one).error
+
+
+def test_the_log_says_why_marking_failed_and_quotes_nothing_of_the_program(
+    school, school_class, caplog
+):
+    fault = Text("A check has a fault: KeyError('anas-code')", "Un defecto: KeyError('anas-code')")
+    graders = SimpleNamespace(are_confined=True, grade=lambda asked, _tell: error_for(asked, fault))
+    mark_once(school.database, graders, Job(attempt := school.attempt("ana"), 0), "v", 1)
+    assert caplog.messages[-1] == (
+        f"Attempt {attempt} of {school.id_of('ana')} at echo failed at try 1: A check has a fault"
+    )

@@ -13,7 +13,6 @@ from sqlalchemy import select
 
 from stoplab.accounts.tokens import workspace_token
 from stoplab.api.schemas import NewAttempt
-from stoplab.hosting.local import log_of
 from stoplab.hosting.ports import free_ports
 from stoplab.queue.graders import Graders
 from stoplab.settings import read_settings
@@ -75,6 +74,9 @@ def test_a_worker_and_a_grader_die_for_good_in_mid_rush_and_nothing_is_lost(tmp_
         )
         report = Graders(urls, "shared secret", are_confined=True).grade(request, print)
         assert (report.score, "una versión de echo distinta" in report.error) == (None, True)
+        for token, said in (("shared secret", None), ("wrong", "TOKEN"), (None, "TOKEN")):
+            trouble = Graders(urls, token, are_confined=True).troubles()[urls[1]]
+            assert said in trouble.en if said else trouble is None
         shell.lab("class", "create", "4B")
         shell.lab(
             "class", "import", "4B", "-", typed="\n".join(f"a{n}@example.org" for n in range(8))
@@ -99,7 +101,10 @@ def test_a_worker_and_a_grader_die_for_good_in_mid_rush_and_nothing_is_lost(tmp_
             os.killpg(process.pid, signal.SIGKILL)
         eventually(lambda: all(one.status == "graded" for one in rows(Attempt)))
         assert [one.score for one in rows(Result)] == [3] * 16
-        assert "is silent" in log_of("lab", read_settings(shell.environment).data).read_text()
+        assert "is silent" in shell.lab("logs", "lab", "-n", "999").stdout
+        said = shell.lab("status", status=1).stdout
+        assert f"✗  {urls[0]}: The grader did not answer" in said
+        assert f"{urls[1]}: ready to mark" in said
         marks = shell.lab("class", "export", "4B").stdout
         shell.lab("backup", "moved.zip")
 

@@ -3,6 +3,7 @@
 from flask import Blueprint, Response, abort, render_template
 
 from stoplab.messages import _
+from stoplab.settings import PublicUrl
 from stoplab.tls.certificate import Served
 from stoplab.web.context import lab
 
@@ -11,7 +12,8 @@ routes = Blueprint("certificate", __name__)
 
 @routes.get("/certificate")
 def page() -> str:
-    return render_template("certificate.html", served=_served(), url=lab().settings.public_url)
+    url = PublicUrl.parse(lab().settings.address)
+    return render_template("certificate.html", served=_served(), url=url)
 
 
 @routes.get("/certificate.crt")
