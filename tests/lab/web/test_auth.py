@@ -1,8 +1,16 @@
+from contextlib import closing
+from datetime import timedelta
+
 import pytest
 
+from stoplab.accounts import sign_ins
+from stoplab.accounts.tokens import hash_of
+from stoplab.store.base import now
+from stoplab.store.database import open_database
+from stoplab.store.tables import OWNER, SignIn
 from stoplab.web.access import SIGN_IN
-from stoplab.web.throttle import WRONG_PASSWORDS
 
+from tests.releases import database_of_release
 from tests.school import PASSWORD, School
 
 
@@ -19,6 +27,50 @@ def test_the_owners_link_survives_being_opened_and_works_once(school):
     assert "lab link" in school.visitor().post(link, 404).text
 
 
+def test_the_owners_sign_in_ends_their_other_links(school):
+    printed = school.owners_link()
+    school.visitor().post(school.owners_link())
+    school.visitor().get(printed, 404)
+    school.owner.post("/account/password", username="boss", password=PASSWORD)
+    printed = school.owners_link()
+    sign_in(school, "boss")
+    school.visitor().get(printed, 404)
+
+
+def test_the_lab_remembers_for_good_that_the_owner_has_signed_in(database):
+    with database.begin() as session:
+        sign_ins.new_link(session, OWNER)
+        sign_ins.sign_out(session, "of a visitor")
+        assert not sign_ins.owner_has_signed_in(session)
+        sign_ins.sign_out(session, sign_ins.sign_in(session, OWNER, timedelta(days=-1)))
+        assert sign_ins.owner_has_signed_in(session)
+
+
+def test_so_it_does_for_an_owner_who_signed_in_under_an_older_release(database, tmp_path):
+    with database.begin() as session:
+        session.add(SignIn(token_hash=hash_of("old"), person_id=OWNER, expires_at=now()))
+        sign_ins.sign_out(session, "old")
+        assert sign_ins.owner_has_signed_in(session)
+    old = open_database(database_of_release(tmp_path / "old.sqlite"))
+    with closing(old), old.read() as session:
+        assert sign_ins.owner_has_signed_in(session)
+
+
+def test_the_log_names_people_by_their_ids_and_holds_no_secret(school, caplog):
+    school_class = school.new_class()
+    school_class.add("Ana")
+    (link,) = school_class.browser.links(f"{school_class.path}/links")
+    caplog.set_level("INFO", "stoplab.web.routes")
+    school.visitor().post(link, username="ana", password=PASSWORD)
+    browser = sign_in(school, "ana")[0]
+    browser.post("/account/password", current=PASSWORD, username="ana", password="a new password")
+    assert [line.replace(school.id_of("ana"), "ID") for line in caplog.messages] == [
+        "Person ID signed in with a link, which is now used.",
+        "Person ID signed in with their password.",
+        "Person ID changed their password.",
+    ]
+
+
 def test_a_personal_link_can_be_typed_from_paper_and_outlives_a_refused_password(school):
     school_class = school.new_class()
     school_class.add("Name,Username\nAna Pérez,APerez")
@@ -33,9 +85,9 @@ def test_a_personal_link_can_be_typed_from_paper_and_outlives_a_refused_password
 
 def test_a_session_ends_with_the_browser_unless_they_ask_to_stay(school):
     school.new_class().join("ana")
-    cookie = sign_in(school, "ana")[1].headers["Set-Cookie"]
-    assert ("Expires" in cookie, "HttpOnly" in cookie, "Secure" in cookie) == (False, True, False)
-    assert "Expires" in sign_in(school, "ana", stay="on")[1].headers["Set-Cookie"]
+    cookie = sign_in(school, "ana")[0].client.get_cookie("stoplab-session")
+    assert (cookie.expires, cookie.http_only, cookie.secure) == (None, True, False)
+    assert sign_in(school, "ana", stay="on")[0].client.get_cookie("stoplab-session").expires
 
 
 def test_a_copy_of_the_cookie_is_worth_nothing_after_signing_out(school):
@@ -56,19 +108,6 @@ def test_no_password_link_or_session_is_stored_as_it_is(school, tmp_path):
     assert b"scrypt:" in stored
     secrets = (PASSWORD, token, link[6:], link[6:].replace("-", ""))
     assert not [secret for secret in secrets if secret.encode() in stored]
-
-
-@pytest.mark.slow
-def test_guessing_stops_at_one_account_and_a_class_behind_one_address_is_not_held_up(school):
-    school_class = school.new_class()
-    for number in range(35):
-        school_class.join(f"learner{number}")
-        sign_in(school, f"learner{number}", "mistyped once", 400)
-        sign_in(school, f"learner{number}")
-    for _ in range(WRONG_PASSWORDS.amount):
-        sign_in(school, "learner0", "a guess", 400)
-    assert "too many tries" in sign_in(school, "Learner0", status=400)[1].text
-    sign_in(school, "learner1")
 
 
 def test_a_reset_ends_the_old_password_and_its_sessions(school):
@@ -133,7 +172,7 @@ def test_a_schools_address_sets_the_host_the_links_and_the_cookie(
 ):
     school = School(tmp_path, database, LAB_PUBLIC_URL=url)
     page = school.visitor().get("/sign-in", headers={"Host": url.partition("//")[2]})
-    assert ("Secure" in page.headers["Set-Cookie"]) is is_secure
+    assert ["Secure" in cookie for cookie in page.headers.getlist("Set-Cookie")] == [is_secure] * 2
     assert (
         f"{url}/link/"
         in school.owner.get(school.owner.post("/school/instructors", name="Inés").location).text

@@ -1,10 +1,11 @@
 """A person's own account."""
 
+import logging
+
 from flask import Blueprint, Response, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
 from stoplab.accounts import people
-from stoplab.accounts.passwords import is_password
 from stoplab.accounts.people import Credentials
 from stoplab.classroom import enrolment
 from stoplab.classroom.explanation import explained_marks
@@ -12,11 +13,11 @@ from stoplab.messages import _
 from stoplab.store.tables import OWNER, Person
 from stoplab.web.context import lab, me
 from stoplab.web.responses import done, download_personal_data, form_on
-from stoplab.web.routes.auth import start_session
-from stoplab.web.throttle import WRONG_PASSWORDS
+from stoplab.web.routes.auth import check_password, start_session
 from stoplab_grader.errors import InputError
 
 routes = Blueprint("account", __name__, url_prefix="/account")
+_log = logging.getLogger(__name__)
 
 
 @routes.get("")
@@ -37,13 +38,14 @@ def rename() -> ResponseReturnValue:
 def change_password() -> ResponseReturnValue:
     """Change the password. The owner needs no old one, because nobody could reset it for them."""
     if me().id != OWNER:
-        lab().throttle.count(WRONG_PASSWORDS, me().login or "")
-        if not is_password(request.form["current"], me().password_hash):
+        proved = check_password(me().login or "", request.form["current"])
+        if not proved or proved.id != me().id:
             raise InputError(_("That is not your current password. Nothing has changed."))
     credentials = Credentials.of(request.form["username"], request.form["password"])
     with lab().database.begin() as db:
         people.set_credentials(db, person := db.get_one(Person, me().id), credentials)
         start_session(db, person, stays=session.permanent)
+    _log.info("Person %s changed their password.", person.id)
     return done(_("Saved. You have been signed out everywhere else."), url_for(".page"))
 
 

@@ -1,6 +1,8 @@
 """Signing in and out, by a password, a personal link, a class code or a free sign-up."""
 
+import logging
 import re
+from contextlib import suppress
 
 from flask import Blueprint, abort, redirect, render_template, request, session
 from flask.typing import ResponseReturnValue
@@ -9,19 +11,30 @@ from sqlalchemy.orm import Session
 from stoplab.accounts import people, sign_ins
 from stoplab.accounts.passwords import is_password
 from stoplab.accounts.people import Credentials
+from stoplab.accounts.tokens import normalized_code
 from stoplab.classroom import enrolment, merges
 from stoplab.classroom.members import labels_of, members_and_leavers, memberships_of
 from stoplab.formats import validation
 from stoplab.messages import _
 from stoplab.store.class_tables import Class
 from stoplab.store.tables import OWNER, Person, Role
+from stoplab.web import throttle
 from stoplab.web.access import SIGN_IN
+from stoplab.web.browsers import this_browser
 from stoplab.web.context import lab, visitor
 from stoplab.web.responses import done, form_on
-from stoplab.web.throttle import NEW_ACCOUNTS, WRONG_CODES, WRONG_PASSWORDS
+from stoplab.web.throttle import Allowance
 from stoplab_grader.errors import InputError
 
 routes = Blueprint("auth", __name__)
+_log = logging.getLogger(__name__)
+_NO_SUCH_CODE = _("No class has that code. Check it with your instructor.")
+
+
+@routes.before_request
+def note_browser() -> None:
+    """A browser's place in the throttle counts from when it opens a form, not when it sends it."""
+    this_browser()
 
 
 @routes.get("/sign-in")
@@ -36,6 +49,7 @@ def sign_in() -> ResponseReturnValue:
     person = _by_password()
     with lab().database.begin() as db:
         start_session(db, person, stays="stay" in request.form)
+    _log.info("Person %s signed in with their password.", person.id)
     wanted = request.args.get("next", "")
     return redirect(wanted if re.fullmatch(r"/(?!/)[\w/?=&%.-]*", wanted, re.A) else "/", 303)
 
@@ -58,17 +72,18 @@ def join_page() -> str:
 @routes.post("/join")
 @form_on(join_page)
 def join() -> ResponseReturnValue:
-    with lab().database.read() as db:
-        _class_to_join(db)
+    browser = this_browser().first_seen
+    if not lab().throttle.guess(browser, _may_join, Allowance(throttle.WRONG_CODES)):
+        raise InputError(_NO_SUCH_CODE)
     if person := visitor():
         with lab().database.begin() as db:
             if school_class := _class_to_join(db):
                 enrolment.join(db, school_class, db.get_one(Person, person.id))
     else:
+        lab().throttle.count(browser, Allowance(throttle.NEW_ACCOUNTS))
         credentials = Credentials.of(request.form["username"], request.form["password"])
         name = request.form.get("name", "").strip() or credentials.username
         name = validation.line(name, _("Name"))
-        lab().throttle.count(NEW_ACCOUNTS, _address())
         with lab().database.begin() as db:
             school_class, person = _class_to_join(db), people.add(db, name, Role.LEARNER)
             people.set_credentials(db, person, credentials)
@@ -76,6 +91,7 @@ def join() -> ResponseReturnValue:
             if school_class:
                 enrolment.join(db, school_class, person)
             start_session(db, person, stays="stay" in request.form)
+        _log.info("Person %s made their account, and signed in.", person.id)
     text = school_class and _("You are in {class_name}.", class_name=school_class.name)
     return done(text or _("Welcome."), "/")
 
@@ -99,15 +115,18 @@ def use_link(token: str) -> ResponseReturnValue:
         person = _linked(db, token)
     credentials = None
     if person.id != OWNER:
+        # A refused username leaves the link unused, and each try costs a hash.
+        uses = Allowance(throttle.PER_LINK, normalized_code(token), person.id)
+        lab().throttle.count(this_browser().first_seen, uses)
         credentials = Credentials.of(request.form["username"], request.form["password"])
     with lab().database.begin() as db:
         person = _linked(db, token)
         sign_ins.delete_link(db, token)
         if credentials:
             people.set_credentials(db, person, credentials)
-            lab().throttle.clear(WRONG_PASSWORDS, credentials.login)
         is_alone = person.id == OWNER and not lab().settings.public_url
         start_session(db, person, stays=is_alone or "stay" in request.form)
+    _log.info("Person %s signed in with a link, which is now used.", person.id)
     return redirect("/", 303)
 
 
@@ -123,6 +142,7 @@ def add_class(token: str) -> ResponseReturnValue:
         sign_ins.delete_link(db, token)
         merges.add_class(db, unused, own)
         start_session(db, own, stays=False)
+    _log.info("Person %s signed in, and used the link of person %s.", own.id, unused.id)
     return done(_("The class has been added to your account."), "/")
 
 
@@ -134,6 +154,31 @@ def start_session(db: Session, person: Person, *, stays: bool) -> None:
     session["person"] = person.id
     lasts = sign_ins.OWN_COMPUTER if stays else sign_ins.SHARED_COMPUTER
     session[SIGN_IN], session.permanent = sign_ins.sign_in(db, person.id, lasts), stays
+    this_browser().remember(person)
+
+
+def check_password(username: str, password: str) -> Person | None:
+    """Return the person whose password it is, or None. Raises `InputError` if it gets no turn."""
+
+    def find() -> Person | None:
+        with lab().database.read() as db:
+            return people.find_by_username(db, username)
+
+    def check() -> Person | None:
+        person = find()  # The password may have changed during the wait.
+        return person if is_password(password, person.password_hash if person else None) else None
+
+    person, browser, signed_in = find(), this_browser(), visitor()
+    who, hashed = (person.id, person.password_hash) if person else (None, None)
+    key = f"{validation.folded(username)} {hashed}"  # A new password starts afresh.
+    is_known = bool(person and (browser.knows(person) or (signed_in and signed_in.id == who)))
+    # Browsers that they have used have an allowance of their own, which no other can use up.
+    allowances = [
+        Allowance(throttle.PER_BROWSER, f"{browser.first_seen} {key}", who),
+        Allowance(throttle.PER_USERNAME, f"{is_known} {key}", who),
+        *([] if is_known else [Allowance(throttle.ALL_USERNAMES)]),
+    ]
+    return lab().throttle.guess(browser.first_seen, check, *allowances)
 
 
 def _linked(db: Session, token: str) -> Person:
@@ -147,19 +192,12 @@ def _linked(db: Session, token: str) -> Person:
 
 
 def _by_password(field: str = "username") -> Person:
-    login = validation.folded(request.form[field])
-    # The try is counted first, so that many guesses sent at once cannot all get through.
-    lab().throttle.count(WRONG_PASSWORDS, login)
-    with lab().database.read() as db:
-        person = people.find_by_username(db, login)
-    matches = is_password(request.form["password"], person.password_hash if person else None)
-    if not (matches and person):
+    if not (person := check_password(request.form[field], request.form["password"])):
         text = _(
             "That username and that password do not go together. If you have forgotten "
             "them, ask your instructor for a personal link."
         )
         raise InputError(text)
-    lab().throttle.clear(WRONG_PASSWORDS, login)
     if person.is_retired:
         text = _(
             "Your instructor has merged this account into your other one. Sign in with that. "
@@ -174,12 +212,13 @@ def _class_to_join(db: Session) -> Class | None:
     code = request.form.get("code", "").strip()
     if not code and not visitor() and people.anyone_may_sign_up(db):
         return None
-    lab().throttle.allow(WRONG_CODES, _address())
     if not (school_class := enrolment.class_with_code(db, code)):
-        lab().throttle.count(WRONG_CODES, _address())
-        raise InputError(_("No class has that code. Check it with your instructor."))
+        raise InputError(_NO_SUCH_CODE)
     return school_class
 
 
-def _address() -> str:
-    return request.remote_addr or ""
+def _may_join() -> bool:
+    with lab().database.read() as db, suppress(InputError):
+        _class_to_join(db)
+        return True
+    return False
