@@ -45,7 +45,7 @@ class Docker:
     def __init__(self, **changes):
         self.images = {"stoplab-workspace": "sha256:aa", "stoplab-services": "sha256:bb"}
         self.labels, self.containers, self.volumes, self.execs = {}, {}, {}, {}
-        self.started, self.output = [], frames(b"OK\n")
+        self.started, self.output, self.outputs = [], frames(b"OK\n"), {}
         vars(self).update(changes)
 
     def info(self):
@@ -151,8 +151,8 @@ class Docker:
             case "POST", "containers", name, "attach":
                 self.container(name)["DetachKeys"] = query.get("detachKeys", "ctrl-p,ctrl-q")
                 return self.output
-            case "POST", "exec", _, "start":
-                return self.output
+            case "POST", "exec", run, "start":
+                return self.outputs.get(self.execs[run]["Cmd"][0], self.output)
             case "POST", "volumes", "create":
                 return self.volumes.setdefault(body["Name"], body)
             case "GET", "volumes":

@@ -1,9 +1,11 @@
-"""Hands the engine's socket to the lab's containers, and finds out why they cannot use it."""
+"""Fits Compose to the engine and its socket, and finds out why a container cannot use that."""
 
+import json
 import os
 import shlex
 import socket
 import sys
+from collections.abc import Iterable
 from contextlib import closing, suppress
 
 from docker.errors import APIError
@@ -29,12 +31,17 @@ _PING = (
 
 def engine_variables() -> dict[str, str]:
     """Return the variables that fit Compose to this engine."""
-    variables = {"LAB_DOCKER_SOCKET": socket_to_mount(), "LAB_CPU_SHARES": ""}
-    if "cpu" not in traits().controllers:  # Podman would not start a container that has shares.
-        variables["LAB_CPU_SHARES"] = "0"
+    variables = {"LAB_DOCKER_SOCKET": socket_to_mount()}
+    variables["COMPOSE_API_VERSION"] = "auto"  # Compose 1.29's own is too old for Engine 29.
     if endpoint().startswith("unix://"):  # Compose 1.29 may not follow Docker's context.
         variables["DOCKER_HOST"] = endpoint()
     return variables
+
+
+def engine_overrides(services: Iterable[str]) -> str:
+    """Return a further Compose file. Podman starts no container whose shares it cannot apply."""
+    changed = () if "cpu" in traits().controllers else services
+    return json.dumps({"services": {service: {"cpu_shares": 0} for service in changed}})
 
 
 def socket_to_mount() -> str:

@@ -1,7 +1,10 @@
 """What `lab up` makes of each engine that we cannot run, as a stand-in plays it."""
 
 import gc
+import json
 import os
+import shutil
+import subprocess
 
 import pytest
 
@@ -10,7 +13,7 @@ from stoplab.hosting import images
 from stoplab.hosting.admin_client import AdminClient
 from stoplab.hosting.containers import containers
 from stoplab.hosting.engine import Engine, build_environment, engine_state, maps_user_to_root
-from stoplab.hosting.engine_socket import engine_variables, require_usable_socket
+from stoplab.hosting.engine_socket import engine_overrides, engine_variables, require_usable_socket
 from stoplab.hosting.folders import host_folders
 from stoplab.settings import read_settings
 from stoplab_grader.errors import InputError, LabError
@@ -30,22 +33,24 @@ def settings(tmp_path):
 @pytest.mark.parametrize(
     ("host", "is_own", "shares", "maps"),
     [
-        (engines.Docker(), True, "", False),
-        (engines.Docker(facts={"Name": "colima"}), False, "", False),
-        (engines.Desktop(), False, "", True),
-        (engines.DesktopOnWsl2(), False, "", False),
-        (engines.Rootless(), True, "0", True),
-        (engines.Podman(), True, "0", True),
-        (engines.Podman(lacks=frozenset()), True, "", True),
+        (engines.Docker(), True, True, False),
+        (engines.Docker(facts={"Name": "colima"}), False, True, False),
+        (engines.Desktop(), False, True, True),
+        (engines.DesktopOnWsl2(), False, True, False),
+        (engines.Rootless(), True, False, True),
+        (engines.Podman(), True, False, True),
+        (engines.Podman(lacks=frozenset()), True, True, True),
     ],
 )
 def test_compose_gets_the_socket_as_the_engine_sees_it(host, is_own, shares, maps, monkeypatch):
     with serving(host, monkeypatch):
         assert engine_variables() == {
+            "COMPOSE_API_VERSION": "auto",
             "DOCKER_HOST": f"unix://{host.path}",
             "LAB_DOCKER_SOCKET": host.path if is_own else USUAL,
-            "LAB_CPU_SHARES": shares,
         }
+        overrides = json.loads(engine_overrides(["ai"]))["services"]
+        assert overrides == ({} if shares else {"ai": {"cpu_shares": 0}})
         assert maps_user_to_root() is maps
         monkeypatch.setenv("LAB_DOCKER_SOCKET", "/chosen.sock")
         assert engine_variables()["LAB_DOCKER_SOCKET"] == "/chosen.sock"
@@ -71,6 +76,15 @@ def test_a_users_own_engine_is_found_unless_another_was_chosen(name, tmp_path, m
         monkeypatch.setenv("DOCKER_HOST", dead)
         assert engine_state() is Engine.ABSENT
     gc.collect()
+
+
+@pytest.mark.skipif(not shutil.which("docker-compose"), reason="`docker-compose` is missing")
+def test_the_real_compose_can_talk_to_engine_29(tmp_path, monkeypatch):
+    (file := tmp_path / "compose.yml").write_text("services: {one: {image: stoplab-services}}")
+    with serving(engines.Engine29(), monkeypatch):
+        command, variables = ["docker-compose", "-f", file, "ps"], os.environ | engine_variables()
+        ran = subprocess.run(command, env=variables, capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stderr
 
 
 def test_where_root_is_this_user_it_writes_in_this_users_folders(settings, monkeypatch):
