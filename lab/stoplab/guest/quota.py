@@ -50,7 +50,7 @@ class Quota(NamedTuple):
                 "-name 'test*' in place of -empty."
             )
             folder = _in_the_shell(usage.fullest)
-            command = f"find {folder} -mindepth 1 -empty -delete"
+            command = f"find {folder} -mindepth 1 -empty ! -name __init__.py -delete"
             causes.append(
                 text.format(count=usage.entries, limit=self.entries, folder=folder, command=command)
             )

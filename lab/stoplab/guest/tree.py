@@ -88,6 +88,8 @@ def scan(
     waiting: list[tuple[int, Parts]] = [(0, ())]
     while waiting:
         crowd, parts = heapq.heappop(waiting)
+        if time.monotonic() > deadline:
+            return skipped(Reason.UNSEEN, parts)
         try:
             with opened(top, parts) as folder, os.scandir(folder) as listing:
                 for found in listing:

@@ -5,6 +5,8 @@ import itertools
 import os
 import subprocess
 import tarfile
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -145,7 +147,12 @@ def test_a_large_file_that_shrinks_midway_leaves_a_whole_archive(top, monkeypatc
     assert troubles == "These changed while they were read, and may be missing or cut: big."
 
 
-def test_when_the_time_runs_out_it_is_among_the_junk(top, monkeypatch):
-    odd_trees.many(top / "junk", 1000)
-    monkeypatch.setattr("stoplab.guest.tree.time.monotonic", itertools.count(step=0.1).__next__)
-    assert "too many files to look through, so some were left out: junk." in packed(top)[1]
+@pytest.mark.parametrize("make", [Path.touch, Path.mkdir])
+def test_when_the_time_runs_out_it_is_among_the_junk(top, monkeypatch, make):
+    (top / "junk").mkdir()
+    for number in range(1000):
+        make(top / f"junk/a-rather-long-name-{number}")
+    seconds = 0.1 if make is Path.touch else 0.015  # Enough to list the folders, not to open them.
+    clock = SimpleNamespace(monotonic=itertools.count(step=seconds).__next__)
+    monkeypatch.setattr("stoplab.guest.tree.time", clock)
+    assert "too many files to look through, so some were left out: junk" in packed(top)[1]

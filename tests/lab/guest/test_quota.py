@@ -46,7 +46,7 @@ def test_too_many_empty_files(top, place):
     odd_trees.many(top / place, 2000)
     follow_the_advice(top, "You have 200")
     assert QUOTA.excess(measure(top)) is None
-    assert all((top / name).exists() for name, text in odd_trees.WORK.items() if text)
+    assert all((top / name).exists() for name in odd_trees.WORK)
 
 
 def test_a_sparse_file_counts_for_its_length(top):
