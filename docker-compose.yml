@@ -38,7 +38,7 @@ services:
     extra_hosts: ["host.docker.internal:host-gateway"] # for a model that runs on the host
     expose: ["4000"]
     networks: [workspace]
-    cpu_shares: ${LAB_CPU_SHARES:-256} # Only workspaces call it, and they come after marking and pages.
+    cpu_shares: 256 # Only workspaces call it, and they come after marking and pages.
     healthcheck:
       <<: *health
       test: [CMD, healthy, "4000"]
@@ -61,7 +61,7 @@ services:
       - ${LAB_COURSE:-course}:/course:ro
       - ${LAB_DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
     networks: [marking]
-    cpu_shares: ${LAB_CPU_SHARES:-4096} # A sandbox has 1,024.
+    cpu_shares: 4096 # A sandbox has 1,024.
     depends_on: [ai] # which builds the image
     healthcheck:
       <<: *health
@@ -108,7 +108,7 @@ services:
       - sockets:/run/sockets
       - token:/run/stoplab
     networks: [workspace, marking]
-    cpu_shares: ${LAB_CPU_SHARES:-8192}
+    cpu_shares: 8192
     depends_on: [grader]
     healthcheck:
       <<: *health
@@ -136,7 +136,7 @@ services:
       - ${LAB_CERTIFICATE_KEY:-/dev/null}:/school/key:ro
       - certificates:/certificates
     networks: [workspace]
-    cpu_shares: ${LAB_CPU_SHARES:-8192}
+    cpu_shares: 8192
     depends_on: [lab]
     healthcheck:
       <<: *health
@@ -179,7 +179,7 @@ services:
       - opencode:/opt/opencode:ro
       - token:/run/stoplab:ro
     networks: [workspace]
-    cpu_shares: ${LAB_CPU_SHARES:-256}
+    cpu_shares: 256
     mem_limit: 1g
     pids_limit: 256
     depends_on:

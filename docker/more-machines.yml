@@ -18,7 +18,7 @@ services:
     user: root # Only to join the socket's group.
     cap_add: [KILL, SETGID, SETUID]
     security_opt: ["no-new-privileges:true", "label=disable"] # SELinux would keep it from the socket.
-    cpu_shares: ${LAB_CPU_SHARES:-4096} # A sandbox has 1,024.
+    cpu_shares: 4096 # A sandbox has 1,024.
     environment:
       LAB_COURSE: /course
       LAB_GIVES_UP_ROOT: "yes"

@@ -25,7 +25,7 @@ from stoplab.workspaces.docker.volumes import FILES_LABEL, remove_container
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.sandbox.docker.container import DockerSandbox
-from stoplab_grader.sandbox.docker.engine import engine
+from stoplab_grader.sandbox.docker.engine import engine, traits
 
 _START_SECONDS = 3600
 """The start of a new release includes a backup and the migrations of a year's data."""
@@ -129,7 +129,9 @@ def down(settings: Settings, say: Say) -> bool:
 def _compose(
     settings: Settings, project: str, arguments: list[str], variables: Mapping[str, str]
 ) -> None:
-    file = bundle_root() / "docker-compose.yml"
+    files = ["-f", str(bundle_root() / "docker-compose.yml")]
+    if "cpu" not in traits().controllers:
+        files += ["-f", str(bundle_root() / "docker/no-cpu-controller.yml")]
     environment = {
         **os.environ,
         "LAB_NAME": settings.name,
@@ -152,7 +154,7 @@ def _compose(
         # This hides any `.env` file, so the lab starts with just what `Settings` has checked.
         empty = Path(scratch, "empty")
         empty.touch()
-        options = ["--env-file", str(empty), "-p", project, "-f", str(file)]
+        options = ["--env-file", str(empty), "-p", project, *files]
         failure = _("Compose failed. Run `lab doctor` to find out why.")
         run([*compose_command(), *options, *arguments], failure, environment)
 

@@ -55,7 +55,10 @@ def configuration(
         "storage": {"module": "file_system", "root": str(folder / "caddy")},
         "logging": {
             "logs": {
-                "default": {"level": "ERROR", "encoder": encoder | {"wrap": {"format": "json"}}}
+                "default": {
+                    "level": "ERROR",
+                    "encoder": encoder | {"wrap": {"format": "console", "time_key": ""}},
+                }
             }
         },
         "apps": {

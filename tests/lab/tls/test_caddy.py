@@ -31,5 +31,5 @@ def test_a_public_name_is_served_at_once_and_gets_a_public_certificate_when_it_c
         "left behind": False,
         "issuer": "public",
     }
-    assert "connection refused" in ran.stderr
+    assert "could not get certificate" in ran.stderr
     assert "s3cret" not in ran.stderr
