@@ -103,9 +103,8 @@ def uninstall(settings: Settings, parts: list[Part]) -> list[Text]:
             text = _("{name} could not be removed: {reason}", name=part.name, reason=error.text)
             failures.append(text)
     if not settings.chosen_data:
-        for folder in (settings.data / "backups", settings.data / "course", settings.data):
-            with suppress(OSError):
-                folder.rmdir()  # Only an empty one goes.
+        with suppress(OSError):
+            settings.data.rmdir()  # It goes only if it is empty.
     return failures
 
 
@@ -176,10 +175,11 @@ def _on_docker(api: docker.APIClient, settings: Settings, *, keeps_images: bool)
         if found and (name in labs or _labels(found).get(_VOLUME) == key):
             projects.add(_labels(found).get(_PROJECT))
             yield Part(Kind.VOLUME, found["Name"], about)
-    projects -= {None, *(_labels(container).get(_PROJECT) for container in others)}
+    in_use = {n for c in others for n in (c.get("NetworkSettings") or {}).get("Networks") or ()}
     for network in api.networks():
         labels = _labels(network)
-        if labels.get(_PROJECT) in projects and labels.get(_NETWORK) in ("workspace", "marking"):
+        is_a_labs = labels.get(_NETWORK) in ("workspace", "marking")
+        if is_a_labs and labels.get(_PROJECT, "") in projects and network["Name"] not in in_use:
             yield Part(Kind.NETWORK, network["Name"])
     if name in labs or name == DEFAULT_NAME:  # A mistyped name must remove nothing.
         yield from _images(api, settings, labs - {name}, others, are_kept=keeps_images)
@@ -197,15 +197,18 @@ def _images(
     reason = _("as you asked") if are_kept else None
     if find_image(api, settings.opencode_image):
         yield Part(Kind.IMAGE, settings.opencode_image, reason, are_kept)
-    older = api.images(filters={"dangling": True, "label": FINGERPRINT_LABEL})
-    names = [*(image["Id"] for image in older), *(image.name for image in IMAGES), OWN_BASE]
+    dangling = api.images(filters={"dangling": True, "label": FINGERPRINT_LABEL})
+    older = [image["Id"].removeprefix("sha256:")[:12] for image in dangling]
+    names = [*older, *(image.name for image in IMAGES), OWN_BASE]
     ids = {name: found.id for name in names if (found := find_image(api, name))}
     users = {c["Names"][0].lstrip("/") for c in other_containers if c["ImageID"] in ids.values()}
     if needed_by := other_labs or users:
         reason = _("also used by {names}", names=", ".join(sorted(needed_by)))
     for name in ids:
-        if not (reason and name.startswith("sha256:")):
+        if name not in older:
             yield Part(Kind.IMAGE, name, reason, is_kept=bool(reason))
+        elif not reason:
+            yield Part(Kind.IMAGE, name, _("an earlier build"))
 
 
 def _lab_of(found: Mapping[str, Any]) -> str | None:

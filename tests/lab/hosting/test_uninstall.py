@@ -81,7 +81,7 @@ def test_a_folder_that_is_not_a_labs_own_loses_nothing_else(home, tmp_path):
 def test_the_shared_images_go_only_with_the_last_lab(
     home, monkeypatch, name, labs, keeps_images, count
 ):
-    images = ["school-opencode", "sha256:old", WORKSPACE_IMAGE, "stoplab-services", "stoplab-base"]
+    images = ["school-opencode", "0ld", WORKSPACE_IMAGE, "stoplab-services", "stoplab-base"]
 
     def inspect_image(image):
         if image not in images:
@@ -93,7 +93,7 @@ def test_the_shared_images_go_only_with_the_last_lab(
         containers=lambda all: [],
         networks=list,
         volumes=lambda: {"Volumes": [{"Name": f"{lab}-token", "Labels": labels} for lab in labs]},
-        images=lambda filters: [{"Id": "sha256:old"}],
+        images=lambda filters: [{"Id": "sha256:0ld"}],
         inspect_image=inspect_image,
     )
     monkeypatch.setattr(uninstall, "engine", lambda: nullcontext(api))
