@@ -52,8 +52,7 @@ def failures_in(output: bytes) -> Iterator[Text]:
     """Yield the cause and the fix for each command of `script` that failed."""
     pattern = f"<({'|'.join(_COMMANDS)})>([^\r\n]*)"
     failed = dict(re.findall(pattern, output.decode(errors="replace")))
-    if "proxy" in failed:
-        failed.pop("mock", None)
+    failed.pop("mock" if failed.get("proxy") == "AssertionError" else "proxy", None)
     for name, reason in failed.items():
         yield _FAILURES[name].format(reason=reason)
     if END not in output:

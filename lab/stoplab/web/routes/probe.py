@@ -6,6 +6,7 @@ Nothing is stored. Each route answers with `findings`, a list of [whether all is
 import threading
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from flask import Blueprint
 
@@ -92,13 +93,12 @@ def _failures_in(opened: Workspace, *, is_owners: bool) -> Iterator[Text]:
     terminal, output = TerminalSession(opened.open_shell(language(), Size(24, 200))), b""
     deadline = time.monotonic() + _SHELL_SECONDS
     try:
-        terminal.type(f"{probe.script(is_owners=is_owners)}\n".encode())
+        with suppress(OSError):  # The shell has ended, which shows in its output.
+            terminal.type(f"{probe.script(is_owners=is_owners)}\n".encode())
         for piece in terminal.follow(1):
             output += piece
             if probe.END in output or time.monotonic() > deadline:
                 break
-    except OSError:  # The shell has ended, which shows in its output.
-        pass
     finally:
         terminal.shell.end()
     return probe.failures_in(output)
