@@ -23,7 +23,8 @@ Parts = tuple[str, ...]
 """A path below the top folder."""
 _PACKAGE_FOLDERS = frozenset({"node_modules", "site-packages"})
 _PROGRAM_SUFFIXES = frozenset(suffix for runtime in Runtime for suffix in runtime.suffixes)
-_DIGITS = frozenset("0123456789")
+_NO_DIGITS = str.maketrans("", "", "0123456789")
+_MOST_NAMESAKES = 20
 _LEAST_COST = 16 * KIB
 _MOST_WAITING = 300_000
 
@@ -130,7 +131,7 @@ def likeliest_work(entries: Iterable[Entry], count: int) -> list[Entry]:
     A loop writes many files that look alike, and a person writes a few of each kind. So the kinds
     take turns, by the room that each has had. Installed packages come last.
     """
-    taken = Counter[object]()
+    taken, namesakes = Counter[object](), Counter[int]()
 
     def rank(entry: Entry) -> tuple[bool, int]:
         name, is_file = entry.parts[-1], not stat.S_ISDIR(entry.mode)
@@ -139,8 +140,12 @@ def likeliest_work(entries: Iterable[Entry], count: int) -> list[Entry]:
         is_main = is_program and stem == MAIN_STEM and len(entry.parts) == 2
         is_installed = entry.is_package
         size = entry.size * is_file
-        is_numbered = not _DIGITS.isdisjoint("".join(entry.parts))
-        kind = (is_installed, is_main, is_file, is_program, is_numbered, size.bit_length())
+        # Names that differ only in their numbers are counted together, in bounded memory.
+        namesakes[family := hash(name.translate(_NO_DIGITS)) % 2**20] += 1
+        is_repeated = namesakes[family] > _MOST_NAMESAKES
+        is_numbered = any(part != part.translate(_NO_DIGITS) for part in entry.parts)
+        looks = (is_main, is_file, is_program, is_numbered, is_repeated, size.bit_length())
+        kind = (is_installed, looks)
         taken[kind] += max(size, _LEAST_COST)
         return is_installed, taken[kind]
 

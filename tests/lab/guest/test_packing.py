@@ -77,6 +77,11 @@ def test_the_work_is_kept_among_many_folders_and_files_with_no_number_in_their_n
     packed(top)
 
 
+def test_a_program_is_kept_among_numbered_copies_of_itself(top):
+    odd_trees.many(top / "plan-and-stop", 3000, "copy{}.py", WORK["plan-and-stop/step2.py"])
+    packed(top)
+
+
 @pytest.mark.parametrize("packages", ["node_modules", ".venv/lib/site-packages"])
 def test_installed_packages_are_kept_only_if_everything_fits(top, packages):
     (top / packages).mkdir(parents=True)

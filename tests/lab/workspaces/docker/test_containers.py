@@ -97,6 +97,14 @@ def test_a_workspace_over_its_limits_is_stopped_once_and_its_learner_can_tidy_it
     learners.stop("ana")
 
 
+def test_a_workspace_that_is_over_its_limits_is_stopped_again_if_it_still_grows(settings):
+    learners = LearnerContainers(settings, NoRelay(), str)
+    for script in ("truncate -s 30M a b c d", "seq 2500 | xargs touch"):
+        learners.of("ana").output_of(["sh", "-c", script])
+        learners.stop_full()
+        assert not learners.runs("ana")
+
+
 def test_only_a_workspace_that_has_used_up_its_processes_is_stopped_for_its_silence(
     settings, monkeypatch
 ):
