@@ -1,11 +1,9 @@
 """Fits Compose to the engine and its socket, and finds out why a container cannot use that."""
 
-import json
 import os
 import shlex
 import socket
 import sys
-from collections.abc import Iterable
 from contextlib import closing, suppress
 
 from docker.errors import APIError
@@ -36,12 +34,6 @@ def engine_variables() -> dict[str, str]:
     if endpoint().startswith("unix://"):  # Compose 1.29 may not follow Docker's context.
         variables["DOCKER_HOST"] = endpoint()
     return variables
-
-
-def engine_overrides(services: Iterable[str]) -> str:
-    """Return a further Compose file. Podman starts no container whose shares it cannot apply."""
-    changed = () if "cpu" in traits().controllers else services
-    return json.dumps({"services": {service: {"cpu_shares": 0} for service in changed}})
 
 
 def socket_to_mount() -> str:

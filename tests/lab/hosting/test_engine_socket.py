@@ -1,7 +1,6 @@
 """What `lab up` makes of each engine that we cannot run, as a stand-in plays it."""
 
 import gc
-import json
 import os
 import shutil
 import subprocess
@@ -13,10 +12,11 @@ from stoplab.hosting import images
 from stoplab.hosting.admin_client import AdminClient
 from stoplab.hosting.containers import containers
 from stoplab.hosting.engine import Engine, build_environment, engine_state, maps_user_to_root
-from stoplab.hosting.engine_socket import engine_overrides, engine_variables, require_usable_socket
+from stoplab.hosting.engine_socket import engine_variables, require_usable_socket
 from stoplab.hosting.folders import host_folders
 from stoplab.settings import read_settings
 from stoplab_grader.errors import InputError, LabError
+from stoplab_grader.sandbox.docker.engine import traits
 
 from tests import engines
 from tests.engines import frames, serving
@@ -49,8 +49,7 @@ def test_compose_gets_the_socket_as_the_engine_sees_it(host, is_own, shares, map
             "DOCKER_HOST": f"unix://{host.path}",
             "LAB_DOCKER_SOCKET": host.path if is_own else USUAL,
         }
-        overrides = json.loads(engine_overrides(["ai"]))["services"]
-        assert overrides == ({} if shares else {"ai": {"cpu_shares": 0}})
+        assert ("cpu" in traits().controllers) is shares
         assert maps_user_to_root() is maps
         monkeypatch.setenv("LAB_DOCKER_SOCKET", "/chosen.sock")
         assert engine_variables()["LAB_DOCKER_SOCKET"] == "/chosen.sock"
