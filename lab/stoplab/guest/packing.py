@@ -95,7 +95,7 @@ def _choose(top: Path, quota: Quota, left_out: _LeftOut) -> dict[Parts, int]:
             if stat.S_ISREG(entry.mode) or stat.S_ISDIR(entry.mode):
                 seen += 1
                 yield entry if stat.S_ISREG(entry.mode) else entry._replace(size=0)
-            elif not entry.is_package:
+            elif not (entry.is_package or _is_of_a_venv(entry.parts)):
                 left_out.add(Reason.SPECIAL, entry.parts)
 
     # Files that prove too large make room for others, so more are ranked than can be kept.
@@ -119,6 +119,11 @@ def _choose(top: Path, quota: Quota, left_out: _LeftOut) -> dict[Parts, int]:
 
 def _is_cache(parts: Parts) -> bool:
     return parts[-1] == "__pycache__"
+
+
+def _is_of_a_venv(link: Parts) -> bool:
+    """Every virtual environment has such links, and nobody needs to be told of them each night."""
+    return link[-1] == "lib64" or (link[-2:-1] == ("bin",) and link[-1].startswith("python"))
 
 
 def _is_dispensable(entry: Entry) -> bool:

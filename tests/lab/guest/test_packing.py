@@ -5,6 +5,7 @@ import itertools
 import os
 import subprocess
 import tarfile
+import venv
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -91,6 +92,12 @@ def test_installed_packages_are_kept_only_if_everything_fits(top, packages):
     found, troubles = packed(top)
     assert not [name for name in found if packages in name]
     assert packages in troubles
+
+
+def test_a_virtual_environment_is_no_trouble(top):
+    venv.create(top / ".venv", symlinks=True)
+    found, troubles = packed(top)
+    assert (".venv/pyvenv.cfg" in found, troubles) == (True, "")
 
 
 def test_sparse_files_and_hard_links_do_not_swell_the_archive(top):
