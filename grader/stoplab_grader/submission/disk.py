@@ -11,7 +11,13 @@ from stoplab_grader.limits import MAX_SEARCHED
 from stoplab_grader.messages import _
 from stoplab_grader.submission.choice import Choice, choose
 from stoplab_grader.submission.evidence import LearnerFile
-from stoplab_grader.submission.files import ARCHIVE_SUFFIXES, OTHER_FORMATS, reading, walk
+from stoplab_grader.submission.files import (
+    ARCHIVE_SUFFIXES,
+    MAX_PATH_BYTES,
+    OTHER_FORMATS,
+    reading,
+    walk,
+)
 from stoplab_grader.submission.sending import Sent, files_to_send
 
 
@@ -51,17 +57,29 @@ def entry_at(path: Path, leave_out: Collection[str] = (), named: str | None = No
 
 
 def files_in(top: Path, leave_out: Collection[str] = ()) -> list[LearnerFile]:
-    """Return a folder's files, without clutter, links and virtual environments."""
+    """Return a folder's files, without clutter, links and virtual environments.
 
-    def entries_in(folder: Path) -> Iterator[Path]:
-        for child in sorted(folder.iterdir()):
-            is_left_out = folder == top and child.name in leave_out
-            is_wanted = not is_left_out and not os.path.lexists(child / "pyvenv.cfg")
-            if not child.is_symlink() and (child.is_file() or (child.is_dir() and is_wanted)):
-                yield child
+    Folders whose paths are too long to send are passed over, and so are empty files if too many.
+    """
+
+    def entries_in(folder: Path, *, with_empty: bool) -> Iterator[Path]:
+        if len(str(folder)) - len(str(top)) > MAX_PATH_BYTES:
+            return
+        for child in sorted(os.scandir(folder), key=lambda child: child.name):
+            if child.is_dir(follow_symlinks=False):
+                is_left_out = folder == top and child.name in leave_out
+                if not is_left_out and not os.path.lexists(os.path.join(child, "pyvenv.cfg")):
+                    yield folder / child.name
+            elif child.is_file(follow_symlinks=False):
+                is_wanted = with_empty or child.name == "__init__.py" or child.stat().st_size
+                if is_wanted:
+                    yield folder / child.name
 
     with reading(top):
-        found = list(islice(walk(top, entries_in), MAX_SEARCHED + 1))
+        for with_empty in (True, False):
+            entries = partial(entries_in, with_empty=with_empty)
+            if len(found := list(islice(walk(top, entries), MAX_SEARCHED + 1))) <= MAX_SEARCHED:
+                break
     if len(found) > MAX_SEARCHED:
         text = _("{path} holds more than {limit} files. Give the program a folder of its own.")
         raise InputError(text.format(path=top, limit=MAX_SEARCHED))

@@ -27,7 +27,7 @@ _CLUTTER_NAMES = (*TOOL_FOLDERS, "site-packages", "__macosx", "thumbs.db", "desk
 _CLUTTER_ENDINGS = (".pyc", ".swp", ".bak", ".save", "~")
 _MOST_LISTED = 10
 _MAX_NAME_BYTES = 255
-_MAX_PATH_BYTES = 800
+MAX_PATH_BYTES = 800
 
 
 class _PathLike(Protocol):
@@ -134,17 +134,21 @@ def check_sizes(sizes: Mapping[str, int]) -> None:
 def check_names(names: Collection[str]) -> None:
     """Raise `InputError` for a file of keys, or for a path that is not safe to write."""
     for name in names:
-        parts = name.split("/")
-        if any(map(_is_secret, parts)):
+        if any(map(_is_secret, name.split("/"))):
             raise InputError(_("{name} may hold keys, so it is never sent or stored.", name=name))
-        if (
-            any(character < " " or "\ud800" <= character <= "\udfff" for character in name)
-            or any(p in ("", ".", "..") or len(p.encode()) > _MAX_NAME_BYTES for p in parts)
-            or len(name.encode()) > _MAX_PATH_BYTES
-            or any(str(folder) in names for folder in PurePosixPath(name).parents)
-        ):
+        is_below_a_file = any(str(folder) in names for folder in PurePosixPath(name).parents)
+        if is_below_a_file or not is_usable_name(name):
             text = _("{name} cannot be used as a file's name. Rename it.", name=ascii(name))
             raise InputError(text)
+
+
+def is_usable_name(name: str) -> bool:
+    """Return whether a file can be stored and written under this relative path."""
+    return not (
+        any(character < " " or "\ud800" <= character <= "\udfff" for character in name)
+        or any(p in ("", ".", "..") or len(p.encode()) > _MAX_NAME_BYTES for p in name.split("/"))
+        or len(name.encode()) > MAX_PATH_BYTES
+    )
 
 
 def _is_secret(name: str) -> bool:

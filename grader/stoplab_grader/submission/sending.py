@@ -15,7 +15,7 @@ from stoplab_grader.limits import (
 )
 from stoplab_grader.messages import _
 from stoplab_grader.submission.evidence import LearnerFile, imports_among, reached_from
-from stoplab_grader.submission.files import check_names, check_sizes, listed
+from stoplab_grader.submission.files import check_names, check_sizes, is_usable_name, listed
 from stoplab_grader.submission.formats import is_notebook, notebook_code, without_outputs
 
 _QUOTED = re.compile(r"""(?<=["'`])[^"'`\n]{1,255}(?=["'`])""")
@@ -31,7 +31,7 @@ class Sent:
 def files_to_send(main: LearnerFile, files: Sequence[LearnerFile]) -> Sent:
     """Read the main file's folder. Raises `InputError` if what the program needs is too much."""
     top = _top_folder(main, files)
-    present = [main, *(f for f in files if f is not main and f.folder.is_relative_to(top))]
+    present = [main, *(f for f in files if f is not main and _can_be_sent(f, top))]
     kept = present
     if not _fit(kept):
         needed = _needed(main, present)
@@ -54,6 +54,13 @@ def files_to_send(main: LearnerFile, files: Sequence[LearnerFile]) -> Sent:
         names=listed(left_out),
     )
     return Sent(entry, contents, note if left_out else None)
+
+
+def _can_be_sent(file: LearnerFile, top: PurePosixPath) -> bool:
+    """A stray file whose name cannot be stored is passed over. Code is refused for it, later."""
+    if not file.folder.is_relative_to(top):
+        return False
+    return file.is_source or is_usable_name(str(PurePosixPath(file.path).relative_to(top)))
 
 
 def _top_folder(main: LearnerFile, files: Sequence[LearnerFile]) -> PurePosixPath:

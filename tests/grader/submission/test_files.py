@@ -56,7 +56,7 @@ def test_the_main_file_is_the_given_one_or_the_obvious_one(tmp_path, names, give
         (["work.zip"], "work.zip", "Unpack"),
         (["work.docx"], "work.docx", "not a Python or JavaScript"),
         ([".env"], ".env", "never sent"),
-        (["agent.py", "line\nbreak"], "", "Rename"),
+        (["agent.py", "line\nbreak.py"], "", "Rename"),
     ],
 )
 def test_what_cannot_be_marked_is_refused_with_the_fix(tmp_path, names, given, words):
