@@ -20,8 +20,7 @@ from stoplab.hosting.images import IMAGES, WORKSPACE, ensure_images
 from stoplab.hosting.ports import require_free
 from stoplab.messages import _
 from stoplab.settings import Settings
-from stoplab.workspaces.docker.containers import LABEL
-from stoplab.workspaces.docker.volumes import FILES_LABEL, remove_container
+from stoplab.workspaces.docker.volumes import FILES_LABEL, LABEL, remove_container
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.sandbox.docker.container import DockerSandbox
@@ -38,7 +37,7 @@ def services_of(settings: Settings) -> tuple[str, ...]:
 
 def require_room(settings: Settings, existing: Mapping[str, ServiceContainer]) -> None:
     """Raise `InputError` if something else has the lab's port or its container's name."""
-    if "lab" not in existing or settings.port not in existing["lab"].ports:
+    if all(settings.port not in ours.ports for ours in existing.values()):
         require_free(settings.port)
     if "agent" in existing:
         return
@@ -65,19 +64,24 @@ def up(settings: Settings, say: Say) -> None:
     variables = https.compose_variables(settings, existing)
     variables |= host_folders(settings, maps_user_to_root=maps_user_to_root())
     ensure_images(IMAGES, settings.base_image, say)
-    existing, wanted = containers(settings), services_of(settings)
+    existing = containers(settings)
     is_stale = any(c.has_old_image or c.project != settings.name for c in existing.values())
-    if is_stale or (existing and ("https" in existing) != ("https" in wanted)):
+    caddy = existing.get("https")
+    if is_stale or (caddy and (not settings.caddy_url or settings.port in caddy.ports)):
         down(settings, say)
     say(_("Starting the lab"))
     profile = ["--profile", "https"] if settings.caddy_url else []
     try:
         _compose(settings, settings.name, [*profile, "up", "--detach", "--no-build"], variables)
-    except LabError:
+    except LabError as error:
+        if "'ContainerConfig'" in error.text.en and existing:
+            down(settings, say)  # Compose 1.29 cannot replace a container on Engine 26 or later.
+            return up(settings, say)
         require_usable_socket(settings)
         raise
     if not _become_healthy(settings):
         require_usable_socket(settings)
+    return None
 
 
 def _become_healthy(settings: Settings) -> bool:

@@ -71,7 +71,6 @@ def create_app(lab: Lab) -> Flask:
         if audience in (Audience.INSTRUCTORS, Audience.OWNER):
             app.after_request_funcs[blueprint.name].append(log_change)
     app.add_url_rule("/health", "health", monitoring.health)
-    app.jinja_env.globals["owners_warnings"] = status.owners_warnings
     app.add_url_rule("/static/<fingerprint>/<path:name>", "static", serve_asset)
     guard_requests(app, {blueprint.name: audience for blueprint, audience in audiences.items()})
     ignore_repeated_forms(app)

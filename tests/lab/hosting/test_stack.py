@@ -70,7 +70,10 @@ def services():
 
 
 def test_four_services_are_healthy_and_none_of_ours_runs_as_root(host):
-    assert "✗" not in host.lab("doctor").stdout
+    said = host.lab("doctor").stdout
+    assert ("✗" in said, "full marks" in said, "A workspace opened" in said) == (False, True, True)
+    for kind in (("ps", "-a"), ("volume", "ls")):
+        assert f"{NAME}-learner" not in host.run("docker", *kind).stdout
     found = services()
     assert set(found) == {"ai", "agent", "grader", "lab"}
     for name in ("ai", "grader", "lab"):
@@ -110,7 +113,11 @@ def test_a_learners_work_and_mark_survive_lab_down(host):
     assert (report["score"], report["notes"]) == (5, [])
     host.lab("down")
     assert services() == {}
-    host.lab("up")
+    proxies = dict.fromkeys(("httpProxy", "httpsProxy"), "http://127.0.0.1:9")
+    (host.folder / "config.json").write_text(json.dumps({"proxies": {"default": proxies}}))
+    host.lab("up", DOCKER_CONFIG=str(host.folder))  # Compose hands the proxy to every service.
+    assert inside(host, "echo $https_proxy") == "http://127.0.0.1:9\n"
+    assert "Step 2: milk costs 110" in inside(host, "lab run")
     assert "Best mark: 5 of 20" in inside(host, "lab list")
     assert "toLowerCase" in inside(host, "cat plan-and-stop/agent.js")
 

@@ -152,7 +152,7 @@ def test_the_owner_is_warned_of_an_old_backup_until_there_is_a_good_one(school):
         ("school", 20, "Renew its file"),
         ("school", 30, ""),
         ("public", 20, ""),
-        ("public", 5, "not"),
+        ("public", 5, "why"),
     ],
 )
 def test_the_owner_is_warned_before_a_certificate_ends(school, issuer, days, said):
@@ -165,7 +165,9 @@ def test_only_the_labs_own_authority_is_offered_for_installing(tmp_path, databas
     school.visitor().get("/certificate", 404)
     serve(school, Issuer.PUBLIC, 60)
     school.visitor().get("/certificate.crt", 404)
+    assert "/certificate" not in school.visitor().get("/sign-in").text
     root, _server = own_certificates(tmp_path, "localhost", datetime.now(UTC))
     served = serve(school, Issuer.LAB, 300, root.chain_pem)
     assert school.visitor().get("/certificate.crt").text == root.chain_pem
     assert served.fingerprint in school.visitor().text("/certificate")
+    assert "/certificate" in school.visitor().get("/sign-in").text

@@ -22,7 +22,13 @@ def file() -> Response:
     return Response(_served().authority, headers=headers, content_type="application/x-x509-ca-cert")
 
 
+@routes.app_template_global()
+def own_certificate() -> Served | None:
+    served = Served.read(lab().settings.tls_folder)
+    return served if served and served.authority else None
+
+
 def _served() -> Served:
-    if not (served := Served.read(lab().settings.tls_folder)) or not served.authority:
-        abort(404, _("This lab has no certificate that you need to install."))
-    return served
+    return own_certificate() or abort(
+        404, _("This lab has no certificate that you need to install.")
+    )

@@ -31,6 +31,7 @@ def page() -> ResponseReturnValue:
     )
 
 
+@routes.app_template_global()
 def owners_warnings() -> list[Text]:
     """Return the warnings to show above this page. A lesson has no room for them."""
     person = visitor()
