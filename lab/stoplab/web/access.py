@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from flask import Flask, abort, g, redirect, request, session, url_for
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError, CSRFProtect, generate_csrf
+from werkzeug.datastructures import MultiDict
 
 from stoplab.accounts import sign_ins
 from stoplab.accounts.tokens import are_equal, workspace_token
@@ -19,6 +20,7 @@ from stoplab.web.context import lab, language, me, visitor, wants_json
 SIGN_IN = "sign-in"
 """The key under which the session cookie holds the browser's sign-in token."""
 SOMEONE_ELSE = _("Someone else has signed in here since this page was opened, so it is closed.")
+_FORM_TYPES = ("application/x-www-form-urlencoded", "multipart/form-data")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -42,6 +44,9 @@ def guard_requests(app: Flask, audiences: Mapping[str, Audience]) -> None:
     def admit() -> ResponseReturnValue | None:
         if request.endpoint in ("health", "static"):
             return None
+        if "\0" in request.path:
+            abort(404)
+        _refuse_nul(request.args)
         audience = audiences[request.blueprint or ""] if request.endpoint else Audience.ANYONE
         if audience is Audience.WORKSPACES:
             g.person = _workspaces_person()
@@ -59,6 +64,8 @@ def guard_requests(app: Flask, audiences: Mapping[str, Audience]) -> None:
             abort(401, _("You have been signed out. Sign in again in a new tab, and come back."))
         _check_page_is_theirs()
         _check_role(audience)
+        if request.mimetype in _FORM_TYPES:
+            _refuse_nul(request.form)
         # Signing out needs no CSRF token, so that an old page can do it. The origin was checked.
         if not g.has_key and request.endpoint != "auth.sign_out":
             try:
@@ -72,8 +79,15 @@ def guard_requests(app: Flask, audiences: Mapping[str, Audience]) -> None:
         return None
 
 
+def _refuse_nul(fields: MultiDict[str, str]) -> None:
+    """PostgreSQL can neither store nor look up a text with a NUL. A file's content may have one."""
+    if any("\0" in name + value for name, value in fields.items(multi=True)):
+        abort(400, _("What was sent holds an invisible NUL character. Type the text again."))
+
+
 def _bearer() -> str:
-    return request.headers.get("Authorization", "").removeprefix("Bearer ")
+    token = request.headers.get("Authorization", "").removeprefix("Bearer ")
+    return token if token.isprintable() else ""
 
 
 def _is_websocket() -> bool:
