@@ -11,7 +11,7 @@ import docker
 
 from stoplab_grader.sandbox.interface import WRITE_SECONDS
 
-_STDOUT = 1
+_STDOUT, _PIPE_ENDED = 1, 109
 NO_DETACH_KEYS = ",".join(f"ctrl-{letter}" for letter in "pqxzwvykubtcsarn")
 """For an exec that is sent bytes. Podman ends one at Ctrl+P Ctrl+Q even where there is no TTY."""
 
@@ -39,7 +39,7 @@ class AttachedPipe:
                     if frame and stream == _STDOUT:
                         return frame
                     continue
-            data = self.socket.recv(65536)
+            data = self._receive(65536)
             if not data:
                 return b""
             self._buffer += data
@@ -47,7 +47,15 @@ class AttachedPipe:
     def read_terminal(self, most_bytes: int) -> bytes:
         """Return output of a process that has a TTY, and so no frames. It may wait for ever."""
         early, self._buffer = self._buffer[:most_bytes], self._buffer[most_bytes:]
-        return early or self.socket.recv(most_bytes)
+        return early or self._receive(most_bytes)
+
+    def _receive(self, most_bytes: int) -> bytes:
+        try:
+            return self.socket.recv(most_bytes)
+        except Exception as error:  # Docker Desktop's named pipe ends with an error of Windows.
+            if error.args[:1] == (_PIPE_ENDED,):
+                return b""
+            raise
 
     def is_quiet(self) -> bool:
         """Return whether the process is still there, and has said nothing that is unread."""

@@ -28,7 +28,7 @@ def test_a_terminal_shows_its_first_prompt(monkeypatch):
         assert [pipe.read_terminal(5) for _read in range(3)] == [b"lab ~", b" $ ", b""]
 
 
-def test_frames_that_arrive_a_byte_at_a_time_are_put_together(monkeypatch):
+def test_frames_that_come_a_byte_at_a_time_through_a_named_pipe_are_put_together(monkeypatch):
     wire = iter(frames(b"first") + b"\2\0\0\0\0\0\0\5error" + frames(b"second"))
 
     class Trickle:
@@ -36,8 +36,9 @@ def test_frames_that_arrive_a_byte_at_a_time_are_put_together(monkeypatch):
             pass
 
         def recv(self, size):
-            byte = next(wire, None)
-            return b"" if byte is None else bytes([byte])
+            if (byte := next(wire, None)) is None:
+                raise Exception(109, "ReadFile", "The pipe has been ended.")  # as pywin32 does
+            return bytes([byte])
 
     with serving(Docker(output=b""), monkeypatch), engine() as api, closing(started(api)) as pipe:
         real, pipe.socket = pipe.socket, Trickle()
