@@ -93,6 +93,7 @@ def test_a_school_works_over_https_and_comes_back_from_its_automatic_backup(host
     assert (status["queue"]["attempts"], status["marking_trouble"]) == (1, None)
     assert "deep" in status["backup"]["troubles"][0]["en"]
 
+    host.lab("down")
     host.lab("uninstall", "--yes", "--keep-images")
     for kind in (("ps", "-a"), ("volume", "ls")):
         assert name not in host.run("docker", *kind).stdout

@@ -172,7 +172,7 @@ def _on_docker(api: docker.APIClient, settings: Settings, *, keeps_images: bool)
             yield Part(Kind.VOLUME, volume, _("a learner's files"))
     for key, about in _VOLUMES.items():
         found = by_name.get(f"{name}-{key}")
-        if found and (name in labs or _labels(found).get(_VOLUME) == key):
+        if found and (name in labs or _labels(found).get(_VOLUME) in (key, found["Name"])):
             projects.add(_labels(found).get(_PROJECT))
             yield Part(Kind.VOLUME, found["Name"], about)
     in_use = {n for c in others for n in (c.get("NetworkSettings") or {}).get("Networks") or ()}
@@ -214,7 +214,8 @@ def _images(
 def _lab_of(found: Mapping[str, Any]) -> str | None:
     """Return the name of the lab that a container or a volume shows to exist, if any."""
     labels = _labels(found)
-    if labels.get(_VOLUME) == "token" and found["Name"].endswith("-token"):
+    # Compose 1.29 labels a volume with its whole name, and later ones with its key.
+    if labels.get(_VOLUME) in ("token", found.get("Name", "")) and found["Name"].endswith("-token"):
         return str(found["Name"].removesuffix("-token"))
     return labels.get(INSTALLATION_LABEL) or labels.get(LABEL) or labels.get(FILES_LABEL)
 
