@@ -3,6 +3,7 @@
 A photo has several megabytes. This works on a body as it arrives, so that none is ever held whole.
 """
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 
@@ -16,15 +17,21 @@ _BASE64 = rb"[A-Za-z0-9+/=\\]"
 _DATA = re.compile(_BASE64 + b"*")
 # A quote inside a text is escaped, so data that is pasted into a message never matches.
 # The b' of Python's bytes stays, so that such a picture is refused for the right reason.
-_START = re.compile(
+_KEPT = (
     rb'"(?:url|image_url|audio_url|file_data|data|result)"\s{0,20}:\s{0,20}"'
-    rb'(?:data:[^",]{0,200},(?:b\x27)?|[A-Za-z0-9+/]{4})(?=' + _BASE64 + b"{1000})"
+    rb'(?:data:[^",]{0,200},(?:b\x27)?|[A-Za-z0-9+/]{4})'
 )
+_START, _DROPPED = re.compile(_KEPT + b"(?=" + _BASE64 + b"{1000})"), re.compile(_KEPT + b'"')
 _LOOKBACK_BYTES = 1300
 
 
 def without_attachments(body: bytes) -> bytes:
     return body if len(body) <= LARGE_BYTES else b"".join(drop_attachments([body]))
+
+
+def was_dropped(part: object) -> bool:
+    """Return whether some JSON has only the start of an attachment."""
+    return bool(_DROPPED.search(json.dumps(part).encode()))
 
 
 def drop_attachments(pieces: Iterable[bytes]) -> Iterator[bytes]:

@@ -4,7 +4,7 @@ The `ai` service and the grader both pass these to the mock, so they run the sam
 """
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from http.client import responses
 
@@ -25,6 +25,8 @@ class Request:
     body: bytes = b""
     query: str = ""
     idempotency_key: str = ""
+    has_hung_up: Callable[[], bool] = lambda: False
+    """Says, without waiting, whether the caller has given up."""
 
 
 @dataclass(frozen=True)

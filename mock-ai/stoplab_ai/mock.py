@@ -95,7 +95,7 @@ class Mock:
                 raise rule.error.as_api_error()
             if upstream and rule is NO_RULE and not scripted:
                 whole = data if body is request.body else parse_json(request.body, MAX_UPLOAD_BYTES)
-                return upstream.forward(request.path, parsed.for_upstream(whole), record_upstream)
+                return upstream.forward(request, parsed.for_upstream(whole), record_upstream)
             if parsed.unsupported:
                 raise parsed.unsupported
             reply = scripted or reply_to(conversation)

@@ -1,6 +1,7 @@
 """The `ai` service: it routes each HTTP request to the right mock, and manages the scenarios."""
 
 import re
+import socket
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -24,7 +25,6 @@ UpstreamFor = Callable[[str], Upstream | None]
 """Returns the real model that the caller at an address may use, or None."""
 
 _SCENARIO_PATH = re.compile(r"/scenarios/([^/]+)(/.*)", re.DOTALL)
-_MAX_DRAINED_BYTES = 64 * MAX_BODY_BYTES
 _PIECE_BYTES = 2 * LARGE_BYTES
 _MAX_UPLOADS = 3
 _MANAGEMENT = re.compile(r"/health|/scenarios(/[\w-]+)?|(/scenarios/[\w-]+)?/(journal|reset)", re.A)
@@ -92,6 +92,10 @@ def _management_app(store: MockStore) -> flask.Flask:
         response = error.response()
         return flask.Response(response.body, response.status, response.all_headers)
 
+    @app.errorhandler(ConnectionError)
+    def half_sent(_error: ConnectionError) -> tuple[str, int]:
+        return "", 400
+
     @app.errorhandler(MethodNotAllowed)
     def refused_method(error: MethodNotAllowed) -> flask.Response:
         right = min(set(error.valid_methods or ()) - {"HEAD", "OPTIONS"})
@@ -113,7 +117,6 @@ def _answer(
     try:
         active = store.get(scenario[1]) if scenario else store.plain_for(caller)
     except ApiError as error:
-        _body_of(pieces, most=0)
         return error.response()
 
     def answer(body: bytes) -> Response:
@@ -124,6 +127,7 @@ def _answer(
             body,
             environ.get("QUERY_STRING", ""),
             environ.get("HTTP_IDEMPOTENCY_KEY", ""),
+            lambda: _has_hung_up(environ.get("gunicorn.socket")),
         )
         return active.mock.answer(received, upstream)
 
@@ -142,9 +146,17 @@ def _answer(
         return answer(_body_of(pieces, start, MAX_UPLOAD_BYTES))
 
 
+def _has_hung_up(caller: socket.socket | None) -> bool:
+    """The request has been read, and a connection serves only one, so nothing is lost here."""
+    try:
+        return caller is not None and not caller.recv(LARGE_BYTES, socket.MSG_DONTWAIT)
+    except OSError as error:
+        return not isinstance(error, BlockingIOError)
+
+
 def _pieces_of(environ: WSGIEnvironment) -> Iterator[bytes]:
     stream, size = get_input_stream(environ), 0
-    while size < _MAX_DRAINED_BYTES and (piece := stream.read(_PIECE_BYTES)):
+    while size <= MAX_UPLOAD_BYTES and (piece := stream.read(_PIECE_BYTES)):
         size += len(piece)
         yield piece
 
@@ -152,11 +164,10 @@ def _pieces_of(environ: WSGIEnvironment) -> Iterator[bytes]:
 def _body_of(pieces: Iterable[bytes], start: bytes = b"", most: int = MAX_BODY_BYTES) -> bytes:
     """Join a body. One that is too large is cut just over the limit, so that it is refused."""
     kept, size = [start], len(start)
-    # The rest is read too. A client that is still sending would otherwise never see the refusal.
     for piece in pieces:
-        if size <= most:
-            kept.append(piece)
-        size += len(piece)
+        kept.append(piece)
+        if (size := size + len(piece)) > most:
+            break
     return b"".join(kept)
 
 

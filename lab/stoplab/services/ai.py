@@ -5,6 +5,7 @@ import socket
 from collections.abc import Mapping
 from wsgiref.types import WSGIApplication
 
+from stoplab.guest.environment import without_proxy
 from stoplab.services.server import Server
 from stoplab.settings import Settings
 from stoplab_ai import service
@@ -15,6 +16,8 @@ from stoplab_ai.upstream import Upstream
 def serve(
     address: str, settings: Settings, scenarios: Mapping[str, Scenario] | None = None
 ) -> None:
+    # A provider is reached through the school's proxy, and a model on this machine is not.
+    os.environ.update(without_proxy("localhost", "127.0.0.1", "host.docker.internal"))
     Server(
         address,
         lambda: create_app(settings, scenarios or {}),

@@ -1,5 +1,6 @@
 """Reads the items of a response's input or of a conversation, and turns them into messages."""
 
+import re
 import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -9,6 +10,7 @@ from stoplab_ai.api.fields import type_of
 from stoplab_ai.api.model_request import require_one_of
 from stoplab_ai.api.shapes import Object
 from stoplab_ai.api.storage import Storage
+from stoplab_ai.attachments import was_dropped
 from stoplab_ai.conversation import Message, Role, ToolCall
 from stoplab_ai.exchange import ApiError
 from stoplab_ai.messages import _
@@ -40,6 +42,10 @@ ADVICE = {
 
 def new_id(kind: str) -> str:
     return f"{_PREFIXES.get(kind, 'item')}_{secrets.token_hex(12)}"
+
+
+def has_our_id(item: Object) -> bool:
+    return bool(re.fullmatch("[a-z]+_[0-9a-f]{24}", item.get("id") or ""))
 
 
 def as_list(given: str | list[Object] | None) -> list[Object]:
@@ -119,6 +125,11 @@ def _require_sound_parts(item: Object, param: str) -> None:
 
 def attachments_in(items: Iterable[Object]) -> int:
     return sum(part["type"] in _SOURCES for item in items for part in _parts_of(item))
+
+
+def lacks_an_attachment(item: Object) -> bool:
+    """Return whether the data of one was dropped as the item arrived."""
+    return any(was_dropped(part) for part in _parts_of(item) if part["type"] in _SOURCES)
 
 
 def text_of(item: Object) -> str:

@@ -9,13 +9,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from stoplab_ai.api import items
-from stoplab_ai.api.fields import type_of
 from stoplab_ai.api.item_shapes import ITEM
 from stoplab_ai.api.logprobs import logprob_of
 from stoplab_ai.api.response_events import stream_of, unfinished
 from stoplab_ai.api.responses_request import ResponsesRequest
 from stoplab_ai.api.shapes import Object, Shape
 from stoplab_ai.api.storage import MAX_HISTORY_BYTES, Storage, size_of
+from stoplab_ai.api.upstream_history import whole_history, without_nulls
 from stoplab_ai.conversation import Finish, Reply
 from stoplab_ai.exchange import EVENT_STREAM, ApiError, Response
 from stoplab_ai.scenario import Rule
@@ -38,6 +38,7 @@ _REPEATED = """
     prompt_cache_retention reasoning safety_identifier user
 """
 _OUTPUT = Shape([ITEM])
+_LOCAL = ("previous_response_id", "conversation", "background", "background_options")
 
 
 class ResponsesModelRequest:
@@ -137,19 +138,10 @@ class ResponsesModelRequest:
             record["items"] = history
 
     def for_upstream(self, data: Object) -> Object:
-        """Put in the items of the mock's own storage, and ask for the reply at once."""
-        request, given = self._request, items.as_list(data.get("input"))
-        local = ("conversation", "background", "background_options")
-        passed = {name: value for name, value in data.items() if name not in local}
-        if request.conversation_id is None and "item_reference" not in map(type_of, given):
-            return passed
-        earlier = [] if request.conversation_id is None else request.earlier
-        # The request's own items still have their attachments.
-        new = [
-            _without_id(stored) if type_of(own) == "item_reference" else own
-            for own, stored in zip(given, request.input, strict=True)
-        ]
-        return passed | {"input": [*map(_without_id, earlier), *new]}
+        """Send the whole history, since few servers store one, and ask for the reply at once."""
+        passed = {name: data[name] for name in data if name not in _LOCAL}
+        history = whole_history(self._request, items.as_list(data.get("input")), self._storage)
+        return without_nulls(passed | {"input": history or None})
 
     def parse_upstream(self, parts: list[Any]) -> tuple[Reply, Usage]:
         whole = parts[-1].get("response", parts[-1])
@@ -164,12 +156,10 @@ class ResponsesModelRequest:
             output = items.joined([], _OUTPUT.validate(output))
         except ValidationError:
             output = self._output(reply, "completed")
-        self._store(whole | {"output": output, "background": False})
-        self._add_to_conversation(whole | {"output": output})
+        if whole.get("status") in ("completed", "incomplete", None):  # Its stream may be cut.
+            echo = self._echo()
+            own = {name: echo[name] for name in ("conversation", "previous_response_id", "store")}
+            whole = echo | whole | own | {"output": output, "background": False}
+            self._store(whole)
+            self._add_to_conversation(whole)
         return reply, Usage(counts.get("input_tokens", 0), counts.get("output_tokens", 0))
-
-
-def _without_id(item: Object) -> Object:
-    """Leave out an id that the mock may have made up, which another server would look for."""
-    is_own = item["type"] in ("message", *items.ARGUMENTS, *items.OUTPUTS)
-    return {name: value for name, value in item.items() if name != "id" or not is_own}

@@ -1,6 +1,7 @@
 """Keeps one mock's responses and conversations, as JSON and within a fixed amount of memory."""
 
 import json
+import secrets
 import threading
 from collections import OrderedDict
 from collections.abc import Collection, Iterator
@@ -79,6 +80,7 @@ class Records:
 
 class Storage:
     def __init__(self) -> None:
+        self.id = secrets.token_hex(12)
         self.responses = Records(_RESPONSES_BYTES, NO_RESPONSE)
         """Each holds all the items that led to it, so it outlives the responses before it."""
         self.conversations = Records(_CONVERSATIONS_BYTES, _NO_CONVERSATION)
