@@ -30,7 +30,6 @@ _PING = (
 def engine_variables() -> dict[str, str]:
     """Return the variables that fit Compose to this engine."""
     variables = {"LAB_DOCKER_SOCKET": socket_to_mount()}
-    variables["COMPOSE_API_VERSION"] = "auto"  # Compose 1.29's own is too old for Engine 29.
     if endpoint().startswith("unix://"):  # Compose 1.29 may not follow Docker's context.
         variables["DOCKER_HOST"] = endpoint()
     return variables

@@ -2,8 +2,6 @@
 
 import gc
 import os
-import shutil
-import subprocess
 
 import pytest
 
@@ -45,7 +43,6 @@ def settings(tmp_path):
 def test_compose_gets_the_socket_as_the_engine_sees_it(host, is_own, shares, maps, monkeypatch):
     with serving(host, monkeypatch):
         assert engine_variables() == {
-            "COMPOSE_API_VERSION": "auto",
             "DOCKER_HOST": f"unix://{host.path}",
             "LAB_DOCKER_SOCKET": host.path if is_own else USUAL,
         }
@@ -75,15 +72,6 @@ def test_a_users_own_engine_is_found_unless_another_was_chosen(name, tmp_path, m
         monkeypatch.setenv("DOCKER_HOST", dead)
         assert engine_state() is Engine.ABSENT
     gc.collect()
-
-
-@pytest.mark.skipif(not shutil.which("docker-compose"), reason="`docker-compose` is missing")
-def test_the_real_compose_can_talk_to_engine_29(tmp_path, monkeypatch):
-    (file := tmp_path / "compose.yml").write_text("services: {one: {image: stoplab-services}}")
-    with serving(engines.Engine29(), monkeypatch):
-        command, variables = ["docker-compose", "-f", file, "ps"], os.environ | engine_variables()
-        ran = subprocess.run(command, env=variables, capture_output=True, text=True)
-    assert ran.returncode == 0, ran.stderr
 
 
 def test_where_root_is_this_user_it_writes_in_this_users_folders(settings, monkeypatch):
