@@ -10,6 +10,7 @@ from flask.testing import FlaskClient
 from sqlalchemy import insert, select
 
 from stoplab.bundle import course_folder
+from stoplab.classroom import linked_attempts
 from stoplab.settings import read_settings
 from stoplab.store.base import new_id
 from stoplab.store.class_tables import AssignmentAttempt, Member
@@ -63,9 +64,10 @@ def class_of(size: int, folder: Path) -> tuple[FlaskClient, str]:
 
 
 def measure(client: FlaskClient, path: str) -> tuple[float, float]:
-    """Return the best of five times in seconds, and the peak memory in MiB."""
+    """Return the best of five times in seconds, and the peak MiB, with no mark remembered."""
 
     def seconds() -> float:
+        linked_attempts.remembered.clear()
         began = time.perf_counter()
         with client.get(path) as answer:
             assert answer.status_code == 200

@@ -60,10 +60,20 @@ class Throwaway:
     offered: set[str] = field(default_factory=set)
     """The id of every attempt that was sent, even if the answer was lost."""
     other_graders: list[str] = field(default_factory=list)
+    _as_owner: dict[str, str] = field(default_factory=lambda: {"Accept": "application/json"})
 
     def lab(self, *words: str, typed: str = "") -> str:
         command = [str(Path(sys.executable).with_name("lab")), *words]
         return subprocess.check_output(command, env=self.environment, input=typed, text=True)
+
+    def as_owner(self, method: str, path: str) -> httpx.Response:
+        """Call the lab with the owner's key, which is new at each start."""
+        answer = self.http.request(method, path, headers=self._as_owner, timeout=None)
+        if answer.status_code == httpx.codes.UNAUTHORIZED:
+            key = docker("exec", self.container("lab"), "cat", "/tmp/key").strip()
+            self._as_owner.update(_bearer(key))
+            answer = self.http.request(method, path, headers=self._as_owner, timeout=None)
+        return answer.raise_for_status()
 
     def container(self, service: str) -> str:
         labels = (f"stoplab.installation={self.name}", f"com.docker.compose.service={service}")

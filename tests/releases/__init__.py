@@ -16,10 +16,10 @@ def database_of_release(path):
     return path
 
 
-def rows_of(source, schema=None):
+def rows_of(source):
     """Every table of an engine or of a SQLite file, whatever its revision."""
     engine = create_engine(f"sqlite:///{source}") if isinstance(source, Path) else source
-    (metadata := MetaData()).reflect(engine, schema)
+    (metadata := MetaData()).reflect(engine)
     tables = [table for table in metadata.tables.values() if table.name != "alembic_version"]
     with engine.connect() as connection:
         rows = {t.name: [row._asdict() for row in connection.execute(t.select())] for t in tables}

@@ -19,9 +19,9 @@ def bring_back_files(
     folder, present, counts = f"restored-{backup.manifest.made:%Y-%m-%d}", {}, Counter[bool]()
     if holder in workspaces.with_files():
         with workspaces.packed(holder) as (archive, _troubles):
-            present = _digests(archive)
+            present = digests(archive)
     with backup.files_of(person) as archive:
-        old = _digests(archive)
+        old = digests(archive)
     with tempfile.TemporaryFile(dir=backup.database.parent) as wanted:
         with (
             backup.files_of(person) as archive,
@@ -51,7 +51,7 @@ def bring_back_files(
     return [missing] * bool(counts[False]) + [changed] * bool(counts[True])
 
 
-def _digests(archive: IO[bytes]) -> dict[str, bytes]:
+def digests(archive: IO[bytes]) -> dict[str, bytes]:
     """Return a digest of each file by its path. Every folder has the same one."""
     found = {}
     with tarfile.open(fileobj=archive, mode="r|") as tar:

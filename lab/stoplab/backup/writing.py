@@ -6,6 +6,7 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -36,13 +37,13 @@ def write(
     The database may be of any revision. Raises `LabError`, `OSError` or the database's own errors.
     """
     with tempfile.TemporaryDirectory(dir=settings.data, prefix=reading.SCRATCH) as scratch:
-        require_room(settings.data, snapshot.size_of(engine))
-        snapshot.copy_to_file(engine, copy := Path(scratch, reading.DATABASE))
+        copy = Path(scratch, reading.DATABASE)
+        snapshot.copy_to_file(engine, copy, partial(require_room, settings.data))
         with closing(sqlite3.connect(copy)) as connection:
             rows = reading.count_rows(connection)
             names = dict(connection.execute("SELECT id, name FROM people"))
             (revision,) = connection.execute("SELECT version_num FROM alembic_version").fetchone()
-        # The lowest level is several times quicker, and reports shrink well even so.
+        # The lowest level is several times quicker, and the file is little larger.
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             with copy.open("rb") as content:
                 _add(archive, folder, reading.DATABASE, content)

@@ -1,20 +1,21 @@
 """A class's marks. They are not stored, but worked out from the results on each request."""
 
-import json
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import lru_cache
+from datetime import timedelta
 
-from sqlalchemy import String, cast, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from stoplab.classroom.marks import AttemptSummary, Mark, MarkByHand, mark_of
+from stoplab.classroom import linked_attempts
+from stoplab.classroom.marks import Mark, MarkByHand
+from stoplab.classroom.members import members_of
 from stoplab.classroom.policy import Terms
 from stoplab.classroom.scope import Scope
 from stoplab.messages import _
-from stoplab.store.class_tables import Assignment, AssignmentAttempt, Extension, Member, Override
-from stoplab.store.tables import Attempt, Result
+from stoplab.store.base import now
+from stoplab.store.class_tables import Assignment, Extension, Member, Override
+from stoplab.store.database import Database
 from stoplab_ai.text import Text
 from stoplab_grader.course.loader import Course
 
@@ -46,7 +47,7 @@ class Gradebook:
         """Return a warning for each assignment whose module has changed or is missing."""
         notes = []
         for index, column in enumerate(self.columns):
-            versions = {one.version for row in self.rows for one in row.marks[index].attempts}
+            versions = {one for row in self.rows for one in row.marks[index].versions}
             if note := _version_note(column, versions, course):
                 notes.append((column, note.format(title=column.scope.title)))
         return notes
@@ -86,10 +87,13 @@ def columns_of(session: Session, class_id: str, course: Course | None = None) ->
 
 
 def gradebook(session: Session, columns: Sequence[Column], members: Sequence[Member]) -> Gradebook:
-    """Work out every member's mark in every column, with three queries in all."""
+    """Work out every member's mark in every column, with a few queries in all."""
     ids = [column.assignment.id for column in columns]
     only = members[0] if len(members) == 1 else None
-    attempts = _summaries(session, ids, only)
+    if only:
+        attempts = linked_attempts.of_one(session, ids, only.person_id)
+    else:
+        attempts = linked_attempts.of_everyone(session, ids)
     whose = {"member_id": only.id} if only else {}
     extended = select(Extension).filter_by(**whose).where(Extension.assignment_id.in_(ids))
     extensions = {(row.member_id, row.assignment_id): row.due for row in session.scalars(extended)}
@@ -101,12 +105,22 @@ def gradebook(session: Session, columns: Sequence[Column], members: Sequence[Mem
     terms = [column.terms for column in columns]
 
     def mark(member: Member, index: int) -> Mark:
-        key, own = (member.id, ids[index]), attempts.get((member.person_id, ids[index]), ())
+        key, scope = (member.id, ids[index]), columns[index].scope
         theirs = terms[index].extended(extensions.get(key))
-        return mark_of(own, columns[index].scope, theirs, by_hand.get(key))
+        return attempts[ids[index]].mark(member.person_id, scope, theirs, by_hand.get(key))
 
     rows = (Row(member, tuple(mark(member, n) for n in range(len(ids)))) for member in members)
     return Gradebook(tuple(columns), tuple(rows))
+
+
+def read_ahead(database: Database) -> None:
+    """Work out the past year's gradebooks, so that even the first look at each is quick."""
+    with database.read() as session:
+        recent = select(Assignment.class_id).where(Assignment.created_at > now() - timedelta(365))
+        classes = set(session.scalars(recent))
+    for class_id in classes:
+        with database.read() as session:
+            gradebook(session, columns_of(session, class_id), members_of(session, class_id))
 
 
 def marks_of(session: Session, columns: list[Column], member: Member) -> list[tuple[Column, Mark]]:
@@ -115,34 +129,3 @@ def marks_of(session: Session, columns: list[Column], member: Member) -> list[tu
 
 def mark_in(session: Session, column: Column, member: Member) -> Mark:
     return gradebook(session, [column], [member]).rows[0].marks[0]
-
-
-def _summaries(
-    session: Session, assignments: Sequence[str], only: Member | None
-) -> dict[tuple[str, str], list[AttemptSummary]]:
-    """Return the linked attempts, oldest first, by person and assignment."""
-    link = AssignmentAttempt
-    counted = (Result.attempt_id == link.attempt_id) & (Result.number == link.result_number)
-    query = (
-        select(Attempt.person_id, link.assignment_id)
-        .add_columns(Attempt.id, Attempt.created_at, Attempt.status)
-        .add_columns(link.is_made_for_it, link.carried_at)
-        .add_columns(Result.version, Result.steps_passed, Result.mistake)
-        .add_columns(cast(Result.steps, String))
-        .join(link, link.attempt_id == Attempt.id)
-        .outerjoin(Result, counted)
-        .where(link.assignment_id.in_(assignments))
-        .order_by(Attempt.created_at, Attempt.id)
-    )
-    found = defaultdict(list)
-    if only:
-        query = query.where(Attempt.person_id == only.person_id)
-    for person, assignment, *facts, steps in session.execute(query):
-        found[person, assignment].append(AttemptSummary._make([*facts, steps and _steps_in(steps)]))
-    return found
-
-
-@lru_cache(maxsize=4096)
-def _steps_in(text: str) -> tuple[tuple[str, int, int], ...]:
-    """Parse a result's steps. The cache saves time and memory, as many results are alike."""
-    return tuple(map(tuple, json.loads(text)))

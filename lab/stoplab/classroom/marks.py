@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
+from functools import cached_property
 from typing import NamedTuple
 
 from stoplab.api.schemas import AttemptStatus
@@ -76,11 +77,15 @@ class Mark:
         started = [attempt for attempt in graded if attempt.steps_passed] or graded
         return started[-1] if started else None
 
-    @property
+    @cached_property
+    def versions(self) -> frozenset[str | None]:
+        return frozenset(attempt.version for attempt in self.attempts)
+
+    @cached_property
     def waiting(self) -> int:
         return sum(attempt.status == AttemptStatus.WAITING for attempt in self.attempts)
 
-    @property
+    @cached_property
     def unmarked(self) -> int:
         return sum(attempt.status == AttemptStatus.ERROR for attempt in self.attempts)
 

@@ -121,25 +121,27 @@ def view_of(attempt: Attempt, language: Language, result: Result | None = None) 
 
 
 def add_result(session: Session, attempt: Attempt, report: Report) -> None:
+    last = session.scalar(select(func.max(Result.number)).filter_by(attempt_id=attempt.id))
+    session.add(Result(attempt_id=attempt.id, number=(last or 0) + 1, **result_of(report)))
+    attempt.status, attempt.error = AttemptStatus.GRADED, None
+
+
+def result_of(report: Report) -> dict[str, object]:
+    """Return the columns of a result that come from its report."""
+
     def points(step: str) -> tuple[str, int, int]:
         checks = [check for check in report.checks if check.step == step]
         return step, sum(c.score for c in checks), sum(c.max_score for c in checks)
 
-    last = session.scalar(select(func.max(Result.number)).filter_by(attempt_id=attempt.id))
-    session.add(
-        Result(
-            attempt_id=attempt.id,
-            number=(last or 0) + 1,
-            version=report.version,
-            score=report.score,
-            max_score=report.max_score,
-            steps=[points(step.id) for step in report.steps],
-            steps_passed=report.steps_passed,
-            mistake=report.mistakes[0].id if report.mistakes else None,
-            report=report.model_dump_json(),
-        )
-    )
-    attempt.status, attempt.error = AttemptStatus.GRADED, None
+    return {
+        "version": report.version,
+        "score": report.score,
+        "max_score": report.max_score,
+        "steps": [points(step.id) for step in report.steps],
+        "steps_passed": report.steps_passed,
+        "mistake": report.mistakes[0].id if report.mistakes else None,
+        "report": report.model_dump_json(),
+    }
 
 
 def of_learner(person: str, module: str) -> ColumnElement[bool]:

@@ -1,10 +1,11 @@
 """What all tables share. Each change to a table needs a new file in `migrations/versions`."""
 
 import uuid
+import zlib
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, MetaData
+from sqlalchemy import Dialect, ForeignKey, MetaData, Text, TypeDecorator
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 
@@ -18,6 +19,18 @@ class Base(DeclarativeBase):
             "ix": "ix_%(table_name)s_%(column_0_name)s",
         }
     )
+
+
+class LongText(TypeDecorator[str]):
+    """Text that SQLite holds compressed, as PostgreSQL does by itself. Older rows are plain."""
+
+    impl, cache_ok = Text, True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | bytes | None:
+        return zlib.compress(value.encode(), 3) if value and dialect.name == "sqlite" else value
+
+    def process_result_value(self, value: str | bytes | None, dialect: Dialect) -> str | None:
+        return zlib.decompress(value).decode() if isinstance(value, bytes) else value
 
 
 def now() -> datetime:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, ForeignKey, Text, UniqueConstraint
+from sqlalchemy import JSON, ForeignKey, Index, Text, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from stoplab.store.base import Base, belongs_to, new_id, now
@@ -100,6 +100,12 @@ class AssignmentAttempt(Base):
     """An attempt that an assignment's terms are applied to. A mark comes from these rows alone."""
 
     __tablename__ = "assignment_attempts"
+    __table_args__ = (
+        Index(
+            "ix_assignment_attempts_whole",
+            *("assignment_id", "attempt_id", "is_made_for_it", "carried_at", "result_number"),
+        ),
+    )
 
     assignment_id: Mapped[str] = belongs_to("assignments", key=True)
     attempt_id: Mapped[str] = mapped_column(

@@ -56,6 +56,10 @@ class Database:
                 time.sleep(0.1)
 
 
+def is_writing(session: Session) -> bool:
+    return bool(session.get_bind().get_execution_options().get("writes"))
+
+
 def connect(place: Path | str) -> Engine:
     """Reach a SQLite file, or the PostgreSQL database at a URL, and leave its schema as it is."""
     return _sqlite(place) if isinstance(place, Path) else _postgresql(place)

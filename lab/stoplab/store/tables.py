@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import JSON, BigInteger, Index, Text, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from stoplab.store.base import Base, belongs_to, new_id, now
+from stoplab.store.base import Base, LongText, belongs_to, new_id, now
 
 OWNER = "owner"
 """The owner's id."""
@@ -94,7 +94,10 @@ class Switch(Base):
 
 class Attempt(Base):
     __tablename__ = "attempts"
-    __table_args__ = (Index("ix_attempts_work", "person_id", "module", "created_at"),)
+    __table_args__ = (
+        Index("ix_attempts_work", "person_id", "module", "created_at"),
+        Index("ix_attempts_status", "status", "again_at"),
+    )
 
     id: Mapped[str] = mapped_column(primary_key=True)
     person_id: Mapped[str] = belongs_to("people")
@@ -103,7 +106,7 @@ class Attempt(Base):
     runtime: Mapped[str]
     language: Mapped[str]
     seed: Mapped[int] = mapped_column(BigInteger)
-    created_at: Mapped[datetime] = mapped_column(default=now)
+    created_at: Mapped[datetime] = mapped_column(default=now, index=True)
     before_reset: Mapped[bool] = mapped_column(default=False)
     """The learner has started afresh since. It keeps its mark, but no longer sets their step."""
     trial_of: Mapped[str | None] = belongs_to("attempts")
@@ -111,13 +114,13 @@ class Attempt(Base):
     is_practice: Mapped[bool] = mapped_column(default=True)
     """No assignment of the module was open for them when it arrived."""
 
-    status: Mapped[str] = mapped_column(index=True)
+    status: Mapped[str]
     round: Mapped[int] = mapped_column(default=0)
     """The round is part of its job's id. A job of an earlier round can no longer write."""
     heartbeats: Mapped[int] = mapped_column("beats", default=0)
     """The worker that is marking it raises this count to show that it is alive."""
     failed_tries: Mapped[int] = mapped_column(default=0)
-    retry_at: Mapped[datetime | None] = mapped_column("again_at", index=True)
+    retry_at: Mapped[datetime | None] = mapped_column("again_at")
     """When to mark it again, after our error or for a regrade."""
     settled: Mapped[int] = mapped_column(default=0)
     total: Mapped[int] = mapped_column(default=0)
@@ -157,7 +160,7 @@ class Result(Base):
     steps_passed: Mapped[int]
     mistake: Mapped[str | None]
 
-    report: Mapped[str] = mapped_column(Text)
+    report: Mapped[str] = mapped_column(LongText)
 
 
 class AttemptFile(Base):

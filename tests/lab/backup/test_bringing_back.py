@@ -178,7 +178,7 @@ def test_a_name_that_fits_none_or_several_lists_the_choices(school, group):
     group.join("ana2", name="Ana Gil")
     backup, ana = school.back_up(), school.id_of("ana")
     assert f"{ana[:6]}  Ana Gil (ana, 4B)" in school.bring_back(backup, 400, learner="Ana Gil")
-    unknown = school.bring_back(backup, 400, learner="{zoe}\0")
+    unknown = school.bring_back(backup, 400, learner="{zoe}\x1b")
     assert "called {zoe}." in unknown
     assert "Ben <b>Ode</b> (ben, 4B)" in unknown
     assert "4B (Owner)" in school.bring_back(backup, 400, **{"class": ""})

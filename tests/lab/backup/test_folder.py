@@ -126,12 +126,12 @@ def refuse_writing(monkeypatch, _school):
 def damage_the_copy(monkeypatch, _school):
     real = snapshot.copy_to_file
 
-    def damaging(engine, path):
-        real(engine, path)
+    def damaging(engine, path, require_room):
+        real(engine, path, require_room)
         with closing(sqlite3.connect(path)) as copy:
             copy.executescript(
                 """PRAGMA writable_schema=ON; UPDATE sqlite_master
-                SET sql = replace(sql, '(status)', '(module)') WHERE name = 'ix_attempts_status'"""
+                SET sql = replace(sql, '(status', '(module') WHERE name = 'ix_attempts_status'"""
             )
 
     monkeypatch.setattr(snapshot, "copy_to_file", damaging)

@@ -208,6 +208,18 @@ class Term:
             for path in set(paths):
                 school_class.browser.get(f"{path}?names=1")
 
+    def erase_and_bring_back(self):
+        """Erase both classes with most of their learners, and bring them back from a backup."""
+        owner, exports = self.school.owner, [one.rows() for one in self.classes]
+        path = f"/school/backups/{owner.script('/school/backups')['name']}/bring-back"
+        for one, name in zip(self.classes, ("4A", "4B"), strict=True):
+            owner.script(f"{one.path}/delete", confirm=name, with_learners="on")
+        for name in ("4B", "4A"):
+            owner.script(path, **{"class": name})
+        assert [one.rows() for one in self.classes] == exports
+        for name in ("4A", "4B"):
+            assert "nothing was changed" in owner.script(path, **{"class": name})["message"]
+
     def names_by_person(self):
         with self.database.read() as session:
             members = session.scalars(select(Member)).all()
@@ -236,6 +248,8 @@ class Term:
                     if member.class_id == school_class.id and not member.merged_into
                 ]
                 book = gradebook(session, columns_of(session, school_class.id), members)
+                for row in book.rows:  # One learner's marks are never taken from memory.
+                    assert gradebook(session, book.columns, [row.member]).rows == (row,)
                 marks |= {
                     (row.member.id, column.assignment.id): (
                         rounded(mark.points),
@@ -285,6 +299,7 @@ def test_no_attempt_is_lost_or_changes_hands_and_no_mark_moves_unrecorded(school
         arguments = {name: random.choice(values) for name, values in choices.items()}
         print(method.__name__, arguments)  # Shown when it fails.
         method(term, **arguments)
+    term.erase_and_bring_back()
     term.open_every_page()
     played = "import join link merge undo detach move leave attempt terms edit apply override"
     assert [what for what in (*played.split(), "recorded move") if not term.happened[what]] == []

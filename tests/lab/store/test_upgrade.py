@@ -6,17 +6,22 @@ import sqlite3
 import zipfile
 from contextlib import closing
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import MetaData, create_engine, make_url, select, text
+from sqlalchemy import MetaData, create_engine, make_url, select, text, update
 
+from stoplab.services.backups import back_up_and_upgrade
+from stoplab.settings import read_settings
 from stoplab.store import upgrade
 from stoplab.store.base import Base
 from stoplab.store.database import open_database
 from stoplab.store.tables import Attempt, Result
+from stoplab.workspaces.local import FolderWorkspace
+from stoplab.workspaces.service import Workspaces
 from stoplab_grader.errors import LabError
 
 from tests.labs import eventually, shell_without_docker
@@ -68,10 +73,54 @@ def expect_every_row(before, after):
         assert len(after[table]) == len(rows), table
 
 
-def test_the_last_releases_database_keeps_every_row_and_a_copy_is_made_first(old):
+def started(old, **variables):
+    """Do what a lab does first. Return what any backup that it makes says, and its rows."""
+    folder = str(old.parent)
+    settings = read_settings({"HOME": folder, "LAB_DATA": folder, **variables})
+    settings.project.mkdir(exist_ok=True)
+    back_up_and_upgrade(settings, Workspaces(FolderWorkspace(settings), None, settings.data))
+    newest = max(settings.backups.glob("*-before-upgrade.zip"), default=None)
+    if newest:
+        with zipfile.ZipFile(newest) as backup:
+            manifest = json.loads(backup.read("stoplab-backup.json"))
+            rows = rows_of(Path(backup.extract("lab.sqlite", old.parent / "unpacked")))
+        newest.unlink()
+        return (manifest["format"], manifest["revision"], manifest["release"]), rows
+    return None
+
+
+def test_the_last_releases_database_keeps_every_row_and_is_backed_up_first(old):
     before = rows_of(old)
+    assert started(old) == ((1, "1", None), before)
     expect_every_row(before, upgraded(old))
-    assert rows_of(old.with_name("before-upgrade-1.sqlite")) == before
+    assert started(old) is None
+
+
+def test_a_new_release_backs_up_even_with_no_migration_and_a_new_lab_does_not(tmp_path):
+    assert started(new := tmp_path / "lab.sqlite") is None
+    (tmp_path / "release").write_text("0.1.9")
+    assert started(new)[0] == (1, upgrade.known_revisions()[0], "0.1.9")
+
+
+def test_with_no_backup_there_is_no_migration_but_a_lab_that_needs_none_starts(old, caplog):
+    before, blocked = rows_of(old), {"LAB_BACKUPS": str(old / "backups")}
+    with pytest.raises(LabError, match=r"cannot write in .*backups .* was not upgraded"):
+        started(old, **blocked)
+    with pytest.raises(LabError, match="Upgrade the lab first"):
+        open_database(old, may_upgrade=False)
+    assert rows_of(old) == before
+    upgraded(old), caplog.clear()
+    assert (started(old, **blocked), "No backup was made" in caplog.text) == (None, True)
+
+
+def test_reports_are_stored_small_and_older_ones_still_read(old):
+    with closing(open_database(old)) as database, database.begin() as session:
+        result = session.scalars(select(Result)).first()
+        report = result.report
+        session.execute(update(Result).values(report=f"{report}ñ"))
+        assert set(session.scalars(select(Result.report))) == {f"{report}ñ"}
+    assert json.loads(report)["max_score"] == 20
+    assert len(rows_of(old)["results"][0]["report"]) < len(report) / 2
 
 
 @pytest.mark.postgresql
@@ -84,9 +133,9 @@ def test_so_it_does_on_postgresql(old, postgresql):
         for table in tables.sorted_tables:
             for row in before.get(table.name, ()):
                 connection.execute(table.insert(), {k: v for k, v in row.items() if v is not None})
-    expect_every_row(before, upgraded(postgresql))
-    assert rows_of(engine, "before_upgrade_1")["attempt_files"] == before["attempt_files"]
     engine.dispose()
+    assert started(old, LAB_DATABASE_URL=postgresql) == ((1, "1", None), before)
+    expect_every_row(before, upgraded(postgresql))
 
 
 def with_migration(tmp_path, monkeypatch, *statements):
@@ -135,7 +184,7 @@ def test_a_newer_releases_database_is_left_alone_and_the_lab_says_why(old, tmp_p
     before, shell = rows_of(old), shell_without_docker(tmp_path)
     refused = shell.lab("up", status=3, LAB_DATA=str(tmp_path))
     assert "Upgrade Stoplab to open it" in refused.stderr
-    assert (rows_of(old), list(tmp_path.glob("before-upgrade*"))) == (before, [])
+    assert (rows_of(old), list(tmp_path.glob("backups/*"))) == (before, [])
 
 
 @pytest.mark.parametrize(
@@ -226,5 +275,6 @@ def test_a_lab_with_a_queued_attempt_upgrades_in_place_whatever_its_queue_holds(
         shell.lab("up")
         eventually(lambda: "Best mark: 20 of 20" in shell.lab("list").stdout)
         expect_exports_of_release(shell)
+        assert len(list(data.glob("backups/*-before-upgrade.zip"))) == 1
     finally:
         shell.lab("down")
