@@ -1,6 +1,7 @@
 """Passes a request on to a real model, and hides that model's key from the caller."""
 
 import json
+import logging
 import socket
 import threading
 from collections.abc import Callable, Iterator
@@ -13,13 +14,14 @@ import httpx
 
 from stoplab_ai import upstream_errors
 from stoplab_ai.api.routing import CHAT, RESPONSES
-from stoplab_ai.exchange import EVENT_STREAM, Request, Response, event
+from stoplab_ai.exchange import EVENT_STREAM, ApiError, Request, Response, event
 from stoplab_ai.upstream_errors import SHORTEST_SECRET, Refusal
 
 _TIMEOUT = httpx.Timeout(600, connect=10)
 _MAX_BYTES = 8 * 1024 * 1024
 _WATCH_SECONDS = 0.1
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
+_log = logging.getLogger(__name__)
 
 ReplyListener = Callable[[list[Any]], None]
 
@@ -58,6 +60,16 @@ class Upstream:
 
     def forward(self, request: Request, data: dict[str, Any], on_reply: ReplyListener) -> Response:
         """Return the model's response, and give `on_reply` its JSON body or its stream's events."""
+        try:
+            return self._forward(request, data, on_reply)
+        except ApiError as error:
+            if (error.code or "").startswith(
+                "upstream_"
+            ):  # The model's own words may quote a prompt.
+                _log.warning("%s", error)
+            raise
+
+    def _forward(self, request: Request, data: dict[str, Any], on_reply: ReplyListener) -> Response:
         with ExitStack() as stack:
             connection = stack.enter_context(closing(_Connection(request.has_hung_up)))
             try:
@@ -69,7 +81,7 @@ class Upstream:
                     body = self._without_key(b"".join(_limited(answer)))
             except httpx.HTTPError as error:
                 if not connection.is_abandoned:
-                    raise upstream_errors.unreachable(error) from error
+                    raise upstream_errors.unreachable(error, self.url) from error
         if connection.is_abandoned:
             raise upstream_errors.abandoned()
         parsed = _json_in(body)
@@ -134,7 +146,7 @@ class Upstream:
                     yield self._without_key(rest)
             except httpx.HTTPError as error:
                 # The status has been sent already. Clients raise an error for such an event.
-                reason = str(upstream_errors.unreachable(error))
+                reason = str(upstream_errors.unreachable(error, self.url))
                 yield b"\n" + event({"type": "error", "error": {"message": reason}})
 
     def _without_key(self, data: bytes) -> bytes:

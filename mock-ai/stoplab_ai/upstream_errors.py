@@ -7,6 +7,7 @@ import httpx
 
 from stoplab_ai.exchange import ApiError
 from stoplab_ai.messages import _
+from stoplab_ai.text import Text
 
 SHORTEST_SECRET = 8
 """Servers that need no key are given a word such as `ollama`, which a reply may well hold."""
@@ -18,12 +19,19 @@ _NO_PATH = re.compile(
 )
 
 
-def unreachable(error: httpx.HTTPError) -> ApiError:
+def unreachable(error: httpx.HTTPError, url: str) -> ApiError:
     text = _(
         "The real model gave no whole answer ({reason}). Whoever runs the lab should check that "
         "it is running, and LAB_UPSTREAM_URL.",
         reason=type(error).__name__,
     )
+    is_on_the_host = httpx.URL(url).host == "host.docker.internal"
+    if is_on_the_host and isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
+        bridge = _(
+            "On Linux, the lab cannot reach a server that listens only on localhost. Start it on "
+            "Docker's bridge, with OLLAMA_HOST=172.17.0.1 or llama-server --host 172.17.0.1."
+        )
+        text = Text.join(text, bridge)
     return ApiError(text, status=502, code="upstream_unreachable")
 
 

@@ -16,6 +16,7 @@ from stoplab.settings import read_settings
 from stoplab.workspaces.docker.relay import Relay
 from stoplab_ai.exchange import EVENT_STREAM, Response, event
 from stoplab_ai.text import Language
+from stoplab_ai.upstream_errors import unreachable
 from stoplab_grader.errors import InputError
 from stoplab_grader.runtime import Runtime
 
@@ -156,10 +157,17 @@ def test_the_key_never_comes_back(real, leak):
     ],
     ids=["key", "model", "url"],
 )
-def test_a_wrong_setting_is_named(real, changes, status, advice):
+def test_a_wrong_setting_is_named(real, changes, status, advice, caplog):
     response = client_of(real, **changes).post(CHAT, json=HELLO)
     assert response.status_code == status
     assert advice in response.json()["error"]["message"]
+    assert (advice in caplog.text) == (status == 502)
+
+
+@pytest.mark.parametrize(("host", "is_told"), [("host.docker.internal", True), ("a.test", False)])
+def test_a_server_that_listens_only_on_the_hosts_loopback_is_told_what_to_do(host, is_told):
+    said = str(unreachable(httpx.ConnectError("Refused"), f"http://{host}:11434/v1"))
+    assert ("OLLAMA_HOST=172.17.0.1" in said) is is_told
 
 
 def test_a_rate_limit_passes_through_with_its_wait(real):
