@@ -69,8 +69,8 @@ class _Bucket:
 class Throttle:
     """A `browser` is the time in nanoseconds at which the lab first saw it."""
 
-    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock, self._tidied_at = clock, clock()
+    def __init__(self) -> None:
+        self._clock, self._tidied_at = time.monotonic, -math.inf
         self._lock = threading.Lock()
         self._buckets: dict[tuple[Limit, str], _Bucket] = defaultdict(
             lambda: _Bucket(threading.Condition(self._lock))

@@ -25,7 +25,7 @@ class Clock:
 
     def __init__(self, limiter):
         self.now, self._limiter = 0, limiter
-        limiter._clock, limiter._tidied_at = lambda: self.now, 0
+        limiter._clock = lambda: self.now
 
     def advance(self, seconds):
         with self._limiter._lock:
