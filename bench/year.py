@@ -74,9 +74,9 @@ def quiet_times(lab: Throwaway, programs: Programs) -> dict[str, float]:
     lab.as_owner("POST", "/school/backups")  # Otherwise each start would catch up on one.
     times = {"Start-up": statistics.median(start_up(lab) for _ in range(5))}
     looks = [partial(lab.as_owner, "GET", f"/classes/{one['id']}") for one in classes_of(lab)]
-    lab.as_owner("GET", "/classes")
+    looks.pop()()  # This one compiles the templates.
     times["Gradebook, at the first look"] = statistics.median(map(seconds, looks))
-    times["Gradebook, again"] = statistics.median(map(seconds, looks * 5))
+    times["Gradebook, again"] = statistics.median(map(seconds, looks * 20))
     with closing(Page(lab, classes_of(lab)[0]["code"], "newcomer")) as page:
         page.open(MODULE, Runtime.PYTHON)
         page.save(programs[MODULE][-1].source)
@@ -85,7 +85,10 @@ def quiet_times(lab: Throwaway, programs: Programs) -> dict[str, float]:
 
 
 def back_up_in_a_lesson(lab: Throwaway, programs: Programs, working: int) -> float:
-    """Have learners save and check, first by themselves and then during a backup."""
+    """Have learners save and check, first by themselves and then during one backup after another.
+
+    Return the seconds of the longest backup.
+    """
     codes, ended = [one["code"] for one in classes_of(lab)], threading.Event()
     checks: list[tuple[float, float, Checked]] = []
     saves: list[tuple[float, float]] = []
@@ -107,15 +110,17 @@ def back_up_in_a_lesson(lab: Throwaway, programs: Programs, working: int) -> flo
         learners = [pool.submit(learn, page, random.Random(n)) for n, page in enumerate(pages)]
         try:
             time.sleep(PAUSE_SECONDS)
-            began, made = time.monotonic(), lab.as_owner("POST", "/school/backups").json()
-            took = time.monotonic() - began
+            began, took = time.monotonic(), 0.0
+            while (last := time.monotonic()) - began < PAUSE_SECONDS:
+                made = lab.as_owner("POST", "/school/backups").json()
+                took = max(took, time.monotonic() - last)
         finally:
             ended.set()
         for learner in learners:
             learner.result()
     print(f"  A backup while {working} learners work: {took:.0f} s, {made['bytes'] / MIB:.0f} MiB")
     assert not made["troubles"], made["troubles"]
-    for title, is_during in (("before it", False), ("during it", True)):
+    for title, is_during in (("with no backup", False), ("during backups", True)):
         own = [one for _began, end, one in checks if (end > began) == is_during]
         waits = {"Saving": [wait for at, wait in saves if (at + wait > began) == is_during]}
         waits |= {"Storing an attempt": [one.stored for one in own]}
@@ -141,7 +146,9 @@ def main() -> None:
     )
     for name, usual in {"learners": 300, "attempts": 60_000, "classes": 10, "working": 30}.items():
         parser.add_argument(f"--{name}", type=int, default=usual)
-    options, programs = parser.parse_args(), marked_programs()
+    if not 2 <= (options := parser.parse_args()).classes <= options.learners:
+        parser.error("give two classes or more, and a learner for each")
+    programs = marked_programs()
     with throwaway() as lab:
         seed(lab, programs, options, options.attempts // 10)
         tenth = quiet_times(lab, programs)

@@ -116,7 +116,7 @@ class Backups:
             return session.scalar(query.limit(1)) or "UTC"
 
     def make_if_due(self, *, is_starting: bool = False) -> None:
-        """Make the nightly backup, one that was missed, or one that failed. It raises nothing.
+        """Make the nightly backup, one that was missed, or one that failed, if any is due.
 
         A school's first backup waits for the night, or for the lab's next start.
         """

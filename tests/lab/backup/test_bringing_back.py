@@ -30,10 +30,13 @@ def erase_class(group, **form):
 
 def test_a_learner_who_was_erased_comes_back_whole_and_once(school, group, backup):
     explained = group.browser.text(group.mark("ana")).partition("When")[0]
+    for path in (f"{group.learner('ana')}?names=1", f"{group.path}/settings"):
+        assert "backups still hold this, until those of 5 later weeks" in group.browser.text(path)
     erase_account(school, "ana", "Ana Gil")
     school.attempt("ben", 3)
     assert "Ana Gil (ana, 4B)" in school.owner.text(f"/school/backups/{backup}/bring-back")
-    assert "Marks that moved: 1." in school.bring_back(backup, learner="ana gil")
+    page = school.owner.post(f"/school/backups/{backup}/bring-back", 200, learner="ana gil")
+    assert "Marks that moved: 1." in page.text
     assert (group.marks(), school.files("ana")) == (MARKS | {"Ben <b>Ode</b>": "3"}, FILES)
     assert group.browser.text(group.mark("ana")).startswith(explained)
     assert "Remarkable" in explained

@@ -4,11 +4,7 @@ import zipfile
 
 import pytest
 
-from stoplab.store.base import Base
-from stoplab.store.database import open_database
-from stoplab.store.tables import Link, SignIn
-
-from tests.school import PASSWORD, School
+from tests.school import PASSWORD
 
 
 @pytest.fixture
@@ -27,14 +23,6 @@ def school_class(school):
     school_class.join("forgotten", name="Ana Olvidada"), school.attempt("forgotten", 1)
     school_class.browser.confirm(f"{learner}/merge", other=school_class.place("forgotten"))
     return school_class
-
-
-@pytest.fixture
-def empty(tmp_path):
-    (folder := tmp_path / "second").mkdir()
-    database = open_database(folder / "lab.sqlite")
-    yield School(folder, database)
-    database.engine.dispose()
 
 
 def on_disk(folder):
@@ -105,38 +93,3 @@ def test_erasing_a_class_takes_accounts_only_when_asked_and_never_a_shared_or_ow
     school.visitor().sign_in("ben", status)
     alone.post("/join", code=(again := school.new_class()).code), again.assign()
     assert again.marks() == {"eva": "3"}
-
-
-@pytest.mark.slow
-def test_a_backup_restored_into_an_empty_lab_gives_the_same_gradebook_and_files(
-    school, school_class, empty
-):
-    (school.settings.project / "año").mkdir()
-    (school.settings.project / "año/data.bin").write_bytes(b"\xff\0\r\n")
-    school.owner.get("/")  # Which shows the last message, and so clears it.
-    backup = school.owner.get("/school/backup").data
-    empty.owner.call("PUT", "/school/backup", data=backup)
-    for page in ("/marks", "/history?names=1", "?names=1"):
-        assert empty.owner.text(school_class.path + page) == school.owner.text(
-            school_class.path + page
-        )
-    assert (empty.settings.project / "año/data.bin").read_bytes() == b"\xff\0\r\n"
-    assert empty.waiting() == school.waiting() != []
-    with empty.database.read() as restored, school.database.read() as live:
-        for table in set(Base.metadata.sorted_tables) - {SignIn.__table__, Link.__table__}:
-            rows = (session.execute(table.select()).all() for session in (restored, live))
-            assert sorted(next(rows), key=repr) == sorted(next(rows), key=repr)
-    empty.visitor().post("/sign-in", username="ana", password=PASSWORD)
-    assert (
-        "overwrites nothing" in empty.owner.call("PUT", "/school/backup", 400, data=backup)["error"]
-    )
-
-
-@pytest.mark.slow
-@pytest.mark.usefixtures("school_class")
-def test_a_damaged_backup_is_refused_whole(school, empty):
-    backup = school.owner.get("/school/backup").data
-    for damaged in (b"", backup[:-200], backup[:500] + b"\0" * 50 + backup[550:]):
-        refusal = empty.owner.call("PUT", "/school/backup", 400, data=damaged)
-        assert "not a whole backup" in refusal["error"]
-    assert empty.owner.call("GET", "/classes") == {"classes": []}

@@ -127,9 +127,11 @@ def _bring_back(file: IO[bytes], wanted: MultiDict[str, str]) -> ResponseReturnV
     notes, changes = bringing.notes, bringing.mark_changes
     if changes:
         notes.append(_("Marks that moved: {count}.", count=len(changes)))
-    nothing = _("The lab already has all of that, so nothing was changed.")
+    notes = notes or [_("The lab already has all of that, so nothing was changed.")]
+    if not wants_json():  # A class's learners would not fit in the cookie that carries a message.
+        return render_template("bring_back.html", notes=notes)
     moves = [(one.learner, one.in_words().say(language())) for one in changes]
-    return done(Text.join(*notes or [nothing]), url_for(".page"), moves=moves)
+    return {"message": "\n".join(_said(notes)), "moves": moves}
 
 
 def _stored(name: str) -> Stored:
