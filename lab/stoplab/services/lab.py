@@ -4,10 +4,12 @@ import logging
 import secrets
 import threading
 from collections.abc import Callable
+from functools import partial
 
 from stoplab.accounts.sign_ins import new_link, owner_has_signed_in
 from stoplab.accounts.tokens import read_or_create_secret, workspace_token, write_secret
 from stoplab.bundle import course_folder
+from stoplab.classroom.gradebook import read_ahead
 from stoplab.hosting.locks import hold_lock
 from stoplab.logs import RecentErrors
 from stoplab.messages import _
@@ -67,8 +69,9 @@ def _start(settings: Settings, errors: RecentErrors) -> Lab:
     schedule = BackupSchedule(lab.monitor.backups)
     queue.start(BACKUPS)
     schedule.start()
-    for watch in (health.watch, *([learners.monitor] if learners else ())):
-        threading.Thread(target=watch, daemon=True).start()
+    in_background: list[Callable[[], object]] = [health.watch, partial(read_ahead, database)]
+    for work in (*in_background, *([learners.monitor] if learners else ())):
+        threading.Thread(target=work, daemon=True).start()
     _log.info("Stoplab %s serves %s, on %s", __version__, settings.address, database.engine.name)
     _offer_first_link(settings, database)
     return lab

@@ -115,7 +115,9 @@ def test_each_route_lets_in_exactly_those_whom_it_is_for(school, world, role):
             status, body = response.status_code, response.data.decode(errors="replace")
         walked += 1
         if role in allowed:
-            is_made_up = re.match("/link/|/pages/|/certificate|/school/backups/|.*/events$", rule.rule)
+            is_made_up = re.match(
+                "/link/|/pages/|/certificate|/school/backups/|.*/events$", rule.rule
+            )
             assert status not in (401, 403, 500, 0 if is_made_up else 404), (method, path, body)
         else:
             assert status in (401, 403, 404), (method, path)

@@ -13,6 +13,7 @@ from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
 from stoplab.guest.run import run_commands, run_program
 from stoplab.messages import _
+from stoplab_ai.journal import Call
 from stoplab_grader.checks.endings import ends_waiting
 from stoplab_grader.crashes.diagnosis import diagnose, typing_note
 from stoplab_grader.errors import InputError
@@ -64,6 +65,9 @@ def run_command(
         show_crash(errors, diagnosis.traceback, diagnosis.advice)
     elif note := typing_note([trace], target.entry.name, files):
         show_crash(errors, None, note)
+    calls = (event for event in trace.events if isinstance(event, Call))
+    for reason in dict.fromkeys(c.error for c in calls if (c.code or "").startswith("upstream_")):
+        errors.say(reason or "", "yellow")  # The program may not show why a real model failed.
     limits = {name: os.environ.get(name, "") for name in ("MAX_STEPS", "MAX_FAILURES")}
     seed = replay.seed if replay else 0
     run = NewRun(trace=trace, case=case, seed=seed, limits=limits, diagnosis=diagnosis)
