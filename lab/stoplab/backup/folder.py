@@ -78,7 +78,7 @@ class Backups:
         clock: Callable[[], datetime] = now,
     ) -> None:
         self._settings, self._database, self._workspaces = settings, database, workspaces
-        self._clock, self._started = clock, clock()
+        self._clock = clock
         self._failure: Failure | None = None
         self._turn = threading.RLock()
 
@@ -115,21 +115,22 @@ class Backups:
         with self._database.read() as session:
             return session.scalar(query.limit(1)) or "UTC"
 
-    def make_if_due(self, *, is_starting: bool = False) -> None:
-        """Make the nightly backup, one that was missed, or one that failed, if any is due.
+    def is_due(self, *, is_starting: bool = False) -> bool:
+        """Return whether a night's backup is missing, or one that failed should be tried again.
 
-        A school's first backup waits for the night, or for the lab's next start.
+        A new school's first backup waits for the night, or for the lab's next start.
         """
-        with self._turn:
-            health, at = self.health(), self._clock()
-            since = datetime.min if is_starting else self._started
-            since = health.last.made if health.last else since
-            is_due = since < retention.last_night(at, self.zone())
-            if health.failure:
-                is_due = not timedelta() <= at - health.failure.at < RETRY_AFTER
-            if is_due and self._is_in_use():
-                with suppress(LabError):
-                    self.make(Occasion.NIGHTLY)
+        health, at = self.health(), self._clock()
+        if health.failure:
+            return not timedelta() <= at - health.failure.at < RETRY_AFTER
+        first = datetime.min if is_starting else self._founded()
+        since = health.last.made if health.last else first
+        return since < retention.last_night(at, self.zone()) and self._is_in_use()
+
+    def make_if_due(self, *, is_starting: bool = False) -> None:
+        with self._turn, suppress(LabError):  # It has been logged, and is shown to the owner.
+            if self.is_due(is_starting=is_starting):
+                self.make(Occasion.NIGHTLY)
 
     def make(self, occasion: Occasion, release: str | None = __version__) -> Stored:
         """Add a backup to the folder, and delete those that are too old. Raises `LabError`."""
@@ -244,7 +245,7 @@ class Backups:
 
     def _founded(self) -> datetime:
         with self._database.read() as session:
-            return session.scalar(select(Person.created_at).filter_by(id=OWNER)) or self._started
+            return session.scalar(select(Person.created_at).filter_by(id=OWNER)) or self._clock()
 
     def _is_in_use(self) -> bool:
         signs = [select(Person.id).where(Person.id != OWNER)]

@@ -65,7 +65,7 @@ class BackupSchedule:
     def start(self) -> None:
         """Catch up now, in the background, and look again on a schedule."""
         self._backups.remove_leftovers()
-        DBOS.register_queue(BACKUPS, worker_concurrency=1, polling_interval_sec=5)
+        DBOS.register_queue(BACKUPS, worker_concurrency=1, polling_interval_sec=3)
         schedule = ScheduleInput(
             schedule_name="back-up",
             workflow_fn=self._workflow,
@@ -74,8 +74,8 @@ class BackupSchedule:
             queue_name=BACKUPS,
         )
         DBOS.apply_schedules([schedule])
-        DBOS.enqueue_workflow(BACKUPS, self._workflow, None, True)
-        DBOS.wake_queue(BACKUPS)
+        if self._backups.is_due(is_starting=True):
+            DBOS.enqueue_workflow(BACKUPS, self._workflow, None, True)
 
     def _look(self, is_starting: bool) -> None:
         ended = ["SUCCESS", "ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]

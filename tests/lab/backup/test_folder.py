@@ -19,7 +19,7 @@ from stoplab.backup.folder import Backups
 from stoplab.backup.manifest import Occasion
 from stoplab.store import snapshot
 from stoplab.store.base import now
-from stoplab.store.tables import Role
+from stoplab.store.tables import OWNER, Person, Role
 from stoplab.workspaces.service import Packed
 from stoplab_ai.text import Text
 from stoplab_grader.errors import LabError
@@ -56,10 +56,14 @@ def names(school):
 def test_a_backup_is_made_once_a_night_in_the_zone_of_most_classes(school, backups, clock):
     for name, zone in (("A", "Bogota"), ("B", "Tokyo"), ("C", "Bogota")):
         school.new_class(name=name, zone=zone)
+    with school.database.begin() as session:
+        session.get(Person, OWNER).created_at = clock.at
+    assert (backups.is_due(), backups.is_due(is_starting=True)) == (False, True)
+    backups.make(Occasion.ON_REQUEST)
     for _hour in range(48):
         backups.make_if_due()
         clock.wait(hours=1)
-    assert [one.made.hour for one in backups.own()] == [8, 8]
+    assert [one.made.hour for one in backups.own()] == [8, 8, 12]
 
 
 def test_a_lab_that_was_off_at_night_catches_up_once_and_an_empty_one_makes_none(
