@@ -74,6 +74,7 @@ def quiet_times(lab: Throwaway, programs: Programs) -> dict[str, float]:
     lab.as_owner("POST", "/school/backups")  # Otherwise each start would catch up on one.
     times = {"Start-up": statistics.median(start_up(lab) for _ in range(5))}
     looks = [partial(lab.as_owner, "GET", f"/classes/{one['id']}") for one in classes_of(lab)]
+    time.sleep(5)  # The lab reads the gradebooks ahead, just after it starts.
     looks.pop()()  # This one compiles the templates.
     times["Gradebook, at the first look"] = statistics.median(map(seconds, looks))
     times["Gradebook, again"] = statistics.median(map(seconds, looks * 20))

@@ -51,7 +51,7 @@ class BringingBack:
         places = source.scalars(theirs).all()
         for old in (place for place in places if place.person_id == person.id):
             self._place(old, holder, [place for place in places if place.class_id == old.class_id])
-        _log.info("Person %s was brought back from a backup.", person.id)
+        _log.info("What was missing of person %s was brought back from a backup.", person.id)
         with self._reporting_files([person.id]):
             if person.id in self._backup.people_with_files:
                 self.notes += bring_back_files(self._backup, self._workspaces, person.id, holder)
@@ -68,7 +68,7 @@ class BringingBack:
         text = _("The class was brought back from the backup of {when}.")
         with self._database.begin() as live:
             self._record(live, class_id, text, ClassRestorer.add_class)
-        _log.info("Class %s was brought back from a backup.", class_id)
+        _log.info("What was missing of class %s was brought back from a backup.", class_id)
         self._workspaces_for([one for person in people for one in accounts_of(source, person.id)])
 
     def _account(self, person: Person) -> str:
