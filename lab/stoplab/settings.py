@@ -12,6 +12,8 @@ from stoplab_grader.errors import InputError
 from stoplab_grader.sandbox.interface import SandboxKind
 
 DEFAULT_NAME = "stoplab"
+BACKUPS_NOTE = "backups-folder"
+"""In this file, `lab up` remembers `LAB_BACKUPS`."""
 OWN_GRADER = "http://grader:5000"
 WORKSPACE_IMAGE = "stoplab-workspace"
 WORKSPACE_LABEL = "stoplab.workspace-image"
@@ -226,7 +228,7 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
         raise InputError(_("LAB_OPENCODE is {value}, but it must be yes or no.", value=answer))
     home = path("HOME") or Path.home()
     data = path("LAB_DATA") or (path("XDG_DATA_HOME") or home / ".local" / "share") / name
-    backups = path("LAB_BACKUPS") or data / "backups"
+    backups = path("LAB_BACKUPS") or _last_backups(data)
     fewest = 0 if text("LAB_DATABASE_URL") else 1
     return Settings(
         name=name,
@@ -270,6 +272,12 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
         opencode_archive=path("LAB_OPENCODE_ARCHIVE"),
         sandbox=SandboxKind(matching("LAB_SANDBOX", "|".join(SandboxKind), "docker") or "docker"),
     )
+
+
+def _last_backups(data: Path) -> Path:
+    """A start without the variable must not move a school's backups onto the lab's own disk."""
+    note = data / BACKUPS_NOTE
+    return Path(os.fsdecode(note.read_bytes())) if os.path.isfile(note) else data / "backups"
 
 
 def _real_model(text: Callable[[str], str | None]) -> RealModel | None:

@@ -1,10 +1,10 @@
-"""Remembers how the lab is served, so that learners can still reach it after a restart."""
+"""Remembers how the lab is served and where it is backed up, so that a plain `lab up` keeps both."""
 
 import json
 import os
 from dataclasses import asdict, replace
 
-from stoplab.settings import Https, PublicUrl, Settings
+from stoplab.settings import BACKUPS_NOTE, Https, PublicUrl, Settings
 
 _URL, _HTTPS = "url", "https.json"
 
@@ -33,6 +33,14 @@ def remember_address(settings: Settings) -> None:
     else:
         for name in (_URL, _HTTPS):
             (settings.data / name).unlink(missing_ok=True)
+
+
+def remember_backups(settings: Settings) -> None:
+    if settings.backups == settings.data / "backups":
+        (settings.data / BACKUPS_NOTE).unlink(missing_ok=True)
+    else:
+        settings.data.mkdir(parents=True, exist_ok=True)
+        (settings.data / BACKUPS_NOTE).write_bytes(os.fsencode(settings.backups))
 
 
 def _last_https(settings: Settings) -> Https:

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from stoplab.hosting import https
-from stoplab.hosting.address import remember_address, with_address
+from stoplab.hosting.address import remember_address, remember_backups, with_address
 from stoplab.hosting.ports import free_ports
 from stoplab.settings import PublicUrl, read_settings
 from stoplab.tls.authority import own_certificates
@@ -62,6 +62,15 @@ def test_a_school_that_had_its_own_proxy_in_release_0_1_keeps_it(tmp_path, again
         remember_address(settings := with_address(settings, again))
         settings = https.with_proxy(settings, {})
         assert (settings.caddy_url, settings.bind, settings.port) == (None, "10.0.0.5", 8000)
+
+
+def test_the_folder_of_backups_is_remembered_until_another_is_given(tmp_path):
+    def started(**variables):
+        remember_backups(settings := read_settings({"LAB_DATA": str(tmp_path), **variables}))
+        return settings.backups
+
+    for folder in (tmp_path / "otro disco", tmp_path / "backups"):
+        assert started(LAB_BACKUPS=str(folder)) == started() == folder
 
 
 def served(url, existing=(), **variables):

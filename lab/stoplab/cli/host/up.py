@@ -11,7 +11,7 @@ import click
 
 from stoplab.cli.terminal import Terminal
 from stoplab.hosting import https, local, opencode_layer, stack
-from stoplab.hosting.address import remember_address, with_address
+from stoplab.hosting.address import remember_address, remember_backups, with_address
 from stoplab.hosting.admin_client import AdminClient
 from stoplab.hosting.containers import containers
 from stoplab.hosting.engine import Engine, engine_state, engine_trouble
@@ -39,6 +39,7 @@ def up_command(settings: Settings, url: str | None) -> None:
         else:
             say(_("No Docker engine answers, so the lab will run as local processes"))
             local.up(settings := replace(settings, https=Https(proxy="own")))
+    remember_backups(settings)
     if is_remembered:
         remember_address(chosen)
     client = AdminClient(settings)

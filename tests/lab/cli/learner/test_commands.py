@@ -8,6 +8,9 @@ import pytest
 
 from stoplab.guest.project import main_file
 
+from tests.labs import lab_ai
+from tests.provider import provider
+
 
 @pytest.fixture
 def file(in_workspace, tmp_path):
@@ -116,3 +119,16 @@ def test_either_language_can_be_asked_for_and_the_other_is_left_alone(in_workspa
         "agent.js",
         "newer Python",
     )
+
+
+@pytest.mark.slow
+def test_run_says_why_a_real_model_failed(in_workspace, file, tmp_path, monkeypatch):
+    file.write_text(
+        "import os, httpx\n"
+        "body = {'model': 'lab', 'messages': [{'role': 'user', 'content': 'Hi'}]}\n"
+        "key = {'Authorization': 'Bearer ' + os.environ['OPENAI_API_KEY']}\n"
+        "httpx.post(os.environ['OPENAI_BASE_URL'] + '/chat/completions', json=body, headers=key)\n"
+    )
+    with provider() as real, lab_ai(tmp_path, **real.settings | {"LAB_UPSTREAM_KEY": "no"}) as url:
+        monkeypatch.setenv("AI_URL", url)
+        assert "LAB_UPSTREAM_KEY" in in_workspace("run").stderr
