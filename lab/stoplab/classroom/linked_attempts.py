@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, String, cast, func, select
 from sqlalchemy.orm import Session
@@ -18,9 +19,11 @@ from stoplab.api.schemas import AttemptStatus
 from stoplab.classroom.marks import AttemptSummary, Mark, MarkByHand, mark_of
 from stoplab.classroom.policy import Terms
 from stoplab.classroom.scope import Scope
-from stoplab.store.class_tables import AssignmentAttempt
+from stoplab.store.class_tables import Assignment, AssignmentAttempt
 from stoplab.store.database import is_writing
 from stoplab.store.tables import Attempt, Merge, Result
+
+_MANY = 500
 
 
 @dataclass(frozen=True)
@@ -28,59 +31,84 @@ class LinkedAttempts:
     """One assignment's attempts, oldest first, by person."""
 
     by_person: dict[str, list[AttemptSummary]] = field(default_factory=lambda: defaultdict(list))
-    _marks: dict[str, tuple[Scope, Mark]] = field(default_factory=dict)
+    marks: dict[str, tuple[Scope, Mark]] = field(default_factory=dict)
 
     def mark(self, person: str, scope: Scope, terms: Terms, by_hand: MarkByHand | None) -> Mark:
-        old_scope, mark = self._marks.get(person, (None, None))
+        old_scope, mark = self.marks.get(person, (None, None))
         if not mark or (old_scope, mark.terms, mark.by_hand) != (scope, terms, by_hand):
             mark = mark_of(self.by_person.get(person, ()), scope, terms, by_hand)
-            self._marks[person] = scope, mark
+            self.marks[person] = scope, mark
         return mark
 
 
-remembered: dict[str, tuple[object, LinkedAttempts]] = {}
-"""Each assignment's attempts, with the fingerprint under which they were read."""
+class _Fingerprint(NamedTuple):
+    """All that can change in an assignment's attempts.
+
+    Results never change, an attempt that is marked stays so, and only a merge gives it to another.
+    """
+
+    links: str
+    """A line for each link, which begins with the attempt's id."""
+    unmarked: set[str]
+    merges: set[str]
+
+    def attempts_that_differ(self, other: "_Fingerprint") -> set[str]:
+        ours, theirs = ({*one.links.splitlines(), *one.unmarked} for one in (self, other))
+        return {line.partition(" ")[0] for line in ours ^ theirs}
+
+
+remembered: dict[str, tuple[_Fingerprint, LinkedAttempts]] = {}
 
 
 def of_everyone(session: Session, assignments: Sequence[str]) -> dict[str, LinkedAttempts]:
     if is_writing(session):  # It may be halfway through a merge.
-        return _read(session, assignments, None)
-    prints = _fingerprints(session, assignments)
-    known = {key: remembered.get(key) for key in assignments}
-    found = {key: old[1] for key, old in known.items() if old and old[0] == prints[key]}
-    if changed := [key for key in assignments if key not in found]:
-        found |= _read(session, changed, None)
-        remembered.update({key: (prints[key], found[key]) for key in changed})
+        return _read(session, assignments)
+    found = {}
+    for key, fingerprint in _fingerprints(session, assignments).items():
+        found[key] = _up_to_date(session, key, fingerprint)
+        remembered[key] = fingerprint, found[key]
     return found
 
 
 def of_one(session: Session, assignments: Sequence[str], person: str) -> dict[str, LinkedAttempts]:
-    return _read(session, assignments, person)
+    return _read(session, assignments, {person})
 
 
-def _fingerprints(session: Session, assignments: Sequence[str]) -> dict[str, object]:
-    """Return for each assignment all that can change in what `_read` gives.
+def _up_to_date(session: Session, key: str, fingerprint: _Fingerprint) -> LinkedAttempts:
+    """Read again only the attempts of the people whose own have changed."""
+    earlier, old = remembered.get(key, (None, LinkedAttempts()))
+    if earlier == fingerprint:
+        return old
+    changed = fingerprint.attempts_that_differ(earlier) if earlier else set()
+    if not earlier or earlier.merges != fingerprint.merges or len(changed) > _MANY:
+        return _read(session, [key])[key]
+    people = {p for p, own in old.by_person.items() if any(one.id in changed for one in own)}
+    people.update(session.scalars(select(Attempt.person_id).where(Attempt.id.in_(changed))))
+    new = _read(session, [key], people)[key]
+    new.by_person.update({p: own for p, own in old.by_person.items() if p not in people})
+    new.marks.update({p: mark for p, mark in old.marks.copy().items() if p not in people})
+    return new
 
-    Results never change, an attempt that is marked stays so, and only a merge gives it to another.
-    """
+
+def _fingerprints(session: Session, assignments: Sequence[str]) -> dict[str, _Fingerprint]:
     link, ours = AssignmentAttempt, AssignmentAttempt.assignment_id.in_(assignments)
-    row: ColumnElement[str] = link.attempt_id + " "
+    line: ColumnElement[str] = link.attempt_id + " "
     for value in (link.is_made_for_it, link.carried_at, link.result_number):
-        row += func.coalesce(cast(value, String), "") + " "
-    rows = select(link.assignment_id, func.aggregate_strings(row, "")).where(ours)
-    links = dict(session.execute(rows.group_by(link.assignment_id)).all())
+        line += func.coalesce(cast(value, String), "") + " "
+    lines = select(link.assignment_id, func.aggregate_strings(line, "\n")).where(ours)
+    links = dict(session.execute(lines.group_by(link.assignment_id)).all())
     unmarked = defaultdict(set)
     for status in (AttemptStatus.WAITING, AttemptStatus.ERROR):
         query = select(link.assignment_id, link.attempt_id).where(ours)
         query = query.where(link.attempt_id.in_(select(Attempt.id).filter_by(status=status)))
         for assignment, attempt in session.execute(query):
-            unmarked[assignment].add((attempt, status))
+            unmarked[assignment].add(f"{attempt} {status}")
     merges = set(session.scalars(select(Merge.id)))
-    return {key: (hash(links.get(key)), unmarked[key], merges) for key in assignments}
+    return {key: _Fingerprint(links.get(key, ""), unmarked[key], merges) for key in assignments}
 
 
 def _read(
-    session: Session, assignments: Sequence[str], person: str | None
+    session: Session, assignments: Sequence[str], people: set[str] | None = None
 ) -> dict[str, LinkedAttempts]:
     link = AssignmentAttempt
     counted = (Result.attempt_id == link.attempt_id) & (Result.number == link.result_number)
@@ -96,7 +124,12 @@ def _read(
         .order_by(Attempt.created_at, Attempt.id)
     )
     found = {key: LinkedAttempts() for key in assignments}
-    query = query.where(Attempt.person_id == person) if person else query
+    if people is not None:  # Put this way, it looks at no other person's link.
+        modules = select(Assignment.module).where(Assignment.id.in_(assignments))
+        theirs = select(Attempt.id).where(
+            Attempt.person_id.in_(people), Attempt.module.in_(modules)
+        )
+        query = query.where(link.attempt_id.in_(theirs.correlate(None)))
     for whose, assignment, key, *facts, steps in session.execute(query):
         shared = (sys.intern(fact) if isinstance(fact, str) else fact for fact in facts)
         summary = AttemptSummary._make([key, *shared, steps and _steps_in(steps)])

@@ -4,7 +4,7 @@ from stoplab.classroom import linked_attempts
 from stoplab.classroom.gradebook import read_ahead
 
 
-def test_a_gradebook_reads_only_the_assignments_whose_attempts_have_changed(school, monkeypatch):
+def test_a_gradebook_reads_only_the_attempts_that_have_changed(school, monkeypatch):
     school.edit(name="other")
     group = school.new_class()
     group.assign("other"), group.join("ana"), group.join("ben")
@@ -13,11 +13,11 @@ def test_a_gradebook_reads_only_the_assignments_whose_attempts_have_changed(scho
     read_ahead(school.database)
     real, read = linked_attempts._read, []
     monkeypatch.setattr(
-        linked_attempts, "_read", lambda *given: read.append(given[1]) or real(*given)
+        linked_attempts, "_read", lambda *given: read.append(given[1:]) or real(*given)
     )
     assert (group.marks()["ana"], read) == ("3,1", [])
     attempt = school.attempt("ana")
     read.clear()
     assert "being marked" in group.browser.text(group.path)
     school.mark(attempt, 3)
-    assert (group.marks()["ana"], read) == ("3,3", [[echo], [echo]])
+    assert (group.marks()["ana"], read) == ("3,3", [([echo], {school.id_of("ana")})] * 2)
