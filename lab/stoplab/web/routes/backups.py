@@ -79,8 +79,10 @@ def contents(name: str) -> str:
         lab().backups.opened(file) as backup,
         backup.read() as source,
     ):
-        found = {"people": choices.people_in(source), "classes": choices.classes_in(source)}
-    return render_template("bring_back.html", stored=stored, zone=lab().backups.zone(), **found)
+        people, classes = choices.people_in(source), choices.classes_in(source)
+    return render_template(
+        "bring_back.html", stored=stored, zone=lab().backups.zone(), people=people, classes=classes
+    )
 
 
 @routes.post("/backups/<name>/bring-back")
@@ -129,7 +131,7 @@ def _bring_back(file: IO[bytes], wanted: MultiDict[str, str]) -> ResponseReturnV
         notes.append(_("Marks that moved: {count}.", count=len(changes)))
     notes = notes or [_("The lab already has all of that, so nothing was changed.")]
     if not wants_json():  # A class's learners would not fit in the cookie that carries a message.
-        return render_template("bring_back.html", notes=notes)
+        return render_template("brought_back.html", notes=notes)
     moves = [(one.learner, one.in_words().say(language())) for one in changes]
     return {"message": "\n".join(_said(notes)), "moves": moves}
 
