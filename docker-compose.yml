@@ -92,6 +92,7 @@ services:
       LAB_NAME: ${LAB_NAME:-stoplab}
       LAB_OPENCODE: ${LAB_OPENCODE:-}
       LAB_PORT: ${LAB_PORT:-8000}
+      LAB_PROXY: ${LAB_PROXY:-}
       LAB_PUBLIC_URL: ${LAB_PUBLIC_URL:-}
       LAB_TLS_FOLDER: /certificates
       LAB_TOKEN_FILE: /run/stoplab/token

@@ -69,7 +69,7 @@ def test_every_setting_reaches_compose_and_the_manual():
     assert {"LAB_PORT", "LAB_WORKERS"} < read
     assert read - set(re.findall(r"^      (LAB_\w+):", COMPOSE, re.M)) - set(
         re.findall(r"\$\{(LAB_\w+)", COMPOSE)
-    ) == {"LAB_OPENCODE_ARCHIVE", "LAB_PROXY", "LAB_SANDBOX", "LAB_TOKEN"}
+    ) == {"LAB_OPENCODE_ARCHIVE", "LAB_SANDBOX", "LAB_TOKEN"}
     offered = set(re.findall(r"\$\{(LAB_\w+)", COMPOSE))
     manual = set(re.findall(r"LAB_\w+", "".join(map(Path.read_text, ROOT.glob("docs/*.md")))))
     assert offered - manual == {"LAB_CERTIFICATE_DIGEST"}  # Only `lab up` sets it.

@@ -65,13 +65,15 @@ class PublicUrl:
 
 
 @dataclass(frozen=True)
-class Https:
-    """How an HTTPS address is served. With `auto`, a value that was remembered is dropped."""
+class Serving:
+    """How the lab's address is served. With `auto`, a value that was remembered is dropped."""
 
     proxy: str | None = None
     """It is `lab` for the lab's Caddy, and `own` for a proxy that the school has."""
     certificate: str | None = None
     key: str | None = None
+    bind: str | None = None
+    """The one address to listen on, where the lab would otherwise listen on all."""
 
     @property
     def files(self) -> tuple[Path, Path] | None:
@@ -101,6 +103,8 @@ class Settings:
     chosen_data: Path | None
     """A lab on Docker keeps its data in a volume unless a folder is chosen."""
     data: Path
+    default_data: Path
+    """What `data` is when no folder is chosen."""
     chosen_project: Path | None
     """The same goes for the owner's files."""
     project: Path
@@ -112,7 +116,7 @@ class Settings:
     """The folder of the automatic backups."""
     upstream: RealModel | None
     public_url: PublicUrl | None
-    https: Https
+    serving: Serving
     max_workspaces: int
     idle_minutes: int
     workspace_mib: int
@@ -167,14 +171,15 @@ class Settings:
     def caddy_url(self) -> PublicUrl | None:
         """The lab's address, if its own Caddy serves that."""
         url = self.public_url
-        return url if url and url.is_https and self.https.proxy == "lab" else None
+        return url if url and url.is_https and self.serving.proxy == "lab" else None
 
     @property
     def bind(self) -> str:
         """The host's address on which the lab speaks plain HTTP."""
         url = self.public_url
         is_open = url and not url.is_https and not url.is_loopback
-        return (not self.caddy_url and self.chosen_bind) or ("0.0.0.0" if is_open else "127.0.0.1")
+        usual = (self.serving.bind or "0.0.0.0") if is_open else "127.0.0.1"
+        return (not self.caddy_url and self.chosen_bind) or usual
 
     def served_at(self, url: PublicUrl | None) -> "Settings":
         is_public = url and (url.host != "localhost" or url.is_https)
@@ -227,7 +232,8 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
     if (answer := text("LAB_OPENCODE")) not in (None, "yes", "no"):
         raise InputError(_("LAB_OPENCODE is {value}, but it must be yes or no.", value=answer))
     home = path("HOME") or Path.home()
-    data = path("LAB_DATA") or (path("XDG_DATA_HOME") or home / ".local" / "share") / name
+    default_data = (path("XDG_DATA_HOME") or home / ".local" / "share") / name
+    data = path("LAB_DATA") or default_data
     backups = path("LAB_BACKUPS") or _last_backups(data)
     fewest = 0 if text("LAB_DATABASE_URL") else 1
     return Settings(
@@ -238,6 +244,7 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
         language=language_of(environment),
         chosen_data=path("LAB_DATA"),
         data=data,
+        default_data=default_data,
         chosen_project=path("LAB_PROJECT_DIR"),
         project=path("LAB_PROJECT_DIR") or home / "project",
         data_user=matching("LAB_DATA_USER", r"node|\d+(:\d+)?", "1000:1000"),
@@ -248,10 +255,11 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
         backups=backups,
         backups_on_host=text("LAB_BACKUPS_ON_HOST") or str(backups),
         public_url=PublicUrl.parse(url) if (url := text("LAB_PUBLIC_URL")) else None,
-        https=Https(
+        serving=Serving(
             matching("LAB_PROXY", "auto|lab|own", "auto, lab, own"),
             pem_file("LAB_CERTIFICATE"),
             pem_file("LAB_CERTIFICATE_KEY"),
+            text("LAB_BIND"),
         ),
         tls_folder=path("LAB_TLS_FOLDER") or data / "tls",
         max_workspaces=number("LAB_MAX_WORKSPACES", 100, 10_000),

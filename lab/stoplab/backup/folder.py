@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
 from typing import IO
@@ -93,6 +93,16 @@ class Backups:
                     if manifest and path.name.isprintable():
                         found.append(Stored(path.name, facts.st_size, manifest))
         return sorted(found, key=lambda one: one.made, reverse=True)
+
+    def unreadable_since(self, since: datetime) -> list[str]:
+        """Return the later zips that the lab may not read, such as one that `lab backup` saved."""
+        found = []
+        with suppress(OSError):
+            for path in self._settings.backups.glob("*.zip"):
+                written = datetime.fromtimestamp(path.stat().st_mtime, UTC).replace(tzinfo=None)
+                if written > since and not os.access(path, os.R_OK):
+                    found.append(path.name)
+        return sorted(found)
 
     def own(self) -> list[Stored]:
         """Return those that this lab made of this school, and that nobody has renamed.

@@ -197,6 +197,9 @@ def _probes(settings: Settings, url: str) -> Iterator[Finding]:
         for path in ("/probe/marking", "/probe/workspace"):
             for is_well, words in client.ask("POST", path, timeout=_PROBE_SECONDS)["findings"]:
                 yield Finding.of(is_well, Text(words, words))
+        status = client.ask("GET", "/school/status")
+        if not status["figures"]["marking_trouble"]:  # That has been said, with its cause.
+            yield from (Finding(Level.NOTE, Text(words, words)) for words in status["warnings"])
     except InputError:
         text = _("The running lab is an older release, and cannot be tried. Run `lab up`.")
         yield Finding(Level.NOTE, text)

@@ -23,13 +23,13 @@ def with_proxy(settings: Settings, existing: Mapping[str, ServiceContainer]) -> 
     """Settle who serves HTTPS. Unless that was chosen, what has the port is the school's proxy."""
     if not (url := settings.public_url) or not url.is_https:
         return settings
-    proxy = settings.https.proxy
+    proxy = settings.serving.proxy
     if proxy not in ("own", "lab"):
-        is_ours = settings.https.files or not _is_anothers(url.port, existing)
+        is_ours = settings.serving.files or not _is_anothers(url.port, existing)
         proxy = "lab" if is_ours else "own"
     if proxy == "lab" and settings.port == url.port:  # The lab's own port has to give way.
         settings = replace(settings, port=url.port + (1 if url.port < 65535 else -1))
-    return replace(settings, https=replace(settings.https, proxy=proxy))
+    return replace(settings, serving=replace(settings.serving, proxy=proxy))
 
 
 def compose_variables(
@@ -46,7 +46,7 @@ def compose_variables(
         )
         other = f"https://{url.host}:{8443 if url.port != 8443 else 9443}"
         raise InputError(text.format(port=url.port, other=other))
-    bind = settings.chosen_bind or ("127.0.0.1" if url.is_loopback else "0.0.0.0")
+    bind = settings.serving.bind or ("127.0.0.1" if url.is_loopback else "0.0.0.0")
     has_http = url.port == _HTTPS and not _is_anothers(_HTTP, existing)
     return {
         "LAB_HTTPS_AT": f"{bind}:{url.port}",
@@ -90,7 +90,7 @@ def own_proxy_needs(settings: Settings) -> Text:
 
 
 def _certificate_variables(settings: Settings, url: PublicUrl) -> dict[str, str]:
-    if not (files := settings.https.files):
+    if not (files := settings.serving.files):
         return {}
     pair = read_school_certificate(*files, url.host)
     if pair.expires < datetime.now(UTC):

@@ -62,6 +62,7 @@ def up(settings: Settings) -> LocalLab:
         "LAB_COURSE": str(settings.course),
         "LAB_DATA": str(settings.data),
         "LAB_TOKEN_FILE": str(settings.data / "token"),
+        "LAB_PROXY": "own",
         "LAB_SANDBOX": "process",
         "LAB_LANG": settings.language,
         "LAB_PORT": str(settings.port),

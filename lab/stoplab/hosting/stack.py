@@ -143,6 +143,7 @@ def _compose(
         "LAB_PORT": str(settings.port),
         "LAB_BIND": settings.bind,
         "LAB_PUBLIC_URL": settings.public_url.origin if settings.public_url else "",
+        "LAB_PROXY": settings.serving.proxy or "",
         "LAB_LANG": settings.language,
         "LAB_BACKUPS": "",
         "LAB_CERTIFICATE": "",

@@ -41,7 +41,7 @@ _VOLUMES = {
     **dict.fromkeys(("course", "opencode", "sockets", "token"), _WORKING),
 }
 _ADDRESS = _("the address that the lab remembers")
-_ON_ANY_HOST = {"url": _ADDRESS, "https.json": _ADDRESS, "opencode-layer": _WORKING}
+_ON_ANY_HOST = {"url": _ADDRESS, "serving.json": _ADDRESS, "opencode-layer": _WORKING}
 _WITHOUT_DOCKER = {
     "lab.sqlite*": _DATABASE,
     "before-upgrade-*.sqlite": _("a copy of the database from before an upgrade"),

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
 
+import httpx
 from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -43,8 +44,10 @@ class Health:
         storage: Callable[[], Text | None] = lambda: None,
         queue: Callable[[], Text | None] = lambda: None,
         graders: Callable[[], Mapping[str, Text | None]] = dict,
+        ai_answers: Callable[[], bool] = lambda: True,
     ) -> None:
-        """Each argument returns the trouble with one part of the lab, or None."""
+        """The first three return the trouble with a part that marking needs, or None."""
+        self.ai_answers = ai_answers
         self._storage, self._queue, self._graders = storage, queue, graders
         self._lock, self._read_at = threading.Lock(), -float("inf")
         self._last = Reading()
@@ -89,3 +92,10 @@ def storage_trouble(database: Database, data: Path) -> Text | None:
     if not os.access(data, os.W_OK) or shutil.disk_usage(data).free < _LEAST_FREE_BYTES:
         return _("The disk is full, or cannot be written to.")
     return None
+
+
+def answers(url: str) -> bool:
+    try:
+        return httpx.get(f"{url}/health", trust_env=False).is_success
+    except httpx.HTTPError:
+        return False

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -36,7 +36,10 @@ class Disk(Frozen):
     total_bytes: int
 
     def is_filling(self, backup_bytes: int) -> bool:
-        least = max(_LEAST_FREE_BYTES, min(self.total_bytes // 10, _PLENTY_BYTES))
+        least = max(
+            min(_LEAST_FREE_BYTES, self.total_bytes // 2),
+            min(self.total_bytes // 10, _PLENTY_BYTES),
+        )
         return self.free_bytes < max(least, 3 * backup_bytes if "backups" in self.holds else 0)
 
 
@@ -78,6 +81,8 @@ class Status(Upkeep):
     zone: str
     queue: Queue
     graders: dict[str, Text | None]
+    stopped_services: tuple[str, ...]
+    """Which of `ai` and `https` should run and do not."""
     running_workspaces: int
     most_workspaces: int
     ownerless_volumes: tuple[str, ...]
@@ -129,6 +134,7 @@ class Monitor:
             zone=self.backups.zone(),
             queue=queue,
             graders={without_secrets(url): trouble for url, trouble in reading.graders.items()},
+            stopped_services=tuple(self._stopped_services()),
             running_workspaces=self.workspaces.running(),
             most_workspaces=self.settings.max_workspaces,
             ownerless_volumes=tuple(ownerless),
@@ -136,6 +142,12 @@ class Monitor:
             backup_folder=self.settings.backups_on_host,
             errors=tuple(self.errors.lines.copy()),
         )
+
+    def _stopped_services(self) -> Iterator[str]:
+        if not self.health.ai_answers():
+            yield "ai"
+        if self.settings.caddy_url and not Served.read(self.settings.tls_folder):
+            yield "https"
 
 
 def _queue(session: Session) -> Queue:

@@ -1,9 +1,9 @@
 """Puts the lab's status into words, for the owner's pages and for `lab status`."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, timedelta
 
-from stoplab.classroom.times import in_words, zone_label
+from stoplab.classroom.times import with_zone
 from stoplab.messages import _
 from stoplab.monitoring.status import Disk, Status, Upkeep
 from stoplab.tls.certificate import Issuer
@@ -17,14 +17,20 @@ _HOLDS = {"database": _("database"), "workspaces": _("workspaces"), "backups": _
 def warnings_of(upkeep: Upkeep) -> Iterator[Text]:
     """Yield what the owner must act on, each with what to do."""
     if upkeep.marking_trouble:
-        yield Text.join(_("Attempts cannot be marked just now."), upkeep.marking_trouble)
+        advice = _("None is lost. `lab doctor` says how to mend it.")
+        yield Text.join(_("Attempts cannot be marked just now."), upkeep.marking_trouble, advice)
     elif isinstance(upkeep, Status):
         yield from (_grader(url, trouble) for url, trouble in upkeep.graders.items() if trouble)
-    if isinstance(upkeep, Status) and upkeep.workspace_trouble:
-        yield upkeep.workspace_trouble
+    if isinstance(upkeep, Status):
+        yield from filter(None, [upkeep.workspace_trouble])
+        for name in upkeep.stopped_services:
+            yield _("{name} is not running. Run `lab up`.", name=name)
     for disk in upkeep.disks:
         if disk.is_filling(upkeep.backup.size_bytes if upkeep.backup else 0):
-            text = _("A disk is filling: {free} is left for {holds}. Free some room on it.")
+            text = _(
+                "A disk is filling: {free} is left for {holds}. Free some room, or use a larger "
+                "one."
+            )
             yield text.format(free=_size(disk.free_bytes), holds=_holds(disk))
     if upkeep.backup_failure:
         yield upkeep.backup_failure
@@ -45,12 +51,11 @@ def warnings_of(upkeep: Upkeep) -> Iterator[Text]:
 
 def rows_of(status: Status) -> Iterator[tuple[Text, Text]]:
     """Yield each subject, with what there is to say about it."""
-
-    def moment(at: datetime) -> Text:
-        return _("{time} ({zone})", time=in_words(at, status.zone), zone=zone_label(status.zone))
-
     text = _("{release}, running since {time}")
-    yield _("Release"), text.format(release=status.release, time=moment(status.started))
+    yield (
+        _("Release"),
+        text.format(release=status.release, time=with_zone(status.started, status.zone)),
+    )
     served = [status.certificate.in_words] if status.certificate else []
     yield _("Address"), _lines(Text(status.address, status.address), *served)
     yield from _queue_rows(status)
@@ -75,7 +80,9 @@ def rows_of(status: Status) -> Iterator[tuple[Text, Text]]:
     yield _("Disk"), _lines(*disks)
     folder = _("Backups go to {folder}", folder=status.backup_folder)
     if backup := status.backup:
-        last = Text.join(moment(backup.made), _size(backup.size_bytes), separator=", ")
+        last = Text.join(
+            with_zone(backup.made, status.zone), _size(backup.size_bytes), separator=", "
+        )
         lacks = [_("It lacks some files, which the page of backups names.")] * bool(backup.troubles)
         yield _("Last backup"), _lines(last, *lacks, folder)
     else:

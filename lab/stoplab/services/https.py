@@ -28,7 +28,7 @@ def serve(address: str, settings: Settings) -> None:
     """`address` is where its health is asked for."""
     if not (url := settings.public_url) or not url.is_https:
         raise InputError(_("Set LAB_PUBLIC_URL to an address such as https://lab.example.org"))
-    files = settings.https.files
+    files = settings.serving.files
     school = read_school_certificate(*files, url.host) if files else None
     give_up_root(settings)  # Only now, because a key is often for root's eyes alone.
     signal.signal(signal.SIGTERM, lambda _number, _frame: sys.exit())

@@ -13,7 +13,7 @@ from stoplab.classroom.gradebook import read_ahead
 from stoplab.hosting.locks import hold_lock
 from stoplab.logs import RecentErrors
 from stoplab.messages import _
-from stoplab.monitoring.health import Health, storage_trouble
+from stoplab.monitoring.health import Health, answers, storage_trouble
 from stoplab.queue.dispatcher import Dispatcher
 from stoplab.services.backups import BACKUPS, BackupSchedule, back_up_and_upgrade
 from stoplab.services.server import Server
@@ -62,7 +62,10 @@ def _start(settings: Settings, errors: RecentErrors) -> Lab:
     workers = create_workers(settings, "lab", database)
     queue = Dispatcher(database, course, workers)
     health = Health(
-        lambda: storage_trouble(database, settings.data), queue.trouble, workers.graders.troubles
+        partial(storage_trouble, database, settings.data),
+        queue.trouble,
+        workers.graders.troubles,
+        partial(answers, settings.ai_url),
     )
     parts = (settings, course, database, workspaces, Terminals(workspaces), secret, key)
     lab = Lab(*parts, queue.wake, queue.notifier, health, errors)

@@ -14,8 +14,14 @@ from stoplab_grader.errors import InputError
 def read_school_certificate(file: Path, key_file: Path, host: str) -> KeyPair:
     """Read a chain in any order, and its key, maybe from the same file. Raises `InputError`."""
     try:
-        chain = x509.load_pem_x509_certificates(_read(file))
+        chain = x509.load_pem_x509_certificates(content := _read(file))
     except ValueError as error:
+        if b"PRIVATE KEY" in content:
+            text = _(
+                "{path} holds only a key. Name it in LAB_CERTIFICATE_KEY, and the certificate in "
+                "LAB_CERTIFICATE."
+            )
+            raise InputError(text.format(path=file)) from error
         text = _(
             "{path} holds no certificate in PEM form, which begins with BEGIN CERTIFICATE. Convert "
             "a .pfx file with `openssl pkcs12 -nodes -in FILE -out lab.pem`, and a .cer or .der "
@@ -40,14 +46,19 @@ def read_school_certificate(file: Path, key_file: Path, host: str) -> KeyPair:
             "which that certificate was requested."
         )
         raise InputError(text.format(key=key_file, path=file))
-    names = _names_in(own)
+    if not (names := _names_in(own)):
+        text = _(
+            "The certificate in {path} has no subject alternative name, and browsers accept none "
+            "without one. Get one that has {host} there."
+        )
+        raise InputError(text.format(path=file, host=host))
     wildcard = isinstance(subject_name(host), x509.DNSName) and f"*.{host.partition('.')[2]}"
     if host not in names and wildcard not in names:
         text = _(
             "The certificate in {path} is not for {host}. The names in it are: {names}. Give one "
             "of those to `lab up --url`, or get a certificate for this one."
         )
-        raise InputError(text.format(path=file, host=host, names=", ".join(names) or "-"))
+        raise InputError(text.format(path=file, host=host, names=", ".join(names)))
     return KeyPair((own, *(other for other in chain if other != own)), key)
 
 

@@ -16,7 +16,7 @@ from stoplab.classroom.explanation import comment_in_words
 from stoplab.classroom.history import mark_in_words
 from stoplab.classroom.marks import in_figures
 from stoplab.classroom.roles import ROLE_NAMES, Right
-from stoplab.classroom.times import for_field, in_words, zone_label
+from stoplab.classroom.times import for_field, in_words, with_zone, zone_label
 from stoplab.messages import _
 from stoplab.web import markup
 from stoplab.web.access import SOMEONE_ELSE
@@ -70,6 +70,7 @@ def configure_templates(app: Flask) -> None:
         coloured=markup.coloured,
         figures=in_figures,
         in_words=in_words,
+        with_zone=with_zone,
         for_field=for_field,
         zone_label=zone_label,
         mark_in_words=mark_in_words,

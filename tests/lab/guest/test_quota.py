@@ -60,3 +60,14 @@ def test_each_name_of_a_file_counts(top):
     for number in range(20):
         os.link(top / "big", top / f"big{number}")
     assert "big" in follow_the_advice(top, "Your files take more room than a lab has: 22 MiB")
+
+
+@pytest.mark.parametrize("name", ["out{}.txt", "{}", "-run {0}-{0}.py"])
+def test_too_many_numbered_files_beside_the_program(top, name):
+    for number in range(2000):
+        (top / "plan-and-stop" / name.format(number)).write_text("x")
+    (top / "plan-and-stop/1st try.py").write_text("x")
+    follow_the_advice(top, "You have 200")
+    assert measure(top).entries < 20
+    assert (top / "plan-and-stop/1st try.py").exists()
+    assert all((top / name).exists() for name in odd_trees.WORK)

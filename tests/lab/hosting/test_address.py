@@ -5,7 +5,13 @@ from types import SimpleNamespace
 import pytest
 
 from stoplab.hosting import https
-from stoplab.hosting.address import remember_address, remember_backups, with_address
+from stoplab.hosting.address import (
+    remember_address,
+    remember_backups,
+    remember_data_settings,
+    require_same_data,
+    with_address,
+)
 from stoplab.hosting.ports import free_ports
 from stoplab.settings import PublicUrl, read_settings
 from stoplab.tls.authority import own_certificates
@@ -43,7 +49,7 @@ def test_a_proxy_and_a_certificate_are_remembered_with_their_address(tmp_path):
     def started(url=None, **variables):
         settings = with_address(read_settings({"LAB_DATA": str(tmp_path), **variables}), url)
         remember_address(settings)
-        return settings.https.proxy, settings.https.files
+        return settings.serving.proxy, settings.serving.files
 
     both, one = (tmp_path / "a.crt", tmp_path / "a.key"), tmp_path / "b.pem"
     files = {"LAB_CERTIFICATE": str(both[0]), "LAB_CERTIFICATE_KEY": str(both[1])}
@@ -71,6 +77,34 @@ def test_the_folder_of_backups_is_remembered_until_another_is_given(tmp_path):
 
     for folder in (tmp_path / "otro disco", tmp_path / "backups"):
         assert started(LAB_BACKUPS=str(folder)) == started() == folder
+
+
+@pytest.mark.parametrize("name", ["LAB_DATA", "LAB_DATABASE_URL", "LAB_COURSE"])
+def test_a_school_is_not_started_without_the_setting_that_found_its_data(tmp_path, name):
+    def start(url=None, **variables):
+        settings = read_settings({"HOME": str(tmp_path), **variables})
+        require_same_data(settings, variables)
+        remember_data_settings(with_address(settings, url), variables)
+
+    given = {name: "postgresql://lab:word@db/lab"}
+    start(**given), start()  # Someone who learns alone is not held to it.
+    start("https://lab.test", **given)
+    with pytest.raises(InputError, match=f"{name}= lab up"):
+        start()
+    start(**{name: ""}), start()
+
+
+def test_a_remembered_address_to_listen_on_only_ever_narrows(tmp_path):
+    def start(url=None, **variables):
+        settings = with_address(read_settings({"LAB_DATA": str(tmp_path), **variables}), url)
+        remember_address(settings)
+        settings = https.with_proxy(settings, {})
+        return settings.bind, https.compose_variables(settings, {}).get("LAB_HTTPS_AT")
+
+    assert start("http://lab.test:9", LAB_BIND="10.0.0.5") == start() == ("10.0.0.5", None)
+    url = f"https://lab.test:{(port := free_ports(1)[0])}"
+    assert start(url, LAB_BIND="10.0.0.5") == start() == ("127.0.0.1", f"10.0.0.5:{port}")
+    assert start(LAB_PROXY="own") == ("127.0.0.1", None)
 
 
 def served(url, existing=(), **variables):

@@ -41,7 +41,8 @@ def start_lab(monkeypatch):
     def start(host, **answers):
         app = Flask(__name__)
         answers = {"marking": WELL, "workspace": WELL, "health": {"status": "ok"}} | answers
-        for rule in ("/probe/<name>", "/<name>"):
+        answers["status"] = {"figures": {"marking_trouble": None}, "warnings": ["No backup."]}
+        for rule in ("/probe/<name>", "/school/<name>", "/<name>"):
             app.add_url_rule(rule, rule, lambda name: answers[name], methods=["GET", "POST"])
         stack.enter_context(serving(host, monkeypatch))
         host.add_service("lab", ports=[{"PublicPort": stack.enter_context(served(app))}])
@@ -99,6 +100,7 @@ def test_a_lab_that_works_has_no_trouble_with_old_images_and_no_compose(host, ho
     notes = " ".join(findings(home, Level.NOTE))
     assert "Compose is not installed" in notes
     assert "lab runs an old image" in notes
+    assert "No backup." in notes
     assert ("Delegate=cpu" in notes) is ("cpu" in host.lacks)
 
 

@@ -53,6 +53,8 @@ def test_without_docker_it_lists_asks_and_keeps_the_backups_modules_and_files(ho
     assert all(
         str(path) in kept for path in (data / "backups", data / "course", tmp_path / "project")
     )
+    assert "The newest backup is from 20" in kept
+    assert "holds no backup" in run(home | {"LAB_BACKUPS": str(tmp_path / "none")})[0]
     assert "has been removed" in run(home, typed="stoplab\n")[0]
     assert (files_in(data), files_in(tmp_path / "project")) == (KEPT, ["agent.py"])
     assert "nothing to remove" in run(home)[0]

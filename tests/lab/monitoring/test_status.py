@@ -11,7 +11,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import update
 
-from stoplab.monitoring.health import Health, storage_trouble
+from stoplab.hosting.ports import free_ports
+from stoplab.monitoring.health import Health, answers, storage_trouble
 from stoplab.store.base import now
 from stoplab.store.tables import Attempt, Person, Result
 from stoplab.tls.authority import own_certificates
@@ -120,7 +121,14 @@ def test_a_trouble_that_lasts_is_logged_once_and_shown_until_it_ends(school, cap
 
 @pytest.mark.parametrize(
     ("total", "free", "warns"),
-    [(10, 1.5, True), (10, 3, False), (100, 9, True), (2000, 19, True), (2000, 50, False)],
+    [
+        (1, 0.9, False),
+        (10, 1.5, True),
+        (10, 3, False),
+        (100, 9, True),
+        (2000, 19, True),
+        (2000, 50, False),
+    ],
 )
 def test_the_owner_alone_is_warned_that_the_disk_is_filling(school, disk, total, free, warns):
     teacher = school.instructor("ines")
@@ -171,3 +179,11 @@ def test_only_the_labs_own_authority_is_offered_for_installing(tmp_path, databas
     assert school.visitor().get("/certificate.crt").text == root.chain_pem
     assert served.fingerprint in school.visitor().text("/certificate")
     assert "/certificate" in school.visitor().get("/sign-in").text
+
+
+def test_the_owner_is_told_when_the_mock_or_the_way_in_has_stopped(tmp_path, database):
+    school = School(tmp_path, database, LAB_PUBLIC_URL="https://localhost", LAB_PROXY="lab")
+    with_health(school, ai_answers=lambda: answers(f"http://127.0.0.1:{free_ports(1)[0]}"))
+    assert [warning.split()[0] for warning in told(school)["warnings"]] == ["ai", "https"]
+    serve(school, Issuer.LAB, 300)
+    assert told(school)["warnings"] == ["ai is not running. Run `lab up`."]

@@ -99,11 +99,11 @@ def test_each_fault_of_a_schools_files_is_named_with_its_fix(tmp_path, given):
     for contents, said in (
         ((server.chain[0].public_bytes(serialization.Encoding.DER),), "inform der"),
         (("",), "no certificate"),
-        ((server.key_pem, server.chain_pem), "no certificate"),
+        ((server.key_pem, server.chain_pem), "only a key"),
         ((server.chain_pem,), "LAB_CERTIFICATE_KEY"),
         ((server.chain_pem, locked), "has a password"),
         ((server.chain_pem, root.key_pem), "does not belong"),
-        ((root.chain_pem, root.key_pem), f"not for {HOST}"),
+        ((root.chain_pem, root.key_pem), "no subject alternative name"),
     ):
         with pytest.raises(InputError, match=said):
             given(*contents)

@@ -17,6 +17,7 @@ from stoplab.cli.terminal import Terminal
 from stoplab.hosting.admin_client import AdminClient
 from stoplab.messages import _
 from stoplab.settings import Settings
+from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 
 _NAME = gettext("NAME")
@@ -34,7 +35,7 @@ def restore_command(
     given = {"learner": learner, "class": class_name}
     # A terminal's bytes may be no text, which cannot be sent.
     part = {k: os.fsencode(v).decode(errors="replace") for k, v in given.items() if v is not None}
-    with _opened(client, out, file) as backup:
+    with _opened(client, out, file, is_part=bool(part)) as backup:
         with out.working() as say:
             say(
                 _("Reading the backup")
@@ -53,18 +54,31 @@ def restore_command(
 
 
 @contextmanager
-def _opened(client: AdminClient, out: Terminal, file: str | None) -> Iterator[IO[bytes]]:
+def _opened(
+    client: AdminClient, out: Terminal, file: str | None, *, is_part: bool
+) -> Iterator[IO[bytes]]:
     """Open a file, or fetch a backup from the lab's folder, which this user may not see."""
     folder = {} if file and os.path.lexists(file) else client.ask("GET", "/school/backups")
     listed = folder.get("backups", ())
     chosen = next((b for b in listed if (b["name"] == file if file else b["is_restorable"])), None)
+    if not file and folder["unreadable"]:
+        text = _("The lab may not read the newest backup. Give its path: {path}")
+        raise InputError(text.format(path=Path(folder["folder"], folder["unreadable"][-1])))
     if chosen:
         out.say(f"{chosen['name']}: {chosen['about']}")
         with tempfile.TemporaryFile() as copy:
             with client.stream("GET", f"/school/backups/{quote(chosen['name'])}") as response:
                 copy.writelines(response.iter_bytes())
             copy.seek(0)
-            yield copy
+            try:
+                yield copy
+            except InputError as error:
+                others = [f"  {b['name']}: {b['about']}" for b in listed if b is not chosen]
+                if not is_part or not others:
+                    raise
+                text = _("To try another backup, put its name after `lab restore`:")
+                lines = (Text(line, line) for line in others)
+                raise InputError(Text.join(error.text, text, *lines, separator="\n")) from error
     elif file:
         with open(file, "rb") as opened:
             yield opened

@@ -1,5 +1,7 @@
 """`lab uninstall` says what it will remove and what it will keep, asks, and then removes it."""
 
+from contextlib import suppress
+from datetime import datetime
 from gettext import gettext
 
 import click
@@ -42,6 +44,7 @@ def uninstall_command(settings: Settings, yes: bool, keep_images: bool) -> None:
     title = _("This removes the lab {name} for good:", name=settings.name)
     _show(out, title, [part for part in parts if not part.is_kept])
     _show(out, _("This is kept:"), [part for part in parts if part.is_kept])
+    out.say(_newest_backup(settings), "yellow")
     if not yes:
         _confirm(out, settings.name)
     with out.working() as say:
@@ -66,8 +69,16 @@ def _described(out: Terminal, part: Part) -> str:
     return f"{part.name} ({out.words(part.about)})" if part.about else part.name
 
 
+def _newest_backup(settings: Settings) -> Text:
+    text = _("{folder} holds no backup.", folder=settings.backups)
+    with suppress(OSError, ValueError):
+        written = max(path.stat().st_mtime for path in settings.backups.glob("*.zip"))
+        day = datetime.fromtimestamp(written).strftime("%Y-%m-%d %H:%M")
+        text = _("The newest backup is from {time}.", time=day)
+    return Text.join(text, _("What no backup holds is lost. To make one first, run: lab backup"))
+
+
 def _confirm(out: Terminal, name: str) -> None:
-    out.say(_("Only a backup can bring it back. To make one first, run: lab backup"))
     try:
         answer = input(out.words(_("To remove it, type {name}: ", name=name)))
     except EOFError:

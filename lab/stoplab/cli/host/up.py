@@ -1,5 +1,6 @@
 """`lab up` starts the lab on Docker, or as local processes where there is no Docker."""
 
+import os
 import shlex
 import shutil
 import sys
@@ -11,13 +12,19 @@ import click
 
 from stoplab.cli.terminal import Terminal
 from stoplab.hosting import https, local, opencode_layer, stack
-from stoplab.hosting.address import remember_address, remember_backups, with_address
+from stoplab.hosting.address import (
+    remember_address,
+    remember_backups,
+    remember_data_settings,
+    require_same_data,
+    with_address,
+)
 from stoplab.hosting.admin_client import AdminClient
 from stoplab.hosting.containers import containers
 from stoplab.hosting.engine import Engine, engine_state, engine_trouble
 from stoplab.messages import _
 from stoplab.monitoring.status import Status
-from stoplab.settings import OWN_GRADER, Https, Settings
+from stoplab.settings import OWN_GRADER, Settings
 from stoplab.tls.certificate import Served
 from stoplab_ai.text import Text
 from stoplab_grader.errors import LabError
@@ -27,6 +34,7 @@ from stoplab_grader.errors import LabError
 @click.option("--url", metavar="URL", help=gettext("The address at which a school reaches it."))
 @click.pass_obj
 def up_command(settings: Settings, url: str | None) -> None:
+    require_same_data(settings, os.environ)
     is_remembered = url is not None or not settings.public_url
     chosen = settings = with_address(settings, url)
     out, state = Terminal(settings.language), engine_state()
@@ -38,8 +46,9 @@ def up_command(settings: Settings, url: str | None) -> None:
             stack.up(settings := https.with_proxy(settings, containers(settings)), say)
         else:
             say(_("No Docker engine answers, so the lab will run as local processes"))
-            local.up(settings := replace(settings, https=Https(proxy="own")))
+            local.up(settings := replace(settings, serving=replace(settings.serving, proxy="own")))
     remember_backups(settings)
+    remember_data_settings(settings, os.environ)
     if is_remembered:
         remember_address(chosen)
     client = AdminClient(settings)

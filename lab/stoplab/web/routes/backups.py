@@ -3,9 +3,10 @@
 import logging
 import shutil
 import tempfile
+from datetime import datetime
 from typing import IO
 
-from flask import Blueprint, Response, abort, render_template, request, send_file, url_for
+from flask import Blueprint, Response, abort, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import MultiDict
 
@@ -22,7 +23,7 @@ from stoplab.store.upgrade import known_revisions
 from stoplab.web.context import lab, language, wants_json
 from stoplab.web.responses import done, download, form_on
 from stoplab_ai.text import Text
-from stoplab_grader.errors import InputError
+from stoplab_grader.errors import InputError, LabError
 
 routes = Blueprint("backups", __name__, url_prefix="/school")
 _OCCASIONS = {
@@ -39,7 +40,12 @@ def page() -> ResponseReturnValue:
     backups = lab().backups
     listed, own = backups.listed(), backups.own()
     if wants_json():
-        return {"folder": lab().settings.backups_on_host, "backups": list(map(_facts, listed))}
+        newest = next((one.made for one in listed if _is_restorable(one)), datetime.min)
+        return {
+            "folder": lab().settings.backups_on_host,
+            "backups": list(map(_facts, listed)),
+            "unreadable": backups.unreadable_since(newest),
+        }
     with lab().database.read() as db:
         is_empty = restoring.is_empty(db)
     return render_template(
@@ -59,7 +65,12 @@ def page() -> ResponseReturnValue:
 
 @routes.post("/backups")
 def make() -> ResponseReturnValue:
-    stored = lab().backups.make(Occasion.ON_REQUEST)
+    try:
+        stored = lab().backups.make(Occasion.ON_REQUEST)
+    except LabError:
+        if wants_json():
+            raise
+        return redirect(url_for(".page"), 303)  # That page shows the failure.
     text = _("The backup {name} is made and checked.", name=stored.name)
     return done(text, url_for(".page"), **_facts(stored))
 
@@ -112,6 +123,9 @@ def restore() -> ResponseReturnValue:
     parts.enqueue()
     _log.info("The backup that was made at %s UTC was restored.", backup.manifest.made)
     text = _("The backup has been restored.")
+    if not parts.settings.public_url and len(parts.workspaces.with_files()) > 1:
+        advice = _("Only this computer can reach the lab. To open it again, use `lab up --url`.")
+        text = Text.join(text, advice)
     return done(text, url_for(".page"), notes=_said([t.in_words for t in backup.manifest.troubles]))
 
 

@@ -40,6 +40,20 @@ def test_a_learner_or_a_class_comes_back_by_name(on_host, school):
     assert "overwrites nothing" in on_host("restore", status=2).stderr
 
 
+def test_restore_names_the_other_backups_and_never_passes_over_a_newer_one(
+    on_host, school, monkeypatch
+):
+    school.new_class()
+    older = school.settings.backups / school.owner.script("/school/backups")["name"]
+    older.rename(older.with_name("older.zip"))
+    school.owner.script("/school/backups")
+    assert "\n  older.zip: " in on_host("restore", "--learner", "ana", status=2).stderr
+    (private := school.settings.backups / "saved.zip").touch()
+    os.utime(private, (2**32, 2**32))
+    monkeypatch.setattr(os, "access", lambda path, _mode: path != private)  # Root may read it all.
+    assert f"Give its path: {private}" in on_host("restore", status=2).stderr
+
+
 @pytest.mark.slow
 def test_an_automatic_backup_brings_classes_and_modules_to_another_lab(tmp_path_factory):
     old, new = (shell_without_docker(tmp_path_factory.mktemp(name)) for name in ("old", "new"))

@@ -174,7 +174,7 @@ def delete(context: ClassContext, learner: str | None, accounts: bool, yes: bool
     if accounts and (names := subject.get("own_learners")):
         text = _("But these lose their accounts, files and attempts too: {names}")
         context.out.say(text.format(names="; ".join(names)), "yellow")
-    question = _("This cannot be undone. To confirm, type {name}", name=subject["name"])
+    question = _("Only a backup can undo this. To confirm, type {name}", name=subject["name"])
     form = {"confirm": subject["name"] if yes else click.prompt(context.out.words(question))}
     form |= {"with_learners": "yes"} if accounts else {}
     context.show_answer(context.client.ask("POST", f"{path}/delete", data=form))
