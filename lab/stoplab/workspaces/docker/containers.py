@@ -30,6 +30,17 @@ _MEMORY_BYTES, _PROCESSES, _FILE_BYTES = 512 * MIB, 128, 32 * MIB
 _CPU_SHARES = 128  # A sandbox has 1,024. With much less, a busy server takes seconds to save.
 _GROWTH_BYTES, _GROWTH_ENTRIES, _ROUND_SECONDS = 32 * MIB, 2000, 300
 _PROCESSES_TO_START = 10  # The engine needs some threads of its own to start a command.
+_LOOK_SECONDS = 300
+# Plain Compose stops only the lab. With nobody to watch its limits, a workspace then ends itself.
+_MAIN = """
+(exec 3<> <(:); missed=0
+while ((missed < 2)); do
+    read -t "$2" -u 3
+    socat -u /dev/null "UNIX-CONNECT:$1" && missed=0 || ((++missed))
+done
+kill $$) &
+exec socat TCP-LISTEN:4000,bind=127.0.0.1,fork,reuseaddr,backlog=64 "UNIX-CONNECT:$1"
+"""
 _log = logging.getLogger(__name__)
 
 
@@ -233,11 +244,10 @@ class LearnerContainers:
     def _create(self, api: docker.APIClient, person: str) -> None:
         name, token, labels = self._name(person), self._listen(person), {LABEL: self._settings.name}
         self.volumes.create(api, person)
-        listen = "TCP-LISTEN:4000,bind=127.0.0.1,fork,reuseaddr,backlog=64"
         created = create_confined(
             api,
             opencode_layer(api, self._settings) or WORKSPACE_IMAGE,
-            ["socat", listen, f"UNIX-CONNECT:{self._relay.open(token)}"],
+            ["bash", "-c", _MAIN, "bash", str(self._relay.open(token)), str(_LOOK_SECONDS)],
             name=name,
             hostname="lab",
             user="node",

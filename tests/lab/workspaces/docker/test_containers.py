@@ -5,6 +5,7 @@ import subprocess
 import uuid
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from docker.errors import NotFound
@@ -66,6 +67,20 @@ def test_stopping_a_workspace_does_not_wait_for_its_unread_output(settings):
         pass
     learners.stop("ana")
     assert shell.read() == b""
+
+
+def test_a_workspace_ends_by_itself_once_its_lab_is_gone(settings, monkeypatch):
+    def is_running():
+        with engine() as api:
+            return api.inspect_container(workspace.name)["State"]["Running"]
+
+    monkeypatch.setattr(containers, "_LOOK_SECONDS", 1)
+    relay = SimpleNamespace(open=lambda _token: "/tmp/lab", close=lambda _token: None)
+    workspace = LearnerContainers(settings, relay, str).of("ana")
+    # This stands in for the lab, and answers more looks than a workspace may miss.
+    answer = "socat -u UNIX-LISTEN:/tmp/lab,unlink-early /dev/null && echo look"
+    assert workspace.output_of(["sh", "-c", "; ".join([answer] * 3)]) == b"look\n" * 3
+    eventually(lambda: not is_running())
 
 
 def make(learners, person, *messes):
