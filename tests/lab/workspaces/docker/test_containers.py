@@ -74,7 +74,7 @@ def test_a_workspace_ends_by_itself_once_its_lab_is_gone(settings, monkeypatch):
         with engine() as api:
             return api.inspect_container(workspace.name)["State"]["Running"]
 
-    monkeypatch.setattr(containers, "_LOOK_SECONDS", 1)
+    monkeypatch.setattr(containers, "_LOOK_SECONDS", 3)
     relay = SimpleNamespace(open=lambda _token: "/tmp/lab", close=lambda _token: None)
     workspace = LearnerContainers(settings, relay, str).of("ana")
     # This stands in for the lab, and answers more looks than a workspace may miss.
