@@ -60,7 +60,8 @@ def test_a_school_works_over_https_and_comes_back_from_its_automatic_backup(host
     owner = new_page(ignore_https_errors=True)
     owner.goto(re.search(rf"{host.address}/link/\S+", said)[0])
     expect(owner.locator(".who")).to_be_visible()
-    created = host.lab("class", "create", "4B", "--zone", "Europe/Madrid").stdout
+    zone = "Europe/Madrid" if datetime.now(UTC).hour > 5 else "Asia/Tokyo"  # where it is not 03:00
+    created = host.lab("class", "create", "4B", "--zone", zone).stdout
     host.lab("class", "assign", "4B", module.id)
     page = new_page(ignore_https_errors=True)
     page.goto(f"{host.address}/join?code={re.search(r'code=([a-zA-Z0-9-]+)', created)[1]}")
