@@ -11,12 +11,20 @@ import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from stoplab.services.ai import create_app
+from stoplab.settings import read_settings
 from stoplab_ai.exchange import EVENT_STREAM, Request, Response, event
 
-from tests.asking import mock_with
+from tests.asking import client_for, mock_with, user
 
 SECRET, MODEL = "sk-only/the-owner-knows", "large-model"
 PLAN = '["orange", "milk"]'
+HELLO = {"model": "lab", "messages": [user()]}
+
+
+def client_of(real, caller="127.0.0.1", **changes):
+    """A client of a mock that passes requests on to `real`."""
+    return client_for(create_app(read_settings(real.settings | changes), {}), caller)
 
 
 class _Handler(BaseHTTPRequestHandler):

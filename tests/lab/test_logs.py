@@ -53,8 +53,13 @@ def test_a_days_work_is_logged_by_ids_with_no_name_and_no_secret(school, lines):
     (link,) = school.owner.links(f"{school_class.learner('anita')}/reset")
     school.owner.get(f"{school_class.learner('anita')}/data")
     log = "\n".join(lines())
-    for route in ("assignments.", "members.reset", "members.data"):
-        assert [one for one in lines() if f"owner used {route}" in one and school_class.id in one]
+    learner = school_class.learner("Ana Secreta")
+    for sent in (
+        f"POST {school_class.path}/assignments",
+        f"POST {learner}/reset",
+        f"GET {learner}/data",
+    ):
+        assert f"info Person owner sent {sent}" in lines()
     assert school.id_of("Ana Secreta") in log
     assert not [s for s in ("anita", "Secreta", PASSWORD, link[6:], school_class.code) if s in log]
 

@@ -4,6 +4,7 @@ import pytest
 
 from tests.asking import KEY
 from tests.labs import lab_ai
+from tests.provider import provider
 
 
 @pytest.fixture(scope="session")
@@ -35,3 +36,9 @@ def scripted(http, sdk):
         return sdk.with_options(base_url=posted["base_url"], **options)
 
     return post
+
+
+@pytest.fixture
+def real():
+    with provider() as server:
+        yield server

@@ -11,31 +11,16 @@ import httpx
 import pytest
 
 from stoplab.hosting.ports import free_ports
-from stoplab.services.ai import create_app
 from stoplab.settings import read_settings
 from stoplab.workspaces.docker.relay import Relay
 from stoplab_ai.exchange import EVENT_STREAM, Response, event
 from stoplab_ai.text import Language
-from stoplab_ai.upstream_errors import unreachable
 from stoplab_grader.errors import InputError
 from stoplab_grader.runtime import Runtime
 
-from tests.asking import CHAT, KEY, RESPONSES, client_for, mock_with, result, user
+from tests.asking import CHAT, KEY, RESPONSES, mock_with, result
 from tests.labs import eventually, lab_ai, shell_without_docker
-from tests.provider import MODEL, PLAN, SECRET, LlamaCpp, Ollama, provider
-
-HELLO = {"model": "lab", "messages": [user()]}
-
-
-@pytest.fixture
-def real():
-    with provider() as server:
-        yield server
-
-
-def client_of(real, caller="127.0.0.1", **changes):
-    app = create_app(read_settings(real.settings | changes), {})
-    return client_for(app, caller)
+from tests.provider import HELLO, MODEL, PLAN, SECRET, client_of, provider
 
 
 @pytest.mark.slow
@@ -148,28 +133,6 @@ def test_the_key_never_comes_back(real, leak):
     assert "<html>" not in seen
 
 
-@pytest.mark.parametrize(
-    ("changes", "status", "advice"),
-    [
-        ({"LAB_UPSTREAM_KEY": "sk-mistyped"}, 502, "check LAB_UPSTREAM_KEY"),
-        ({"LAB_UPSTREAM_MODEL": "small"}, 404, "The real model says"),
-        ({"LAB_UPSTREAM_URL": f"http://127.0.0.1:{free_ports(1)[0]}/v1"}, 502, "it is running"),
-    ],
-    ids=["key", "model", "url"],
-)
-def test_a_wrong_setting_is_named(real, changes, status, advice, caplog):
-    response = client_of(real, **changes).post(CHAT, json=HELLO)
-    assert response.status_code == status
-    assert advice in response.json()["error"]["message"]
-    assert (advice in caplog.text) == (status == 502)
-
-
-@pytest.mark.parametrize(("host", "is_told"), [("host.docker.internal", True), ("a.test", False)])
-def test_a_server_that_listens_only_on_the_hosts_loopback_is_told_what_to_do(host, is_told):
-    said = str(unreachable(httpx.ConnectError("Refused"), f"http://{host}:11434/v1"))
-    assert ("OLLAMA_HOST=172.17.0.1" in said) is is_told
-
-
 def test_a_rate_limit_passes_through_with_its_wait(real):
     real.answer = mock_with({"error": {"status": 429, "retry_after": 7}}).answer
     response = client_of(real).post(CHAT, json=HELLO)
@@ -190,150 +153,6 @@ def test_an_unusable_setting_is_refused_without_being_shown(real, name, value):
     with pytest.raises(InputError, match=f"LAB_UPSTREAM_{name}") as refused:
         read_settings(real.settings | {f"LAB_UPSTREAM_{name}": value})
     assert SECRET not in str(refused.value)
-
-
-def sent_on(real):
-    """Return a list that gets the body of each request to the real model."""
-    bodies = []
-    real.answer = lambda request: (
-        bodies.append(json.loads(request.body)) or real.mock.answer(request)
-    )
-    return bodies
-
-
-def test_a_photo_and_what_the_mock_cannot_do_reach_it(real):
-    bodies, url = sent_on(real), "data:image/jpeg;base64," + "QUJD" * 700_000
-    messages = [user([{"type": "image_url", "image_url": {"url": url}}])]
-    assert client_of(real).post(CHAT, json=HELLO | {"messages": messages}).status_code == 200
-    client_of(real).post(CHAT, json=HELLO | {"web_search_options": {}})
-    assert bodies[0]["messages"] == messages
-    assert "web_search_options" in bodies[1]
-
-
-def test_it_gets_the_items_of_a_conversation_that_the_mock_keeps(real):
-    client = client_of(real)
-    name = client.post("/v1/conversations", json={"items": [user("One")]}).json()["id"]
-    for text in ("Two", "Three"):
-        made = client.post(RESPONSES, json={"model": "m", "input": text, "conversation": name})
-    assert [m.text for m in real.mock.journal.calls[1].messages] == ["One", "Two", PLAN, "Three"]
-    assert client.get(f"{RESPONSES}/{made.json()['id']}").json()["output"] == made.json()["output"]
-
-
-@pytest.fixture(params=[Ollama, LlamaCpp])
-def local(request, real):
-    real.answer = request.param()
-    return real.answer
-
-
-def respond(client, **fields):
-    response = client.post(RESPONSES, json={"model": "lab", **fields})
-    assert response.status_code == 200, response.text
-    if fields.get("stream"):
-        return json.loads(response.text.rpartition("data:")[2])["response"]
-    return response.json()
-
-
-@pytest.mark.parametrize("stream", [False, True])
-def test_a_server_that_stores_nothing_gets_the_whole_history(real, local, stream):
-    client, tools = client_of(real), [{"type": "function", "name": "f"}]
-    first = respond(client, input="One", tools=tools, stream=stream)
-    output = {"type": "function_call_output", "call_id": first["output"][1]["call_id"]}
-    given = {"input": [output | {"output": "Two"}], "tools": None, "stream": stream}
-    second = respond(client, previous_response_id=first["id"], **given)
-    respond(client, previous_response_id=second["id"], input="Three", stream=stream)
-    assert local.read == ["One", "Hm", "f()", "Two", "Hm", "Said", "Three"]
-    stored = client.get(f"{RESPONSES}/{second['id']}").json()
-    assert (stored["previous_response_id"], stored["store"]) == (first["id"], True)
-    assert stored["output"] == second["output"]
-
-
-def test_so_it_does_by_a_conversation_or_a_reference_or_after_a_scripted_reply(real, local):
-    client = client_of(real)
-    name = client.post("/v1/conversations", json={"items": [user("One")]}).json()["id"]
-    said = respond(client, conversation=name, input="Two")["output"][1]
-    respond(client, conversation=name, input="Three")
-    assert local.read == ["One", "Two", "Hm", "Said", "Three"]
-    plain = {"role": "assistant", "content": "Four"}
-    respond(client, input=[{"type": "item_reference", "id": said["id"]}, plain, user("Five")])
-    assert local.read == ["Said", "Four", "Five"]
-    rules = [{"text": "Scripted", "times": 1}]
-    path = f"/scenarios/{client.post('/scenarios', json={'rules': rules}).json()['id']}{RESPONSES}"
-    first = client.post(path, json={"model": "lab", "input": "One"}).json()
-    client.post(path, json={"model": "lab", "input": "Two", "previous_response_id": first["id"]})
-    assert local.read == ["One", "Scripted", "Two"]
-
-
-def test_a_photo_stays_in_the_history_or_its_loss_is_named(real, local):
-    client, url = client_of(real), "data:image/jpeg;base64," + "QUJD" * 700_000
-    photo = user([{"type": "input_image", "image_url": url}])
-    respond(client, input="Two", previous_response_id=respond(client, input=[photo])["id"])
-    assert local.read == [url, "Hm", "Said", "Two"]
-    name = client.post("/v1/conversations", json={"items": [photo]}).json()["id"]
-    lost = client.post(RESPONSES, json={"model": "lab", "input": "Two", "conversation": name})
-    assert "has not kept" in lost.json()["error"]["message"]
-
-
-def test_a_reply_can_be_continued_from_its_last_event_and_a_cut_one_is_not_kept(real):
-    client, continued = client_of(real), threading.Event()
-    real.answer = local = Ollama()
-    local.after_last_event = lambda: continued.wait(60)
-    name = client.post("/v1/conversations", json={}).json()["id"]
-    body = {"model": "lab", "input": "One", "conversation": name, "stream": True}
-    with client.stream("POST", RESPONSES, json=body) as response:
-        lines = response.iter_lines()
-        last = next(line for line in lines if '"completed"' in line)
-        respond(client, input="Two", previous_response_id=json.loads(last[5:])["response"]["id"])
-        continued.set()
-    local.stream = lambda whole: [next(Ollama().stream(whole))]
-    assert respond(client, **body)["status"] == "in_progress"
-    assert len(client.get(f"/v1/conversations/{name}/items").json()["data"]) == 3
-
-
-def error(message, status, **fields):
-    return Response.json({"error": {"message": message, **fields}}, status)
-
-
-NO_PAGE = {
-    "Ollama": Response(404, b"404 page not found", "text/plain"),
-    "llama.cpp": error("File Not Found", 404, type="not_found_error", code=404),
-    "FastAPI": Response.json({"detail": "Not Found"}, 404),
-    "with 200": Response.json({"error": "Unexpected endpoint or method."}),
-}
-
-
-@pytest.mark.parametrize("no_page", NO_PAGE.values(), ids=NO_PAGE)
-def test_a_server_with_no_responses_api_is_told_from_a_wrong_address(real, no_page):
-    def advice(path, body, **changes):
-        return client_of(real, **changes).post(path, json=body).json()["error"]["message"]
-
-    real.answer = lambda request: real.mock.answer(request) if request.path == CHAT else no_page
-    body, wrong = {"model": "lab", "input": "Hi"}, {"LAB_UPSTREAM_URL": real.url[:-3]}
-    assert "no Responses API. Use /v1/chat/completions" in advice(RESPONSES, body)
-    assert "LAB_UPSTREAM_URL" in advice(RESPONSES, body, **wrong)
-    assert "LAB_UPSTREAM_URL" in advice(CHAT, HELLO, **wrong)
-    assert {call.status for call in real.mock.journal.calls} == {400}  # The model did no work.
-
-
-@pytest.mark.parametrize(
-    ("answer", "status", "advice"),
-    [
-        (error("Country not supported", 403), 403, "says: Country not supported"),
-        (Response(403, b""), 502, "host name that it does not know"),
-        (Response(403, b"<h1>Blocked</h1>", "text/html"), 502, "the network allows"),
-        (Response(401, b"Unauthorized", "text/plain"), 502, "LAB_UPSTREAM_KEY"),
-        (error("model 'qwen3' not found", 404, type="not_found_error"), 404, "'qwen3' not found"),
-        (error("No endpoints found that support tools", 404), 404, "support tools"),
-        (error("Loading model", 503, code=503), 503, "Loading model"),
-        (Response(504, b"<h1>Time-out</h1>", "text/html"), 504, "that server's log"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_a_refusal_is_given_its_own_cause(real, answer, status, advice):
-    real.answer = lambda request: answer
-    response = client_of(real).post(RESPONSES, json={"model": "lab", "input": "Hi"})
-    said = response.json()["error"]["message"]
-    assert (response.status_code, advice in said) == (status, True)
-    assert ("LAB_UPSTREAM" in said) == ("LAB_UPSTREAM" in advice)
 
 
 @pytest.fixture(scope="module")

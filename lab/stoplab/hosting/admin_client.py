@@ -1,7 +1,7 @@
 """The client with which the owner's commands call the lab. Only the host can read its key."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import httpx
@@ -54,6 +54,14 @@ class AdminClient:
 
     def link(self) -> str:
         return str(self.ask("POST", "/school/link")["link"])
+
+
+def health_of(settings: Settings, url: str | None) -> dict[str, str]:
+    """Return what the lab's `/health` says, whether well or not, or nothing if it is silent."""
+    with suppress(httpx.HTTPError, ValueError):
+        query = {"lang": settings.language}
+        return dict(httpx.get(f"{url}/health", params=query, timeout=30, trust_env=False).json())
+    return {}
 
 
 def _find(settings: Settings) -> tuple[str, str]:

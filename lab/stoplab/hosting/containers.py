@@ -8,9 +8,8 @@ from typing import Any
 from docker.errors import NotFound
 
 from stoplab.settings import Settings
+from stoplab.workspaces.docker.volumes import INSTALLATION_LABEL
 from stoplab_grader.sandbox.docker.engine import engine, find_image
-
-INSTALLATION_LABEL = "stoplab.installation"
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,12 @@
 
 import shutil
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
 
-import httpx
-
 from stoplab.guest import probe
 from stoplab.hosting import https, local, opencode_layer, stack
-from stoplab.hosting.admin_client import AdminClient
+from stoplab.hosting.admin_client import AdminClient, health_of
 from stoplab.hosting.containers import ServiceContainer, containers
 from stoplab.hosting.engine import Engine, compose_command, engine_state, engine_trouble
 from stoplab.hosting.engine_socket import require_usable_socket
@@ -112,7 +109,7 @@ def _services(settings: Settings, found: Mapping[str, ServiceContainer]) -> Iter
     lab, agent = found.get("lab"), found.get("agent")
     if not lab or not lab.is_running or not lab.url:
         return
-    if lab.state == "starting" and not _health(settings, lab.url):
+    if lab.state == "starting" and not health_of(settings, lab.url):
         yield Finding(Level.NOTE, _("Run `lab doctor` again once the lab has started."))
         return
     yield from _probes(settings, lab.url)
@@ -205,15 +202,8 @@ def _probes(settings: Settings, url: str) -> Iterator[Finding]:
         yield Finding(Level.NOTE, text)
     except LabError as error:
         yield Finding(Level.TROUBLE, error.text)
-    if words := _health(settings, url).get("reason"):
+    if words := health_of(settings, url).get("reason"):
         yield Finding(Level.TROUBLE, Text.join(Text(words, words), _("`lab status` says more.")))
-
-
-def _health(settings: Settings, url: str) -> dict[str, str]:
-    with suppress(httpx.HTTPError, ValueError):
-        query = {"lang": settings.language}
-        return dict(httpx.get(f"{url}/health", params=query, timeout=30, trust_env=False).json())
-    return {}
 
 
 def _owners_workspace(agent: ServiceContainer) -> Finding:

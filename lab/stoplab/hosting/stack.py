@@ -7,11 +7,11 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-import httpx
 from docker.errors import NotFound
 
 from stoplab.bundle import bundle_root
 from stoplab.hosting import https
+from stoplab.hosting.admin_client import health_of
 from stoplab.hosting.containers import ServiceContainer, containers
 from stoplab.hosting.engine import Say, compose_command, maps_user_to_root, run
 from stoplab.hosting.engine_socket import engine_variables, require_usable_socket
@@ -90,7 +90,7 @@ def _become_healthy(settings: Settings) -> bool:
     while unready := {n: c for n, c in containers(settings).items() if c.state != "healthy"}:
         if ended := [c for c in unready.values() if c.state not in ("starting", "unhealthy")]:
             raise LabError(_did_not_start(ended[0].name))
-        if not has_answered and ("lab" not in unready or _answers(unready["lab"])):
+        if not has_answered and ("lab" not in unready or health_of(settings, unready["lab"].url)):
             deadline, has_answered = time.monotonic() + _GRADER_SECONDS, True
         if time.monotonic() > deadline:
             if has_answered and unready.keys() <= {"grader", "lab"}:
@@ -98,14 +98,6 @@ def _become_healthy(settings: Settings) -> bool:
             if "starting" not in (c.state for c in unready.values()):
                 raise LabError(_did_not_start(next(iter(unready.values())).name))
         time.sleep(0.3)
-    return True
-
-
-def _answers(lab: ServiceContainer) -> bool:
-    try:
-        httpx.get(f"{lab.url}/health", trust_env=False)
-    except httpx.TransportError:
-        return False
     return True
 
 

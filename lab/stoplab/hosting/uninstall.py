@@ -44,7 +44,6 @@ _ADDRESS = _("the address that the lab remembers")
 _ON_ANY_HOST = {"url": _ADDRESS, "serving.json": _ADDRESS, "opencode-layer": _WORKING}
 _WITHOUT_DOCKER = {
     "lab.sqlite*": _DATABASE,
-    "before-upgrade-*.sqlite": _("a copy of the database from before an upgrade"),
     "tls": _CERTIFICATES,
     **dict.fromkeys(("queue.sqlite*", "queue.lock", "local.json", "errors.log*"), _WORKING),
     **dict.fromkeys(("backup-scratch-*", "key", "release", "secret", "token"), _WORKING),

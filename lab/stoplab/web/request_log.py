@@ -1,12 +1,14 @@
 """Logs what staff change, and what fails. A line names the route, as an address may be a secret."""
 
 import logging
+import re
 from types import TracebackType
 
 from flask import Flask, Response, request
 
 from stoplab.web.context import visitor
 
+_ID = re.compile(r"<(?:\w+:)?(\w+_id)>")
 _log = logging.getLogger(__name__)
 
 
@@ -23,6 +25,7 @@ def log_change(response: Response) -> Response:
     is_download = "attachment" in response.headers.get("Content-Disposition", "")
     is_read = request.method in ("GET", "HEAD", "OPTIONS") and not is_download
     if (person := visitor()) and not is_read and response.status_code < 400:
-        ids = [f" {k}={v}" for k, v in (request.view_args or {}).items() if k.endswith("_id")]
-        _log.info("Person %s used %s%s", person.id, request.endpoint, "".join(ids))
+        given = request.view_args or {}
+        route = _ID.sub(lambda found: str(given[found[1]]), str(request.url_rule))
+        _log.info("Person %s sent %s %s", person.id, request.method, route)
     return response

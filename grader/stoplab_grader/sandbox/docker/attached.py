@@ -12,8 +12,6 @@ import docker
 from stoplab_grader.sandbox.interface import WRITE_SECONDS
 
 _STDOUT, _PIPE_ENDED = 1, 109
-NO_DETACH_KEYS = ",".join(f"ctrl-{letter}" for letter in "pqxzwvykubtcsarn")
-"""For an exec that is sent bytes. Podman ends one at Ctrl+P Ctrl+Q even where there is no TTY."""
 
 
 class AttachedPipe:

@@ -12,15 +12,14 @@ import click
 
 from stoplab.cli.terminal import Terminal
 from stoplab.hosting import https, local, opencode_layer, stack
-from stoplab.hosting.address import (
-    remember_address,
+from stoplab.hosting.address import remember_address, with_address
+from stoplab.hosting.admin_client import AdminClient
+from stoplab.hosting.containers import containers
+from stoplab.hosting.data_settings import (
     remember_backups,
     remember_data_settings,
     require_same_data,
-    with_address,
 )
-from stoplab.hosting.admin_client import AdminClient
-from stoplab.hosting.containers import containers
 from stoplab.hosting.engine import Engine, engine_state, engine_trouble
 from stoplab.messages import _
 from stoplab.monitoring.status import Status
