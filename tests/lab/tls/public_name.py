@@ -5,6 +5,7 @@ A second Caddy stands in for Let's Encrypt. What was seen is printed as JSON.
 
 import json
 import os
+import re
 import ssl
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from subprocess import DEVNULL
 import httpx
 
 HOST = "lab.school.org"
+LOG = Path("/tmp/service.log")
 ROOT = Path("/tmp/ca/pki/authorities/local/root.crt")
 AUTHORITY = """{
     admin off
@@ -39,7 +41,9 @@ def start(*command, **options):
 def start_service():
     variables = {"LAB_PUBLIC_URL": f"https://{HOST}", "LAB_TLS_FOLDER": "/certificates"}
     environment = os.environ | variables | {"SSL_CERT_FILE": "/tmp/trusted.pem"}
-    return start(sys.executable, "-c", SERVICE, "https", "127.0.0.1:9000", env=environment)
+    command = [sys.executable, "-c", SERVICE, "https", "127.0.0.1:9000"]
+    with LOG.open("a") as log:
+        return start(*command, env=environment, stderr=log)
 
 
 def eventually(look):
@@ -48,7 +52,7 @@ def eventually(look):
             if found := look():
                 return found
         time.sleep(0.1)
-    sys.exit("It never happened.")
+    sys.exit(f"Line {look.__code__.co_firstlineno} never happened. The log:\n{LOG.read_text()}")
 
 
 def served():
@@ -64,7 +68,13 @@ def main():
         start("socat", f"TCP-LISTEN:{published},fork", f"TCP:127.0.0.1:{port}", stderr=DEVNULL)
     service, seen = start_service(), {}
     own = eventually(served)["authority"]
+    # Caddy asks the public authority in the background. All that follows is after that has failed.
+    seen["failure"] = eventually(lambda: re.findall("could not get cert.*", LOG.read_text()))[0]
     seen["without a lab"] = eventually(lambda: get(f"https://{HOST}/link/s3cret", own).text)
+    # Caddy logs a failed request only where it has no page of ours to answer with.
+    came_from = {"Referer": f"https://{HOST}/link/s3cret"}
+    eventually(lambda: httpx.get(f"http://{HOST}/certificate", headers=came_from).is_server_error)
+    eventually(lambda: "http.log.error" in LOG.read_text())
     Path("/tmp/certificate").write_text("The page")
     start(sys.executable, "-m", "http.server", "-d", "/tmp", "8000", stderr=DEVNULL)
     eventually(lambda: get(f"https://{HOST}/certificate", own).is_success)
@@ -76,12 +86,15 @@ def main():
 
     Path("/tmp/Caddyfile").write_text(AUTHORITY)
     start("caddy", "run", "--config", "/tmp/Caddyfile", stderr=DEVNULL)
-    public = eventually(ROOT.read_text)
+    public = eventually(lambda: ROOT.read_text())
     eventually(lambda: get("https://localhost:7000/acme/local/directory", public).is_success)
     Path("/tmp/trusted.pem").write_text(public)
-    start_service()
-    eventually(lambda: get(f"https://{HOST}/certificate", public).is_success)
-    print(json.dumps(seen | {"issuer": served()["issuer"]}))
+    service = start_service()
+    eventually(lambda: served()["issuer"] == "public")
+    seen["public page"] = eventually(lambda: get(f"https://{HOST}/certificate", public).text)
+    service.terminate()
+    service.wait()
+    print(json.dumps(seen | {"log": LOG.read_text()}))
 
 
 if __name__ == "__main__":

@@ -25,11 +25,11 @@ def test_a_public_name_is_served_at_once_and_gets_a_public_certificate_when_it_c
     assert ran.returncode == 0, ran.stderr
     seen = json.loads(ran.stdout)
     assert "El laboratorio no responde. Puede que esté" in seen.pop("without a lab")
+    assert "connection refused" in seen.pop("failure")
+    assert "s3cret" not in seen.pop("log")
     assert seen == {
         "plain page": "The page",
         "plain sign-in": f"https://{public_name.HOST}/sign-in?next=/a",
         "left behind": False,
-        "issuer": "public",
+        "public page": "The page",
     }
-    assert "could not get certificate" in ran.stderr
-    assert "s3cret" not in ran.stderr
