@@ -1,4 +1,5 @@
 import logging
+import re
 
 import pytest
 
@@ -62,6 +63,13 @@ def test_a_days_work_is_logged_by_ids_with_no_name_and_no_secret(school, lines):
         assert f"info Person owner sent {sent}" in lines()
     assert school.id_of("Ana Secreta") in log
     assert not [s for s in ("anita", "Secreta", PASSWORD, link[6:], school_class.code) if s in log]
+
+
+def test_the_owner_can_look_up_whom_a_line_is_about(school, lines):
+    school.new_class().join("anita", name="Ana Secreta")
+    school.visitor().sign_in("anita")
+    (person,) = re.findall(r"Person (\S+) signed in with their password", "\n".join(lines()))
+    assert "Ana Secreta" in school.owner.text(f"/school/people/{person}")
 
 
 def test_recent_errors_outlast_a_restart_and_a_repeated_one_pushes_out_no_other(tmp_path):
