@@ -78,7 +78,7 @@ def what_goes_with_class(session: Session, class_id: str) -> Text:
     text = _(
         "The class is erased, with its list (learners: {learners}), its assignments "
         "({assignments}), its marks and its history. Export the marks first. Learners keep their "
-        "accounts, files and attempts.",
+        "accounts, files and attempts, unless you choose to erase those too.",
         learners=len(members_and_leavers(session, class_id)),
         assignments=_count(session, select(Assignment.id).filter_by(class_id=class_id)),
     )

@@ -172,7 +172,7 @@ def delete(context: ClassContext, learner: str | None, accounts: bool, yes: bool
         subject |= context.client.ask("GET", path)
     context.out.say(subject["what_goes"], "yellow")
     if accounts and (names := subject.get("own_learners")):
-        text = _("But these lose their accounts, files and attempts too: {names}")
+        text = _("With --accounts, these learners lose their accounts, files and attempts: {names}")
         context.out.say(text.format(names="; ".join(names)), "yellow")
     question = _("Only a backup can undo this. To confirm, type {name}", name=subject["name"])
     form = {"confirm": subject["name"] if yes else click.prompt(context.out.words(question))}
