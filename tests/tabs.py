@@ -83,8 +83,10 @@ def write(page, source):
 
 
 def type_command(page, command, folder="~/project/"):
+    """Wait for a prompt in the folder. To type sooner would keep the page from going there."""
     expect(page.locator("#line")).to_be_hidden()
-    expect(page.locator("#screen")).to_contain_text(folder)
+    prompt = re.compile(rf"lab\s*{re.escape(folder)}\S*\s*[$#]")
+    expect(page.locator("#screen")).to_contain_text(prompt)
     page.locator("#screen").click()
     page.keyboard.insert_text(command)
     page.keyboard.press("Enter")
