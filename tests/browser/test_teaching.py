@@ -23,6 +23,7 @@ from tests.tabs import (
     begin,
     button,
     check,
+    command,
     link,
     sign_in,
     type_command,
@@ -179,6 +180,7 @@ def test_a_lab_that_fills_its_disk_is_stopped_until_files_are_deleted(host, new_
     type_command(page, "for n in 1 2 3 4; do head -c 20M /dev/zero > big$n; done")
     button(page, "Open it again").click()
     expect(page.locator("#screen")).to_contain_text("Your files take more room")
+    expect(command(page, "echo more > note")).to_contain_text("File too large")
     type_command(page, "rm big?; exit")
     button(page, "Open it again").click()
     type_command(page, "echo $((3*3))again > note && cat note")
@@ -199,9 +201,9 @@ def volumes(host):
     ).stdout.split()
 
 
-def at_work(host, page, command, shown):
+def at_work(host, page, line, shown):
     page.goto(f"{host.address}/modules/plan-and-stop")
-    type_command(page, command)
+    type_command(page, line)
     expect(page.locator("#screen")).to_contain_text(shown)
 
 

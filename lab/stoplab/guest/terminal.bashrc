@@ -6,3 +6,5 @@ PS1='\[\e]7770;\j;${LAB_LANG};${PWD}\a\]\[\e[1;32m\]lab\[\e[0m\] \w \$ '
 PROMPT_COMMAND='until [ . -ef "$PWD" ] || cd "$PWD" 2>/dev/null; do PWD=$(dirname "$PWD"); done'
 HISTFILE=
 HISTCONTROL=ignoreboth
+# A write past the limit on a file's size would otherwise end the shell without a word.
+trap : XFSZ
