@@ -3,7 +3,9 @@
 import re
 import uuid
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 from playwright.sync_api import expect
 from sqlalchemy import select
@@ -28,7 +30,9 @@ from stoplab_grader.submission.model import Submission
 from tests.labs import shell_without_docker
 from tests.school import PASSWORD
 from tests.tabs import write, wrong_program
+from tests.walks import classes, feedback, live, term, uploads
 
+WALKS = (live, feedback, term, classes, uploads)
 ROSTER = "Name,Email\n" + "\n".join(
     f"{alias},{alias.lower()}@example.org" * (n > 0) or f"{alias},"
     for n, alias in enumerate(("Tejón", "Lince", "Nutria", "Zorro", "Mirlo", "Erizo", "Garza"))
@@ -82,21 +86,31 @@ def _serve_own_certificate(shell):
     (folder / SERVED_FILE).write_text(served.model_dump_json())
 
 
-def every_page(shell, page, module, language="en"):
-    """Open each page in turn and yield its name. No wording is relied on, so any language works."""
+@dataclass
+class Tour:
+    """Opens the showroom's pages. No wording is relied on, so any language works."""
 
-    def go(path):
-        page.goto(f"{shell.address}{path}")
+    shell: Any
+    page: Any
+    module: Any
+    class_path: str = ""
+
+    def go(self, path):
+        self.page.goto(f"{self.shell.address}{path}")
         return path.strip("/").replace("/", "-") or "front"
 
-    def send(form):
-        with page.expect_navigation():
-            page.locator(f"form[action*='{form}'] button").first.click()
+    def send(self, form):
+        self.follow(f"form[action*='{form}'] button")
 
-    def follow(selector):
-        with page.expect_navigation():
-            page.locator(selector).first.click()
+    def follow(self, selector):
+        with self.page.expect_navigation():
+            self.page.locator(selector).first.click()
 
+
+def every_page(shell, page, module, language="en"):
+    """Open each page in turn and yield its name."""
+    tour = Tour(shell, page, module)
+    go, send, follow = tour.go, tour.send, tour.follow
     go(f"/?lang={language}")
     yield from map(go, ("/", f"/modules/{module.id}", "/sign-in", "/join", "/nothing"))
     page.locator("[data-opens=reading]").click()
@@ -160,7 +174,7 @@ def every_page(shell, page, module, language="en"):
     yield "closing-page"
     yield go("/classes")
     follow("h2 a")
-    class_path = re.sub(".*(/classes/)", r"\1", page.url)
+    class_path = tour.class_path = re.sub(".*(/classes/)", r"\1", page.url)
     yield "gradebook"
     follow("thead a")
     yield "assignment"
@@ -175,6 +189,8 @@ def every_page(shell, page, module, language="en"):
     follow("h2 a")
     page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
     yield "learner"
+    for walk in WALKS:
+        yield from walk.staff_pages(tour)
     for name in ("assignments", "export", "history", "settings", "learners"):
         go(f"{class_path}/{name}")
         yield name
@@ -210,6 +226,8 @@ def every_page(shell, page, module, language="en"):
     page.locator("[name=password]").first.fill(PASSWORD)
     send(link[-19:])
     yield "front-learner"
+    for walk in WALKS:
+        yield from walk.learner_pages(tour)
     yield go("/account/marks")
     page.evaluate("new BroadcastChannel('signed-in').postMessage('another')")
     expect(page.locator(".instead")).to_be_visible()

@@ -22,6 +22,7 @@ class Class(Base):
     code: Mapped[str | None] = mapped_column(unique=True)
     """The code that learners join with, or None while nobody may join by a code."""
     only_assigned: Mapped[bool] = mapped_column(default=False)
+    archived_at: Mapped[datetime | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
 
 

@@ -11,7 +11,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.orm import Session
 
 from stoplab.messages import _
-from stoplab.store import class_tables  # noqa: F401  This adds its tables to the metadata.
+from stoplab.store import class_tables, comment_tables, live_tables, upload_tables  # noqa: F401
 from stoplab.store.tables import OWNER, Person, Role
 from stoplab.store.upgrade import known_revisions, revision_in, upgrade
 from stoplab_grader.errors import LabError

@@ -14,23 +14,31 @@ from stoplab.web.responses import register_error_handlers
 from stoplab.web.routes import (
     account,
     api,
+    approvals,
     assignments,
+    attempts,
     auth,
     backups,
     certificate,
     classes,
+    comments,
     course,
     exports,
     files,
+    gradebook,
+    hands,
     learner,
+    live,
     members,
     modules,
     monitoring,
     probe,
+    reports,
     roster,
     school,
     status,
     terminal,
+    uploads,
     workspace,
 )
 from stoplab.web.templating import configure_templates
@@ -38,10 +46,13 @@ from stoplab_grader.limits import MAX_SUBMISSION_BYTES
 
 _ROUTES = {
     Audience.ANYONE: (course, auth, certificate, monitoring),
-    Audience.SIGNED_IN: (account,),
-    Audience.WITH_A_LAB: (workspace, files, terminal),
-    Audience.INSTRUCTORS: (classes, roster, assignments, learner, members, exports, modules),
-    Audience.OWNER: (school, status, backups, probe),
+    Audience.SIGNED_IN: (account, comments),
+    Audience.WITH_A_LAB: (workspace, files, terminal, hands),
+    Audience.INSTRUCTORS: (
+        *(classes, gradebook, live, roster, assignments, exports, reports),
+        *(learner, attempts, members, modules, uploads),
+    ),
+    Audience.OWNER: (school, status, backups, approvals, probe),
     Audience.WORKSPACES: (api,),
 }
 

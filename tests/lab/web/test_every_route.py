@@ -35,6 +35,12 @@ LETS_IN = [
     (rf"POST {CLASS}/(assignments.*|roster.*|links)|GET {CLASS}/links/<key>", STAFF[1:]),
     (rf"POST {MEMBER}/(details|leave|return|move|merge|unlink|reset)", STAFF[1:]),
     (rf"POST {MEMBER}/marks/<\w+>/(override|extension)|GET {MEMBER}/data", STAFF[1:]),
+    (r"\w+ /account/comments.*", SIGNED_IN),
+    (r"\w+ /modules/<module>/(hand|presence).*", SIGNED_IN - {"leaver"}),
+    (rf"\w+ {CLASS}/live.*|\w+ {MEMBER}/attempts/.*", STAFF),
+    (rf"GET {CLASS}/(code|reports).*|GET {MEMBER}/report", STAFF),
+    (rf"POST {CLASS}/(archive|unarchive|copy|totals)", STAFF[2:]),
+    (r"\w+ /uploads.*", INSTRUCTORS),
     (r"\w+ (/school.*|/probe/.*|/metrics)", {"owner"}),
     (r"\w+ /api/.*", set()),
 ]

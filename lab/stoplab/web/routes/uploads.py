@@ -1,0 +1,5 @@
+"""Modules that instructors upload."""
+
+from flask import Blueprint
+
+routes = Blueprint("uploads", __name__, url_prefix="/uploads")

@@ -1,0 +1,6 @@
+def staff_pages(tour):
+    yield from ()
+
+
+def learner_pages(tour):
+    yield from ()
