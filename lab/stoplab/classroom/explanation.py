@@ -5,15 +5,18 @@ from collections.abc import Iterator
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from stoplab.classroom.gradebook import Column, columns_of, marks_of
+from stoplab.classroom.gradebook import Column, Gradebook, Row, columns_of, gradebook
 from stoplab.classroom.history import decided_by
 from stoplab.classroom.marks import Mark, in_figures
 from stoplab.classroom.times import with_zone
+from stoplab.classroom.totals import Part, Total, TotalledRow, Work, with_totals
 from stoplab.messages import _
 from stoplab.store.base import now
 from stoplab.store.class_tables import Class, Comment, Member
 from stoplab_ai.text import Text
 from stoplab_grader.course.loader import Course
+
+_SHARE = Text(*["{weight} × {points}/{most}"] * 2)
 
 
 def explain(column: Column, mark: Mark, zone: str) -> list[Text]:
@@ -47,16 +50,65 @@ def explain(column: Column, mark: Mark, zone: str) -> list[Text]:
     return [*sentences, mark.terms.in_words(zone)]
 
 
+def explain_total(total: Total) -> list[Text]:
+    """Return a sentence for each assignment in a total, and then the sum that gives it."""
+    sentences = [_part_in_words(part) for part in total.parts]
+    counted = [part for part in total.parts if part.weight and part.points is not None]
+    if total.points is None:
+        return [*sentences, _("Nothing counts yet, so there is no total.")]
+    shares = (
+        _SHARE.format(weight=in_figures(p.weight), points=in_figures(p.points), most=p.column.most)
+        for p in counted
+    )
+    text = _("The total is {most} × ({shares}) ÷ {weights} = {total}.").format(
+        most=in_figures(total.out_of),
+        shares=Text.join(*shares, separator=" + "),
+        weights=in_figures(sum(part.weight for part in counted)),
+        total=in_figures(total.points),
+    )
+    waits = _("Some attempts are still to be marked, so it may change.")
+    return [*sentences, text, *[waits] * total.may_change]
+
+
+def _part_in_words(part: Part) -> Text:
+    if not part.weight:
+        text = _("{title} has weight 0, so it is left out.")
+    elif part.work is Work.MARKED:
+        text = _("{title}: {points} of {most}, with weight {weight}.")
+    elif part.work is Work.BEING_MARKED:
+        text = _("{title} is still being marked, so it is left out for now.")
+    elif part.work is Work.NOT_DUE:
+        text = _("{title} has no mark and is not overdue, so it is left out.")
+    elif part.points is None:
+        text = _("{title} is missing and exempt, so it is left out.")
+    else:
+        text = _("{title} is missing, so it counts as 0 of {most}, with weight {weight}.")
+    figures = {"points": in_figures(part.points), "weight": in_figures(part.weight)}
+    return text.format(title=part.column.scope.title, most=part.column.most, **figures)
+
+
+def own_row(session: Session, school_class: Class, member: Member, course: Course) -> TotalledRow:
+    """Return a learner's marks and totals, without the assignments that are still hidden from them.
+
+    Those have no mark and are not due, so the totals are the gradebook's.
+    """
+    book = gradebook(session, columns_of(session, school_class.id, course), [member])
+    at = member.left_at or now()
+    pairs = zip(book.columns, book.rows[0].marks, strict=True)
+    seen = [(c, mark) for c, mark in pairs if mark.points is not None or mark.terms.has_opened(at)]
+    book = Gradebook(tuple(c for c, _mark in seen), (Row(member, tuple(m for _c, m in seen)),))
+    return with_totals(book, school_class, now()).rows[0]
+
+
 def explained_marks(
     session: Session, person: str, course: Course
 ) -> Iterator[tuple[Class, Column, Mark, list[Text], list[Comment]]]:
     """Yield each of a learner's marks with its reasons and comments, also in classes they left."""
     query = select(Class, Member).join(Member).where(Member.person_id == person)
     for school_class, member in session.execute(query.order_by(Class.created_at)).all():
-        for column, mark in marks_of(session, columns_of(session, school_class.id, course), member):
-            if mark.points is not None or mark.terms.has_opened(member.left_at or now()):
-                reasons = explain(column, mark, school_class.zone)
-                yield school_class, column, mark, reasons, comments_on(session, column, member)
+        for column, mark, *_rest in own_row(session, school_class, member, course).parts:
+            reasons = explain(column, mark, school_class.zone)
+            yield school_class, column, mark, reasons, comments_on(session, column, member)
 
 
 def lateness(mark: Mark) -> Text:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import timedelta
+from functools import cached_property
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -30,6 +31,10 @@ class Column:
     @property
     def terms(self) -> Terms:
         return Terms(**{each.name: getattr(self.assignment, each.name) for each in fields(Terms)})
+
+    @cached_property
+    def most(self) -> int:
+        return self.scope.points
 
 
 @dataclass(frozen=True)

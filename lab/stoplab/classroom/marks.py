@@ -59,6 +59,11 @@ class Mark:
         """The mark for the gradebook. It is None until an attempt or a teacher gives one."""
         return self.by_hand.points if self.by_hand else self.earned
 
+    @cached_property
+    def shown(self) -> float | None:
+        """The mark as people see it. Totals start from this, so they can be checked by hand."""
+        return None if self.points is None else rounded(self.points)
+
     @property
     def is_beaten(self) -> bool:
         return bool(self.by_hand and rounded(self.earned or 0) > self.by_hand.points)

@@ -29,6 +29,9 @@ class Terms:
     penalty: int = 0
     counts_practice: bool = True
     shows_solution: bool = False
+    weight: float = 1
+    """How much it counts in a total, beside the other assignments' weights."""
+    period: str | None = None
 
     def extended(self, until: datetime | None) -> "Terms":
         """Return the terms with one learner's extension, which never makes a time earlier."""
@@ -42,6 +45,11 @@ class Terms:
 
     def has_closed(self, at: datetime) -> bool:
         return self.closes is not None and at >= self.closes + MINUTE
+
+    def is_overdue(self, at: datetime) -> bool:
+        """Return whether the due time has passed, or the closing time if nothing else is set."""
+        deadline = self.due or self.closes
+        return deadline is not None and at >= deadline + MINUTE
 
     def is_open(self, at: datetime) -> bool:
         return self.has_opened(at) and not self.has_closed(at)
@@ -79,6 +87,11 @@ class Terms:
             parts.append(_("Earlier practice does not count."))
         if self.shows_solution:
             parts.append(_("Learners may see the solution."))
+        if self.weight != 1:
+            weight = f"{self.weight:g}"
+            parts.append(_("Weight: {weight}.", weight=Text(weight, weight.replace(".", ","))))
+        if self.period:
+            parts.append(_("Period: {period}.", period=self.period))
         return Text.join(*parts)
 
 

@@ -22,6 +22,10 @@ class Class(Base):
     code: Mapped[str | None] = mapped_column(unique=True)
     """The code that learners join with, or None while nobody may join by a code."""
     only_assigned: Mapped[bool] = mapped_column(default=False)
+    out_of: Mapped[float] = mapped_column(default=10, server_default="10")
+    """The highest total."""
+    missing: Mapped[str] = mapped_column(default="zero", server_default="zero")
+    """What missing work does to a total: one of `totals.Missing`."""
     archived_at: Mapped[datetime | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
 
@@ -85,6 +89,8 @@ class Assignment(Base):
     """The per cent of the mark that is lost for each late day that has begun."""
     counts_practice: Mapped[bool]
     shows_solution: Mapped[bool]
+    weight: Mapped[float] = mapped_column(default=1, server_default="1")
+    period: Mapped[str | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
 
 

@@ -1,15 +1,14 @@
-"""A class as a whole: its gradebook, history, settings and staff, and erasing it."""
+"""A class as a whole: its history, settings and staff, and erasing it."""
 
 from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
 from stoplab.accounts.people import shown_name
-from stoplab.classroom import erasure, staffing
-from stoplab.classroom.class_session import create_class
-from stoplab.classroom.gradebook import gradebook
+from stoplab.classroom import erasure, staffing, totals
+from stoplab.classroom.class_session import ClassSession, create_class
 from stoplab.classroom.history import history, history_of
-from stoplab.classroom.members import labels_of, lookalikes, members_and_leavers, members_of
+from stoplab.classroom.members import labels_of, members_and_leavers, members_of
 from stoplab.classroom.roles import Right, StaffRole, classes_of, has_ended, staff_of, teachers_of
 from stoplab.classroom.times import for_field, zone_label, zones
 from stoplab.messages import _
@@ -45,17 +44,6 @@ def create() -> ResponseReturnValue:
         facts = _facts(db, school_class)
     text = _("{class_name} is ready. Now add its learners.", class_name=school_class.name)
     return done(text, url_for("roster.page", class_id=school_class.id), **facts)
-
-
-@routes.get("/<class_id>")
-def marks(class_id: str) -> str:
-    with open_class(class_id) as class_session:
-        pseudonyms = Pseudonyms(class_session)
-        book = gradebook(class_session.session, class_session.columns, pseudonyms.members)
-    notes, pairs = book.version_notes(class_session.course), lookalikes(pseudonyms.everyone)
-    return render_template(
-        "class/gradebook.html", book=book, pseudonyms=pseudonyms, notes=notes, lookalikes=pairs
-    )
 
 
 @routes.get("/<class_id>/history")
@@ -110,6 +98,7 @@ def change(class_id: str) -> ResponseReturnValue:
         chosen = Language(spoken) if spoken in set(Language) else abort(400)
         boxes = {box: box in form for box in ("only_assigned", "has_code")}
         class_session.change(form["name"], form["zone"], chosen, **boxes)
+        _change_total_rule(class_session)
         facts = _facts(class_session.session, class_session.school_class)
     return done(_("Saved."), url_for(".settings", class_id=class_id), **facts)
 
@@ -154,8 +143,17 @@ def erase(class_id: str) -> ResponseReturnValue:
     return done(text.format(erased=len(going), kept=len(everyone) - len(going)), url_for(".page"))
 
 
+def _change_total_rule(class_session: ClassSession) -> None:
+    school_class = class_session.school_class
+    old = totals.TotalRule.of(school_class)
+    if (new := totals.read_rule(request.form, old)) != old:
+        text = _("Totals have a new rule. Before: {old} Now: {new}")
+        class_session.record(text.format(old=old.in_words, new=new.in_words))
+        school_class.out_of, school_class.missing = new.out_of, new.missing
+
+
 def _facts(db: Session, school_class: Class) -> dict[str, object]:
-    names = ("id", "name", "zone", "language", "code", "only_assigned")
+    names = ("id", "name", "zone", "language", "code", "only_assigned", "out_of", "missing")
     return {name: getattr(school_class, name) for name in names} | {
         "teachers": [shown_name(one).say(language()) for one in teachers_of(db, school_class.id)],
         "zone_label": zone_label(school_class.zone),
