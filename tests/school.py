@@ -16,13 +16,13 @@ from stoplab.learning.progress import submit
 from stoplab.queue.jobs import Job, store_report
 from stoplab.settings import read_settings
 from stoplab.store.tables import Attempt, Person
+from stoplab.uploads.serving import SchoolLibrary
 from stoplab.web.app import create_app
 from stoplab.web.context import Lab
 from stoplab.workspaces.local import FolderWorkspace
 from stoplab.workspaces.service import Workspaces
 from stoplab.workspaces.terminals import Terminals
 from stoplab_ai.text import Language
-from stoplab_grader.course.loader import Library
 from stoplab_grader.report import CheckResult, Example, NamedMistake, Report, StepResult
 from stoplab_grader.submission.model import Submission
 
@@ -209,7 +209,7 @@ class SchoolClass:
 
     def marks(self, query=""):
         header, *rows = self.rows(query)
-        return {row[0]: ",".join(row[4 : len(header) - (header[-1] == "Note")]) for row in rows}
+        return {row[0]: ",".join(row[4 : header.index("Surnames") if "Surnames" in header else len(header) - (header[-1] == "Note")]) for row in rows}
 
 
 class School:
@@ -218,7 +218,8 @@ class School:
         self.settings, self.database = read_settings(environment), database
         self.settings.project.mkdir(exist_ok=True)
         self.folder = folder / "course"
-        self.course = Library(write_tiny(folder / "built-in"), write_tiny(self.folder)).course
+        folders = (write_tiny(folder / "built-in"), write_tiny(self.folder), self.settings.approved)
+        self.course = SchoolLibrary(*folders).course
         self.workspaces = Workspaces(FolderWorkspace(self.settings), None, folder)
         parts = (self.workspaces, Terminals(self.workspaces), SECRET, KEY)
         self.app = app_for(Lab(self.settings, self.course, database, *parts))

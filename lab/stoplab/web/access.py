@@ -15,7 +15,8 @@ from stoplab.classroom.module_access import has_lab
 from stoplab.classroom.policy import NO_CLASS
 from stoplab.messages import _
 from stoplab.store.tables import OWNER, Person
-from stoplab.web.context import lab, language, me, visitor, wants_json
+from stoplab.web.addresses import page_meant
+from stoplab.web.context import is_from_script, lab, language, me, visitor, wants_json
 
 SIGN_IN = "sign-in"
 """The key under which the session cookie holds the browser's sign-in token."""
@@ -53,13 +54,16 @@ def guard_requests(app: Flask, audiences: Mapping[str, Audience]) -> None:
             _check_role(Audience.WITH_A_LAB)
             return None
         _check_host_and_origin()
+        if not wants_json() and (address := page_meant()):
+            return redirect(address)
         g.has_key = are_equal(_bearer(), lab().owner_key)
         with lab().database.read() as db:
             g.person = db.get(Person, OWNER) if g.has_key else None
             if not g.has_key and SIGN_IN in session:
                 g.person = sign_ins.signed_in(db, session[SIGN_IN])
         if audience is not Audience.ANYONE and not visitor():
-            if request.method == "GET" and not wants_json() and not _is_websocket():
+            is_for_reader = not (wants_json() or is_from_script() or _is_websocket())
+            if request.method == "GET" and is_for_reader:
                 return redirect(url_for("auth.page", next=request.full_path.rstrip("?")))
             abort(401, _("You have been signed out. Sign in again in a new tab, and come back."))
         _check_page_is_theirs()
@@ -72,7 +76,7 @@ def guard_requests(app: Flask, audiences: Mapping[str, Audience]) -> None:
                 csrf.protect()
             except CSRFError:
                 text = _("This page has expired. Reload it, with cookies allowed, and try again.")
-                if wants_json() and visitor() and "as" in request.args:
+                if wants_json() and visitor() and is_from_script():
                     # The page's own person has signed in again. No other site can read this.
                     return {"error": text.say(language()), "csrf": generate_csrf()}, 403
                 abort(403, text)

@@ -8,6 +8,7 @@ from stoplab.web.access import Audience, guard_requests
 from stoplab.web.assets import serve_asset
 from stoplab.web.context import Lab
 from stoplab.web.form_tokens import ignore_repeated_forms
+from stoplab.web.forms import note_acceptance
 from stoplab.web.headers import add_headers
 from stoplab.web.request_log import LoggingFlask, log_change
 from stoplab.web.responses import register_error_handlers
@@ -15,6 +16,7 @@ from stoplab.web.routes import (
     account,
     api,
     approvals,
+    archive,
     assignments,
     attempts,
     auth,
@@ -49,7 +51,7 @@ _ROUTES = {
     Audience.SIGNED_IN: (account, comments),
     Audience.WITH_A_LAB: (workspace, files, terminal, hands),
     Audience.INSTRUCTORS: (
-        *(classes, gradebook, live, roster, assignments, exports, reports),
+        *(classes, gradebook, live, roster, assignments, exports, reports, archive),
         *(learner, attempts, members, modules, uploads),
     ),
     Audience.OWNER: (school, status, backups, approvals, probe),
@@ -86,5 +88,6 @@ def create_app(lab: Lab) -> Flask:
     guard_requests(app, {blueprint.name: audience for blueprint, audience in audiences.items()})
     ignore_repeated_forms(app)
     register_error_handlers(app)
+    app.after_request(note_acceptance)
     app.after_request(add_headers)
     return app

@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from stoplab.classroom.class_session import ClassSession
 from stoplab.messages import _
 from stoplab.web.context import language, wants_json
+from stoplab.web.pseudonyms import Pseudonyms
 from stoplab.web.responses import done
 from stoplab_ai.text import Text
 
@@ -29,10 +30,12 @@ def confirm(
     shown = [question, *details, *sorted((one.name, one.in_words().en) for one in changes)]
     digest = hashlib.sha256(repr(shown).encode()).hexdigest()[:16]
     if not wants_json() and (changes or always) and request.form.get("confirmed") != digest:
-        page = render_template(
-            "confirm.html", question=question, details=details, changes=changes, digest=digest
+        facts = {"changes": changes, "digest": digest, "pseudonyms": Pseudonyms(class_session)}
+        abort(
+            make_response(
+                render_template("confirm.html", question=question, details=details, **facts)
+            )
         )
-        abort(make_response(page))
 
 
 def decided(

@@ -14,6 +14,7 @@ from stoplab.backup.folder import Backups
 from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.history import Recorder
 from stoplab.classroom.module_access import ModuleAccess
+from stoplab.classroom.presence import Presence
 from stoplab.classroom.roles import Right
 from stoplab.learning.progress import ModuleProgress, submit
 from stoplab.logs import RecentErrors
@@ -51,6 +52,7 @@ class Lab:
     health: Health = field(default_factory=Health)
     errors: RecentErrors = field(default_factory=RecentErrors)
     throttle: Throttle = field(default_factory=Throttle)
+    presence: Presence = field(default_factory=Presence)
 
     @cached_property
     def backups(self) -> Backups:
@@ -90,6 +92,11 @@ def wants_json() -> bool:
     return request.blueprint == "api" or request.headers.get("Accept") == "application/json"
 
 
+def is_from_script() -> bool:
+    """Return whether a page's script is asking, in which case nobody reads the answer whole."""
+    return "as" in request.args
+
+
 @contextmanager
 def open_course(at: datetime | None = None, *, writes: bool = False) -> Iterator[ModuleAccess]:
     """Open a transaction on the course. Someone signed out reads it as a new learner would."""
@@ -107,12 +114,14 @@ def open_module(module: str, *, writes: bool = False) -> Iterator[ModuleProgress
 
 @contextmanager
 def open_class(
-    class_id: str, needs: Right = Right.SEE, *, writes: bool = False
+    class_id: str, needs: Right = Right.SEE, *, writes: bool = False, even_archived: bool = False
 ) -> Iterator[ClassSession]:
     """Open a transaction on a class, provided that the instructor has the right in `needs`."""
     course, database = lab().course(), lab().database
     with database.begin() if writes else database.read() as session:
-        g.class_session = ClassSession.of(Recorder(session, me()), class_id, course, needs)
+        g.class_session = ClassSession.of(
+            Recorder(session, me()), class_id, course, needs, even_archived=even_archived
+        )
         yield g.class_session
 
 

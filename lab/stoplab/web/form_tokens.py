@@ -1,5 +1,6 @@
 """A form that is sent twice, by a reload, Back or a second click, is acted on once."""
 
+import hashlib
 import secrets
 import threading
 from collections import OrderedDict
@@ -7,6 +8,7 @@ from dataclasses import dataclass, field
 
 from flask import Flask, Response, g, request
 from flask.typing import ResponseReturnValue
+from werkzeug.datastructures import FileStorage
 
 from stoplab.accounts.tokens import hash_of
 from stoplab.messages import _
@@ -27,6 +29,12 @@ def form_token() -> str:
     return secrets.token_urlsafe(12)
 
 
+def _digest(file: FileStorage) -> str:
+    digest = hashlib.sha256(file.stream.read()).hexdigest()
+    file.stream.seek(0)
+    return digest
+
+
 def ignore_repeated_forms(app: Flask) -> None:
     """Answer a repeated form with the redirect that it got the first time, without acting."""
     sent_forms: OrderedDict[tuple[str, str, str], _SentForm] = OrderedDict()
@@ -40,7 +48,8 @@ def ignore_repeated_forms(app: Flask) -> None:
         if not (person and is_form and "once" in request.form):
             return None
         # A form with different values, as after Back and a correction, is a new request.
-        fields = [pair for pair in request.form.items() if pair[0] not in _TRANSPORT_FIELDS]
+        fields = [one for one in request.form.items(multi=True) if one[0] not in _TRANSPORT_FIELDS]
+        fields += [(name, _digest(file)) for name, file in request.files.items(multi=True)]
         token = hash_of(repr(sorted(fields)))
         with lock:
             sent_form = sent_forms.setdefault((person.id, request.path, token), _SentForm())

@@ -4,9 +4,8 @@ An undefined variable in a template raises an error.
 """
 
 import shlex
-from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
-from flask import Flask, g, request
+from flask import Flask, g
 from jinja2 import StrictUndefined
 
 from stoplab.accounts.people import role_name, shown_name
@@ -18,10 +17,10 @@ from stoplab.classroom.marks import in_figures
 from stoplab.classroom.roles import ROLE_NAMES, Right
 from stoplab.classroom.times import for_field, in_words, with_zone, zone_label
 from stoplab.messages import _
-from stoplab.web import markup
+from stoplab.web import forms, markup
 from stoplab.web.access import SOMEONE_ELSE
 from stoplab.web.assets import asset
-from stoplab.web.context import language, visitor
+from stoplab.web.context import is_from_script, language, visitor
 from stoplab.web.form_tokens import form_token
 from stoplab.web.headers import LOAD_ERROR_SCRIPT, style_nonce
 from stoplab.web.preferences import PREFERENCES, chosen_preferences
@@ -43,11 +42,14 @@ def configure_templates(app: Flask) -> None:
         language=language,
         visitor=visitor,
         style_nonce=style_nonce,
-        here=_here,
-        typed=_typed,
-        ticked=_ticked,
+        is_from_script=is_from_script,
+        here=forms.here,
+        enter_form=forms.enter_form,
+        typed=forms.typed,
+        ticked=forms.ticked,
+        form_outcome=forms.outcome,
         form_token=form_token,
-        may=lambda right: g.class_session.right >= Right[right.upper()],
+        may=lambda right: g.class_session.may(Right[right.upper()]),
         DETAILS=DETAILS,
         LOAD_ERROR_SCRIPT=LOAD_ERROR_SCRIPT,
         ROLE_NAMES=ROLE_NAMES,
@@ -87,30 +89,3 @@ def _open_class() -> dict[str, object]:
 
 def _translated(value: object) -> object:
     return value.say(language()) if isinstance(value, Text) else value
-
-
-def _here(**changes: str | None) -> str:
-    """Return this page's address with other query parameters. None removes a parameter.
-
-    The response to a form has no address that can be opened, so the form's own page is used.
-    """
-    own = request.full_path if request.method == "GET" else request.form.get("from_page", "/")
-    address = urlsplit(f"/{own.lstrip('/')}")
-    query = {**dict(parse_qsl(address.query)), "lang": None, "as": None, **changes}
-    kept = urlencode({name: value for name, value in query.items() if value})
-    return f"{quote(address.path, safe='/%')}?{kept}".rstrip("?")
-
-
-def _typed(name: str, stored: object = None) -> object:
-    """Return a field's stored value, or what was typed into it if its form was refused."""
-    if "refusal" in g and name in request.values:
-        return request.values[name]
-    return "" if stored is None else stored
-
-
-def _ticked(name: str, stored: bool, beside: str) -> bool:
-    """Return whether to tick a box: as stored, or as it was sent if its form was refused.
-
-    A browser does not send an unticked box, so `beside` names another field of the same form.
-    """
-    return name in request.form if "refusal" in g and beside in request.form else stored

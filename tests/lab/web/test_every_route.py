@@ -40,6 +40,8 @@ LETS_IN = [
     (rf"\w+ {CLASS}/live.*|\w+ {MEMBER}/attempts/.*", STAFF),
     (rf"GET {CLASS}/(code|reports).*|GET {MEMBER}/report", STAFF),
     (rf"POST {CLASS}/(archive|unarchive|copy|totals)", STAFF[2:]),
+    (rf"\w+ {CLASS}/surnames", STAFF[1:]),
+    (rf"GET {MEMBER}/totals|POST {MEMBER}/comments/remove", STAFF),
     (r"\w+ /uploads.*", INSTRUCTORS),
     (r"\w+ (/school.*|/probe/.*|/metrics)", {"owner"}),
     (r"\w+ /api/.*", set()),
@@ -122,7 +124,7 @@ def test_each_route_lets_in_exactly_those_whom_it_is_for(school, world, role):
         walked += 1
         if role in allowed:
             is_made_up = re.match(
-                "/link/|/pages/|/certificate|/school/backups/|.*/events$", rule.rule
+                "/link/|/pages/|/certificate|/school/backups/|(/school)?/uploads/|.*/events$", rule.rule
             )
             assert status not in (401, 403, 500, 0 if is_made_up else 404), (method, path, body)
         else:

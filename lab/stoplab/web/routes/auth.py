@@ -2,7 +2,6 @@
 
 import logging
 import re
-from contextlib import suppress
 
 from flask import Blueprint, abort, redirect, render_template, request, session
 from flask.typing import ResponseReturnValue
@@ -210,15 +209,22 @@ def _by_password(field: str = "username") -> Person:
 def _class_to_join(db: Session) -> Class | None:
     """Return the class with the code that was typed, or None for a free sign-up."""
     code = request.form.get("code", "").strip()
-    if not code and not visitor() and people.anyone_may_sign_up(db):
+    if not code and _may_sign_up(db):
         return None
     if not (school_class := enrolment.class_with_code(db, code)):
         raise InputError(_NO_SUCH_CODE)
+    if school_class.archived_at:
+        raise InputError(
+            _("That class has ended, so nobody can join it. Ask your instructor for the new code.")
+        )
     return school_class
 
 
 def _may_join() -> bool:
-    with lab().database.read() as db, suppress(InputError):
-        _class_to_join(db)
-        return True
-    return False
+    code = request.form.get("code", "").strip()
+    with lab().database.read() as db:
+        return bool(enrolment.class_with_code(db, code)) if code else _may_sign_up(db)
+
+
+def _may_sign_up(db: Session) -> bool:
+    return not visitor() and people.anyone_may_sign_up(db)

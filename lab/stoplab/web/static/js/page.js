@@ -1,7 +1,8 @@
-// What any page may have: dialogs, preferences, Copy, and parts that keep themselves up to date.
+// What any page may have: dialogs, preferences, Copy, forms and live parts.
 
 import { announce, on } from "./dom.js";
-import { ask } from "./person.js";
+import { restoreForms } from "./forms.js";
+import "./refresh.js";
 import { forgetOthers } from "./storage.js";
 
 const root = document.documentElement;
@@ -40,13 +41,6 @@ on("click", "[data-answers]", () => {
   }
 });
 
-// A second click is ignored: it would lose the first response, and a new account's cookie.
-on("submit", "form[method=post]", (form, event) => {
-  if (Date.now() - form.dataset.sentAt < 3000) event.preventDefault();
-  else form.dataset.sentAt = Date.now();
-});
-// Back cannot show the response to a form again, so it leads to the page that the form was on.
-on("submit", "[data-form-page] form[method=post]", () => history.replaceState(null, "", root.dataset.formPage));
 document.querySelector(".sends-itself")?.submit();
 
 const zone = document.querySelector("select[name=zone]");
@@ -64,37 +58,8 @@ if (steps) {
       steps.value = "";
     }
   };
-  steps.form.elements.module.addEventListener("change", offer);
+  steps.form.addEventListener("change", offer);
   offer();
 }
 
-// The live parts of such a page depend on its form.
-on("input", "[data-in-address]", (form) => {
-  history.replaceState(null, "", `?${new URLSearchParams(new FormData(form))}`);
-  clearTimeout(refreshing);
-  refreshing = setTimeout(refreshLiveParts, 300);
-});
-
-async function refreshLiveParts() {
-  const parts = document.querySelectorAll("[data-live]");
-  if (!parts.length) return;
-  const began = Date.now();
-  if (!document.hidden && document.getElementById("live")?.checked !== false) {
-    const html = await ask(location.href).then((answer) => answer.text(), () => "");
-    const page = new DOMParser().parseFromString(html, "text/html");
-    for (const part of parts) replace(part, page.getElementById(part.id));
-  }
-  clearTimeout(refreshing);
-  refreshing = setTimeout(refreshLiveParts, 3000 + 5 * (Date.now() - began));
-}
-
-function replace(part, fresh) {
-  if (!fresh || fresh.textContent === part.textContent) return;
-  const stops = (within) => [...within.querySelectorAll("a, button, summary, [tabindex]")];
-  const focused = stops(part).indexOf(document.activeElement);
-  const scrolled = part.querySelector(".scrolls")?.scrollLeft;
-  part.replaceWith(fresh);
-  stops(fresh)[focused]?.focus({ preventScroll: true });
-  fresh.querySelector(".scrolls")?.scrollTo({ left: scrolled });
-}
-let refreshing = setTimeout(refreshLiveParts, 2000);
+restoreForms(document);

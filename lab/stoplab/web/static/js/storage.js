@@ -9,7 +9,7 @@ const keyOf = (kind, name) => `${kind} ${person} ${name}`;
 export function keep(kind, name, value) {
   try {
     sessionStorage.removeItem(keyOf(kind, name));
-    if (value !== null && (owner || kind === "draft")) sessionStorage[keyOf(kind, name)] = JSON.stringify(value);
+    if (value !== null && (owner !== null || kind === "draft")) sessionStorage[keyOf(kind, name)] = JSON.stringify(value);
   } catch {}
 }
 
@@ -21,12 +21,20 @@ export function kept(kind, name) {
   }
 }
 
-/** Forgets all that others have left in this tab, but for text that they have not saved yet. */
-export function forgetOthers() {
+function forgetWhere(isLeftOver) {
   try {
-    const isLeftOver = (key) => key.split(" ")[1] !== owner && !key.startsWith("draft ");
-    for (const key of Object.keys(sessionStorage).filter(isLeftOver)) sessionStorage.removeItem(key);
+    for (const key of Object.keys(sessionStorage)) if (isLeftOver(...key.split(" "))) sessionStorage.removeItem(key);
   } catch {}
+}
+
+export const forget = (kind) => forgetWhere((one) => one === kind);
+
+/**
+ * Forgets all that others have left in this tab, but for text that they have not saved yet.
+ * Their forms wait until someone else signs in, since their own sign-in may only have expired.
+ */
+export function forgetOthers() {
+  forgetWhere((kind, whose) => whose !== owner && kind !== "draft" && !(kind === "form" && owner === ""));
 }
 
 addEventListener("someone-else", () => {
