@@ -1,5 +1,14 @@
 def staff_pages(tour):
-    yield from ()
+    tour.go(f"{tour.class_path}?names=1&sort=year&order=down")
+    yield "gradebook-sorted"
+    tour.follow("td.total a")
+    yield "totals"
+    tour.shell.lab("class", "import", "4C", "-", typed="Gato Montés\nOso Pardo")
+    tour.go("/classes")
+    tour.follow("a:has-text('4C')")
+    tour.follow(".sections a[href*='/learners']")
+    tour.follow("a[href$='/surnames']")
+    yield "surnames"
 
 
 def learner_pages(tour):

@@ -87,11 +87,35 @@ def correct(class_session: ClassSession, member: Member, form: Mapping[str, str]
         put_on_the_list(class_session, member)
 
 
+def divide_names(class_session: ClassSession, form: Mapping[str, str]) -> int:
+    """Save the fields `surname-ID` and `given_name-ID`, and count the learners that they changed.
+
+    It puts nobody on the list, since it says nothing about who they are.
+    """
+    count = 0
+    for member in members_of(class_session.session, class_session.school_class.id):
+        changes = {
+            name: validation.line(typed, DETAILS[name], MAX_CELL)
+            for name in ("given_name", "surname")
+            if (typed := validation.tidy(form.get(f"{name}-{member.id}", "")))
+            and typed != getattr(member, name)
+        }
+        set_details(class_session, member, changes)
+        count += bool(changes)
+    return count
+
+
 def set_details(class_session: ClassSession, member: Member, changes: Mapping[str, object]) -> None:
     if "name" in changes and not {"given_name", "surname"} & changes.keys():
         parts = (member.given_name, member.surname)
         if not all(part in str(changes["name"]) for part in parts if part):
             changes = {**changes, "given_name": None, "surname": None}
+    elif "name" not in changes and member.name == f"{member.given_name} {member.surname}":
+        # The whole name was made of its parts, so a correction to one of them is its own too.
+        given, surname = (changes.get(k, getattr(member, k)) for k in ("given_name", "surname"))
+        whole = f"{given} {surname}"
+        if given and surname and sorted(whole.split()) != sorted(member.name.split()):
+            changes = {**changes, "name": whole}
     old = {name: getattr(member, name) for name in changes}
     for name, value in changes.items():
         setattr(member, name, value)

@@ -1,6 +1,7 @@
-"""Explains a mark, in the same sentences for the learner and for staff."""
+"""Explains marks and totals, in the same sentences for the learner and for staff."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -9,21 +10,23 @@ from stoplab.classroom.gradebook import Column, Gradebook, Row, columns_of, grad
 from stoplab.classroom.history import decided_by
 from stoplab.classroom.marks import Mark, in_figures
 from stoplab.classroom.times import with_zone
-from stoplab.classroom.totals import Part, Total, TotalledRow, Work, with_totals
+from stoplab.classroom.totals import Part, Total, TotalledRow, TotalRule, WorkState, with_totals
 from stoplab.messages import _
 from stoplab.store.base import now
-from stoplab.store.class_tables import Class, Comment, Member
+from stoplab.store.class_tables import Class, Member
+from stoplab.store.comment_tables import Comment
 from stoplab_ai.text import Text
 from stoplab_grader.course.loader import Course
 
 _SHARE = Text(*["{weight} × {points}/{most}"] * 2)
 
 
-def explain(column: Column, mark: Mark, zone: str) -> list[Text]:
+def explain(column: Column, mark: Mark, zone: str, *, shows_reason: bool = True) -> list[Text]:
     """Return sentences that say which attempt, penalty and decision gave the mark."""
     sentences, most = [], column.scope.points
     if by_hand := mark.by_hand:
         text = _("{who} set this mark by hand: {comment}")
+        text = text if shows_reason else _("{who} set this mark by hand.")
         sentences.append(text.format(who=decided_by(by_hand.by_name), comment=by_hand.comment))
     if best := mark.best:
         earned, its_most = best.score_in(column.scope)
@@ -45,9 +48,15 @@ def explain(column: Column, mark: Mark, zone: str) -> list[Text]:
     if mark.waiting or mark.unmarked:
         text = _("Attempts still to be marked, which may raise it: {count}.")
         sentences.append(text.format(count=mark.waiting + mark.unmarked))
-    if mark.terms != column.terms:
+    if column.is_extended(mark):
         sentences.append(_("An extension is part of these terms."))
     return [*sentences, mark.terms.in_words(zone)]
+
+
+def total_in_words(total: Total) -> Text:
+    figure = _("{points} of {most}", points=in_figures(total.points), most=in_figures(total.out_of))
+    figure = _("no mark") if total.points is None else figure
+    return Text.join(total.period.title, figure, separator=" · ")
 
 
 def explain_total(total: Total) -> list[Text]:
@@ -73,11 +82,11 @@ def explain_total(total: Total) -> list[Text]:
 def _part_in_words(part: Part) -> Text:
     if not part.weight:
         text = _("{title} has weight 0, so it is left out.")
-    elif part.work is Work.MARKED:
+    elif part.work is WorkState.MARKED:
         text = _("{title}: {points} of {most}, with weight {weight}.")
-    elif part.work is Work.BEING_MARKED:
+    elif part.work is WorkState.BEING_MARKED:
         text = _("{title} is still being marked, so it is left out for now.")
-    elif part.work is Work.NOT_DUE:
+    elif part.work is WorkState.NOT_DUE:
         text = _("{title} has no mark and is not overdue, so it is left out.")
     elif part.points is None:
         text = _("{title} is missing and exempt, so it is left out.")
@@ -100,15 +109,29 @@ def own_row(session: Session, school_class: Class, member: Member, course: Cours
     return with_totals(book, school_class, now()).rows[0]
 
 
-def explained_marks(
-    session: Session, person: str, course: Course
-) -> Iterator[tuple[Class, Column, Mark, list[Text], list[Comment]]]:
-    """Yield each of a learner's marks with its reasons and comments, also in classes they left."""
+@dataclass(frozen=True)
+class ExplainedClass:
+    """A learner's totals and marks in one class, each with its reasons."""
+
+    school_class: Class
+    rule: TotalRule
+    totals: list[tuple[Total, list[Text]]]
+    marks: list[tuple[Column, Mark, list[Text], list[Comment]]]
+
+
+def explained_classes(session: Session, person: str, course: Course) -> Iterator[ExplainedClass]:
+    """Yield each class that has set a learner any work, even if they have left it."""
     query = select(Class, Member).join(Member).where(Member.person_id == person)
-    for school_class, member in session.execute(query.order_by(Class.created_at)).all():
-        for column, mark, *_rest in own_row(session, school_class, member, course).parts:
-            reasons = explain(column, mark, school_class.zone)
-            yield school_class, column, mark, reasons, comments_on(session, column, member)
+    query = query.order_by(Class.archived_at.is_not(None), Class.created_at.desc())
+    for school_class, member in session.execute(query).all():
+        row, zone = own_row(session, school_class, member, course), school_class.zone
+        marks = [
+            (column, mark, explain(column, mark, zone), comments_on(session, column, member))
+            for column, mark, *_rest in row.parts
+        ]
+        if marks:
+            totals = [(total, explain_total(total)) for total in row.totals]
+            yield ExplainedClass(school_class, TotalRule.of(school_class), totals, marks)
 
 
 def lateness(mark: Mark) -> Text:
@@ -117,8 +140,9 @@ def lateness(mark: Mark) -> Text:
 
 
 def comments_on(session: Session, column: Column, member: Member) -> list[Comment]:
+    """Return what staff have said of a learner's assignment, without the learner's answers."""
     query = select(Comment).filter_by(assignment_id=column.assignment.id, member_id=member.id)
-    return list(session.scalars(query.order_by(Comment.by_name)))
+    return list(session.scalars(query.where(Comment.by.is_not(None)).order_by(Comment.created_at)))
 
 
 def comment_in_words(comment: Comment) -> Text:

@@ -5,13 +5,13 @@ To add a format, write a subclass of `Export` and list it in `EXPORTS`. The expo
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from stoplab.classroom.gradebook import Column, Gradebook, Row
 from stoplab.classroom.marks import in_figures, rounded
 from stoplab.classroom.members import keys_of, labels_of, lookalikes
+from stoplab.classroom.totals import Part, Period, TotalledBook, TotalledRow, WorkState
 from stoplab.formats.spreadsheet import csv_of, xlsx_of
 from stoplab.formats.validation import folded
 from stoplab.messages import _
@@ -38,13 +38,25 @@ class ExportNote:
 
 
 @dataclass(frozen=True)
+class Figures:
+    """One column of a file: an assignment's marks, or a total."""
+
+    title: Text
+    most: float
+    of: Callable[[TotalledRow], float | None]
+
+
+@dataclass(frozen=True)
 class Export:
     """A CSV file of every learner's marks. Other formats override what they do differently."""
 
-    book: Gradebook
+    book: TotalledBook
     out_of: float | None
+    """What to scale the marks to. The book's totals are on their own scale already."""
     language: Language
     class_language: Language
+    only: int | Period | None = None
+    """The position of the one assignment to export, or the period of the one total."""
 
     ending = ".csv"
     button = _("Download CSV")
@@ -67,29 +79,45 @@ class Export:
         return csv_of(self.table())
 
     def table(self) -> _Table:
-        rows, columns = self.book.rows, self.columns.values()
-        title = _("{title} (out of {most:g})")
-        titles = [title.format(title=c.scope.title, most=self._most(c)) for c in columns]
+        # Scripts may count on the first columns and the marks, so anything newer comes after them.
+        rows, title = self.book.rows, _("{title} (out of {most:g})")
+        marks, totals = (
+            [title.format(title=one.title, most=one.most) for one in columns]
+            for columns in (self.marks, self.totals)
+        )
         remarks = [self._remark(row) for row in rows]
-        yield self._say(_("Name"), *_KEYS.values(), *titles, *[_("Note")] * any(remarks))
+        names, note = (_("Surnames"), _("Given names")), [_("Note")] * any(remarks)
+        yield self._say(_("Name"), *_KEYS.values(), *marks, *names, *totals, *note)
         listed = {key for row in rows for key in keys_of(row.member)}
         for row, remark in zip(rows, remarks, strict=True):
             who, login = row.member, row.member.person.login
             is_anothers = ("login", login) in listed and ("login", login) not in keys_of(who)
             keys = [who.email, who.id_number, who.username or (None if is_anothers else login)]
-            name = who.name if any(keys) else self._labels[who.id]
-            yield [name, *keys, *self._marks(row), *[remark] * any(remarks)]
+            yield [
+                who.name if any(keys) else self._labels[who.id],
+                *keys,
+                *(one.of(row) for one in self.marks),
+                who.surname,
+                who.given_name,
+                *(one.of(row) for one in self.totals),
+                *[remark] * any(remarks),
+            ]
 
     def notes(self) -> list[ExportNote]:
         return [note for note in self._possible_notes() if note.names]
 
     @cached_property
-    def columns(self) -> dict[int, Column]:
-        """The assignments that go into the file, by their position in the gradebook."""
-        return dict(enumerate(self.book.columns))
+    def marks(self) -> list[Figures]:
+        indexes = range(len(self.book.columns))
+        return [self._marks_in(index) for index in indexes if self.only in (None, index)]
+
+    @cached_property
+    def totals(self) -> list[Figures]:
+        periods = enumerate(self.book.periods if self.book.columns else ())
+        return [self._total_of(n) for n, period in periods if self.only in (None, period)]
 
     def _possible_notes(self) -> Iterator[ExportNote]:
-        waiting = (row.member for row in self.book.rows if self._remark(row))
+        waiting = (row.member for row in self.book.rows if self._waiting(row))
         yield self._note(_("Still being marked, so their mark may rise:"), waiting)
         text = _("These may be one learner with two rows. Settle that under Learners first:")
         pairs = lookalikes([row.member for row in self.book.rows])
@@ -99,25 +127,47 @@ class Export:
         labels = dict.fromkeys(self._labels[member.id] for member in members)
         return ExportNote(text.format(system=self.heading), [Text(n, n) for n in labels], True)
 
-    def _remark(self, row: Row) -> str:
-        marks = zip(self.book.columns, row.marks, strict=True)
-        if not (titles := [c.scope.title for c, mark in marks if mark.waiting or mark.unmarked]):
-            return ""
-        text = _("Still being marked: {titles}", titles=Text.join(*titles, separator="; "))
-        return text.say(self.language)
+    def _parts(self, row: TotalledRow) -> list[Part]:
+        """Return the learner's assignments that bear on the file."""
+        if isinstance(self.only, Period):
+            return [row.parts[index] for index in self.only.indexes]
+        return [part for index, part in enumerate(row.parts) if self.only in (None, index)]
+
+    def _waiting(self, row: TotalledRow) -> list[Part]:
+        return [part for part in self._parts(row) if part.mark.waiting or part.mark.unmarked]
+
+    def _remark(self, row: TotalledRow) -> str:
+        """Say what the row's figures do not: what may still change, and what a total took for 0."""
+        missing = (part for part in self._parts(row) if part.work is WorkState.MISSING)
+        zeros = [part for part in missing if self.totals and part.weight and part.points == 0]
+        remarks = (
+            text.format(titles=Text.join(*(p.column.scope.title for p in parts), separator="; "))
+            for text, parts in (
+                (_("Still being marked: {titles}"), self._waiting(row)),
+                (_("Missing, and counted as 0: {titles}"), zeros),
+            )
+            if parts
+        )
+        return Text.join(*remarks, separator=". ").say(self.language)
 
     @cached_property
     def _labels(self) -> dict[str, str]:
         return labels_of([row.member for row in self.book.rows])
 
-    def _most(self, column: Column) -> float:
-        return self.out_of or column.scope.points
+    def _marks_in(self, index: int) -> Figures:
+        """Return an assignment's marks, scaled to `out_of`. No mark is an empty cell, not a 0."""
+        column = self.book.columns[index]
+        most = self.out_of or column.most
 
-    def _marks(self, row: Row) -> Iterator[float | None]:
-        """Yield the row's marks, scaled to `out_of`. A missing mark is an empty cell, not a 0."""
-        for index, column in self.columns.items():
+        def scaled(row: TotalledRow) -> float | None:
             points = row.marks[index].points
-            yield points and rounded(points * self._most(column) / column.scope.points)
+            return points and rounded(points * most / column.most)
+
+        return Figures(column.scope.title, most, scaled)
+
+    def _total_of(self, index: int) -> Figures:
+        title = self.book.periods[index].title
+        return Figures(title, self.book.rule.out_of, lambda row: row.totals[index].points)
 
     def _say(self, *texts: Text) -> list[str]:
         return [text.say(self.language) for text in texts]
@@ -140,20 +190,27 @@ class SystemExport(Export):
         raise NotImplementedError
 
     @cached_property
-    def known(self) -> list[Row]:
+    def known(self) -> list[TotalledRow]:
         """The learners whom the system can tell apart. One unknown row fails a Moodle import."""
         uses = Counter(self.key(row.member) for row in self.book.rows)
         return [row for row in self.book.rows if (key := self.key(row.member)) and uses[key] == 1]
 
     @cached_property
-    def columns(self) -> dict[int, Column]:
-        every = enumerate(self.book.columns)
-        return {n: c for n, c in every if any(r.marks[n].points is not None for r in self.known)}
+    def wanted(self) -> list[Figures]:
+        """Marks or a total, but never both, which the system would add up and so count twice."""
+        return self.marks or self.totals
 
     @cached_property
-    def rows(self) -> list[Row]:
-        whole = (r for r in self.known if all(r.marks[n].points is not None for n in self.columns))
+    def columns(self) -> list[Figures]:
+        return [one for one in self.wanted if any(one.of(row) is not None for row in self.known)]
+
+    @cached_property
+    def rows(self) -> list[TotalledRow]:
+        whole = (row for row in self.known if None not in self._figures(row))
         return list(whole) if self.columns else []
+
+    def _figures(self, row: TotalledRow) -> list[float | None]:
+        return [one.of(row) for one in self.columns]
 
     def refusal(self) -> Text | None:
         if not self.known:
@@ -182,12 +239,12 @@ class SystemExport(Export):
                 "Export one assignment at a time to send the marks that they have:"
             )
         yield self._note(text, (row.member for row in self.known if row.member.id not in written))
-        titles = [c.scope.title for n, c in enumerate(self.book.columns) if n not in self.columns]
+        titles = [one.title for one in self.wanted if one not in self.columns]
         yield ExportNote(_("Assignments left out, as nobody has a mark in them:"), titles)
         if self.rows:
             maxima = [
-                _("{title}: {mark}", title=column.scope.title, mark=in_figures(self._most(column)))
-                for column in self.columns.values()
+                _("{title}: {mark}", title=one.title, mark=in_figures(one.most))
+                for one in self.columns
             ]
             yield ExportNote(self.about_maximum.format(system=self.heading), maxima)
 
@@ -210,10 +267,9 @@ class MoodleExport(SystemExport):
         return text.format(key=_KEYS[self.field])
 
     def table(self) -> _Table:
-        titles = (column.scope.title for column in self.columns.values())
-        yield self._say(_KEYS[self.field], _("Name"), *titles)
+        yield self._say(_KEYS[self.field], _("Name"), *(one.title for one in self.columns))
         for row in self.rows:
-            yield [getattr(row.member, self.field), row.member.name, *self._marks(row)]
+            yield [getattr(row.member, self.field), row.member.name, *self._figures(row)]
 
 
 class CanvasExport(SystemExport):
@@ -230,12 +286,12 @@ class CanvasExport(SystemExport):
     def table(self) -> _Table:
         present = {name for row in self.rows for name in row.member.canvas or ()}
         names = [n for n in _CANVAS_COLUMNS if n in present | {"Student", "ID", "Section"}]
-        columns = self.columns.values()
         # Canvas knows an assignment by its title, so that must not depend on who exports it.
-        yield [*names, *(column.scope.title.say(self.class_language) for column in columns)]
-        yield ["    Points Possible", *[""] * (len(names) - 1), *map(self._most, columns)]
+        yield [*names, *(one.title.say(self.class_language) for one in self.columns)]
+        yield ["    Points Possible", *[""] * (len(names) - 1), *(one.most for one in self.columns)]
         for row in self.rows:
-            yield [*((row.member.canvas or {}).get(name, "") for name in names), *self._marks(row)]
+            identity = row.member.canvas or {}
+            yield [*(identity.get(name, "") for name in names), *self._figures(row)]
 
 
 EXPORTS = {"csv": Export, "xlsx": XlsxExport, "moodle": MoodleExport, "canvas": CanvasExport}

@@ -17,6 +17,7 @@ from stoplab.messages import _
 from stoplab.store.base import now
 from stoplab.store.class_tables import Assignment, Extension, Member, Override
 from stoplab.store.database import Database
+from stoplab.store.tables import Work
 from stoplab_ai.text import Text
 from stoplab_grader.course.loader import Course
 
@@ -35,6 +36,10 @@ class Column:
     @cached_property
     def most(self) -> int:
         return self.scope.points
+
+    def is_extended(self, mark: Mark) -> bool:
+        """Return whether an extension has moved a time for the learner whose mark this is."""
+        return (mark.terms.due, mark.terms.closes) != (self.assignment.due, self.assignment.closes)
 
 
 @dataclass(frozen=True)
@@ -116,6 +121,15 @@ def gradebook(session: Session, columns: Sequence[Column], members: Sequence[Mem
 
     rows = (Row(member, tuple(mark(member, n) for n in range(len(ids)))) for member in members)
     return Gradebook(tuple(columns), tuple(rows))
+
+
+def begun_in(session: Session, class_id: str) -> set[tuple[str, str]]:
+    """Return a pair of a person and a module for each assigned module that a learner has begun."""
+    people = select(Member.person_id).filter_by(class_id=class_id)
+    modules = select(Assignment.module).filter_by(class_id=class_id)
+    query = select(Work.person_id, Work.module)
+    query = query.where(Work.person_id.in_(people), Work.module.in_(modules))
+    return {(person, module) for person, module in session.execute(query)}
 
 
 def read_ahead(database: Database) -> None:

@@ -1,27 +1,47 @@
-"""Finds who is in a class, and tells apart learners who have the same name."""
+"""Finds who is in a class, sorts them, and tells apart learners who have the same name."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from stoplab.formats import validation
 from stoplab.roster.model import ListedPerson
-from stoplab.store.class_tables import Member
+from stoplab.roster.surnames import sort_key
+from stoplab.store.class_tables import Class, Member
 from stoplab.store.tables import OWNER, Person
+from stoplab_ai.text import Language
 
 Key = tuple[str, str]
 
 
 def members_and_leavers(session: Session, class_id: str) -> list[Member]:
-    """Return everyone who is or was in the class, by name, with Á among the As and Ñ after N."""
-
-    def order(member: Member) -> tuple[str, str]:
-        return validation.unaccented(member.name.casefold().replace("ñ", "n~")), member.id
-
+    """Return everyone who is or was in the class, by surname."""
+    language = session.scalar(select(Class.language).filter_by(id=class_id)) or Language.EN
     query = select(Member).filter_by(class_id=class_id, merged_into=None)
-    return sorted(session.scalars(query), key=order)
+    return in_order(session.scalars(query), Language(language))
+
+
+def in_order(members: Iterable[Member], language: Language) -> list[Member]:
+    """Sort by surnames and then given names. A name that is not divided goes as it is written."""
+
+    def key(member: Member) -> tuple[object, ...]:
+        parts = (member.surname, member.given_name or "") if member.surname else (member.name, "")
+        return *(sort_key(part, language) for part in parts), member.name.casefold(), member.id
+
+    return sorted(members, key=key)
+
+
+def listed_name(member: Member) -> str:
+    """Return `Surnames, Given names`, or else the name as it is written."""
+    is_divided = member.surname and member.given_name
+    return f"{member.surname}, {member.given_name}" if is_divided else member.name
+
+
+def undivided(members: Iterable[Member]) -> list[Member]:
+    """Return those whose name has several words, of which nobody has said which are surnames."""
+    return [one for one in members if " " in one.name and not (one.surname or one.given_name)]
 
 
 def members_of(session: Session, class_id: str) -> list[Member]:

@@ -5,9 +5,10 @@ Everything here is a pure function of its arguments.
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum, StrEnum, auto
+from functools import cached_property
 from typing import NamedTuple
 
 from stoplab.classroom.gradebook import Column, Gradebook, Row
@@ -18,8 +19,6 @@ from stoplab.messages import _
 from stoplab.store.class_tables import Class
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
-
-YEAR = _("Year")
 
 
 class Missing(StrEnum):
@@ -64,7 +63,7 @@ def read_weight_and_period(form: Mapping[str, str], old: Terms) -> tuple[float, 
     )
 
 
-class Work(Enum):
+class WorkState(Enum):
     """Whether a learner has a mark in an assignment, and if not, why."""
 
     MARKED = auto()
@@ -74,7 +73,7 @@ class Work(Enum):
     MISSING = auto()
 
     @classmethod
-    def of(cls, mark: Mark, at: datetime) -> "Work":
+    def of(cls, mark: Mark, at: datetime) -> "WorkState":
         if mark.points is not None:
             return cls.MARKED
         if mark.attempts:
@@ -87,7 +86,7 @@ class Part(NamedTuple):
 
     column: Column
     mark: Mark
-    work: Work
+    work: WorkState
     weight: float
     points: float | None
     """The mark as it is shown, or 0 for missing work. It is None where the part is left out."""
@@ -102,7 +101,12 @@ class Period:
 
     @property
     def title(self) -> Text:
-        return Text(self.name, self.name) if self.name else YEAR
+        return _("Total: {period}", period=self.name) if self.name else _("Year total")
+
+    @cached_property
+    def id(self) -> str:
+        """A word that stands for it in an address."""
+        return f"period-{_key(self.name).encode().hex()}" if self.name else "year"
 
 
 @dataclass(frozen=True)
@@ -133,13 +137,20 @@ class TotalledBook(Gradebook):
     rule: TotalRule
     periods: tuple[Period, ...]
 
+    def period_called(self, name: str) -> Period | None:
+        """Find a period by its name. The year's is empty."""
+        return next((one for one in self.periods if _key(one.name or "") == _key(name)), None)
 
-def with_totals(book: Gradebook, school_class: Class, at: datetime) -> TotalledBook:
-    """Add everyone's totals as they stand at `at`.
+
+def with_totals(
+    book: Gradebook, school_class: Class, at: datetime, out_of: float | None = None
+) -> TotalledBook:
+    """Add everyone's totals as they stand at `at`, by default out of the class's maximum.
 
     Nothing falls due for a learner after they have left, or after the class was archived.
     """
     rule, periods = TotalRule.of(school_class), periods_of(book.columns)
+    rule = replace(rule, out_of=out_of or rule.out_of)
     at = min(at, school_class.archived_at or at)
 
     def totalled(row: Row) -> TotalledRow:
@@ -161,7 +172,7 @@ def periods_of(columns: Sequence[Column]) -> tuple[Period, ...]:
     alike = defaultdict(list)
     for index, assignment in enumerate(assignments):
         if assignment.period:
-            alike[validation.unaccented(assignment.period).replace(" ", "")].append(index)
+            alike[_key(assignment.period)].append(index)
     times = [one.due or one.closes or one.opens or one.created_at for one in assignments]
     ordered = sorted(alike.values(), key=lambda indexes: min(times[n] for n in indexes))
     periods = (Period(assignments[indexes[0]].period, tuple(indexes)) for indexes in ordered)
@@ -173,9 +184,13 @@ def average(values: Iterable[float | None]) -> float | None:
     return rounded(sum(known) / len(known)) if known else None
 
 
+def _key(period: str) -> str:
+    return validation.unaccented(period).replace(" ", "")
+
+
 def _part(column: Column, mark: Mark, rule: TotalRule, at: datetime) -> Part:
-    work, points = Work.of(mark, at), mark.shown
-    if work is Work.MISSING and rule.missing is Missing.ZERO:
+    work, points = WorkState.of(mark, at), mark.shown
+    if work is WorkState.MISSING and rule.missing is Missing.ZERO:
         points = 0
     return Part(column, mark, work, mark.terms.weight, points)
 

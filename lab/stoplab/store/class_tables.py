@@ -146,19 +146,6 @@ class Override(Base):
     by_name: Mapped[str | None]
 
 
-class Comment(Base):
-    """What one member of staff has said of one learner's assignment."""
-
-    __tablename__ = "comments"
-
-    assignment_id: Mapped[str] = belongs_to("assignments", key=True)
-    member_id: Mapped[str] = belongs_to("members", key=True)
-    by: Mapped[str] = mapped_column(primary_key=True)
-    """The author's id. It is not a foreign key, because the comment outlives their account."""
-    by_name: Mapped[str]
-    text: Mapped[str] = mapped_column(Text)
-
-
 class Regrade(Base):
     """A request for new results under one version. They count once it has been applied."""
 

@@ -3,7 +3,7 @@
 from flask import request
 
 from stoplab.classroom.class_session import ClassSession
-from stoplab.classroom.members import labels_of, members_and_leavers
+from stoplab.classroom.members import labels_of, listed_name, members_and_leavers
 from stoplab.messages import _
 from stoplab.store.class_tables import Member
 from stoplab_ai.text import Text
@@ -24,6 +24,13 @@ class Pseudonyms:
     def query(self) -> str | None:
         """The value of `?names=` for a link that keeps the present choice."""
         return "1" if self.shows_names else None
+
+    def listed(self, member: Member) -> Text:
+        """Return what to call a learner in a list, where the surnames come first."""
+        if not self.shows_names:
+            return self.of(member)
+        detail = self.names.get(member.id, "").removeprefix(member.name)
+        return Text(*[listed_name(member) + detail] * 2)
 
     def of(self, member: Member) -> Text:
         if self.shows_names:

@@ -77,13 +77,13 @@ def test_two_learners_whom_moodle_would_take_for_one_are_both_left_out(school, s
 
 @pytest.mark.parametrize("reports", [(), (None,)], ids=["waiting", "our error"])
 def test_every_export_says_who_is_still_being_marked(school, school_class, reports):
-    assert school_class.rows()[0][-1] == "Echo (out of 3)"
+    assert school_class.rows()[0][-1] == "Year total (out of 10)"
     school.attempt("Inés Muñoz", *reports)
     for kind in ("csv", "xlsx", "moodle", "canvas"):
         assert "Still being marked, so their mark may rise: Inés Muñoz" in notes(school_class, kind)
-    assert [row[4:] for row in school_class.rows()[1:3]] == [
-        ["", ""],
-        ["1", "Still being marked: Echo"],
+    assert [row[4:] for row in school_class.rows()[2:]] == [
+        ["", "Li", "Tom", "", ""],
+        ["1", "Muñoz", "Inés", "3.33", "Still being marked: Echo"],
     ]
     assert "Still being marked" in school_class.browser.text(f"{school_class.path}/export")
 
@@ -131,7 +131,7 @@ def test_a_new_format_needs_only_its_class_and_its_entry_in_the_list(school_clas
     monkeypatch.setitem(EXPORTS, "names", NamesExport)
     page = school_class.browser.get(f"{school_class.path}/export").text
     assert ("<h2>Names</h2>" in page, 'value="names">Get them' in page) == (True, True)
-    assert school_class.rows("kind=names") == [["ana"], ["Inés Muñoz"], ["Tom Li"]]
+    assert school_class.rows("kind=names") == [["ana"], ["Tom Li"], ["Inés Muñoz"]]
     assert notes(school_class, "names") == ""
     option = next(param for param in export.params if param.name == "kind")
     assert option.type.convert("names", option, None) == "names"

@@ -101,7 +101,7 @@ def test_the_preview_asks_and_saves_nothing_until_every_question_is_answered(sch
         in school_class.browser.post(f"{school_class.path}/roster", 400, **twice).text
     )
     school_class.browser.post(f"{school_class.path}/roster", **form, **{"row-4": "same"})
-    assert [row[::2] for row in school_class.rows()[1:]] == [
+    assert [row[:5:2] for row in school_class.rows()[1:]] == [
         ["Abel", "101", ""],
         ["Bea", "102", "3"],
         ["Carlos", "103", ""],

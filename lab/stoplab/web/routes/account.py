@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from stoplab.accounts import people
 from stoplab.accounts.people import Credentials
 from stoplab.classroom import enrolment
-from stoplab.classroom.explanation import explained_marks
+from stoplab.classroom.explanation import explained_classes
 from stoplab.messages import _
 from stoplab.store.tables import OWNER, Person
 from stoplab.web.context import lab, me
@@ -53,7 +53,7 @@ def change_password() -> ResponseReturnValue:
 def marks() -> str:
     course = lab().course()
     with lab().database.read() as db:
-        return render_template("marks.html", marks=list(explained_marks(db, me().id, course)))
+        return render_template("marks.html", classes=list(explained_classes(db, me().id, course)))
 
 
 @routes.get("/data")

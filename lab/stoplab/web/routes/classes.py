@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
 from stoplab.accounts.people import shown_name
-from stoplab.classroom import erasure, staffing, totals
+from stoplab.classroom import copying, erasure, staffing, totals
 from stoplab.classroom.class_session import ClassSession, create_class
 from stoplab.classroom.history import history, history_of
 from stoplab.classroom.members import labels_of, members_and_leavers, members_of
@@ -26,7 +26,7 @@ routes = Blueprint("classes", __name__, url_prefix="/classes")
 @routes.get("")
 def page() -> ResponseReturnValue:
     with lab().database.read() as db:
-        classes = classes_of(db, me())
+        classes = classes_of(db, me(), even_archived=True)
         listed = [_facts(db, one) | {"learners": len(members_of(db, one.id))} for one in classes]
     if wants_json():
         return {"classes": listed}
@@ -86,6 +86,7 @@ def settings(class_id: str) -> ResponseReturnValue:
             instructors=staffing.instructors(db),
             what_goes=what_goes,
             own_learners=own,
+            first_date=copying.first_date(class_session),
         )
 
 
@@ -107,7 +108,7 @@ def change(class_id: str) -> ResponseReturnValue:
 @form_on(settings)
 def set_role(class_id: str) -> ResponseReturnValue:
     """Give an instructor a role, or take theirs away if the form names none."""
-    with open_class(class_id, Right.MANAGE, writes=True) as class_session:
+    with open_class(class_id, Right.MANAGE, writes=True, even_archived=True) as class_session:
         person, role = staffing.instructor_called(class_session.session, request.form["who"]), None
         if chosen := request.form.get("role"):
             role = StaffRole(chosen) if chosen in set(StaffRole) else abort(400)
@@ -119,7 +120,7 @@ def set_role(class_id: str) -> ResponseReturnValue:
 @routes.post("/<class_id>/hand-over")
 @form_on(settings)
 def hand_over(class_id: str) -> ResponseReturnValue:
-    with open_class(class_id, Right.MANAGE, writes=True) as class_session:
+    with open_class(class_id, Right.MANAGE, writes=True, even_archived=True) as class_session:
         person = staffing.instructor_called(class_session.session, request.form["to"])
         text = staffing.hand_over(class_session, person)
     return done(text, url_for(".page"))
@@ -156,6 +157,8 @@ def _facts(db: Session, school_class: Class) -> dict[str, object]:
     names = ("id", "name", "zone", "language", "code", "only_assigned", "out_of", "missing")
     return {name: getattr(school_class, name) for name in names} | {
         "teachers": [shown_name(one).say(language()) for one in teachers_of(db, school_class.id)],
+        "is_archived": school_class.archived_at is not None,
+        "archived_on": for_field(school_class.archived_at, school_class.zone)[:10] or None,
         "zone_label": zone_label(school_class.zone),
         "join": school_class.code and f"{lab().settings.address}/join?code={school_class.code}",
     }

@@ -7,13 +7,17 @@ from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.exports import EXPORTS, Export
 from stoplab.classroom.gradebook import gradebook
 from stoplab.classroom.members import members_of
+from stoplab.classroom.totals import Period, TotalledBook, with_totals
 from stoplab.formats import validation
 from stoplab.messages import _
+from stoplab.store.base import now
 from stoplab.web.context import language, open_class, wants_json
 from stoplab.web.responses import download
 from stoplab_ai.text import Language
+from stoplab_grader.errors import InputError
 
 routes = Blueprint("exports", __name__, url_prefix="/classes/<class_id>")
+_TOTAL = "total:"
 
 
 @routes.get("/export")
@@ -23,7 +27,12 @@ def page(class_id: str) -> ResponseReturnValue:
     if wants_json():
         notes = {kind: export.notes() for kind, export in exports.items()}
         return {kind: [note.in_words.say(language()) for note in notes[kind]] for kind in notes}
-    return render_template("class/export.html", columns=class_session.columns, exports=exports)
+    book = exports["csv"].book
+    options = [(column.assignment.id, column.scope.title) for column in book.columns]
+    options += [(_TOTAL + (one.name or ""), one.title) for one in book.periods if one.indexes]
+    return render_template(
+        "class/export.html", options=options, exports=exports, columns=book.columns
+    )
 
 
 @routes.get("/marks")
@@ -35,10 +44,23 @@ def file(class_id: str) -> Response:
 
 
 def _exports(class_session: ClassSession) -> dict[str, Export]:
-    chosen, most = request.args.get("assignment"), request.args.get("out_of", "").strip()
-    columns = [class_session.column(chosen)] if chosen else class_session.columns
-    members = members_of(class_session.session, class_session.school_class.id)
-    book = gradebook(class_session.session, columns, members)
+    most = request.args.get("out_of", "").strip()
     out_of = validation.number(most, _("Out of"), 1, 1000) if most else None
-    languages = language(), Language(class_session.school_class.language)
-    return {kind: export(book, out_of, *languages) for kind, export in EXPORTS.items()}
+    db, school_class = class_session.session, class_session.school_class
+    marks = gradebook(db, class_session.columns, members_of(db, school_class.id))
+    book = with_totals(marks, school_class, now(), out_of)
+    choices = out_of, language(), Language(school_class.language), _only(class_session, book)
+    return {kind: export(book, *choices) for kind, export in EXPORTS.items()}
+
+
+def _only(class_session: ClassSession, book: TotalledBook) -> int | Period | None:
+    """Read what to export: an assignment's id, or `total:` and a period's name or none."""
+    if not (chosen := request.args.get("assignment")):
+        return None
+    if not chosen.startswith(_TOTAL):
+        return book.columns.index(class_session.column(chosen))
+    if period := book.period_called(name := chosen.removeprefix(_TOTAL)):
+        return period
+    names = "; ".join(one.name for one in book.periods if one.name) or "—"
+    text = _("This class has no period called {name}. Its periods are: {names}")
+    raise InputError(text.format(name=name[:40], names=names))

@@ -7,19 +7,26 @@ from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from stoplab.accounts import sign_ins
-from stoplab.classroom.enrolment import DETAILS, in_need_of_links
-from stoplab.classroom.members import labels_of, lookalikes, members_and_leavers
+from stoplab.classroom.enrolment import DETAILS, divide_names, in_need_of_links
+from stoplab.classroom.members import (
+    labels_of,
+    lookalikes,
+    members_and_leavers,
+    members_of,
+    undivided,
+)
 from stoplab.classroom.roles import Right
 from stoplab.classroom.roster_import import Effect, import_roster, plan_import
 from stoplab.messages import _
 from stoplab.roster.model import MAX_ROSTER_BYTES
 from stoplab.roster.reading import read_roster
+from stoplab.roster.surnames import suggested_parts
 from stoplab.store.class_tables import Member
 from stoplab.web.confirmation import decided
 from stoplab.web.context import lab, language, open_class, wants_json
 from stoplab.web.link_sheets import LinkSheet
-from stoplab.web.responses import form_on
-from stoplab_ai.text import Text
+from stoplab.web.responses import done, form_on
+from stoplab_ai.text import Language, Text
 from stoplab_grader.errors import InputError
 
 routes = Blueprint("roster", __name__, url_prefix="/classes/<class_id>")
@@ -46,6 +53,7 @@ def page(class_id: str) -> ResponseReturnValue:
         labels=labels,
         members=members,
         leavers=leavers,
+        undivided=undivided(members),
         lookalikes=pairs,
         waiting=[member for member in waiting if member not in shared],
         shared=shared,
@@ -85,6 +93,24 @@ def save(class_id: str) -> ResponseReturnValue:
     return decided(class_session, text, url_for(".page", class_id=class_id), notes=notes)
 
 
+@routes.get("/roster/surnames")
+def surnames(class_id: str) -> str:
+    with open_class(class_id, Right.TEACH) as class_session:
+        members = undivided(members_of(class_session.session, class_id))
+    spoken = Language(class_session.school_class.language)
+    is_first = request.args.get("first") == "surname"
+    guesses = [(m, suggested_parts(m.name, spoken, is_surname_first=is_first)) for m in members]
+    return render_template("class/surnames.html", suggestions=guesses, is_surname_first=is_first)
+
+
+@routes.post("/roster/surnames")
+@form_on(surnames)
+def save_surnames(class_id: str) -> ResponseReturnValue:
+    with open_class(class_id, Right.TEACH, writes=True) as class_session:
+        count = divide_names(class_session, request.form)
+    return done(_("Names divided: {count}.", count=count), url_for(".page", class_id=class_id))
+
+
 @routes.post("/links")
 @form_on(page)
 def links(class_id: str) -> ResponseReturnValue:
@@ -110,6 +136,12 @@ def sheet(class_id: str, key: str) -> ResponseReturnValue:
 def _sent() -> bytes:
     """Return the roster from the uploaded file, the preview's hidden field or the pasted lines."""
     if (file := request.files.get("file")) and file.filename:
+        if request.form.get("lines", "").strip():
+            text = _(
+                "You gave both a file and pasted lines. Import one first, and then the other. "
+                "Nothing has been imported."
+            )
+            raise InputError(text)
         return file.stream.read(MAX_ROSTER_BYTES + 1)
     try:
         data = base64.urlsafe_b64decode(request.form.get("data", ""))

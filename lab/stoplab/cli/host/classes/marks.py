@@ -45,17 +45,28 @@ subcommands = click.Group()
 @click.option(
     "--solution/--no-solution", "shows_solution", default=None, help=gettext("Show the solution.")
 )
+@click.option("--weight", metavar="N", help=gettext("How much it counts in a total."))
+@click.option("--period", metavar=gettext("NAME"), help=gettext("The period whose total it is in."))
+@click.option(
+    "--also",
+    metavar=gettext("CLASS"),
+    multiple=True,
+    help=gettext("Another class to assign it to. It can be given several times."),
+)
 @dry_run_option
 def assign(
-    context: ClassContext, module: str, to_step: int | None, dry_run: bool, **terms: object
+    context: ClassContext,
+    also: tuple[str, ...],
+    counts_practice: bool | None,
+    shows_solution: bool | None,
+    **form: object,
 ) -> None:
-    path = "/assignments"
-    for old in context.get(path)["assignments"]:
-        if old["module"] == module and (old["steps"] == to_step if to_step else old["is_whole"]):
-            terms = {name: old[name] if given is None else given for name, given in terms.items()}
-            path = f"/assignments/{old['id']}"
-    terms["ignores_practice"] = terms.pop("counts_practice") is False
-    context.submit(path, module=module, to_step=to_step, dry_run=dry_run, **terms)
+    if counts_practice is not None:
+        form["ignores_practice"] = "" if counts_practice else "on"
+    if shows_solution is not None:
+        form["shows_solution"] = "on" if shows_solution else ""
+    form |= {f"also-{context.find_class(name)['id']}": "on" for name in also}
+    context.submit("/assignments", keeps_the_rest=True, **form)
 
 
 @subcommands.command(help=gettext("Take an assignment away. Attempts are kept."))
@@ -120,8 +131,19 @@ def comment(
 @module_argument
 @step_option
 def explain(context: ClassContext, learner: str, module: str, to_step: int | None) -> None:
-    mark, *reasons = context.get(context.mark_path(learner, module, to_step))["said"]
-    context.out.say(mark, "bold")
+    _show_explained(context, *context.get(context.mark_path(learner, module, to_step))["said"])
+
+
+@subcommands.command(help=gettext("Show one learner's totals, and how each comes about."))
+@with_class
+@learner_argument
+def totals(context: ClassContext, learner: str) -> None:
+    for total in context.get(f"{context.learner_path(learner)}/totals")["totals"]:
+        _show_explained(context, *total["said"])
+
+
+def _show_explained(context: ClassContext, figure: str, *reasons: str) -> None:
+    context.out.say(figure, "bold")
     for reason in reasons:
         context.out.say(reason, indent=2)
 
@@ -178,6 +200,8 @@ class _ExportFormat(click.Choice[str]):
 @click.option("--out-of", default="", metavar="N", help=gettext("The highest mark, such as 10."))
 @click.option("--module", metavar=gettext("MODULE"), help=gettext("Only this assignment."))
 @step_option
+@click.option("--period", metavar=gettext("TEXT"), help=gettext("Only this period's total."))
+@click.option("--year", is_flag=True, help=gettext("Only the year's total."))
 def export(
     context: ClassContext,
     file: str | None,
@@ -185,14 +209,19 @@ def export(
     out_of: str,
     module: str | None,
     to_step: int | None,
+    period: str | None,
+    year: bool,
 ) -> None:
     from stoplab.classroom.exports import EXPORTS
 
+    if sum(map(bool, (module, period, year))) > 1:
+        raise click.UsageError(gettext("Give only one of --module, --period and --year."))
     fitting = (name for name, each in EXPORTS.items() if (file or "").lower().endswith(each.ending))
     kind = kind or next(fitting, "csv")
     if kind == "xlsx" and not file:
         raise click.UsageError(gettext("Give a file's name for xlsx."))
     assignment = context.assignment_id(module, to_step) if module else ""
+    assignment = f"total:{period or ''}" if period or year else assignment
     query = {"out_of": out_of, "assignment": assignment}
     for note in context.get("/export", **query)[kind]:
         Terminal(context.out.language, errors=True).say(note, "yellow")
