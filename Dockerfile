@@ -47,5 +47,6 @@ RUN apt-get update -o Acquire::Retries=5 \
 COPY . /opt/source
 RUN pip install --no-deps --no-build-isolation /opt/source \
     && install -m 755 /opt/source/docker/healthy /usr/local/bin/healthy \
+    && install -d -m 777 /approved \
     && rm -rf /opt/source
 USER node

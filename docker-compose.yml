@@ -55,11 +55,13 @@ services:
     environment:
       LAB_GIVES_UP_ROOT: "yes"
       LAB_GRADER_TOKEN: ${LAB_GRADER_TOKEN:-}
+      LAB_APPROVED_FOLDER: /approved
       LAB_COURSE: /course
       LAB_NAME: ${LAB_NAME:-stoplab}
     volumes:
       - ${LAB_COURSE:-course}:/course:ro
       - ${LAB_DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
+      - approved:/approved:ro
     networks: [marking]
     cpu_shares: 4096 # A sandbox has 1,024.
     depends_on: [ai] # which builds the image
@@ -77,6 +79,7 @@ services:
     environment:
       LAB_GIVES_UP_ROOT: "yes"
       LAB_AGENT: ${LAB_AGENT:-agent}
+      LAB_APPROVED_FOLDER: /approved
       LAB_BACKUPS: /backups
       LAB_BACKUPS_ON_HOST: ${LAB_BACKUPS:-./backups}
       LAB_COURSE: /course
@@ -105,6 +108,7 @@ services:
       - ${LAB_DATA:-data}:/data
       - ${LAB_DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
       - ${LAB_PROJECT_DIR:-project}:/home/node/project:ro # shows a backup where the owner's files are
+      - approved:/approved
       - certificates:/certificates:ro
       - sockets:/run/sockets
       - token:/run/stoplab
@@ -196,6 +200,8 @@ networks:
     internal: true
 
 volumes: # Named outright, so that `lab up` and plain Compose find the same ones from any folder.
+  approved: # the lab's copies of approved uploads, which it makes again from the database
+    name: ${LAB_NAME:-stoplab}-approved
   certificates:
     name: ${LAB_NAME:-stoplab}-certificates
   course: # stays empty

@@ -20,6 +20,7 @@ services:
     security_opt: ["no-new-privileges:true", "label=disable"] # SELinux would keep it from the socket.
     cpu_shares: 4096 # A sandbox has 1,024.
     environment:
+      LAB_APPROVED_FOLDER: /approved
       LAB_COURSE: /course
       LAB_GIVES_UP_ROOT: "yes"
       LAB_GRADER_TOKEN: ${LAB_GRADER_TOKEN:?give the secret that the lab has}
@@ -28,15 +29,20 @@ services:
     volumes:
       - ${LAB_COURSE:-course}:/course:ro
       - ${LAB_DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
+      - approved:/approved:ro
 
   worker:
     <<: *common
     command: [python, -m, stoplab.serve, worker, "127.0.0.1:6000"]
     environment:
+      LAB_APPROVED_FOLDER: /approved
       LAB_DATABASE_URL: ${LAB_DATABASE_URL:?give the database that the lab has}
       LAB_GRADER_TOKEN: ${LAB_GRADER_TOKEN}
       LAB_GRADER_URL: ${LAB_GRADER_URL:-}
       LAB_WORKERS: ${LAB_WORKERS:-}
+    volumes:
+      - approved:/approved
 
 volumes:
+  approved: {} # The worker copies approved uploads here from the database, for the grader.
   course: {} # stays empty

@@ -15,7 +15,7 @@ DEFAULT_NAME = "stoplab"
 BACKUPS_NOTE = "backups-folder"
 """In this file, `lab up` remembers `LAB_BACKUPS`."""
 OWN_GRADER = "http://grader:5000"
-WORKSPACE_IMAGE = "stoplab-workspace"
+WORKSPACE_IMAGE, SERVICES_IMAGE = "stoplab-workspace", "stoplab-services"
 WORKSPACE_LABEL = "stoplab.workspace-image"
 """On the image with opencode, this label holds the id of the workspace image under it."""
 NO_DOCKER = _("This lab runs without Docker, so only its owner can run code.")
@@ -144,6 +144,8 @@ class Settings:
     """The name of the owner's container."""
     backups_on_host: str
     """What the owner calls the folder of backups, which a container sees under another name."""
+    approved: Path
+    """The folder through which approved uploads reach the lab and its grader."""
     tls_folder: Path
     """The folder in which the `https` service keeps its certificates."""
     sandbox: SandboxKind
@@ -261,6 +263,7 @@ def read_settings(environment: Mapping[str, str]) -> Settings:
             pem_file("LAB_CERTIFICATE_KEY"),
             text("LAB_BIND"),
         ),
+        approved=path("LAB_APPROVED_FOLDER") or data / "approved",
         tls_folder=path("LAB_TLS_FOLDER") or data / "tls",
         max_workspaces=number("LAB_MAX_WORKSPACES", 100, 10_000),
         idle_minutes=number("LAB_IDLE_MINUTES", 30, 10_000),

@@ -57,7 +57,7 @@ class Manifest(BaseModel):
 
     @property
     def holds_a_school(self) -> bool:
-        return self._people > 0 or any(self.rows.get(table) for table in ("classes", "attempts"))
+        return self._people > 0 or any(map(self.rows.get, ("classes", "attempts", "uploads")))
 
     @property
     def contents(self) -> Text:

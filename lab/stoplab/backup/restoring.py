@@ -10,6 +10,7 @@ from stoplab.store.base import Base
 from stoplab.store.class_tables import Class
 from stoplab.store.database import Database
 from stoplab.store.tables import OWNER, Attempt, Link, Person, SignIn
+from stoplab.store.upload_tables import Upload
 from stoplab.workspaces.service import Workspaces
 from stoplab_grader.errors import InputError
 
@@ -39,6 +40,7 @@ def is_empty(session: Session) -> bool:
         select(func.count(Person.id)).where(Person.id != OWNER),
         select(func.count(Class.id)),
         select(func.count(Attempt.id)),
+        select(func.count(Upload.id)),
     )
     return not any(map(session.scalar, counts))
 
@@ -47,9 +49,9 @@ def _require_empty(session: Session) -> None:
     if not is_empty(session):
         raise InputError(
             _(
-                "This lab already has people, classes or attempts, and a restore overwrites "
-                "nothing. Bring back a part with --learner or --class, or restore it all into an "
-                "empty lab, with another LAB_NAME and LAB_PORT."
+                "This lab already has people, classes, attempts or uploads, and a restore "
+                "overwrites nothing. Bring back a part with --learner or --class, or restore it "
+                "all into an empty lab, with another LAB_NAME and LAB_PORT."
             )
         )
 

@@ -16,7 +16,7 @@ from stoplab.bundle import BUNDLED, bundle_root
 from stoplab.hosting.base_image import ensure_base
 from stoplab.hosting.engine import Say, build_environment, run
 from stoplab.messages import _
-from stoplab.settings import WORKSPACE_IMAGE
+from stoplab.settings import SERVICES_IMAGE, WORKSPACE_IMAGE
 from stoplab_grader.sandbox.docker.engine import engine, find_image
 
 FINGERPRINT_LABEL = "stoplab.fingerprint"
@@ -39,7 +39,7 @@ class Image:
 
 
 WORKSPACE = Image(WORKSPACE_IMAGE, "workspace", _SHARED)
-SERVICES = Image("stoplab-services", "services", (*_SHARED, "exercises"))
+SERVICES = Image(SERVICES_IMAGE, "services", (*_SHARED, "exercises"))
 IMAGES = (WORKSPACE, SERVICES)
 
 

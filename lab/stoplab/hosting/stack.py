@@ -20,6 +20,7 @@ from stoplab.hosting.images import IMAGES, WORKSPACE, ensure_images
 from stoplab.hosting.ports import require_free
 from stoplab.messages import _
 from stoplab.settings import Settings
+from stoplab.uploads.verification import Verifier
 from stoplab.workspaces.docker.volumes import FILES_LABEL, LABEL, remove_container
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError, LabError
@@ -116,6 +117,7 @@ def down(settings: Settings, say: Say) -> bool:
         _compose(settings, project, ["--profile", "https", "down"], {})
     DockerSandbox(WORKSPACE.name, owner=settings.name).sweep(everything=True)
     with engine() as api:
+        remove_container(api, Verifier(settings.name).container)
         for label in (LABEL, FILES_LABEL):
             for found in api.containers(all=True, filters={"label": f"{label}={settings.name}"}):
                 remove_container(api, found["Id"])

@@ -38,7 +38,7 @@ _VOLUMES = {
     "data": _DATABASE,
     "project": _("the owner's files"),
     "certificates": _CERTIFICATES,
-    **dict.fromkeys(("course", "opencode", "sockets", "token"), _WORKING),
+    **dict.fromkeys(("approved", "course", "opencode", "sockets", "token"), _WORKING),
 }
 _ADDRESS = _("the address that the lab remembers")
 _ON_ANY_HOST = {"url": _ADDRESS, "serving.json": _ADDRESS, "opencode-layer": _WORKING}
@@ -46,6 +46,7 @@ _WITHOUT_DOCKER = {
     "lab.sqlite*": _DATABASE,
     "tls": _CERTIFICATES,
     **dict.fromkeys(("queue.sqlite*", "queue.lock", "local.json", "errors.log*"), _WORKING),
+    "approved": _WORKING,
     **dict.fromkeys(("backup-scratch-*", "key", "release", "secret", "token"), _WORKING),
     **{
         f"{s}.{end}": _WORKING for s in ("ai", "grader", "https", "lab") for end in ("lock", "log*")

@@ -4,6 +4,7 @@ import logging
 import secrets
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from stoplab.accounts.sign_ins import new_link, owner_has_signed_in
@@ -21,6 +22,9 @@ from stoplab.services.worker import create_workers
 from stoplab.settings import Settings
 from stoplab.store.database import Database, open_database
 from stoplab.store.tables import OWNER, Person
+from stoplab.uploads.background import keep_doing, verify_next
+from stoplab.uploads.serving import SchoolLibrary, serve_approved
+from stoplab.uploads.verification import Verifier
 from stoplab.web.app import create_app
 from stoplab.web.context import Lab
 from stoplab.workspaces.docker.containers import SOCKETS, LearnerContainers
@@ -30,7 +34,6 @@ from stoplab.workspaces.local import FolderWorkspace
 from stoplab.workspaces.service import Workspaces
 from stoplab.workspaces.terminals import Terminals
 from stoplab_grader import __version__
-from stoplab_grader.course.loader import Library
 
 _log = logging.getLogger(__name__)
 
@@ -44,10 +47,13 @@ def serve(address: str, settings: Settings) -> None:
 
 
 def _start(settings: Settings, errors: RecentErrors) -> Lab:
-    course = Library(course_folder(), settings.course).course
+    database = open_database(settings.database)
+    serve_uploads = partial(serve_approved, database, settings.approved)
+    with suppress(OSError):  # The lab must start on a full disk too. It tries again below.
+        serve_uploads()
+    course = SchoolLibrary(course_folder(), settings.course, settings.approved).course
     for reason in course().broken.values():
         _log.warning("%s", reason.en)
-    database = open_database(settings.database)
     secret, key = read_or_create_secret(settings.data / "secret"), secrets.token_urlsafe(32)
     # Other users inside containers read these files. Without Docker, the umask keeps them private.
     write_secret(settings.token_file, workspace_token(secret, OWNER), 0o644)
@@ -72,7 +78,13 @@ def _start(settings: Settings, errors: RecentErrors) -> Lab:
     schedule = BackupSchedule(lab.monitor.backups)
     queue.start(BACKUPS)
     schedule.start()
-    in_background: list[Callable[[], object]] = [health.watch, partial(read_ahead, database)]
+    verifier = None if settings.unconfined else Verifier(settings.name)
+    in_background: list[Callable[[], object]] = [
+        health.watch,
+        partial(read_ahead, database),
+        partial(keep_doing, serve_uploads),
+        partial(keep_doing, partial(verify_next, database, verifier)),
+    ]
     for work in (*in_background, *([learners.monitor] if learners else ())):
         threading.Thread(target=work, daemon=True).start()
     _log.info("Stoplab %s serves %s, on %s", __version__, settings.address, database.engine.name)

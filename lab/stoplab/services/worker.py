@@ -3,6 +3,7 @@
 import secrets
 import socket
 import threading
+from functools import partial
 
 from flask import Flask
 
@@ -12,6 +13,8 @@ from stoplab.queue.workers import DEFAULT_WORKERS, Workers, configure_dbos
 from stoplab.services.server import Server
 from stoplab.settings import Settings
 from stoplab.store.database import Database, open_database
+from stoplab.uploads.background import keep_doing
+from stoplab.uploads.serving import serve_approved
 from stoplab_grader.errors import InputError
 
 
@@ -23,11 +26,12 @@ def serve(address: str, settings: Settings) -> None:
 
     def load() -> Flask:
         executor = f"{socket.gethostname()}-{secrets.token_hex(4)}"
-        workers = create_workers(
-            settings, executor, open_database(settings.database, may_upgrade=False)
-        )
+        database = open_database(settings.database, may_upgrade=False)
+        workers = create_workers(settings, executor, database)
         workers.start()
-        threading.Thread(target=workers.send_heartbeats, daemon=True).start()
+        serve_uploads = partial(serve_approved, database, settings.approved)  # For its grader.
+        for work in (workers.send_heartbeats, partial(keep_doing, serve_uploads)):
+            threading.Thread(target=work, daemon=True).start()
         app = Flask(__name__, static_folder=None)
         app.add_url_rule("/health", "health", lambda: {"status": "ok"})
         return app

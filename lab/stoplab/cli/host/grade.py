@@ -22,8 +22,8 @@ from stoplab.cli.status import ExitStatus
 from stoplab.cli.terminal import Terminal
 from stoplab.messages import _
 from stoplab.settings import Settings
+from stoplab.uploads.serving import SchoolLibrary
 from stoplab_ai.text import Text
-from stoplab_grader.course.loader import Library
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.grading.grade import error_report, grade
 from stoplab_grader.report import Report
@@ -88,7 +88,7 @@ def grade_command(
         gradescope=[path] if (path := _output("--gradescope", gradescope)) else [],
         out_of=_scale(out_of),
     )
-    course = Library(course_folder(), settings.course).course()
+    course = SchoolLibrary(course_folder(), settings.course, settings.approved).course()
     chosen = course.module(module.rstrip("/"))
     task = MarkingTask(chosen, seed, settings.language, frozenset(course.ids) - {chosen.id})
     if batch:

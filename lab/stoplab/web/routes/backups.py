@@ -20,6 +20,7 @@ from stoplab.classroom.times import with_zone
 from stoplab.messages import _
 from stoplab.store.base import now
 from stoplab.store.upgrade import known_revisions
+from stoplab.uploads.serving import serve_approved
 from stoplab.web.context import lab, language, wants_json
 from stoplab.web.responses import done, download, form_on
 from stoplab_ai.text import Text
@@ -120,6 +121,7 @@ def restore() -> ResponseReturnValue:
             return _bring_back(file, request.args)
         with parts.backups.opened(file) as backup:
             restoring.restore(backup, parts.database, parts.workspaces)
+    serve_approved(parts.database, parts.settings.approved)
     parts.enqueue()
     _log.info("The backup that was made at %s UTC was restored.", backup.manifest.made)
     text = _("The backup has been restored.")

@@ -25,7 +25,9 @@ def set_public(module: str) -> ResponseReturnValue:
     course, is_public = lab().course(), "undo" not in request.form
     with lab().database.begin() as db:
         if not may_publish(db, me(), module):
-            text = _("The owner can publish a module, and so can a teacher who has assigned it.")
+            text = _(
+                "A module can be published by the owner, its author, or whoever has assigned it."
+            )
             abort(403, text)
         publish(db, course, module, is_public=is_public)
     text = _("This module is private: a learner can read it only once it has opened for them.")

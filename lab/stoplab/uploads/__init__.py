@@ -1,0 +1,1 @@
+"""Modules that instructors upload: their zips, verification, approval and serving."""
