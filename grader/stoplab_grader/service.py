@@ -30,6 +30,8 @@ class GradeRequest(Frozen):
     submission: Submission
     seed: int
     language: Language
+    only_case: str | None = None
+    """The one case to run, as `CHECK/CASE`, for an instructor who wants to see that run."""
 
 
 class News(Frozen):
@@ -116,6 +118,7 @@ def create_app(
                     lambda check: note(failed=check),
                     share,
                     translated=True,
+                    only_case=request.only_case,
                 )
                 note(report=report, failed=None)
             finally:

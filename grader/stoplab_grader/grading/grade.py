@@ -12,6 +12,7 @@ from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.grading.confirmed_mistakes import confirmed_mistake
 from stoplab_grader.grading.example import examples_of
 from stoplab_grader.grading.naming import mistake_in
+from stoplab_grader.grading.one_case import run_case
 from stoplab_grader.grading.verdict import Progress, Verdict, verdicts
 from stoplab_grader.limits import Limits
 from stoplab_grader.messages import _
@@ -38,11 +39,13 @@ def grade(
     share: Share | None = None,
     *,
     translated: bool = False,
+    only_case: str | None = None,
 ) -> Report:
     """Return the report. If the grader or a check fails, it says `error` and has no score.
 
     `failed` is called with the first failing check as soon as that is known. If `translated`, both
-    carry their translations. The cases are run once, in `language`.
+    carry their translations. The cases are run once, in `language`. With `only_case`, the report
+    is that of `run_case`.
     """
 
     def chosen(said: Mapping[Language, _Said]) -> _Said:
@@ -65,6 +68,8 @@ def grade(
     share = share or Share(UNSHARED)
     try:
         share.take()
+        if only_case:
+            return chosen(run_case(module, runnable, sandbox, seed, language, only_case, share))
         with Program(runnable, sandbox, Limits(), share) as program:
             for verdict in verdicts(module.checks, seed, language, program.run, progress):
                 found.append(verdict)
@@ -79,7 +84,7 @@ def grade(
             each: _report(module, found, [c[each] for c in checks], mistake, seed, each, notes)
             for each in Language
         }
-    except LabError as error:
+    except (InputError, LabError) as error:
         return unmarked(error.text)
     except Exception as error:
         _log.exception("Grading %s failed", module.id)

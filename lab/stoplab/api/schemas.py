@@ -256,6 +256,8 @@ class History(ExtensibleModel):
     attempts: tuple[PastAttempt, ...]
     last_passing: int | None
     """The latest of the attempts that passed the most steps, in the learner's present language."""
+    comments: tuple[str, ...] = ()
+    """What has been said of these attempts, in sentences."""
 
     @property
     def to_compare(self) -> int:

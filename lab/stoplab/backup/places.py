@@ -22,13 +22,13 @@ from stoplab.store.class_tables import (
     Change,
     Class,
     ClassAttempt,
-    Comment,
     Extension,
     Member,
     Override,
     Regrade,
     Staff,
 )
+from stoplab.store.comment_tables import Comment
 from stoplab.store.tables import OWNER, Attempt, Person
 from stoplab_ai.text import Text
 
@@ -83,6 +83,8 @@ class ClassRestorer:
             fresh = [c for c in columns if is_new or c.assignment.id in self._new_assignments]
             for column in fresh:
                 self._add_decisions(old, place, column)
+            if is_new:
+                self._add_comments_on_attempts(old, place)
             if not place.merged_into:
                 self._link_old_attempts(place, [column.assignment.id for column in columns])
             if not place.left_at:
@@ -106,9 +108,10 @@ class ClassRestorer:
             live.flush()
             self.notes.append(_("Its teacher's account is gone, so the class is yours."))
         teachers = select(Staff.person_id).filter_by(class_id=self._id, role=StaffRole.TEACHER)
-        theirs = select(Class.name).join(Staff).where(Staff.person_id.in_(teachers))
+        theirs = select(Class.name).filter_by(archived_at=None)
+        theirs = theirs.join(Staff).where(Staff.person_id.in_(teachers))
         taken = set(map(folded, live.scalars(theirs.where(Class.id != self._id))))
-        if folded(old.name) in taken:
+        if folded(old.name) in taken and not old.archived_at:
             names = (f"{old.name[:90]} ({number})" for number in count(2))
             name = next(name for name in names if folded(name) not in taken)
             live.get_one(Class, self._id).name = name
@@ -163,6 +166,11 @@ class ClassRestorer:
         for table in (Extension, Override, Comment):
             its = (table.member_id == old.id, table.assignment_id == column.assignment.id)
             self._copier.copy(table, *its, changes=changes)
+
+    def _add_comments_on_attempts(self, old: Member, place: Member) -> None:
+        theirs = Comment.attempt_id.in_(attempts_of(self._live, place.person_id))
+        changes = {"member_id": place.id}
+        self._copier.copy(Comment, Comment.member_id == old.id, theirs, changes=lambda _: changes)
 
     def _link_old_attempts(self, place: Member, assignments: Collection[str]) -> None:
         theirs, link = attempts_of(self._live, place.person_id), AssignmentAttempt

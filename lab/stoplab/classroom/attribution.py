@@ -7,7 +7,8 @@ from sqlalchemy.orm import Session
 
 from stoplab.classroom.gradebook import Gradebook
 from stoplab.classroom.policy import AssignedTerms
-from stoplab.store.class_tables import Assignment, AssignmentAttempt, ClassAttempt, Member
+from stoplab.store.class_tables import Assignment, AssignmentAttempt, Class, ClassAttempt, Member
+from stoplab.store.comment_tables import Comment
 from stoplab.store.tables import Attempt
 
 
@@ -39,11 +40,19 @@ def link_moved_attempts(session: Session, book: Gradebook, member: Member) -> No
 
 
 def visible_attempts(session: Session, book: Gradebook) -> set[str]:
-    """Return the ids that staff may see: work for their class, and practice that counts in it."""
+    """Return the ids that staff may see: work for their class, and practice that counts in it.
+
+    An attempt that they have commented on stays among them, even if it no longer counts.
+    """
     (row,) = book.rows
     theirs = select(Attempt.id).join(ClassAttempt).where(Attempt.person_id == row.member.person_id)
     made = session.scalars(theirs.where(ClassAttempt.class_id == row.member.class_id))
-    return {*made, *(attempt.id for mark in row.marks for attempt in mark.attempts)}
+    commented = select(Attempt.id).join(Comment).where(Comment.member_id == row.member.id)
+    return {
+        *made,
+        *session.scalars(commented),
+        *(attempt.id for mark in row.marks for attempt in mark.attempts),
+    }
 
 
 def _eligible() -> Select[str, str, bool, int]:
@@ -59,6 +68,8 @@ def _eligible() -> Select[str, str, bool, int]:
         .select_from(Attempt)
         .join(Member, Member.person_id == Attempt.person_id)
         .join(Assignment, Assignment.class_id == Member.class_id)
+        .join(Class, Class.id == Member.class_id)
+        .where(Class.archived_at.is_(None))
         .where(Assignment.module == Attempt.module, Member.left_at.is_(None))
         .where(Attempt.is_practice | is_ours, ~is_linked)
     )

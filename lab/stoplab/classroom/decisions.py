@@ -1,15 +1,16 @@
 """What staff decide about one learner's assignment: an extension, a mark or a comment."""
 
+from stoplab.classroom import comments
 from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.gradebook import Column
 from stoplab.classroom.times import read_instant, with_zone
 from stoplab.formats import validation
 from stoplab.messages import _
-from stoplab.store.class_tables import Comment, Extension, Member, Override
+from stoplab.store.class_tables import Extension, Member, Override
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 
-LONGEST_COMMENT = 500
+LONGEST_REASON = 500
 
 
 def extend(class_session: ClassSession, column: Column, member: Member, until: str) -> Text:
@@ -35,11 +36,16 @@ def extend(class_session: ClassSession, column: Column, member: Member, until: s
 
 
 def override(
-    class_session: ClassSession, column: Column, member: Member, points: str, why: str
+    class_session: ClassSession, column: Column, member: Member, points: str, why: str | None
 ) -> Text:
-    """Set a mark by hand. Empty `points` removes it, and a new `why` then becomes a comment."""
+    """Set a mark by hand. Empty `points` removes it, and a new `why` then becomes a comment.
+
+    If `why` is None, the mark keeps the reason that it has.
+    """
     key, title = _key(column, member), column.scope.title
     old = class_session.session.get(Override, key)
+    if why is None:
+        why = old.comment if old else ""
     if not points.strip():
         text = _("{title}: the mark comes from the attempts.", title=title)
         if validation.tidy(why) not in ("", old and old.comment):
@@ -49,7 +55,7 @@ def override(
                 class_session.session.delete(old)
         return text
     value = validation.number(points, _("Mark"), 0, column.scope.points)
-    why = validation.line(why, _("Comment"), LONGEST_COMMENT)
+    why = validation.line(why, _("Comment"), LONGEST_REASON)
     text = _("{title}: the mark was set by hand.", title=title)
     if not old or (old.points, old.comment) != (value, why):
         with class_session.changing(text, member, column.assignment.id, why):
@@ -59,19 +65,11 @@ def override(
 
 
 def comment(class_session: ClassSession, column: Column, member: Member, words: str) -> Text:
-    """Replace this instructor's comment, or remove it if `words` is empty. No mark changes."""
-    key, title = _key(column, member) | {"by": class_session.instructor.id}, column.scope.title
-    old = class_session.session.get(Comment, key)
-    words = validation.tidy(words) and validation.line(words, _("Comment"), LONGEST_COMMENT)
-    text = _("{title}: a comment was saved.") if words else _("{title}: a comment was removed.")
-    text = text.format(title=title)
-    if words != (old.text if old else ""):
-        class_session.recorder.record(member.class_id, text, member.id, column.assignment.id, words)
-    if words:
-        by_name = class_session.instructor.name
-        class_session.session.merge(Comment(**key, by_name=by_name, text=words))
-    elif old:
-        class_session.session.delete(old)
+    """Comment on the assignment as a whole. No mark changes."""
+    assignment = column.assignment.id
+    text = _("{title}: a comment was saved.", title=column.scope.title)
+    if added := comments.write(class_session, comments.Place(member.id, assignment), words):
+        class_session.recorder.record(member.class_id, text, member.id, assignment, added.text)
     return text
 
 

@@ -18,6 +18,7 @@ from stoplab_ai.text import Text
 
 
 class _Cell(NamedTuple):
+    member: Member
     name: str
     label: str
     title: Text
@@ -29,6 +30,7 @@ class MarkChange:
     """A mark before and after a decision, as its points and its maximum. None means no mark."""
 
     class_id: str
+    member: Member
     name: str
     learner: str
     """Their name, with a detail that tells them from anyone of the same name."""
@@ -95,7 +97,7 @@ class Recorder:
             old, new = (side[key].value if key in side else None for side in (before, after))
             if old == new:
                 continue
-            change = MarkChange(class_id, cell.name, cell.label, cell.title, old, new)
+            change = MarkChange(class_id, cell.member, cell.name, cell.label, cell.title, old, new)
             self.mark_changes.append(change)
             text = Text.join(what, change.in_words(with_title=not assignment))
             is_theirs, column = key[0] == member, key[1] if key in after else None
@@ -119,7 +121,7 @@ class Recorder:
             for column, mark in zip(columns, row.marks, strict=True):
                 member, points = row.member, None if row.member.merged_into else mark.points
                 value = None if points is None else (rounded(points), column.scope.points)
-                cell = _Cell(member.name, labels[member.id], column.scope.title, value)
+                cell = _Cell(member, member.name, labels[member.id], column.scope.title, value)
                 cells[member.id, column.assignment.id] = cell
         return cells
 

@@ -10,8 +10,9 @@ from sqlalchemy import delete, inspect, select
 from sqlalchemy.orm import Session
 
 from stoplab.accounts import people
+from stoplab.classroom import comments
 from stoplab.classroom.attribution import link_earlier_attempts
-from stoplab.classroom.class_session import ClassSession
+from stoplab.classroom.class_session import ClassSession, require_not_archived
 from stoplab.classroom.enrolment import FIELDS
 from stoplab.classroom.gradebook import marks_of
 from stoplab.classroom.history import Recorder, earlier_memberships, mark_in_words
@@ -19,7 +20,8 @@ from stoplab.classroom.members import details_of, membership_in, memberships_of
 from stoplab.classroom.personal_data import PERSONAL_TABLES
 from stoplab.messages import _
 from stoplab.store.base import Base, now
-from stoplab.store.class_tables import Class, Comment, Extension, Member, Override
+from stoplab.store.class_tables import Class, Extension, Member, Override
+from stoplab.store.comment_tables import Comment
 from stoplab.store.tables import OWNER, Attempt, Merge, Person, Role, SignIn
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
@@ -181,6 +183,7 @@ def _undo(recorder: Recorder, record: Merge) -> Text:
                 _write(session, row)
         for place in (one for one in places if one.person_id == retired.id):
             _follow_moves(session, place, kept)
+    comments.follow_attempts(session, [retired.id, kept.id])
     session.delete(record)
     return text
 
@@ -211,6 +214,7 @@ def _detach(class_session: ClassSession, member: Member) -> Text:
             own = Member(class_id=class_id, person=person, name=name, is_listed=False)
             own.left_at = member.left_at
             session.add(own)
+    comments.follow_attempts(session, [person.id])
     return text
 
 
@@ -229,6 +233,8 @@ def _recording(recorder: Recorder, what: Text, *two: Person) -> Iterator[None]:
             else:
                 recorder.record(place.class_id, what, place.id, private=private)
         yield
+    for change in recorder.mark_changes:
+        require_not_archived(session.get_one(Class, change.class_id))
 
 
 class _UndoLog:

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, update
 
 from stoplab.classroom.attribution import link_moved_attempts
 from stoplab.classroom.class_session import ClassSession
@@ -15,7 +15,8 @@ from stoplab.classroom.times import MINUTE, with_zone
 from stoplab.formats.validation import unaccented
 from stoplab.messages import _
 from stoplab.store.base import new_id, now
-from stoplab.store.class_tables import AssignmentAttempt, Comment, Extension, Member, Override
+from stoplab.store.class_tables import AssignmentAttempt, Extension, Member, Override
+from stoplab.store.comment_tables import Comment
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 
@@ -51,6 +52,8 @@ def move(source: ClassSession, member: Member, target: ClassSession) -> list[Tex
         member.left_at, new_member.left_at, new_member.moved_from = now(), None, member.id
         session.add(new_member)
         link_moved_attempts(session, gradebook(session, source.columns, [member]), new_member)
+        on_attempts = update(Comment).filter_by(member_id=member.id, assignment_id=None)
+        session.execute(on_attempts.values(member_id=new_member.id))
         for column in target.columns:
             sentences += _carry(target.recorder, column, new_member, replace=is_returning)
     return sentences
@@ -64,9 +67,9 @@ def carry_over_moved_work(recorder: Recorder, column: Column) -> None:
 
 
 def _carry(recorder: Recorder, column: Column, member: Member, *, replace: bool) -> list[Text]:
-    """Copy a moved learner's work, mark and comments for the same steps from their old class.
+    """Bring a moved learner's work, mark and comments for the same steps from their old class.
 
-    Nothing is copied if the assignment had not opened by the time of the move.
+    Nothing comes if the assignment had not opened by the time of the move.
     """
     session, earlier = recorder.session, earlier_memberships(recorder.session, member)
     pairs = ((old, same) for old in earlier for same in columns_of(session, old.class_id))
@@ -87,8 +90,7 @@ def _carry(recorder: Recorder, column: Column, member: Member, *, replace: bool)
         points = rounded(by_hand.points * column.scope.points / same.scope.points)
         why, by_name = by_hand.comment, by_hand.by_name
         session.add(Override(**key, points=points, comment=why, by_name=by_name))
-    for one in session.scalars(select(Comment).filter_by(**was)).all():
-        session.merge(Comment(**key, by=one.by, by_name=one.by_name, text=one.text))
+    session.execute(update(Comment).filter_by(**was).values(**key))
     # Extend the deadline so that work that was on time stays on time, and keep any extension.
     times = [min(attempt.sent, mark.terms.due or attempt.sent) for attempt in mark.attempts]
     times += [row.due] if (row := session.get(Extension, was)) else []

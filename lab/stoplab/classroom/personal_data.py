@@ -8,21 +8,30 @@ from typing import IO, Any
 from sqlalchemy import inspect, select
 from sqlalchemy.orm import Session
 
+from stoplab.classroom import comments
 from stoplab.classroom.attribution import visible_attempts
 from stoplab.classroom.erasure import accounts_of
-from stoplab.classroom.explanation import comments_on
 from stoplab.classroom.gradebook import columns_of, gradebook, marks_of
 from stoplab.classroom.history import history_of
 from stoplab.classroom.members import memberships_of
-from stoplab.store import tables
 from stoplab.store.base import Base, now
 from stoplab.store.class_tables import Class, Member
 from stoplab.store.database import Database
-from stoplab.store.tables import Attempt, Person, Result
+from stoplab.store.live_tables import Hand
+from stoplab.store.tables import (
+    Answer,
+    Attempt,
+    Identity,
+    LastRun,
+    OpenedHints,
+    Person,
+    Result,
+    Work,
+)
 from stoplab.workspaces.service import Workspaces
 from stoplab_ai.text import Text
 
-PERSONAL_TABLES = (tables.Work, tables.Answer, tables.OpenedHints, tables.LastRun, tables.Identity)
+PERSONAL_TABLES = (Work, Answer, OpenedHints, LastRun, Hand, Identity)
 """The tables whose rows belong to one account, apart from its attempts and memberships."""
 
 
@@ -91,8 +100,13 @@ def _class(session: Session, member: Member) -> dict[str, Any]:
             {"assignment": column.scope.title.en, "out_of": column.scope.points}
             | {"mark": mark.points, "due": mark.terms.due}
             | {"comment": mark.by_hand and mark.by_hand.comment}
-            | {"comments": [one.text for one in comments_on(session, column, member)]}
             for column, mark in marks_of(session, columns, member)
+        ],
+        "comments": [
+            {"module": thread.module} | _fields(one, "id", "member_id", "assignment_id", "by")
+            for thread in comments.of_learner(session, member.person_id)
+            if thread.first.member_id == member.id
+            for one in thread.comments
         ],
         "history": [
             _fields(line.change, "id", "class_id", "member_id", "assignment_id", "by")

@@ -12,6 +12,7 @@ from stoplab_grader.errors import InputError
 _UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
 _NUMBER = re.compile(r"[0-9]{1,6}(\.[0-9]{1,2})?")
 _MOMENT = re.compile(r"(20\d\d-\d\d-\d\d)(?:[T ](\d\d?):(\d\d)(?::\d\d)?)?", re.ASCII)
+_LENGTH = _("{field}: write from 1 to {longest} characters.")
 
 
 def tidy(text: str) -> str:
@@ -31,8 +32,16 @@ def unaccented(text: str) -> str:
 
 def line(text: str, field: Text, longest: int = 100) -> str:
     if not 1 <= len(tidied := tidy(text)) <= longest:
-        wanted = _("{field}: write from 1 to {longest} characters.")
-        raise InputError(wanted.format(field=field, longest=longest))
+        raise InputError(_LENGTH.format(field=field, longest=longest))
+    return tidied
+
+
+def lines(text: str, field: Text, longest: int) -> str:
+    """Read a text of several lines. Each keeps its indentation, since it may be code."""
+    each = unicodedata.normalize("NFC", text).expandtabs(4).splitlines()
+    tidied = "\n".join(_UNSEEN.sub(" ", one).rstrip() for one in each).strip("\n")
+    if not 1 <= len(tidied) <= longest:
+        raise InputError(_LENGTH.format(field=field, longest=longest))
     return tidied
 
 

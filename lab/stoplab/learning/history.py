@@ -1,16 +1,19 @@
 """A learner's earlier attempts at a module, and their files."""
 
+from collections.abc import Iterator, Sequence
 from datetime import UTC
 
 from sqlalchemy import select
 
 from stoplab.api.changes import own_files
 from stoplab.api.schemas import History, PastAttempt
+from stoplab.classroom import comments
 from stoplab.classroom.times import with_zone
 from stoplab.learning.progress import ModuleProgress
 from stoplab.messages import _
 from stoplab.store.attempts import of_learner
 from stoplab.store.tables import Attempt, AttemptFile, Result
+from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 from stoplab_grader.submission.model import Submission
 
@@ -38,7 +41,16 @@ def history_of(progress: ModuleProgress) -> History:
     )
     own = (one for one in past if one.runtime is progress.working_in)
     passing = [(one.steps_passed, one.number) for one in own if one.steps_passed]
-    return History(attempts=past, last_passing=max(passing)[1] if passing else None)
+    said = tuple(text.say(progress.language) for text in _comments(progress, past))
+    return History(attempts=past, last_passing=max(passing)[1] if passing else None, comments=said)
+
+
+def _comments(progress: ModuleProgress, past: Sequence[PastAttempt]) -> Iterator[Text]:
+    numbers: dict[str | None, int] = {one.id: one.number for one in past}
+    for thread in reversed(comments.of_learner(progress.session, progress.person)):
+        if number := numbers.get(thread.first.attempt_id):
+            where = _("Attempt {number}. {where}:", number=number, where=thread.where)
+            yield Text.join(where, *thread.in_words(), separator="\n")
 
 
 def files_of(progress: ModuleProgress, number: int) -> Submission:

@@ -88,6 +88,7 @@ def mark_once(
             submission=attempts.submission_of(attempt),
             seed=attempt.seed,
             language=Language(attempt.language),
+            only_case=attempt.trial_case,
         )
 
     def note(news: News) -> None:

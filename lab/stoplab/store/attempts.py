@@ -8,6 +8,7 @@ from itertools import count
 from sqlalchemy import ColumnElement, Select, func, select, update
 from sqlalchemy.orm import Session, object_session
 
+from stoplab.api.crash_kinds import kind_of_crash
 from stoplab.api.schemas import AttemptStatus, AttemptView, NewAttempt, Waiting
 from stoplab.messages import _
 from stoplab.store.base import now
@@ -140,6 +141,7 @@ def result_of(report: Report) -> dict[str, object]:
         "steps": [points(step.id) for step in report.steps],
         "steps_passed": report.steps_passed,
         "mistake": report.mistakes[0].id if report.mistakes else None,
+        "crash": kind_of_crash(report.crash),
         "report": report.model_dump_json(),
     }
 

@@ -24,7 +24,7 @@ def test_an_assistant_comments_and_the_mark_goes_on_following_the_attempts(schoo
     school.attempt("ana", 3)
     assert school_class.marks() == {"ana": "3"}
     assert "tom says: Look at the <b>budget" in school_class.ana.text("/")
-    assistant.post(f"{school_class.mark('ana')}/comment", text=" ")
+    assistant.script(f"{school_class.mark('ana')}/comment", text=" ")
     assert "tom says" not in school_class.ana.text("/")
 
 

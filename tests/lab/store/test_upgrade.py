@@ -62,6 +62,8 @@ def expect_every_row(before, after):
         row |= {name: result[name] for name in ("score", "steps_passed", "mistake", "report")}
         row |= {"points": {step: got for step, got, _most in result["steps"]}, "regrade_id": None}
         assert result["max_score"] == json.loads(result["report"])["max_score"] == 20
+    for row in (row for row in after["changes"] if row["private"]):
+        row |= {name: f"{row[name]} {row['private']}" for name in ("english", "spanish")}
     for row in after["classes"]:
         row["instructor_id"] = teachers[row["id"]]
     for row in after["assignments"] + after["extensions"]:
@@ -94,6 +96,33 @@ def test_the_last_releases_database_keeps_every_row_and_is_backed_up_first(old):
     assert started(old) == ((1, "1", None), before)
     expect_every_row(before, upgraded(old))
     assert started(old) is None
+
+
+def test_the_reasons_that_release_0_1_wrote_into_the_history_are_hidden_with_names(old):
+    after = upgraded(old)
+    assert after["overrides"]
+    for reason in (row["comment"] for row in after["overrides"]):
+        assert reason in {row["private"] for row in after["changes"]}
+        assert not [row for row in after["changes"] if reason in row["english"] + row["spanish"]]
+
+
+def test_comments_get_ids_and_a_merge_that_moved_one_still_finds_it(old):
+    upgrade.upgrade(engine := create_engine(f"sqlite:///{old}"), "5")
+    engine.dispose()
+    one = rows_of(old)["overrides"][0]
+    key = [one["assignment_id"], one["member_id"], "owner"]
+    steps = json.dumps([{"table": "comments", "key": key, "column": "member_id", "old": "was"}])
+    change(
+        old,
+        f"""INSERT INTO comments (assignment_id, member_id, by, by_name, text)
+        VALUES ('{key[0]}', '{key[1]}', 'owner', '', 'Well argued');
+        INSERT INTO merges (id, retired_id, kept_id, created_at, steps)
+        VALUES ('m', 'owner', 'owner', '2027-01-01 00:00:00', '{steps}')""",
+    )
+    after = upgraded(old)
+    (comment,), (merge,) = after["comments"], after["merges"]
+    assert [comment[name] for name in ("assignment_id", "member_id", "by")] == key
+    assert (comment["text"], merge["steps"][0]["key"]) == ("Well argued", [comment["id"]])
 
 
 def test_a_new_release_backs_up_even_with_no_migration_and_a_new_lab_does_not(tmp_path):

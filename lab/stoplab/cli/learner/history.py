@@ -55,6 +55,12 @@ def _show_list(out: Terminal, module: ModuleView, history: History) -> None:
             for one in history.attempts
         ]
     )
+    for thread in history.comments:
+        out.say()
+        where, *said = thread.splitlines()
+        out.say(where, "bold")
+        for line in said:
+            out.say(line, indent=2)
     out.say()
     number, command = history.to_compare, f"lab history {module.id}"
     out.commands(

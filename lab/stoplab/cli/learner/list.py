@@ -69,5 +69,6 @@ def _size_and_mark(module: ModuleView) -> Text:
     as_marked = (module.best_score, module.best_out_of)
     if any((task.points, task.out_of) != as_marked for task in module.opened_tasks):
         best = _("Best attempt: {score} of {most}. Steps passed: {passed}.")
-    facts = {"score": module.best_score, "most": module.best_out_of, "passed": module.steps_passed}
+    passed = len(module.steps) if module.has_passed else module.steps_passed
+    facts = {"score": module.best_score, "most": module.best_out_of, "passed": passed}
     return Text.join(size, best.format(**facts))

@@ -3,6 +3,7 @@
 from flask import Blueprint, abort, render_template, request
 
 from stoplab.accounts.people import anyone_may_sign_up
+from stoplab.classroom import comments
 from stoplab.classroom.module_access import may_publish
 from stoplab.learning.progress import ModuleProgress, course_view
 from stoplab.settings import NO_DOCKER
@@ -44,6 +45,7 @@ def lesson(module: str) -> str:
         runtime = Runtime(asked) if asked and asked in view.runtimes else progress.runtime
         panels = panels_of(progress, {}) if is_live else None
         text = panels.parts["lesson"] if panels else lesson_text(progress, runtime, is_live=False)
+        threads = comments.of_learner(module_access.session, reader.id)
         return render_template(
             "lesson.html",
             module=view,
@@ -54,6 +56,7 @@ def lesson(module: str) -> str:
             is_private=module in module_access.private,
             may_publish=reader.teaches and may_publish(module_access.session, reader, module),
             panels=panels,
+            has_comments=any(thread.module == module for thread in threads),
             entry=progress.module.entry(progress.working_in),
             project=lab().workspaces.project,
             may_sign_up=anyone_may_sign_up(module_access.session),

@@ -1,22 +1,22 @@
 """One learner's work in a class: their marks, why each is what it is, and their attempts."""
 
-from flask import Blueprint, redirect, render_template, request
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
-from stoplab.classroom import decisions, review
+from stoplab.classroom import comments, decisions, review
 from stoplab.classroom.erasure import what_goes_with_learner
-from stoplab.classroom.explanation import comment_in_words, comments_on, explain
+from stoplab.classroom.explanation import explain
 from stoplab.classroom.gradebook import columns_of, gradebook, mark_in, marks_of
 from stoplab.classroom.history import earlier_memberships, history_of, mark_in_words
 from stoplab.classroom.merges import latest_merge
 from stoplab.classroom.roles import Right, classes_of
-from stoplab.store import attempts
 from stoplab.store.class_tables import Class, Extension
 from stoplab.web.confirmation import decided
-from stoplab.web.context import lab, language, me, open_class, wants_json
+from stoplab.web.context import language, me, open_class, wants_json
+from stoplab.web.forms import here
 from stoplab.web.pseudonyms import Pseudonyms
 from stoplab.web.responses import done, form_on, related_page
-from stoplab_grader.submission.text import as_utf8
+from stoplab.web.threads import note_shown
 
 routes = Blueprint("learner", __name__, url_prefix="/classes/<class_id>/learners/<member_id>")
 
@@ -42,6 +42,7 @@ def page(class_id: str, member_id: str) -> ResponseReturnValue:
             earlier=earlier,
             attempts=review.attempt_list(class_session, book),
             modules={module.id: module for module in class_session.course.modules},
+            threads=comments.of_member(db, member),
             lines=history_of(db, member),
             is_shared=class_session.is_shared(member.person),
             was_merged=latest_merge(db, member) is not None,
@@ -55,25 +56,28 @@ def mark(class_id: str, member_id: str, assignment_id: str) -> ResponseReturnVal
     with open_class(class_id) as class_session:
         member, column = class_session.member(member_id), class_session.column(assignment_id)
         db, zone = class_session.session, class_session.school_class.zone
-        mark, comments = mark_in(db, column, member), comments_on(db, column, member)
-        reasons = explain(column, mark, zone)
+        mark, pseudonyms = mark_in(db, column, member), Pseudonyms(class_session)
+        threads = comments.of_member(db, member, assignment_id=assignment_id)
         if wants_json():
             value = None if mark.points is None else (mark.points, column.scope.points)
-            sentences = [mark_in_words(value), *reasons, *map(comment_in_words, comments)]
+            said = (sentence for thread in threads for sentence in thread.in_words())
+            sentences = [mark_in_words(value), *explain(column, mark, zone), *said]
             return {"said": [text.say(language()) for text in sentences]}
         lines = history_of(db, member)
         extension = db.get(Extension, (assignment_id, member_id))
-        return render_template(
+        html = render_template(
             "class/mark.html",
             member=member,
-            pseudonyms=Pseudonyms(class_session),
+            pseudonyms=pseudonyms,
             column=column,
             mark=mark,
-            reasons=reasons,
-            comments=comments,
+            reasons=explain(column, mark, zone, shows_reason=pseudonyms.shows_names),
+            threads=threads,
             extension=extension and extension.due,
             lines=[line for line in lines if line.change.assignment_id == assignment_id],
         )
+    note_shown(threads if pseudonyms.shows_names else (), to_staff=True)
+    return html
 
 
 @routes.post("/marks/<assignment_id>/override")
@@ -82,7 +86,8 @@ def override(class_id: str, member_id: str, assignment_id: str) -> ResponseRetur
     with open_class(class_id, Right.TEACH, writes=True) as class_session:
         member, column = class_session.member(member_id), class_session.column(assignment_id)
         points, why = request.form["points"], request.form.get("comment", "")
-        text = decisions.override(class_session, column, member, points, why)
+        is_kept = "keeps_reason" in request.form and not why.strip()
+        text = decisions.override(class_session, column, member, points, None if is_kept else why)
     return decided(class_session, text, related_page(".mark"))
 
 
@@ -98,38 +103,19 @@ def extend(class_id: str, member_id: str, assignment_id: str) -> ResponseReturnV
 @routes.post("/marks/<assignment_id>/comment")
 @form_on(mark)
 def comment(class_id: str, member_id: str, assignment_id: str) -> ResponseReturnValue:
-    with open_class(class_id, Right.SEE, writes=True) as class_session:
+    """With no text, `lab class comment` removes the instructor's comments on the assignment."""
+    with open_class(class_id, writes=True) as class_session:
         member, column = class_session.member(member_id), class_session.column(assignment_id)
-        text = decisions.comment(class_session, column, member, request.form["text"])
+        if request.form["text"].strip() or not wants_json():
+            text = decisions.comment(class_session, column, member, request.form["text"])
+        else:
+            text = comments.remove(class_session, member, assignment_id=assignment_id)
     return done(text, related_page(".mark"))
 
 
-@routes.get("/attempts/<attempt_id>")
-def attempt(class_id: str, member_id: str, attempt_id: str) -> str:
-    with open_class(class_id) as class_session:
-        sent = review.find_attempt(class_session, member_id, attempt_id)
-        titles = {module.id: module.manifest.title for module in class_session.course.modules}
-        submission, _notes = as_utf8(attempts.submission_of(sent))
-        paths = sorted(submission.files, key=lambda path: (path != sent.entry, path))
-        return render_template(
-            "class/attempt.html",
-            member=class_session.member(member_id),
-            pseudonyms=Pseudonyms(class_session),
-            sent=sent,
-            title=titles.get(sent.module, sent.module),
-            attempt=review.counted_view(
-                class_session, sent, request.args.get("assignment"), language()
-            ),
-            trial=review.latest_trial(class_session, sent, language()),
-            files={path: submission.files[path].decode(errors="replace") for path in paths},
-        )
-
-
-@routes.post("/attempts/<attempt_id>/try")
-@form_on(attempt)
-def try_out(class_id: str, member_id: str, attempt_id: str) -> ResponseReturnValue:
-    with open_class(class_id, Right.SEE, writes=True) as class_session:
-        sent = review.find_attempt(class_session, member_id, attempt_id)
-        review.start_trial(class_session, sent, language())
-    lab().enqueue()
-    return redirect(related_page(".attempt"), 303)
+@routes.post("/comments/remove")
+def remove_comment(class_id: str, member_id: str) -> ResponseReturnValue:
+    with open_class(class_id, writes=True) as class_session:
+        member = class_session.member(member_id)
+        text = comments.remove(class_session, member, id=request.form["comment"])
+    return done(text, here())

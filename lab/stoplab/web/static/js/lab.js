@@ -7,8 +7,11 @@ export const facts = byId("workspace").dataset;
 export const words = JSON.parse(byId("words").textContent);
 export const language = document.documentElement.lang;
 
-const addressOf = (path, query) =>
-  `/modules/${encodeURIComponent(facts.module)}/${path}?${new URLSearchParams({ ...query, lang: language })}`;
+/** A path is this module's, unless it begins with a slash. */
+function addressOf(path, query) {
+  const base = path.startsWith("/") ? "" : `/modules/${encodeURIComponent(facts.module)}/`;
+  return `${base}${path}?${new URLSearchParams({ ...query, lang: language })}`;
+}
 
 export const listen = (path) => new EventSource(addressOf(path, { as: person }));
 
@@ -19,7 +22,7 @@ export async function call(method, path, { query, body, isRepeat = false } = {})
     answer = await ask(addressOf(path, query), {
       method,
       headers: { Accept: "application/json", "X-CSRFToken": facts.csrf },
-      body: body && JSON.stringify(body),
+      body: body instanceof URLSearchParams ? body : body && JSON.stringify(body),
       signal: AbortSignal.timeout(60_000),
     });
     data = await answer.json();

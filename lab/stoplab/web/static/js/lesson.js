@@ -1,6 +1,7 @@
 // Connects a lesson to its lab. The lesson works while the editor and the terminal are loading.
 
 import "./cells.js";
+import "./comments.js";
 import { byId, on, tell } from "./dom.js";
 import { showHistory } from "./history.js";
 import { words } from "./lab.js";

@@ -1,0 +1,63 @@
+"""A teacher can project any page of a class: names and private words wait to be asked for."""
+
+import re
+from collections import defaultdict
+
+from tests.school import fields_of
+
+PRIVATE = [
+    "Secreta",
+    "secreta@",
+    "anita",
+    "Olvidada",
+    "Marchada",
+    "Unusual",
+    "Remarkable",
+    "Doubtful",
+    "Because",
+]
+
+
+def test_no_page_of_a_class_shows_a_name_or_a_comment_until_names_are_shown(school):
+    group = school.new_class()
+    group.add("Name,Email\nAna Secreta,secreta@example.org\nEva Marchada,")
+    ana, assignment = group.admit("Ana Secreta", "anita"), group.assign(due="2020-01-01")
+    group.join("twin", name="Ana Olvidada"), group.join("lookalike", name="Secreta Ana")
+    learner, mark, attempt = group.learner("anita"), group.mark("anita"), school.attempt("anita", 1)
+    group.browser.script(f"{learner}/merge", other=group.place("twin"))
+    group.browser.post(f"{group.learner('Eva Marchada')}/leave")
+    group.override("anita", "2", "Unusual")
+    group.browser.post(f"{mark}/comment", text="Remarkable")
+    group.browser.post(f"{learner}/attempts/{attempt}/comment", line="1", text="Doubtful")
+    for action in re.findall(r'action="(/account/comments/\w+)', ana.get("/account/comments").text):
+        ana.post(action, text="Because")
+    values = defaultdict(lambda: "none", class_id=group.id, member_id=learner[-32:])
+    values |= {"assignment_id": assignment, "attempt_id": attempt, "module": "echo"}
+    rules = [r for r in school.app.url_map.iter_rules() if "class_id" in r.arguments]
+    paths = [
+        re.sub(r"<(?:\w+:)?(\w+)>", lambda name: values[name[1]], rule.rule)
+        for rule in rules
+        if "GET" in rule.methods
+    ]
+
+    def shown(query):
+        found = {}
+        for path in paths:
+            response = group.browser.get(path + query, None)
+            assert response.status_code < 500, path
+            if response.mimetype == "text/html":  # A download is not projected.
+                found[path] = {word for word in PRIVATE if word in response.text}
+        return {path: words for path, words in found.items() if words}
+
+    assert len(paths) > 15
+    assert shown("") == {}
+    assert set().union(*shown("?names=1").values()) == set(PRIVATE)
+
+
+def test_a_hidden_reason_is_kept_when_only_the_mark_is_changed(school):
+    group = school.new_class()
+    ana, _assignment = group.join("ana"), group.assign()
+    group.override("ana", "2", "Unusual")
+    form = fields_of(group.browser.get(mark := group.mark("ana")).text, "/override")
+    group.browser.post(f"{mark}/override", **form, points="1", comment="")
+    assert re.search("1 of 3.*by hand: Unusual", ana.text("/account/marks"))
