@@ -209,7 +209,7 @@ class SchoolClass:
 
     def marks(self, query=""):
         header, *rows = self.rows(query)
-        return {row[0]: ",".join(row[4 : header.index("Surnames") if "Surnames" in header else len(header) - (header[-1] == "Note")]) for row in rows}
+        return {row[0]: ",".join(row[4 : header.index("Surnames")]) for row in rows}
 
 
 class School:

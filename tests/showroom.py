@@ -176,7 +176,7 @@ def every_page(shell, page, module, language="en"):
     follow("h2 a")
     class_path = tour.class_path = re.sub(".*(/classes/)", r"\1", page.url)
     yield "gradebook"
-    follow("thead a")
+    follow("thead a[href*='/assignments/']")
     yield "assignment"
     page.locator("[name=penalty]").fill("25")
     follow("form:has([name=penalty]) button")

@@ -39,8 +39,8 @@ LETS_IN = [
     (r"\w+ /modules/<module>/(hand|presence).*", SIGNED_IN - {"leaver"}),
     (rf"\w+ {CLASS}/live.*|\w+ {MEMBER}/attempts/.*", STAFF),
     (rf"GET {CLASS}/(code|reports).*|GET {MEMBER}/report", STAFF),
-    (rf"POST {CLASS}/(archive|unarchive|copy|totals)", STAFF[2:]),
-    (rf"\w+ {CLASS}/surnames", STAFF[1:]),
+    (rf"POST {CLASS}/(archive|unarchive|copy)", STAFF[2:]),
+    (rf"GET {CLASS}/roster/surnames", STAFF[1:]),
     (rf"GET {MEMBER}/totals|POST {MEMBER}/comments/remove", STAFF),
     (r"\w+ /uploads.*", INSTRUCTORS),
     (r"\w+ (/school.*|/probe/.*|/metrics)", {"owner"}),
@@ -75,6 +75,7 @@ def world(school):
         "attempt_id": school.attempt("ana", 1),
         "person_id": school.id_of("ana"),
         "key": "none",
+        "comment_id": "none",
         "number": "1",
         **{
             "module": "echo",
