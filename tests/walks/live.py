@@ -1,5 +1,8 @@
 def staff_pages(tour):
-    yield from ()
+    tour.go(f"{tour.class_path}/live")
+    yield "live"
+    tour.follow(".tile a")
+    yield "live-learner"
 
 
 def learner_pages(tour):

@@ -6,7 +6,7 @@ from stoplab_ai.frozen import Frozen
 from stoplab_ai.scenario import Scenario
 from stoplab_grader.command import Command
 from stoplab_grader.crashes.diagnosis import Diagnosis
-from stoplab_grader.report import Example, ExtensibleModel, Run, Translatable
+from stoplab_grader.report import CheckResult, Example, ExtensibleModel, Run, Translatable
 from stoplab_grader.trace import Trace
 
 
@@ -39,3 +39,18 @@ class RunView(Run, Translatable):
     traceback: str | None = None
     advice: str | None = None
     """These two explain a crash. If there is an example, it has them as well."""
+
+    @classmethod
+    def of_check(cls, check: CheckResult | None) -> "RunView | None":
+        """Return the run of a check's failing case, if it has one."""
+        if not (check and (example := check.example)):
+            return None
+        return cls(
+            trace=example.trace,
+            scales=example.scales,
+            totals=example.totals,
+            case=example.case,
+            title=example.title,
+            check=check.heading,
+            example=example,
+        )

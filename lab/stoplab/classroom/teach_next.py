@@ -24,7 +24,7 @@ class CommonMistake:
     ever: int
     """How many learners have ever made it."""
     still: int
-    """How many learners made it in their latest attempt."""
+    """How many learners made it in their latest attempt, and have never finished."""
 
 
 def learners_by_step(book: Gradebook) -> list[Bar]:
@@ -47,13 +47,13 @@ def _step_reached(mark: Mark, scope: Scope) -> int | None:
 
 def common_mistakes(book: Gradebook, course: Course) -> list[CommonMistake]:
     """Count the learners who made each mistake. One who checks fifty times counts once."""
-    name, steps = book.columns[0].assignment.module, len(book.columns[0].scope.steps)
+    name, scope = book.columns[0].assignment.module, book.columns[0].scope
     ever: Counter[str] = Counter()
     still: Counter[str] = Counter()
     for mark in (row.marks[0] for row in book.rows):
-        made = [one for one in mark.attempts if (one.steps_passed or 0) < steps]
+        made = [one for one in mark.attempts if (one.steps_passed or 0) < len(scope.steps)]
         ever.update({one.mistake for one in made if one.mistake})
-        if (latest := mark.latest) and latest in made and latest.mistake:
+        if (latest := mark.latest) and latest.mistake and not mark.has_finished(scope):
             still[latest.mistake] += 1
     messages = {m: course.module(name).message_of(m) for m in ever} if name in course.ids else {}
     order = sorted(ever, key=lambda mistake: (-ever[mistake], -still[mistake], mistake))

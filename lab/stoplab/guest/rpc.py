@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from stoplab.guest import editing
+from stoplab.guest import editing, viewing
 from stoplab.guest.project import as_sent, main_file, notes_on
 from stoplab.messages import _
 from stoplab_ai.text import Language, Text
@@ -51,6 +51,7 @@ _METHODS: dict[str, Callable[..., dict[str, Any]]] = {
     "rename": editing.rename,
     "delete": editing.delete,
     "submission": _submission,
+    "view": viewing.view,
 }
 
 

@@ -1,5 +1,8 @@
 """Runs in a person's own workspace: the case to replay, its verdict, and the last run."""
 
+from sqlalchemy import select
+
+from stoplab.api.crash_kinds import ENDLESS, OTHER, kind_of_crash
 from stoplab.api.runs import CaseView, NewRun, RunView
 from stoplab.learning.progress import ModuleProgress
 from stoplab.messages import _
@@ -7,6 +10,7 @@ from stoplab.store.base import now
 from stoplab.store.tables import LastRun
 from stoplab_ai.text import Language
 from stoplab_grader.checks.check import Check
+from stoplab_grader.checks.endings import bad_ending
 from stoplab_grader.errors import InputError
 from stoplab_grader.grading.example import examples_of
 from stoplab_grader.grading.timeline import timeline_of
@@ -14,6 +18,8 @@ from stoplab_grader.grading.verdict import CaseResult, judge
 from stoplab_grader.limits import Limits
 from stoplab_grader.report import Example
 from stoplab_grader.trace import Ending, Trace
+
+_RUNS_NOTED = 30
 
 
 def case_to_replay(progress: ModuleProgress, name: str, seed: int | None) -> CaseView:
@@ -77,8 +83,17 @@ def _as_in_marking(trace: Trace) -> Trace:
     return trace
 
 
-def keep_run(progress: ModuleProgress, view: RunView) -> None:
-    progress.session.merge(LastRun(**progress.key, created_at=now(), view=view.model_dump_json()))
+def keep_run(progress: ModuleProgress, run: NewRun, view: RunView) -> None:
+    """Store a run as the last one, and note for the live page how it went."""
+    crash = kind_of_crash(view.traceback)
+    if not crash and bad_ending(_as_in_marking(run.trace)):
+        crash = OTHER if run.trace.crashed else ENDLESS
+    session, at = progress.session, now()
+    earlier = session.scalar(select(LastRun.recent).filter_by(**progress.key)) or []
+    recent = [*earlier, (at.isoformat(), bool(crash or view.example), crash)][-_RUNS_NOTED:]
+    session.merge(
+        LastRun(**progress.key, created_at=at, view=view.model_dump_json(), recent=recent)
+    )
 
 
 def workspace_run(progress: ModuleProgress) -> RunView | None:
@@ -92,16 +107,8 @@ def last_run(progress: ModuleProgress) -> RunView:
     check = progress.last_report.first_failure if progress.last_report else None
     attempt = progress.last_marked
     newer = attempt and (run is None or attempt.created_at > run.created_at)
-    if newer and check and (example := check.example):
-        return RunView(
-            trace=example.trace,
-            scales=example.scales,
-            totals=example.totals,
-            case=example.case,
-            title=example.title,
-            check=check.heading,
-            example=example,
-        )
+    if newer and (view := RunView.of_check(check)):
+        return view
     if run is None:
         raise InputError(_("There is no run to show yet. Make one with `lab run`."))
     return RunView.model_validate_json(run.view).in_language(progress.language)

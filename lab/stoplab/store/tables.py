@@ -111,6 +111,8 @@ class Attempt(Base):
     """The learner has started afresh since. It keeps its mark, but no longer sets their step."""
     trial_of: Mapped[str | None] = belongs_to("attempts")
     """If this is an instructor's trial, which counts for nobody, the attempt that it copies."""
+    trial_case: Mapped[str | None]
+    """If it is a trial of one case, the ids of the check and of the case, as `CHECK/CASE`."""
     is_practice: Mapped[bool] = mapped_column(default=True)
     """No assignment of the module was open for them when it arrived."""
 
@@ -159,6 +161,8 @@ class Result(Base):
     """Each step's id, the points earned in it, and its maximum."""
     steps_passed: Mapped[int]
     mistake: Mapped[str | None]
+    crash: Mapped[str | None]
+    """The kind of crash, if the first failure is one. Results from before revision 7 have none."""
 
     report: Mapped[str] = mapped_column(LongText)
 
@@ -211,3 +215,5 @@ class LastRun(Base):
     module: Mapped[str] = mapped_column(primary_key=True)
     created_at: Mapped[datetime]
     view: Mapped[str] = mapped_column(Text)
+    recent: Mapped[list[tuple[str, bool, str | None]]] = mapped_column(JSON, server_default="[]")
+    """For each of the last few runs: its time, whether it went wrong, and its kind of crash."""

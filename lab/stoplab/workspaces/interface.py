@@ -91,6 +91,9 @@ class LearnerWorkspaces(Protocol):
     def of(self, person: str, *, to_write: bool = True) -> Workspace:
         """Return a running workspace. With `to_write`, its `excess` is up to date."""
 
+    def if_running(self, person: str) -> Workspace | None:
+        """Return a workspace only if it runs already. That does not count as a use of it."""
+
     def held(self, person: str) -> AbstractContextManager[None]:
         """Say that a page or a call needs a workspace, which is then among the last to give way."""
 

@@ -73,22 +73,31 @@ class Workspaces:
         return sorted(map(self._learners.volume_of, self.with_files() - {OWNER, *people}))
 
     def ask(self, person: str, method: str, **arguments: object) -> dict[str, Any]:
+        with self._turn(person, patience=20), self.held(person):
+            writes = bool(method in ("save", "put") or arguments.get("starter"))
+            workspace = self.of(person, to_write=writes)
+            if writes and (excess := workspace.excess):
+                raise InputError(excess)
+            return _call(workspace, method, arguments)
+
+    def ask_if_running(
+        self, person: str, method: str, **arguments: object
+    ) -> dict[str, Any] | None:
+        """Ask on someone else's behalf, which starts no workspace and keeps none running."""
+        if not (workspace := self._learners and self._learners.if_running(person)):
+            return None
+        with self._turn(person, patience=3):
+            return _call(workspace, method, arguments)
+
+    @contextmanager
+    def _turn(self, person: str, patience: float) -> Iterator[None]:
         """Make one call at a time, so that two tabs cannot both save over the same version."""
-        if not self._turns[person].acquire(timeout=20):
+        if not self._turns[person].acquire(timeout=patience):
             raise InputError(_("Your lab is very busy. Stop what runs in its terminal."))
         try:
-            with self.held(person):
-                writes = bool(method in ("save", "put") or arguments.get("starter"))
-                workspace = self.of(person, to_write=writes)
-                if writes and (excess := workspace.excess):
-                    raise InputError(excess)
-                line = json.dumps({"method": method, **arguments}).encode() + b"\n"
-                answer = json.loads(workspace.ask(line, _ANSWER_BYTES))
+            yield
         finally:
             self._turns[person].release()
-        if "error" in answer:
-            raise InputError(Text(**answer["error"]))
-        return dict(answer["result"])
 
     def pack_all(self, people: Iterable[str]) -> Iterator[Packed]:
         """Read these people's files. Raises `LabError` only if Docker is out of reach."""
@@ -132,6 +141,14 @@ class Workspaces:
         with self.packed(source) as (archive, troubles):
             self._storage.unpack_all([target], _rewinding(archive), folder, undo=undo)
         return troubles
+
+
+def _call(workspace: Workspace, method: str, arguments: dict[str, object]) -> dict[str, Any]:
+    line = json.dumps({"method": method, **arguments}).encode() + b"\n"
+    answer = json.loads(workspace.ask(line, _ANSWER_BYTES))
+    if "error" in answer:
+        raise InputError(Text(**answer["error"]))
+    return dict(answer["result"])
 
 
 def _rewinding(archive: IO[bytes]) -> OpenArchive:

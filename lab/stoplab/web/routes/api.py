@@ -123,7 +123,7 @@ def note_run(module: str) -> Json:
         progress.require_open()
         view = runs.judge_run(progress, run)
     with open_module(module, writes=True) as progress:
-        runs.keep_run(progress, view)
+        runs.keep_run(progress, run, view)
     return _json(view.in_language(language()))
 
 

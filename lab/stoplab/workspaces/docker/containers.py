@@ -84,6 +84,9 @@ class LearnerContainers:
                 self._note(person, usage)
         return workspace
 
+    def if_running(self, person: str) -> ContainerWorkspace | None:
+        return self._workspace(person) if self.runs(person) else None
+
     def held(self, person: str) -> AbstractContextManager[None]:
         return self._seats.held(person)
 
