@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stoplab.batch.archive import is_zip, open_zip
+from stoplab.batch.class_download import ListedFolder, listed_in
 from stoplab.batch.entries import (
     DirEntry,
     File,
@@ -55,12 +56,17 @@ class Batch:
 
 
 def find_batch(
-    paths: Sequence[Path], leave_out: Collection[str], stack: ExitStack, named: Collection[str] = ()
+    paths: Sequence[Path],
+    leave_out: Collection[str],
+    stack: ExitStack,
+    named: Collection[str] = (),
+    module: str | None = None,
 ) -> Batch:
     """Find the uploads in these paths, each of which is a download or one learner's work.
 
     They can be read until the stack closes. Raises `InputError` if there are none.
-    `named` has the paths that the module gives a learner's files, if it does.
+    `named` has the paths that the module gives a learner's files, if it does. `module` chooses
+    among the assignments in a lab's own download.
     """
     inputs = _inputs(paths, named)
     groups: dict[object, list[DirEntry]] = {}
@@ -69,7 +75,7 @@ def find_batch(
         given = entry_on_disk(path, follow=True)
         with ExitStack() as opened:
             try:
-                inside = _learners_in(given, leave_out, named, opened, len(paths) > 1)
+                inside = _learners_in(given, leave_out, named, module, opened, len(paths) > 1)
             except InputError:
                 if len(inputs) == 1:
                     raise
@@ -121,6 +127,7 @@ def _learners_in(
     given: DirEntry,
     leave_out: Collection[str],
     named: Collection[str],
+    module: str | None,
     stack: ExitStack,
     among_others: bool,
     depth: int = 0,
@@ -134,6 +141,8 @@ def _learners_in(
     folder = open_zip(given, stack) if is_zip(given) else given
     if not isinstance(folder, Folder):
         return None
+    if (listed := listed_in(folder, module)) is not None:
+        return listed
     entries = [
         entry
         for entry in folder.entries()
@@ -152,7 +161,9 @@ def _learners_in(
     others = [entry for entry in entries if entry not in parts[:1]]
     if len(parts) == 1 and not any(entry.is_dir() for entry in others) and depth < _MAX_WRAPPERS:
         with suppress(InputError):  # The error is met again, and reported in this upload's row.
-            inside = _learners_in(parts[0], leave_out, named, stack, among_others, depth + 1)
+            inside = _learners_in(
+                parts[0], leave_out, named, module, stack, among_others, depth + 1
+            )
             if inside is not None:
                 return inside + others
     return None if among_others and len(parts) <= 1 else entries
@@ -211,6 +222,9 @@ def _alphabetical(entry: DirEntry) -> tuple[str, str]:
 def _upload_of(entries: Sequence[DirEntry]) -> Upload:
     """Return one learner's upload, with the school system's labels taken off the names."""
     first = entries[0]
+    if isinstance(first, ListedFolder):
+        listed = first.listed
+        return Upload(Learner(listed.name, listed.id, listed.late), first.where, (first,))
     labelled = [(label, entry) for entry in entries if (label := label_of(entry))]
     if not labelled:
         name = first.name if first.is_dir() else first.stem

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from stoplab.batch.archive import is_zip, open_zip
+from stoplab.batch.class_download import ListedFolder
 from stoplab.batch.entries import DirEntry, File, Folder, RefusedEntry, search
 from stoplab.batch.layout import Upload
 from stoplab.batch.naming import are_of_several_learners
@@ -14,6 +15,7 @@ from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
 from stoplab_grader.submission.choice import Choice, Roles, choose
 from stoplab_grader.submission.evidence import LearnerFile
+from stoplab_grader.submission.files import check_sizes
 from stoplab_grader.submission.formats import plain_name
 from stoplab_grader.submission.model import Submission
 from stoplab_grader.submission.sending import files_to_send
@@ -30,6 +32,8 @@ class Unpacked(NamedTuple):
 
 def unpack(upload: Upload, leave_out: Collection[str], named: str | None = None) -> Unpacked:
     """Find the upload's program and read it. Raises `InputError`."""
+    if isinstance(listed := upload.entries[0], ListedFolder):
+        return _as_it_was_sent(listed, upload)
     # The learner's own folder may well have the name of a module.
     leave_out = set(leave_out) - {entry.name for entry in upload.entries}
     replaced = _replaced(upload.entries)
@@ -54,6 +58,18 @@ def unpack(upload: Upload, leave_out: Collection[str], named: str | None = None)
     submission = Submission(entry=sent.entry, files=sent.files)
     submission = submission.model_copy(update={"files": sent.files | twice})
     return Unpacked(submission, latest[choice.main].where, choice, sent.note)
+
+
+def _as_it_was_sent(folder: ListedFolder, upload: Upload) -> Unpacked:
+    """Read an attempt from a lab's download, whose index names the main file."""
+    listed = folder.listed
+    if not listed.entry:
+        raise InputError(_("They have no code: no attempt of theirs counted in the lab."))
+    files = {listed.renamed.get(f.path, f.path): f for f in _files_in(folder, "", upload, ())}
+    check_sizes({path: file.size for path, file in files.items()})
+    contents = {path: file.read() for path, file in files.items()}
+    submission, main = Submission(entry=listed.entry, files=contents), files[listed.entry]
+    return Unpacked(submission, f"{folder.where}/{main.path}", Choice(main), None)
 
 
 def _replaced(entries: Sequence[DirEntry]) -> list[DirEntry]:

@@ -8,7 +8,8 @@ from stoplab.classroom.gradebook import Column
 from stoplab.classroom.moves import carry_over_moved_work
 from stoplab.classroom.policy import Terms
 from stoplab.classroom.scope import Scope, scope_in
-from stoplab.classroom.times import read_instant
+from stoplab.classroom.times import for_field, read_instant
+from stoplab.classroom.totals import read_weight_and_period
 from stoplab.formats import validation
 from stoplab.messages import _
 from stoplab.store.base import new_id
@@ -19,8 +20,13 @@ from stoplab_grader.errors import InputError
 
 
 def read_terms(form: Mapping[str, str], zone: str, old: Terms | None = None) -> Terms:
-    """Read terms from a form typed in the class's zone. An unticked box is absent from `form`."""
+    """Read terms from a form typed in the class's zone. An unticked box is absent, or empty.
+
+    If the form has `keeps_the_rest`, the terms that it does not name stay as they are in `old`.
+    """
     old = old or Terms()
+    if "keeps_the_rest" in form:
+        form = _as_form(old, zone) | dict(form.items())
     opens, due, closes = (
         read_instant(form.get(key, ""), field, zone, is_end=key != "opens", old=getattr(old, key))
         for key, field in (("opens", _("Opens")), ("due", _("Due")), ("closes", _("Closes")))
@@ -33,15 +39,27 @@ def read_terms(form: Mapping[str, str], zone: str, old: Terms | None = None) -> 
         raise InputError(_("It would close before it opens or is due. Change one of the times."))
     if penalty and not due:
         raise InputError(_("A late penalty needs a due time. Give one, or set the penalty to 0."))
+    weight, period = read_weight_and_period(form, old)
     return Terms(
         opens,
         due,
         closes,
         old.zone if due and due == old.due else zone,
         penalty,
-        counts_practice="ignores_practice" not in form,
-        shows_solution="shows_solution" in form,
+        counts_practice=not form.get("ignores_practice"),
+        shows_solution=bool(form.get("shows_solution")),
+        weight=weight,
+        period=period,
     )
+
+
+def _as_form(terms: Terms, zone: str) -> dict[str, str]:
+    times = {key: for_field(getattr(terms, key), zone) for key in ("opens", "due", "closes")}
+    return times | {
+        "penalty": str(terms.penalty),
+        "ignores_practice": "" if terms.counts_practice else "on",
+        "shows_solution": "on" if terms.shows_solution else "",
+    }
 
 
 def read_scope(module: Module, to_step: str) -> Scope:

@@ -126,7 +126,7 @@ def _everyone(class_session: ClassSession) -> list[Candidate]:
     session, class_id = class_session.session, class_session.school_class.id
     everyone = [Candidate(m.person, m) for m in members_and_leavers(session, class_id)]
     here, teachers = {one.person.id for one in everyone}, {*teachers_of(session, class_id)}
-    for other in classes_of(session, class_session.instructor, Right.TEACH):
+    for other in classes_of(session, class_session.instructor, Right.TEACH, even_archived=True):
         if other.id != class_id and teachers & {*teachers_of(session, other.id)}:
             found = (m for m in members_and_leavers(session, other.id) if m.person_id not in here)
             everyone += [Candidate(member.person, member, other.name) for member in found]

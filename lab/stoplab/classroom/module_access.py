@@ -14,17 +14,18 @@ from stoplab.classroom.explanation import comment_in_words, comments_on, latenes
 from stoplab.classroom.gradebook import Column, columns_of, mark_in
 from stoplab.classroom.marks import Mark, in_figures, rounded
 from stoplab.classroom.policy import NO_CLASS, Access, AssignedTerms, Reader, access_to
-from stoplab.classroom.roles import Right, may
+from stoplab.classroom.roles import Right, classes_attended, may
 from stoplab.classroom.standing import STATE_NAMES, Standing
 from stoplab.messages import _
 from stoplab.store.base import now
 from stoplab.store.class_tables import Assignment, Class, Extension, Member
 from stoplab.store.tables import OWNER, Person, Switch
+from stoplab.store.upload_tables import Upload
 from stoplab_ai.text import Language, Text
 from stoplab_grader.course.loader import Course
 from stoplab_grader.errors import InputError
 
-_PUBLISHED = "published "
+PUBLISHED = "published "
 _BROKEN_FOR_STAFF = _("This module is broken. Its author can mend it: {reason}")
 _BROKEN = _(
     "This module is broken just now. That is our error, and no mark has changed. Tell your "
@@ -34,24 +35,28 @@ _BROKEN = _(
 
 def has_lab(session: Session, person: Person) -> bool:
     """Return whether the person may run code. An account made for a class must still be in one."""
-    in_class = select(Member.id).filter_by(person_id=person.id, left_at=None).limit(1)
     is_independent = person.teaches or person.signed_up_alone
-    return bool(is_independent or session.scalar(in_class) or anyone_may_sign_up(session))
+    return bool(
+        is_independent or classes_attended(session, person.id) or anyone_may_sign_up(session)
+    )
 
 
 def may_publish(session: Session, person: Person, module: str) -> bool:
-    """Return whether the person is the owner, or a teacher who has assigned the module."""
+    """Return whether the person is the owner, its uploader, or a teacher who has assigned it."""
+    upload = session.get(Upload, module)
+    if person.id == OWNER or (upload and upload.uploader_id == person.id):
+        return True
     classes = session.scalars(select(Assignment.class_id).filter_by(module=module)).all()
-    return person.id == OWNER or any(may(session, person, one, Right.MANAGE) for one in classes)
+    return any(may(session, person, one, Right.MANAGE) for one in classes)
 
 
 def publish(session: Session, course: Course, module: str, *, is_public: bool) -> None:
     """Let anyone read one of the school's own modules, or make it private again."""
     if course.module(module).id not in course.own:
         raise InputError(_("That is a built-in lesson, which anyone can always read."))
-    session.execute(delete(Switch).filter_by(name=_PUBLISHED + module))
+    session.execute(delete(Switch).filter_by(name=PUBLISHED + module))
     if is_public:
-        session.add(Switch(name=_PUBLISHED + module))
+        session.add(Switch(name=PUBLISHED + module))
 
 
 class _ClassAssignment(NamedTuple):
@@ -68,8 +73,7 @@ class ModuleAccess:
         """Look up the person's assignments. They are judged at the time `at`, by default now."""
         self.session, self.person, self.at = session, person, at or now()
         self._assignments: dict[str, list[_ClassAssignment]] = defaultdict(list)
-        query = select(Class, Member).join(Member).filter_by(person_id=person.id, left_at=None)
-        memberships = session.execute(query.order_by(Class.created_at)).all()
+        memberships = classes_attended(session, person.id)
         self.classes: list[Class] = [school_class for school_class, _member in memberships]
         for school_class, member in memberships:
             own = session.scalars(select(Extension).filter_by(member_id=member.id))
@@ -86,7 +90,7 @@ class ModuleAccess:
             only_assigned=any(school_class.only_assigned for school_class in self.classes),
         )
         switches = set(session.scalars(select(Switch.name)))
-        self.private = {name for name in course.own if _PUBLISHED + name not in switches}
+        self.private = {name for name in course.own if PUBLISHED + name not in switches}
         self._steps = {module.id: len(module.steps) for module in course.modules}
         self._titles = {module.id: module.manifest.title for module in course.modules}
         self._unloaded = [name for name in self._assignments if name not in self._steps]

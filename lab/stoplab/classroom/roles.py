@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from stoplab.classroom.times import MINUTE
 from stoplab.messages import _
 from stoplab.store.base import now
-from stoplab.store.class_tables import Class, Staff
+from stoplab.store.class_tables import Class, Member, Staff
 from stoplab.store.tables import OWNER, Person
 
 
@@ -56,9 +56,19 @@ def may(session: Session, person: Person, class_id: str, right: Right) -> bool:
     return (right_in(session, person, class_id) or 0) >= right
 
 
-def classes_of(session: Session, person: Person, right: Right = Right.SEE) -> list[Class]:
-    classes = session.scalars(select(Class).order_by(Class.created_at)).all()
+def classes_of(
+    session: Session, person: Person, right: Right = Right.SEE, *, even_archived: bool = False
+) -> list[Class]:
+    query = select(Class).order_by(Class.created_at)
+    classes = session.scalars(query if even_archived else query.filter_by(archived_at=None)).all()
     return [one for one in classes if may(session, person, one.id, right)]
+
+
+def classes_attended(session: Session, person: str) -> list[tuple[Class, Member]]:
+    """Return the classes that a learner is in now: they have not left, and it is not archived."""
+    query = select(Class, Member).join(Member).filter_by(person_id=person, left_at=None)
+    query = query.where(Class.archived_at.is_(None)).order_by(Class.created_at)
+    return [(school_class, member) for school_class, member in session.execute(query)]
 
 
 def staff_of(session: Session, class_id: str) -> list[Staff]:

@@ -68,6 +68,11 @@ def read_instant(
         return None
     if old and local_time(old, zone) == local:
         return old
+    return instant_of(local, zone, is_end=is_end)
+
+
+def instant_of(local: datetime, zone: str, *, is_end: bool) -> datetime:
+    """Convert what a clock shows to UTC. Where the clocks change, favour the learner."""
     both = [local.replace(tzinfo=ZoneInfo(zone), fold=fold).astimezone(UTC) for fold in (0, 1)]
     return (max(both) if is_end else min(both)).replace(tzinfo=None)
 

@@ -28,7 +28,7 @@ def grade_batch(
 ) -> ExitStatus:
     errors, results = Terminal(settings.language, errors=True), []
     with ExitStack() as stack:
-        batch = find_batch(paths, task.leave_out, stack, task.module.manifest.files)
+        batch = find_batch(paths, task.leave_out, stack, task.module.manifest.files, task.module.id)
         total = len(batch.uploads)
         # In a batch, `--gradescope` names a folder that gets a subfolder for each learner.
         names = folder_names([upload.learner for upload in batch.uploads])

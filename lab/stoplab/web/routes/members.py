@@ -95,7 +95,7 @@ def unlink(class_id: str, member_id: str) -> ResponseReturnValue:
 @routes.post("/reset")
 @form_on(page)
 def reset(class_id: str, member_id: str) -> ResponseReturnValue:
-    with open_class(class_id, Right.TEACH, writes=True) as class_session:
+    with open_class(class_id, Right.TEACH, writes=True, even_archived=True) as class_session:
         member, sheet = class_session.member(member_id), LinkSheet()
         enrolment.reset_password(class_session, member)
         sheet.add(class_session.session, member.person_id)
@@ -118,7 +118,7 @@ def data(class_id: str, member_id: str) -> Response:
 @routes.post("/delete")
 @form_on(page)
 def erase(class_id: str, member_id: str) -> ResponseReturnValue:
-    with open_class(class_id, Right.MANAGE, writes=True) as class_session:
+    with open_class(class_id, Right.MANAGE, writes=True, even_archived=True) as class_session:
         member = class_session.member(member_id)
         require_typed(request.form["confirm"], member.name)
         text = erasure.what_goes_with_learner(class_session.session, member)

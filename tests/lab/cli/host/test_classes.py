@@ -112,3 +112,28 @@ def test_a_setting_that_is_not_given_stays_as_it_was(run):
     assert settings() == ("5B", "Europe/Madrid", True, False)
     run("set", class_id, "--all-modules", "--code")
     assert settings() == ("5B", "Europe/Madrid", False, True)
+
+
+def test_a_script_assigns_to_several_classes_and_ends_their_year(run, tmp_path):
+    def shown(name):
+        return json.loads(run("show", name, "--json").stdout)
+
+    run("create", "4A"), run("create", "4B")
+    run("set", "4B", "--out-of", "20", "--missing", "exempt"), run("set", "4B", "--no-code")
+    terms = ("--due", "2099-03-02", "--weight", "2", "--period", "Spring", "--solution")
+    run("assign", "4A", "echo", *terms, "--no-practice", "--also", "4B")
+    run("assign", "4B", "echo", "--penalty", "5", "--no-solution")
+    assert "Their labs close" not in run("archive", "4B").stdout
+    assert "4B" not in run("list").stdout and "4B" in run("list", "--archived").stdout
+    assert "4B is archived" in run("assign", "4B", "echo", status=2).stderr
+    assert "1 Mar 2100" in run("copy", "4B", "4B", "--dry-run").stdout
+    run("copy", "4B", "4B", "--starts", "2099-09-01")
+    new = shown("4B")
+    assert (new["is_archived"], new["out_of"], new["missing"]) == (False, 20, "exempt")
+    names = ("due", "penalty", "weight", "period", "shows_solution", "counts_practice")
+    kept = [new["assignments"][0][name] for name in names]
+    assert kept == ["2099-09-07T23:59:00", 5, 2, "Spring", False, False]
+    (old,) = json.loads(run("list", "--archived", "--json").stdout)
+    run("unarchive", old["id"], "--name", "Old 4B")
+    run("code", "Old 4B", str(tmp_path / "code.zip"), "--module", "echo")
+    assert b"echo/stoplab-code.json" in (tmp_path / "code.zip").read_bytes()

@@ -15,6 +15,7 @@ from stoplab.cli.host.classes.context import (
     labelled,
     optional_learner_argument,
     print_json,
+    step_option,
     with_class,
 )
 from stoplab.cli.host.classes.learners import show_links
@@ -30,16 +31,22 @@ _INSTRUCTOR = gettext("INSTRUCTOR")
 
 
 @subcommands.command("list", help=gettext("Show the classes."))
+@click.option("--archived", is_flag=True, help=gettext("Show the archived ones instead."))
 @json_option
 @click.pass_obj
-def list_classes(settings: Settings, as_json: bool) -> None:
+def list_classes(settings: Settings, archived: bool, as_json: bool) -> None:
     out = Terminal(settings.language)
-    classes = AdminClient(settings).ask("GET", "/classes")["classes"]
+    every = AdminClient(settings).ask("GET", "/classes")["classes"]
+    classes = [one for one in every if one["is_archived"] == archived]
     if as_json:
         print_json(classes)
     elif classes:
         size, rows = _("Learners: {count}"), map(labelled, classes)
         out.rows([(id_and_label(one), size.format(count=one["learners"]), "") for one in rows], 0)
+    elif archived:
+        out.say(_("Archived classes: {count}", count=0))
+    elif every:
+        out.commands((_("Every class is archived. To see them"), "lab class list --archived"))
     else:
         out.commands((_("There is no class yet. To make one"), "lab class create 4B"))
 
@@ -96,15 +103,67 @@ def show(context: ClassContext, as_json: bool) -> None:
 @click.option("--code/--no-code", default=None, help=gettext("Whether a code lets learners in."))
 @click.option(
     "--titles",
+    "--language",
+    "titles",
     type=click.Choice([language.value for language in Language]),
-    help=gettext("Language of the titles for Canvas"),
+    help=gettext("Language of the class"),
+)
+@click.option("--out-of", metavar="N", help=gettext("The highest total, such as 10 or 100."))
+@click.option(
+    "--missing",
+    type=click.Choice(["zero", "exempt"]),
+    help=gettext("What missing work does to a total."),
 )
 def set_settings(context: ClassContext, titles: str | None, **options: object) -> None:
     given = {name: value for name, value in options.items() if value not in (None, "")}
     new = context.school_class | given
     form = {name: new[name] for name in ("name", "zone", "only_assigned")}
+    form |= {name: given.get(name) for name in ("out_of", "missing")}
     changed = context.post("/settings", **form, language=titles, has_code=bool(new["code"]))
     _show_class(context.out, changed)
+
+
+@subcommands.command(
+    help=gettext("Copy a class for next year, with its dates moved and no learners."),
+    epilog=gettext("Dates move by whole weeks: 52, unless you give --starts or --weeks."),
+)
+@with_class
+@click.argument("name", metavar=gettext("NAME"))
+@click.option(
+    "--starts",
+    metavar=gettext("DAY"),
+    help=gettext("The first date falls on this day, or in the six after it."),
+)
+@click.option("--weeks", metavar="N", help=gettext("Weeks later"))
+@click.option("--dry-run", is_flag=True, help=gettext("Only show what it would do."))
+def copy(context: ClassContext, **form: object) -> None:
+    context.submit("/copy", **form)
+
+
+@subcommands.command(help=gettext("Archive a class. Its marks are kept, and can no longer change."))
+@with_class
+@click.option("--dry-run", is_flag=True, help=gettext("Only show what it would do."))
+def archive(context: ClassContext, dry_run: bool) -> None:
+    context.submit("/archive", dry_run=dry_run)
+
+
+@subcommands.command(help=gettext("Bring an archived class back."))
+@with_class
+@click.option("--name", metavar=gettext("NAME"), help=gettext("A new name, if its own is taken."))
+def unarchive(context: ClassContext, name: str | None) -> None:
+    context.submit("/unarchive", name=name)
+
+
+@subcommands.command(
+    help=gettext("Write everyone's counted code to a zip, which `lab grade --batch` reads.")
+)
+@with_class
+@click.argument("file", metavar=gettext("FILE"))
+@click.option("--module", metavar=gettext("MODULE"), help=gettext("Only this assignment."))
+@step_option
+def code(context: ClassContext, file: str, module: str | None, to_step: int | None) -> None:
+    assignment = context.assignment_id(module, to_step) if module else ""
+    context.download("/code", file, assignment=assignment)
 
 
 @subcommands.command(help=gettext("Make an instructor's account, and print its link."))
@@ -182,8 +241,10 @@ def delete(context: ClassContext, learner: str | None, accounts: bool, yes: bool
 
 def _show_class(out: Terminal, school_class: JsonObject) -> None:
     out.say(f"{id_and_label(labelled(school_class))}, {school_class['zone_label']}", "bold")
-    if code := school_class["code"]:
-        out.commands((_("Class code"), code), (_("Learners join at"), school_class["join"]))
+    if school_class["is_archived"]:
+        out.say(_("Archived on {day}", day=school_class["archived_on"]), "yellow")
+    elif class_code := school_class["code"]:
+        out.commands((_("Class code"), class_code), (_("Learners join at"), school_class["join"]))
 
 
 def _about(learner: JsonObject, has_left: bool) -> Text:

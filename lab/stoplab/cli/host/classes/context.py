@@ -56,6 +56,8 @@ class ClassContext:
 
     def show_answer(self, answer: JsonObject) -> None:
         self.out.say(answer["message"])
+        for detail in answer.get("details", ()):
+            self.out.say(detail, indent=2)
         self.out.rows([(learner, move, "") for learner, move in answer.get("moves", ())])
 
     def download(self, path: str, file: str | None, **query: str) -> None:
@@ -69,8 +71,10 @@ class ClassContext:
         self.out.say(_("Written to {path}", path=file))
 
     def find_class(self, name: str) -> JsonObject:
+        """Find a class. An archived one is found only if no other matches."""
         classes = [labelled(one) for one in self.client.ask("GET", "/classes")["classes"]]
-        return _find([classes], name, ("name", "code"), _("`lab class list` shows them."))
+        lists = [[one for one in classes if not one["is_archived"]], classes]
+        return _find(lists, name, ("name", "code"), _("`lab class list` shows them."))
 
     def find_learner(self, name: str) -> JsonObject:
         """Find a learner. One who has left is found only if nobody in the class matches."""
@@ -109,7 +113,8 @@ def print_json(data: object) -> None:
 
 
 def labelled(school_class: JsonObject) -> JsonObject:
-    label = f"{school_class['name']} ({', '.join(school_class['teachers'])})"
+    facts = filter(None, (*school_class["teachers"], school_class["archived_on"]))
+    label = f"{school_class['name']} ({', '.join(facts)})"
     return school_class | {"label": label}
 
 
@@ -135,6 +140,7 @@ def _find(
             text = _("Several are called {name}. Give one's id: {ids}")
             ids = "".join(f"\n  {id_and_label(one)}" for one in found)
             raise InputError(text.format(name=name, ids=ids))
-    if near := [one["name"] for listed in lists for one in listed if wanted in folded(one["name"])]:
+    names = dict.fromkeys(one["name"] for listed in lists for one in listed)
+    if near := [one for one in names if wanted in folded(one)]:
         advice = _("Did you mean {names}?", names=", ".join(near[:5]))
     raise InputError(Text.join(_("None is called {name}.", name=name), advice))
