@@ -14,14 +14,14 @@ from pathlib import Path
 from stoplab.batch.archive import open_zip
 from stoplab.batch.entries import DirEntry, File, Folder, RefusedEntry
 from stoplab.messages import _
-from stoplab_grader.course.loader import MANIFEST
+from stoplab_grader.course.reading import MANIFEST
 from stoplab_grader.course.version import files_in
 from stoplab_grader.errors import InputError
 from stoplab_grader.limits import KIB, MAX_FILE_BYTES, MAX_SUBMISSION_BYTES
 
 Files = Mapping[str, bytes]
 """The contents of a module's files, by their paths inside its folder."""
-MAX_FILES, _MAX_PATH_BYTES = 200, 200
+_MAX_FILES, _MAX_LINES, _MAX_PATH_BYTES = 200, 50_000, 200
 _LEFT_BY_TOOLS = (
     *(".*", "*~", "~$*", "#*#", "*.bak", "*.pyc", "thumbs.db", "desktop.ini"),
     *("__macosx", "__pycache__", "node_modules", "venv"),
@@ -39,6 +39,9 @@ def read_module(zip_name: str, content: bytes) -> tuple[str, Files]:
         for path, entry in sorted(inside.items()):
             files[path] = _read(path, entry, room)
             room -= len(files[path])
+    if sum(len(content.splitlines()) for content in files.values()) > _MAX_LINES:
+        text = _("The module has more than {limit} lines in all. Shorten its longest files.")
+        raise InputError(text.format(limit=_MAX_LINES))
     return folder.rstrip("/").rpartition("/")[2] or zip_name.rpartition(".")[0], files
 
 
@@ -78,9 +81,9 @@ def _walk(top: Folder) -> Iterator[tuple[str, DirEntry]]:
         for entry in folder.entries():
             if any(fnmatch(entry.name.lower(), pattern) for pattern in _LEFT_BY_TOOLS):
                 continue
-            if (count := count + 1) > MAX_FILES:
+            if (count := count + 1) > _MAX_FILES:
                 text = _("{path} holds more than {limit} files and folders. Zip the module alone.")
-                raise InputError(text.format(path=top.where, limit=MAX_FILES))
+                raise InputError(text.format(path=top.where, limit=_MAX_FILES))
             if isinstance(entry, Folder):
                 folders.append((f"{prefix}{entry.name}/", entry))
             else:

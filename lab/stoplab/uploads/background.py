@@ -40,13 +40,14 @@ def verify_next(database: Database, verify: Verify | None) -> None:
             return
         archive, key = version.archive, {"module": version.module, "digest": version.digest}
 
+    state, findings, was_replaced = VersionState.UNVERIFIED, None, False
+
     def is_wanted() -> bool:
         nonlocal was_replaced
         with database.read() as session:
             was_replaced = session.scalar(waiting.filter_by(**key)) is None
         return not was_replaced
 
-    state, findings, was_replaced = VersionState.UNVERIFIED, None, False
     if verify:
         try:
             findings = verify(version.module, archive, is_wanted)

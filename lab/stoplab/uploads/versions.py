@@ -1,7 +1,6 @@
 """What instructors and the owner do with an uploaded module. None of it runs the module's code."""
 
 import os
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from stoplab.store.class_tables import Assignment, Class
 from stoplab.store.tables import OWNER, Person, Switch
 from stoplab.store.upload_tables import Upload, UploadedVersion, VersionState
 from stoplab.uploads.archive import Files, digest_of, packed
+from stoplab_grader.course.loader import check_name
 from stoplab_grader.errors import InputError
 
 MAX_UPLOADS = 100
@@ -58,9 +58,7 @@ def may_change(person: Person, upload: Upload) -> bool:
 
 def require_free(session: Session, name: str, taken: Iterable[Path]) -> None:
     """Raise `InputError` unless a new module may have this name. `taken` are courses' folders."""
-    if not re.fullmatch("[a-z][a-z0-9-]{0,39}", name):
-        text = _("Type a name for the module, of up to 40 characters. Start it with a letter.")
-        raise InputError(text)
+    check_name(name)
     if session.get(Upload, name) or _is_in(taken, name):
         text = _("This lab already has a module called {name}. Type another name for yours.")
         raise InputError(text.format(name=name))

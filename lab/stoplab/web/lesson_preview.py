@@ -10,13 +10,15 @@ from stoplab.uploads.archive import Files
 from stoplab.web.markup import macro, markdown
 from stoplab_ai.text import Language
 from stoplab_grader.course.lesson import Document
-from stoplab_grader.course.loader import MANIFEST
+from stoplab_grader.course.reading import MANIFEST
 from stoplab_grader.errors import InputError
 from stoplab_grader.runtime import Runtime
 
 
 class Preview(NamedTuple):
     language: Language
+    title: str
+    goal: str
     lesson: Markup
     hints: list[tuple[str, list[Markup]]]
     """Each step's title, with its hints."""
@@ -38,6 +40,8 @@ def preview_of(files: Files, wanted: Language, asked_runtime: str | None) -> Pre
         sections = [(section, markdown(section.for_runtime(runtime))) for section in lesson]
         return Preview(
             language,
+            _said(manifest.get("title"), language),
+            _said(manifest.get("goal"), language),
             macro("lesson", "text", sections, manifest.get("steps", ()), 0, False),
             [(one.title, list(map(markdown, one.hints(runtime)))) for one in hints[1:]],
             [one for one in runtimes if one is not runtime],
@@ -45,3 +49,7 @@ def preview_of(files: Files, wanted: Language, asked_runtime: str | None) -> Pre
     except Exception as error:  # These files may not have been verified, and can hold anything.
         text = _("The lesson cannot be shown yet. Mend the faults that its verification names.")
         raise InputError(text) from error
+
+
+def _said(text: object, language: Language) -> str:
+    return str((text.get(language) if isinstance(text, dict) else text) or "")

@@ -54,6 +54,7 @@ def test_a_zip_gives_the_same_module_however_it_was_made(content, name):
         (zip_of(FILES | {"big.txt": b" " * 5_000_000}), "no room for big.txt"),
         (zip_of(FILES | {f"{n}.txt": b" " * 500_000 for n in range(9)}), "no room for 4.txt"),
         (zip_of(FILES | {f"{n}.txt": b"" for n in range(300)}), "more than 200 files"),
+        (zip_of(FILES | {"a.txt": b"\n" * 50_000}), "more than 50000 lines"),
         (zip_of(FILES | {"a\u202eb.py": b""}), "invisible character"),
         (zip_of(FILES | {"a" * 300: b""}), "too long"),
         (zip_of(FILES | {"cases.so": b"\x7fELF\0"}), "cases.so is not plain text"),

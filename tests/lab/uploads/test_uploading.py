@@ -125,7 +125,7 @@ def test_the_approved_version_is_served_until_the_next_is_approved(school, ines)
     serve(school, ines)
     send(ines, NEW_WORDS, WORTH_MORE, to=PAGE)
     verify(school)
-    assert "Say it <b>aloud</b>." in ines.text(f"{PAGE}/lesson")
+    assert re.search("Repeat the model.*Say it <b>aloud</b>.*Three", ines.text(f"{PAGE}/lesson"))
     review = school.owner.get(REVIEW).text
     added = [words_of(line) for line in re.findall("<ins>(.*?)</ins>", review)]
     assert ["points=8" in added[0], added[1:]] == [True, ["5 + Say it <b>aloud</b>."]]
@@ -264,3 +264,8 @@ def test_another_machine_gets_the_approved_versions_from_the_database(school, in
     ines.post(f"{PAGE}/delete", confirm="mine")
     serve_approved(school.database, folder)
     assert (course().ids, list(folder.iterdir())) == ([], [])
+
+
+@pytest.mark.parametrize("name", ["4b", "¿?", "a" * 41])
+def test_a_name_that_cannot_be_tidied_is_refused(ines, name):
+    assert "starts with a letter" in send(ines, name=name, status=400).text
