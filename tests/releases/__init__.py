@@ -31,6 +31,5 @@ def rows_of(source):
 def expect_exports_of_release(shell):
     for name in ("AI101-A", "AI101-B"):
         exported = csv.reader(io.StringIO(shell.lab("class", "export", name).stdout))
-        assert list(exported) == list(
-            csv.reader((RELEASE / f"{name}.csv").read_text().splitlines())
-        )
+        old = list(csv.reader((RELEASE / f"{name}.csv").read_text().splitlines()))
+        assert [row[: len(old[0])] for row in exported] == old

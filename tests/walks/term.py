@@ -3,11 +3,8 @@ def staff_pages(tour):
     yield "gradebook-sorted"
     tour.follow("td.total a")
     yield "totals"
-    tour.shell.lab("class", "import", "4C", "-", typed="Gato Montés\nOso Pardo")
-    tour.go("/classes")
-    tour.follow("a:has-text('4C')")
-    tour.follow(".sections a[href*='/learners']")
-    tour.follow("a[href$='/surnames']")
+    tour.shell.lab("class", "import", "4B", "-", typed="Gato Montés\nOso Pardo")
+    tour.go(f"{tour.class_path}/roster/surnames")
     yield "surnames"
 
 

@@ -18,7 +18,8 @@ from stoplab.store.comment_tables import Comment
 from stoplab_ai.text import Text
 from stoplab_grader.course.loader import Course
 
-_SHARE = Text(*["{weight} × {points}/{most}"] * 2)
+_SUM = _("The total is {most} × ({shares}) ÷ {weights} = {total}.")  # noqa: RUF001
+_SHARE = Text(*["{weight} × {points}/{most}"] * 2)  # noqa: RUF001
 
 
 def explain(column: Column, mark: Mark, zone: str, *, shows_reason: bool = True) -> list[Text]:
@@ -69,7 +70,7 @@ def explain_total(total: Total) -> list[Text]:
         _SHARE.format(weight=in_figures(p.weight), points=in_figures(p.points), most=p.column.most)
         for p in counted
     )
-    text = _("The total is {most} × ({shares}) ÷ {weights} = {total}.").format(
+    text = _SUM.format(
         most=in_figures(total.out_of),
         shares=Text.join(*shares, separator=" + "),
         weights=in_figures(sum(part.weight for part in counted)),

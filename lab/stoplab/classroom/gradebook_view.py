@@ -82,7 +82,7 @@ class GradebookView:
 
     @cached_property
     def rows(self) -> list[TotalledRow]:
-        """The rows to show. Those with no figure to sort on come last, and ties keep their order."""
+        """The rows to show. Those with no figure come last, and ties keep their order."""
         rows, sign = self.book.rows, -1 if self.is_descending else 1
         if self.sort:
             figures = self.figures[self.sort]

@@ -20,12 +20,15 @@ def csv_of(rows: Iterable[Row]) -> bytes:
 def xlsx_of(rows: Iterable[Row]) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell import Cell, WriteOnlyCell
+    from openpyxl.utils import get_column_letter
 
     book = Workbook(write_only=True)
     sheet = book.create_sheet("Stoplab")
     sheet.freeze_panes = "B2"
-    for column in "ABC":
-        sheet.column_dimensions[column].width = 28
+    rows = list(rows)
+    for number, heading in enumerate(rows[0] if rows else (), 1):
+        width = 28 if number <= 2 else min(max(len(str(heading)), 18), 40)
+        sheet.column_dimensions[get_column_letter(number)].width = width
 
     def text_cell(text: str) -> Cell:
         cell = WriteOnlyCell(sheet, _UNWRITABLE.sub("\ufffd", text))

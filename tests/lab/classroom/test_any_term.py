@@ -159,6 +159,7 @@ class Term:
     )
     def set_terms(self, side, more, **form):
         form |= more | {"penalty": "25" if form["due"] else ""}
+        form |= {"weight": f"{DAYS.index(form['closes'])},5", "period": form["due"][-2:]}
         self.send("terms", f"{self.classes[side].path}/assignments", module="echo", **form)
         self.check(side=side)
 
@@ -207,6 +208,28 @@ class Term:
                 paths.append(f"{school_class.path}/assignments/{assignment}")
             for path in set(paths):
                 school_class.browser.get(f"{path}?names=1")
+
+    def check_totals(self):
+        """Work each year's total out from the export's marks, and compare it with the learner's."""
+        for school_class in self.classes:
+            (header, *rows), tasks = school_class.rows(), school_class.facts("assignments")
+            year = header.index("Year total (out of 10)")
+            most = [float(title.rpartition(" ")[2][:-1]) for title in header[4 : 4 + len(tasks)]]
+            for row, learner in zip(rows, school_class.facts("learners"), strict=True):
+                path = f"{school_class.path}/learners/{learner['id']}/totals"
+                theirs = school_class.browser.call("GET", path)["totals"][-1]["points"]
+                assert theirs == (float(row[year]) if row[year] else None)
+                if "Still being marked" in row[-1]:
+                    continue
+                counted = [
+                    (task["weight"], float(mark or 0) / points)
+                    for task, mark, points in zip(tasks, row[4:], most, strict=False)
+                    if mark or task["due"] or task["closes"]
+                ]
+                weights = sum(weight for weight, _share in counted)
+                earned = sum(weight * share for weight, share in counted)
+                assert theirs == (rounded(10 * earned / weights) if weights else None)
+                self.happened["total"] += 1
 
     def erase_and_bring_back(self):
         """Erase both classes with most of their learners, and bring them back from a backup."""
@@ -299,7 +322,10 @@ def test_no_attempt_is_lost_or_changes_hands_and_no_mark_moves_unrecorded(school
         arguments = {name: random.choice(values) for name, values in choices.items()}
         print(method.__name__, arguments)  # Shown when it fails.
         method(term, **arguments)
+    term.check_totals()
     term.erase_and_bring_back()
     term.open_every_page()
     played = "import join link merge undo detach move leave attempt terms edit apply override"
-    assert [what for what in (*played.split(), "recorded move") if not term.happened[what]] == []
+    assert [
+        what for what in (*played.split(), "total", "recorded move") if not term.happened[what]
+    ] == []

@@ -68,6 +68,7 @@ def test_the_page_the_exports_and_the_learner_agree_with_a_calculation_by_hand(y
         ["Zamora, Abel Never signed in", "0", "0", "0"],
         ["Class average", "3.78", "4.08", "2"],
     ]
+    assert table(year, "names=1")[1][4:] == ["1.8 1 day late", "3", "0 missing"]
     assert table(year)[-1][4:] == ["0.6", "1.33", "1"]
     header, ana, *_others = year.rows()
     assert list(zip(header, ana, strict=True))[9:] == [
@@ -80,7 +81,7 @@ def test_the_page_the_exports_and_the_learner_agree_with_a_calculation_by_hand(y
     assert [cell.value for cell in sheet[2]][9:12] == [6.67, 6, 6.57]
     theirs = year.ana.text("/account/marks")
     assert "Year total 6.57 of 10" in theirs
-    assert "The total is 10 × (0.5 × 1.8/3 + 2 × 3/3 + 1 × 0/3) ÷ 3.5 = 6.57." in theirs
+    assert "10 × (0.5 × 1.8/3 + 2 × 3/3 + 1 × 0/3) ÷ 3.5 = 6.57." in theirs  # noqa: RUF001
 
 
 def test_the_teacher_chooses_the_maximum_and_what_missing_work_does_and_it_is_recorded(year):

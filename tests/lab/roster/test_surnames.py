@@ -24,7 +24,7 @@ ES, EN = Language.ES, Language.EN
 def test_names_sort_as_the_language_does_however_their_accents_are_encoded(language, names):
     for form in ("NFC", "NFD"):
         expected = unicodedata.normalize(form, names).split("; ")
-        assert sorted(reversed(expected), key=lambda name: sort_key(name, language)) == expected
+        assert sorted(expected[::-1], key=lambda name: sort_key(name, language)) == expected
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from stoplab.classroom.comments import new_answers
 from stoplab.classroom.explanation import explain_total, own_row, total_in_words
 from stoplab.classroom.gradebook import begun_in, gradebook
 from stoplab.classroom.gradebook_view import FILTERS, GradebookView
-from stoplab.classroom.members import lookalikes
+from stoplab.classroom.members import lookalikes, undivided
 from stoplab.classroom.totals import TotalRule, with_totals
 from stoplab.store.base import now
 from stoplab.web.context import language, open_class, wants_json
@@ -31,6 +31,7 @@ def page(class_id: str) -> str:
         view=GradebookView(book, request.args, labels),
         filters=[(key, one.label) for key, one in FILTERS.items()],
         begun=begun,
+        undivided=undivided(pseudonyms.members),
         new_answers=answers,
         pseudonyms=pseudonyms,
         notes=book.version_notes(class_session.course),

@@ -109,7 +109,9 @@ def test_a_move_into_a_class_that_lists_the_name_leaves_a_question_there(school,
     )
     assert "may be Ana Pérez (7)" in other.browser.text(f"{other.path}/learners")
     other.browser.post(f"{other.learner('ana')}/merge", other=listed)
-    assert other.rows()[1:] == [["Ana Pérez", "ana@example.org", "7", "APerez", "3"]]
+    assert [row[:5] for row in other.rows()[1:]] == [
+        ["Ana Pérez", "ana@example.org", "7", "APerez", "3"]
+    ]
 
 
 @pytest.mark.slow

@@ -124,7 +124,8 @@ def test_a_script_assigns_to_several_classes_and_ends_their_year(run, tmp_path):
     run("assign", "4A", "echo", *terms, "--no-practice", "--also", "4B")
     run("assign", "4B", "echo", "--penalty", "5", "--no-solution")
     assert "Their labs close" not in run("archive", "4B").stdout
-    assert "4B" not in run("list").stdout and "4B" in run("list", "--archived").stdout
+    assert "4B" not in run("list").stdout
+    assert "4B" in run("list", "--archived").stdout
     assert "4B is archived" in run("assign", "4B", "echo", status=2).stderr
     assert "1 Mar 2100" in run("copy", "4B", "4B", "--dry-run").stdout
     run("copy", "4B", "4B", "--starts", "2099-09-01")
@@ -137,3 +138,15 @@ def test_a_script_assigns_to_several_classes_and_ends_their_year(run, tmp_path):
     run("unarchive", old["id"], "--name", "Old 4B")
     run("code", "Old 4B", str(tmp_path / "code.zip"), "--module", "echo")
     assert b"echo/stoplab-code.json" in (tmp_path / "code.zip").read_bytes()
+
+
+def test_a_script_reads_and_exports_totals(run):
+    run("create", "4B"), run("import", "4B", "-", typed="Gil, Ana")
+    run("assign", "4B", "echo", "--period", "Spring")
+    run("override", "4B", "Ana Gil", "echo", "2", "--comment", "Aloud")
+    assert run("totals", "4B", "Ana Gil").stdout.startswith("Total: Spring · 6.67 of 10\n")
+    for only, title in ((["--period", "spring"], "Total: Spring"), (["--year"], "Year total")):
+        header, row = run("export", "4B", *only).stdout.splitlines()
+        assert header.endswith(f"Username,Surnames,Given names,{title} (out of 10)")
+        assert row == "Ana Gil,,,,Gil,Ana,6.67"
+    assert "only one" in run("export", "4B", "--year", "--module", "echo", status=2).stderr

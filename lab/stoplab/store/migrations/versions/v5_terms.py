@@ -12,6 +12,7 @@ def upgrade() -> None:
     op.add_column("classes", sa.Column("out_of", sa.Double(), nullable=False, server_default="10"))
     missing = sa.Column("missing", sa.String(), nullable=False, server_default="zero")
     op.add_column("classes", missing)
-    weight = sa.Column("weight", sa.Double(), nullable=False, server_default="1")
-    op.add_column("assignments", weight)
+    op.add_column(
+        "assignments", sa.Column("weight", sa.Double(), nullable=False, server_default="1")
+    )
     op.add_column("assignments", sa.Column("period", sa.String()))
