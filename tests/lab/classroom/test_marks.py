@@ -3,7 +3,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from tests.school import report_of
+from tests.school import report_of, words_of
 from tests.tiny import TYPO
 
 
@@ -192,7 +192,9 @@ def test_assigning_again_replaces_no_terms_unasked_and_says_whose_marks_would_mo
         {"ana": "2.7", "ben": "3"},
         False,
     )
-    asked = school_class.browser.confirm(path, module="echo")
+    hidden = words_of(school_class.browser.post(path, 200, module="echo").text)
+    assert re.search(r"Learner \d Echo 2.7 of 3 3 of 3 Yes, do it Show names", hidden)
+    asked = school_class.browser.confirm(f"{path}?names=1", module="echo")
     assert ("would move: 1." in asked, "ana Echo 2.7 of 3 3 of 3" in asked) == (True, True)
     assert (
         "Owner ana Echo has new terms. Before: Due Tue 10 Mar 2026, 23:59 (UTC). Later attempts "

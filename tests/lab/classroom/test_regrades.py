@@ -62,7 +62,7 @@ def test_a_regrade_shows_what_would_move_and_then_adds_results_and_overwrites_no
     assert school_class.marks() == {"ana": "3", "ben": "1.5"}
     assert "Your mark: 3 of 3." in school_class.ana.text("/")
 
-    asked = school_class.browser.confirm(f"{school_class.assignment}/regrade/apply")
+    asked = school_class.browser.confirm(f"{school_class.assignment}/regrade/apply?names=1")
     assert "ana Echo 3 of 3 1 of 9 ben Echo 1.5 of 3 4.5 of 9" in asked
     assert school_class.marks() == {"ana": "1", "ben": "4.5"}
     assert "Your mark: 1 of 9." in school_class.ana.text("/")

@@ -75,7 +75,7 @@ def test_a_listed_learner_who_joins_again_is_flagged_and_merged_with_both_sets_o
         in school_class.browser.call("GET", f"{school_class.path}/export")["moodle"][0]
     )
     asked = school_class.browser.confirm(
-        f"{school_class.learner('ana2')}/merge", other=school_class.place("ana")
+        f"{school_class.learner('ana2')}/merge?names=1", other=school_class.place("ana")
     )
     assert "Ana Pérez (ana@example.org) Echo 1 of 3 3 of 3" in asked
     assert moodle(school_class) == [("ana@example.org", "3")]
