@@ -103,7 +103,7 @@ def test_an_instructor_assigns_a_module_and_two_learners_earn_their_marks(host, 
     link(teacher, "Gradebook").click()
     link(teacher, "Show names").click()
 
-    for address, name, steps, points in zip(links, ("ines", "tom"), (7, 2), (20, 5), strict=True):
+    for address, name, steps, points in zip(links, ("tom", "ines"), (2, 7), (5, 20), strict=True):
         assert address.startswith(f"{host.address}/link/")
         learner = new_page()
         use_personal_link(learner, address, name)
@@ -117,7 +117,7 @@ def test_an_instructor_assigns_a_module_and_two_learners_earn_their_marks(host, 
         check(learner, f"{points} of 20")
         learner.close()
 
-    expect(teacher.locator(".gradebook .points")).to_have_text(["20", "5"])
+    expect(teacher.locator(".gradebook .points")).to_have_text(["5", "20"])
     link(teacher, "5").click()
     link(teacher, "Open the best attempt").click()
     expect(teacher.locator("main")).to_contain_text("def price")
@@ -127,8 +127,8 @@ def test_an_instructor_assigns_a_module_and_two_learners_earn_their_marks(host, 
         button(teacher, "Download for Moodle").click()
     rows = list(csv.reader(download.value.path().read_text("utf-8-sig").splitlines()))
     assert rows[1:] == [
-        ["ines@example.org", "Inés Muñoz", "10"],
         ["tom@example.org", "Tom Li", "2.5"],
+        ["ines@example.org", "Inés Muñoz", "10"],
     ]
 
 

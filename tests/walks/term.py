@@ -4,7 +4,7 @@ def staff_pages(tour):
     tour.follow("td.total a")
     yield "totals"
     tour.shell.lab("class", "import", "4B", "-", typed="Gato Montés\nOso Pardo")
-    tour.go(f"{tour.class_path}/roster/surnames")
+    tour.go(f"{tour.class_path}/roster/surnames?names=1")
     yield "surnames"
 
 

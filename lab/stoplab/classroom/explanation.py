@@ -103,7 +103,7 @@ def own_row(session: Session, school_class: Class, member: Member, course: Cours
     Those have no mark and are not due, so the totals are the gradebook's.
     """
     book = gradebook(session, columns_of(session, school_class.id, course), [member])
-    at = member.left_at or now()
+    at = min(filter(None, (member.left_at, school_class.archived_at, now())))
     pairs = zip(book.columns, book.rows[0].marks, strict=True)
     seen = [(c, mark) for c, mark in pairs if mark.points is not None or mark.terms.has_opened(at)]
     book = Gradebook(tuple(c for c, _mark in seen), (Row(member, tuple(m for _c, m in seen)),))

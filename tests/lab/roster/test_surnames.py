@@ -1,6 +1,7 @@
 import re
 import unicodedata
 from html import unescape
+from itertools import pairwise
 
 import pytest
 
@@ -24,7 +25,7 @@ ES, EN = Language.ES, Language.EN
 def test_names_sort_as_the_language_does_however_their_accents_are_encoded(language, names):
     for form in ("NFC", "NFD"):
         expected = unicodedata.normalize(form, names).split("; ")
-        assert sorted(expected[::-1], key=lambda name: sort_key(name, language)) == expected
+        assert all(sort_key(a, language) < sort_key(b, language) for a, b in pairwise(expected))
 
 
 @pytest.mark.parametrize(
@@ -69,7 +70,7 @@ def test_an_export_can_be_imported_with_its_surnames(school, language):
 def test_a_name_in_one_piece_is_divided_only_when_a_teacher_has_checked_the_guess(school):
     school_class = school.new_class()
     school_class.add("Ana Zas\nLince"), school_class.join("zoe", name="Zoe Abad")
-    path = f"{school_class.path}/roster/surnames"
+    path = f"{school_class.path}/roster/surnames?names=1"
     assert "surnames are not known: 2." in school.owner.text(f"{school_class.path}/learners")
     found = re.findall(r'name="(\w+-\w+)" value="(.*?)"', school.owner.get(path).text)
     assert [name for name, _login in school_class.people()] == ["Ana Zas", "Lince", "Zoe Abad"]

@@ -12,7 +12,6 @@ from stoplab.classroom.members import (
     labels_of,
     lookalikes,
     members_and_leavers,
-    members_of,
     undivided,
 )
 from stoplab.classroom.roles import Right
@@ -25,6 +24,7 @@ from stoplab.store.class_tables import Member
 from stoplab.web.confirmation import decided
 from stoplab.web.context import lab, language, open_class, wants_json
 from stoplab.web.link_sheets import LinkSheet
+from stoplab.web.pseudonyms import Pseudonyms
 from stoplab.web.responses import done, form_on
 from stoplab_ai.text import Language, Text
 from stoplab_grader.errors import InputError
@@ -96,11 +96,14 @@ def save(class_id: str) -> ResponseReturnValue:
 @routes.get("/roster/surnames")
 def surnames(class_id: str) -> str:
     with open_class(class_id, Right.TEACH) as class_session:
-        members = undivided(members_of(class_session.session, class_id))
+        pseudonyms = Pseudonyms(class_session)
+    members = undivided(pseudonyms.members)
     spoken = Language(class_session.school_class.language)
     is_first = request.args.get("first") == "surname"
     guesses = [(m, suggested_parts(m.name, spoken, is_surname_first=is_first)) for m in members]
-    return render_template("class/surnames.html", suggestions=guesses, is_surname_first=is_first)
+    return render_template(
+        "class/surnames.html", suggestions=guesses, is_surname_first=is_first, pseudonyms=pseudonyms
+    )
 
 
 @routes.post("/roster/surnames")
