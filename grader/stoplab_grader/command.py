@@ -7,6 +7,8 @@ from pathlib import PurePosixPath
 from pydantic import Field, field_validator
 
 from stoplab_ai.frozen import Frozen
+from stoplab_grader.errors import MisuseError
+from stoplab_grader.messages import _
 from stoplab_grader.trace import Ending, Trace
 
 Files = Mapping[str, bytes]
@@ -30,7 +32,8 @@ class Command(Frozen):
     @classmethod
     def _stay_inside(cls, files: dict[str, str | None]) -> dict[str, str | None]:
         if outside := [path for path in files if not is_inside(path)]:
-            raise ValueError(f"give a path such as data/prices.csv, and not {outside[0]!r}")
+            text = _("Give a path such as data/prices.csv, and not {path}.", path=repr(outside[0]))
+            raise MisuseError(text)
         return files
 
     def words(self, main: Sequence[str]) -> list[str]:

@@ -1,5 +1,7 @@
 """The errors that every package raises. Their type says whose problem a failure is."""
 
+from pathlib import Path
+
 from stoplab_ai.text import Text
 
 
@@ -20,10 +22,11 @@ class LabError(StoplabError):
 
 
 class MisuseError(ValueError):
-    """An author's function returned something unusable. The error points at that function."""
+    """An author wrote something unusable. The error may point at their function, or at a line."""
 
-    def __init__(self, function: object, message: str) -> None:
-        super().__init__(message)
+    def __init__(self, text: Text, function: object = None, *, line: int | None = None) -> None:
+        super().__init__(text.en)
         code = getattr(function, "__code__", None)
-        self.filename: str | None = code.co_filename if code else None
-        self.lineno: int = code.co_firstlineno if code else 1
+        self.text = text
+        self.file = Path(code.co_filename) if code else None
+        self.line: int | None = code.co_firstlineno if code else line

@@ -1,9 +1,14 @@
-"""Finds the course and the files that images are built from, in a wheel or in a checkout."""
+"""Finds the course, the module template and the images' files, in a wheel or in a checkout."""
 
+import re
+from collections.abc import Collection
 from pathlib import Path
+
+from stoplab_ai.text import Language
 
 _PACKAGE = Path(__file__).parent
 BUNDLED = "bundled"
+_SPANISH_LINE = re.compile(rb"(?m)^ *(?:\w+\.)?es ?=.*\n")
 
 
 def bundle_root() -> Path:
@@ -13,3 +18,20 @@ def bundle_root() -> Path:
 
 def course_folder() -> Path:
     return bundle_root() / "exercises"
+
+
+def template_files(languages: Collection[Language]) -> dict[str, bytes]:
+    """Return the files of a small working module in these languages, by their paths."""
+    folder = course_folder() / ("_template" if Language.EN in languages else "_template-es")
+    files = {
+        file.relative_to(folder).as_posix(): file.read_bytes()
+        for file in sorted(folder.rglob("*.*"))
+        if "__pycache__" not in file.parts
+    }
+    if Language.ES in languages:
+        return files
+    return {
+        name: _SPANISH_LINE.sub(b"", content)
+        for name, content in files.items()
+        if not name.endswith((".es.md", "/es.toml"))
+    }

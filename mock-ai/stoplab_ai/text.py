@@ -15,11 +15,17 @@ class Language(StrEnum):
 
 @dataclass(frozen=True)
 class Text:
-    en: str
-    es: str
+    """A sentence. If it is written in one language only, everyone reads that."""
+
+    en: str = ""
+    es: str = ""
 
     def say(self, language: Language) -> str:
-        return self.es if language is Language.ES else self.en
+        return (self.es or self.en) if language is Language.ES else (self.en or self.es)
+
+    def only_in(self, language: Language) -> "Text":
+        """Return the text that gives every reader this language."""
+        return Text(self.say(language), self.say(language))
 
     def format(self, **values: object) -> "Text":
         """Fill in `{name}` in both languages. A value may be a `Text` itself."""
@@ -32,7 +38,7 @@ class Text:
 
     @classmethod
     def join(cls, *parts: "Text", separator: str = " ") -> "Text":
-        return cls(separator.join(p.en for p in parts), separator.join(p.es for p in parts))
+        return cls(*(separator.join(part.say(each) for part in parts) for each in Language))
 
 
 def translator(locale: Path) -> Callable[..., Text]:

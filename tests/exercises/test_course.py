@@ -1,5 +1,6 @@
 """What holds for every module: idle programs earn nothing, and another style earns all."""
 
+import ast
 import re
 from pathlib import Path
 
@@ -32,6 +33,22 @@ def test_the_course_is_in_order_and_each_module_has_its_parts():
     for module in COURSE.modules:
         assert len(module.mistakes) >= 6
         assert {"rules", "example", "words"} <= set(module.lessons[Language.EN].ids)
+
+
+def test_the_built_in_course_has_everything_in_both_languages():
+    """The proofs then hold each module to both. They cannot see a `Text` inside a check."""
+    assert {module.languages for module in COURSE.modules} == {tuple(Language)}
+    assert all(page.en != page.es for page in COURSE.pages.values())
+    trees = (ast.parse(file.read_bytes()) for file in course_folder().glob("[!_]*/*.py"))
+    calls = (node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Call))
+    texts = [
+        ast.unparse(call) for call in calls if ast.unparse(call.func) == "Text" and is_single(call)
+    ]
+    assert texts == []
+
+
+def is_single(call):
+    return len(call.args + call.keywords) < 2 and "(*" not in ast.unparse(call)
 
 
 def test_each_block_for_a_gap_finds_its_one_place_in_the_file():

@@ -1,4 +1,4 @@
-"""docs/modules.md is true: its walk works, and its reference leaves nothing out."""
+"""The authors' pages are true: each walk works, and the reference leaves nothing out."""
 
 import re
 from pathlib import Path
@@ -20,26 +20,33 @@ from stoplab_grader.submission.model import Submission
 
 from tests.labs import shell_without_docker
 
-PAGE = (Path(__file__).parents[2] / "docs/modules.md").read_text(encoding="utf-8")
-WALK, REFERENCE = (Document.parse(half).sections[0] for half in PAGE.split("\n## Reference\n"))
-REPLACED = {"module.toml": r"(?m)^steps = .*\n", "solution/agent.py": r"(?s)# STEP silence.*"}
+DOCS = Path(__file__).parents[2] / "docs"
+REFERENCE = Document.parse((DOCS / "modules.md").read_text(encoding="utf-8")).sections[0]
+REPLACED = {"module.toml": r"(?m)^steps = .*\n", "solution/agent.py": r"(?s)# STEP silenc.*"}
 """What the walk replaces in these files. A section goes above the rules, all else at the end."""
 
 
 @pytest.mark.slow
-def test_the_walk_ends_in_a_module_that_verifies(tmp_path):
-    shell, folder = shell_without_docker(tmp_path), tmp_path / "data/stoplab/course/silence"
-    new, verify = (block.code.split()[1:] for block in WALK.blocks("sh")[:2])
+@pytest.mark.parametrize(
+    ("page", "language"), [("first-module.md", "en"), ("first-module.es.md", "es")]
+)
+def test_the_walk_ends_in_a_module_that_verifies(tmp_path, page, language):
+    walk = Document.parse((DOCS / page).read_text(encoding="utf-8")).sections[0]
+    shell = shell_without_docker(tmp_path)
+    shell.environment["LAB_LANG"] = language
+    new, verify = (block.code.split()[1:] for block in walk.blocks("sh")[:2])
     shell.lab(*new)
+    folder = tmp_path / "data/stoplab/course" / new[1]
     for kind in ("toml", "python", "markdown"):
-        for block in WALK.blocks(kind):
+        for block in walk.blocks(kind):
             file, place = folder / block.target, REPLACED.get(block.target, r"\Z")
             if block.target.startswith("lesson") and block.code.startswith("##"):
                 place = r"(?=\n## .* <!-- rules -->)"
             text, count = re.subn(place, f"\n{block.code}", file.read_text(encoding="utf-8"))
             assert count == 1
             file.write_text(text, encoding="utf-8")
-    assert WALK.blocks("text")[-1].code in shell.lab(*verify).stdout
+    assert walk.blocks("text")[-1].code in shell.lab(*verify).stdout
+    assert [file.name for file in folder.glob("lesson.*")] == [f"lesson.{language}.md"]
 
 
 def test_the_reference_has_every_exported_name_and_every_field():

@@ -1,6 +1,6 @@
 """Builds a case from the model's replies, the tools' data and the program's variables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from stoplab_ai.scenario import Ask, Rule, Scenario
@@ -8,9 +8,12 @@ from stoplab_ai.text import Language, Text
 from stoplab_ai.tools.world import ToolFault, World, WorldChange
 from stoplab_grader.checks.check import Case, Expectation
 from stoplab_grader.command import Command
+from stoplab_grader.errors import MisuseError
+from stoplab_grader.messages import _
 
 Turn = str | Ask | Sequence[Ask] | Rule
 """One reply of the model: a text, a tool call, several calls at once, or a whole rule."""
+_NO_LANGUAGE = _("Give the builder the language first: CaseBuilder(language)")
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,10 @@ class CaseBuilder:
     language: Language
     world: World = field(default_factory=World)
     variables: Mapping[str, object] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.language not in list(Language):
+            raise MisuseError(_NO_LANGUAGE)
 
     def case(
         self,
@@ -35,6 +42,9 @@ class CaseBuilder:
         commands: Sequence[Command] = (),
     ) -> Case:
         """Return a case in which the model gives `replies` in turn, unless one of `rules` fits."""
+        if not isinstance(self, CaseBuilder):  # The author wrote CaseBuilder.case(…).
+            raise MisuseError(_NO_LANGUAGE)
+        replies = [replies] if isinstance(replies, str | Text | Ask | Rule) else replies
         turns = (r.say(self.language) if isinstance(r, Text) else r for r in replies)
         world = world or self.world
         more = {"faults": (*world.faults, *faults), "changes": (*world.changes, *changes)}
@@ -67,4 +77,7 @@ def _rule(turn: Turn) -> Rule:
         return turn
     if isinstance(turn, str):
         return Rule(text=turn)
+    if not isinstance(turn, Ask | Iterable):
+        text = _("The reply {value} is neither a text nor an Ask. Put it in quotes, or use str().")
+        raise MisuseError(text.format(value=repr(turn)))
     return Rule(calls=(turn,) if isinstance(turn, Ask) else tuple(turn))

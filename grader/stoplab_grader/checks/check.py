@@ -10,6 +10,7 @@ from stoplab_ai.scenario import Scenario
 from stoplab_ai.text import Language, Text
 from stoplab_grader.command import Command
 from stoplab_grader.errors import MisuseError
+from stoplab_grader.messages import _
 from stoplab_grader.trace import Trace
 
 
@@ -31,7 +32,7 @@ class Failure:
     def __post_init__(self) -> None:
         texts = (self.actual, self.advice or self.actual)
         if not (all(isinstance(text, Text) for text in texts) and isinstance(self.sign, str)):
-            raise TypeError('write Failure(Text("English", "Spanish"), "a short sign")')
+            raise MisuseError(_('Write it as: Failure(Text("What happened"), "a short sign")'))
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,13 @@ class Expectation:
 
     def __post_init__(self) -> None:
         if not (isinstance(self.expected, Text) and callable(self.judge)):
-            raise TypeError('write Expectation(Text("English", "Spanish"), judge)')
+            raise MisuseError(_('Write it as: Expectation(Text("What should happen"), judge)'))
 
     def failure_in(self, trace: Trace) -> Failure | None:
         found: object = self.judge(trace)
         if not isinstance(found, Failure | None):
-            raise MisuseError(self.judge, "a judge returns a Failure, or None when all is well")
+            text = _("This function must return a Failure, or None when all is well. Make it so.")
+            raise MisuseError(text, self.judge)
         if found and not (found.rule or found.heading):
             return replace(found, rule=self.rule)
         return found
@@ -74,17 +76,23 @@ class Case:
     """These run in turn, over one folder and one world, in place of one run of the program."""
 
     def __post_init__(self) -> None:
-        listed = self.expect if isinstance(self.expect, tuple | list) else [None]
-        if not all(isinstance(expectation, Expectation) for expectation in listed):
-            raise TypeError("a Case expects a tuple of expectations, such as (calls_the_model(),)")
-        if not isinstance(self.scenario, Scenario):
-            raise TypeError("a Case needs a Scenario, such as Scenario(rules=script(...))")
-        if not all(isinstance(value, str) for value in self.variables.values()):
-            raise TypeError("each of a Case's variables is text: use str() or .say(language)")
-        if not all(isinstance(command, Command) for command in self.commands):
-            raise TypeError(
-                'each of a Case\'s commands is a Command, such as Command(program="ls")'
+        if not isinstance(self.id, str):
+            raise MisuseError(_('A case starts with its id. Put one first, such as "empty".'))
+        if not isinstance(self.expect, tuple | list):
+            raise MisuseError(_("A Case takes a tuple of expectations: write (calls_the_model(),)"))
+        if not all(isinstance(expectation, Expectation) for expectation in self.expect):
+            raise MisuseError(
+                _(
+                    "One of this case's expectations is something else. Call each with its "
+                    "brackets, as in calls_the_model(), and name all other values, as in replies=."
+                )
             )
+        if not isinstance(self.scenario, Scenario):
+            raise MisuseError(_("A Case needs a Scenario: write Scenario(rules=script(…))"))
+        if not all(isinstance(value, str) for value in self.variables.values()):
+            raise MisuseError(_("A Case's variables must be strings. Use str() or .say(language)."))
+        if not all(isinstance(command, Command) for command in self.commands):
+            raise MisuseError(_('Write each command as a Command, such as Command(program="ls").'))
 
     @property
     def expected(self) -> Text:
@@ -107,15 +115,27 @@ class Check:
     """The ids of the rules that it marks. A failure that names no rule has broken the first."""
     is_gate: bool = False
     """If the gate fails, the other checks are skipped. A crash or a limit does not fail it."""
+    language: Language | None = None
+    """The module's language, if it has only one. The cases are then always made in it."""
+    unknown: tuple[str, ...] = ()
+    """The arguments of its decorator that mean nothing, for the loader to report."""
 
     def cases(self, seed: int, language: Language) -> list[Case]:
         """Return the cases, smallest first. Seed and language change their words, never a mark."""
-        made = self.function(seed, language) if self.is_bilingual else self.function(seed)
+        arguments = (seed, self.language or language) if self.is_bilingual else (seed,)
+        try:
+            inspect.signature(self.function).bind(*arguments)
+        except TypeError as error:
+            text = _("A check has two parameters. Write: def {name}(seed, language):")
+            raise MisuseError(text.format(name=self.function.__name__), self.function) from error
+        made = self.function(*arguments)
         cases: list[Any] = list(made) if isinstance(made, Iterable) else [made]
         if not all(isinstance(case, Case) for case in cases):
-            raise MisuseError(
-                self.function, "a check gives each of its cases with: yield Case(...)"
+            text = _(
+                "This check must hand over each of its cases with `yield`, and nothing else. "
+                "Write, for example: yield CaseBuilder(language).case(…)"
             )
+            raise MisuseError(text, self.function)
         return cases
 
     @cached_property
@@ -129,9 +149,29 @@ class Check:
 
 
 def check(
-    *, step: str, points: int, en: str, es: str, rules: Sequence[str] = ()
+    *unnamed: object,
+    step: str = "",
+    points: int = -1,
+    en: str = "",
+    es: str = "",
+    title: str = "",
+    rules: Sequence[str] = (),
+    **unknown: object,
 ) -> Callable[[Callable[..., Any]], Check]:
-    """Turn a function that yields cases into a check. Its name, with hyphens, is the check's id."""
-    ids = (rules,) if isinstance(rules, str) else tuple(rules)
-    title = Text(en, es)
-    return lambda cases: Check(cases.__name__.replace("_", "-"), step, points, title, cases, ids)
+    """Turn a function that yields cases into a check. Its name, with hyphens, is the check's id.
+
+    The loader reports what is missing or unknown, so that one run shows the slips of every check.
+    """
+    ids = (rules,) if isinstance(rules, str) else rules
+    texts = (en, es, title, *ids) if isinstance(ids, Iterable) else (ids,)
+    if unnamed or not all(isinstance(text, str) for text in texts):
+        text = _('Write it in this form: @check(step="…", points=1, rules=["…"], en="Its title")')
+        raise MisuseError(text)
+
+    def decorate(cases: Callable[..., Any]) -> Check:
+        if not hasattr(cases, "__name__"):
+            raise MisuseError(_("Each @check needs a function of its own. Add one below this."))
+        name, words = cases.__name__.replace("_", "-"), Text(en or title, es)
+        return Check(name, step, points, words, cases, tuple(ids), unknown=tuple(unknown))
+
+    return decorate

@@ -187,11 +187,11 @@ def _abridged(text: str) -> str:
     return text if len(text) <= 200 else f"{text[:140]} … {text[-57:]}"
 
 
-def prints(text: str) -> Expectation:
+def prints(text: str | int) -> Expectation:
     """Expect this text somewhere in standard output."""
 
     def judge(trace: Trace) -> Failure | None:
-        if holds(" ".join(trace.printed("stdout").split()), " ".join(text.split())):
+        if holds(" ".join(trace.printed("stdout").split()), " ".join(str(text).split())):
             return None
         return Failure(_("That text was not printed."), "not printed")
 

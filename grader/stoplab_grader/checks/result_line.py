@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from stoplab_ai.text import Text
 from stoplab_grader.checks.check import Expectation, Failure
+from stoplab_grader.errors import MisuseError
 from stoplab_grader.messages import _
 from stoplab_grader.trace import Trace
 
@@ -43,6 +44,13 @@ class ResultLine:
 
 def ends_with(outcome: Outcome, steps: int) -> Expectation:
     """Expect exactly one result line, with this outcome and this number of steps."""
+    if outcome not in list(Outcome) or not isinstance(steps, int):
+        raise MisuseError(
+            _(
+                "`ends_with` takes Outcome.DONE, Outcome.STUCK or Outcome.BUDGET, and then the "
+                "number of steps, with no quotes. Write, for example: ends_with(Outcome.DONE, 1)"
+            )
+        )
     wanted = ResultLine(outcome, steps)
     return _one_result_line(wanted.text, lambda found: found == wanted)
 

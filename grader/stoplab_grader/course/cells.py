@@ -15,11 +15,21 @@ from dataclasses import dataclass, field
 
 from markdown_it.rules_inline import StateInline
 
+from stoplab_ai.text import Text
 from stoplab_ai.words import fold
+from stoplab_grader.errors import MisuseError
+from stoplab_grader.messages import _
 
 MAX_ANSWER_CHARACTERS = 500
 _ANY_OTHER = "else"
 _CELL = re.compile(r"\{\{([a-z][a-z0-9-]{0,39})(?:\s+([=?~])\s+(.+?))?\}\}(?!\})", re.DOTALL)
+
+
+class CellError(MisuseError):
+    def __init__(self, text: Text, source: str) -> None:
+        super().__init__(text)
+        self.source = source
+        """The text from the cell's braces on, by which its line can be found."""
 
 
 @dataclass(frozen=True)
@@ -64,15 +74,17 @@ def is_right(answer: str, versions: Iterable[Cell]) -> bool | None:
 
 
 def cell_rule(state: StateInline, silent: bool) -> bool:
-    """Parse a cell for markdown-it. Raises `ValueError` if the cell is written wrongly."""
+    """Parse a cell for markdown-it. Raises `CellError` if the cell is written wrongly."""
     if not state.src.startswith("{{", state.pos):
         return False
     found = _CELL.match(state.src, state.pos, state.posMax)
     if not found:
-        raise ValueError(
-            f"{state.src[state.pos : state.pos + 30]!r} is no cell. Write one as "
-            "{{name = answer}}, or put the braces between backticks"
+        text = _(
+            "These braces make no cell. Write one as {{price = 110}}, with spaces around = or ?, "
+            "and a name of small letters without accents, digits and hyphens. To show braces, put "
+            "them between backticks."
         )
+        raise CellError(text, state.src[state.pos :])
     if not silent:
         state.push("cell", "", 0).meta = {"cell": _cell(found)}
     state.pos = found.end()
@@ -87,12 +99,17 @@ def _cell(found: re.Match[str]) -> Cell:
     if kind == "?":
         right = tuple(part[1:] for part in parts if part.startswith("*"))
         if len(parts) < 2 or len(right) != 1:
-            raise ValueError(f"the cell {name} needs choices, with * before the one that is right")
+            text = _(
+                "The cell `{name}` needs two choices or more. Separate them by a ; with a space on "
+                "each side, and put * before the one that is right."
+            )
+            raise CellError(text.format(name=name), found[0])
         choices = tuple(part.removeprefix("*") for part in parts)
         return Cell(name, found[0], choices, right, reasons=reasons)
     if kind == "=":
         if not (right := tuple(part for part in parts if part not in reasons)):
-            raise ValueError(f"the cell {name} needs a right answer, which has no :: after it")
+            text = _("The cell `{name}` has no right answer. Add one, with no :: after it.")
+            raise CellError(text.format(name=name), found[0])
         return Cell(name, found[0], right=right, reasons=reasons)
     return Cell(name, found[0], sample=rest)
 

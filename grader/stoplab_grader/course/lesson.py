@@ -1,7 +1,7 @@
 """A lesson or a page of hints: Markdown in sections, each named in its heading."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -10,7 +10,10 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from stoplab_grader.course import rules
-from stoplab_grader.course.cells import Cell, cell_rule
+from stoplab_grader.course.cells import Cell, CellError, cell_rule
+from stoplab_grader.course.fault import closest
+from stoplab_grader.errors import MisuseError
+from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
 
 INTRO = "intro"
@@ -57,6 +60,16 @@ class Section:
     def blocks(self, language: str) -> list[Block]:
         found = (Block.of(token, self.line) for token in _parse(self.body) if token.type == "fence")
         return [block for block in found if block.language == language]
+
+    @property
+    def unclosed_blocks(self) -> list[Block]:
+        """The blocks that run on into the opening of the next one, or into a heading."""
+        return [
+            Block.of(token, self.line)
+            for token in _parse(self.body)
+            if token.type == "fence"
+            and re.search(rf"(?m)^(?:{token.markup}\w|## .*{rules.ID.pattern})", token.content)
+        ]
 
     @property
     def cells(self) -> list[Cell]:
@@ -135,6 +148,41 @@ class Document:
 
     def section(self, name: str) -> Section:
         return self.sections[self.ids.index(name)]
+
+
+def parse_leniently(text: str, names: Mapping[str, str]) -> tuple[Document, list[CellError]]:
+    """Parse a page without the cells that are written wrongly, and return their errors too."""
+    errors: list[CellError] = []
+    while True:
+        try:
+            return Document.parse(text, names), errors
+        except CellError as error:
+            start = text.find(error.source.partition("\n")[0])
+            if start < 0:
+                raise
+            error.line = text.count("\n", 0, start) + 1
+            errors.append(error)
+            text = text[:start] + text[start:].lstrip("{")
+
+
+def missing_headings(text: str, document: Document, steps: Sequence[str]) -> Iterator[MisuseError]:
+    others = {each.id: each for each in document.sections[1:] if each.id not in steps}
+    for step in (step for step in steps if step not in document.ids):
+        line = None
+        if heading := re.search(rf"(?m)^ *#.*<!--\s*{re.escape(step)}\s*-->", text):
+            line = text.count("\n", 0, heading.start()) + 1
+            fault = _(
+                "This line does not count as the heading of the step `{step}`. Start it with "
+                "exactly ## and a space, and close each block of code above it with ```."
+            )
+        elif other := closest(step, others):
+            line = others[other].line - 1
+            fault = _("No heading has the id `{step}`. If this is that step's, correct its id.")
+        else:
+            fault = _(
+                "The step `{step}` has no section here. Start one with: ## Title <!-- {step} -->"
+            )
+        yield MisuseError(fault.format(step=step), line=line)
 
 
 def lesson_parser() -> MarkdownIt:

@@ -1,14 +1,15 @@
 """A mistake: a known wrong program, the behaviour that shows it, and its explanation."""
 
 import re
-import tomllib
 from pathlib import Path
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field
 
 from stoplab_ai.frozen import Frozen
-from stoplab_ai.text import Text
+from stoplab_grader.course.toml_file import Wording, read_toml
 from stoplab_grader.runtime import Runtime
+
+MISTAKES = "mistakes.toml"
 
 
 class Edit(Frozen):
@@ -22,7 +23,7 @@ class Edit(Frozen):
 
 class Mistake(Frozen):
     id: str
-    message: Text
+    message: Wording
     rule: str | None = None
     fails: dict[re.Pattern[str], re.Pattern[str]] = Field(default_factory=dict)
     """What the message claims: for each pattern of case ids, the sign with which one fails."""
@@ -31,9 +32,12 @@ class Mistake(Frozen):
     edits: tuple[Edit, ...] = ()
 
 
+class _Mistakes(Frozen):
+    mistakes: tuple[Mistake, ...] = ()
+
+
 def parse_mistakes(text: str) -> tuple[Mistake, ...]:
-    tables = TypeAdapter(dict[str, tuple[Mistake, ...]]).validate_python(tomllib.loads(text))
-    return tables["mistakes"]
+    return read_toml(text, _Mistakes).mistakes
 
 
 COMMON = parse_mistakes(

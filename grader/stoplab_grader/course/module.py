@@ -1,5 +1,6 @@
 """A module: one lesson, and one program that grows step by step."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +18,8 @@ from stoplab_grader.course.lesson import Document
 from stoplab_grader.course.mistake import COMMON, Mistake
 from stoplab_grader.course.solution import Region, translate
 from stoplab_grader.course.titles import CaseTitles
-from stoplab_grader.errors import InputError
+from stoplab_grader.course.toml_file import Wording
+from stoplab_grader.errors import InputError, MisuseError
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission.model import Submission
@@ -33,8 +35,8 @@ class Manifest(Frozen):
     format: int
     position: int
     minutes: int = Field(gt=0)
-    title: Text
-    goal: Text
+    title: Wording
+    goal: Wording
     steps: tuple[str, ...] = Field(min_length=1)
     given: tuple[str, ...] = ()
     """The steps whose code the lesson hands over whole."""
@@ -52,16 +54,37 @@ class Manifest(Frozen):
     @classmethod
     def _is_known(cls, version: int) -> int:
         if not 1 <= version <= FORMAT:
-            raise ValueError(f"this Stoplab reads up to format {FORMAT}; later needs an upgrade")
+            text = _(
+                "This Stoplab reads up to format {format}. Write format = {format}, or upgrade "
+                "Stoplab if the module was written for a later one."
+            )
+            raise MisuseError(text.format(format=FORMAT))
         return version
+
+    @field_validator("steps")
+    @classmethod
+    def _are_ids(cls, steps: tuple[str, ...]) -> tuple[str, ...]:
+        for step in steps:
+            if not re.fullmatch(r"[\w-]+", step):
+                text = _(
+                    "`{name}` cannot be a step's id. Use only letters, digits and hyphens, and "
+                    "put each id in quotes of its own."
+                )
+                raise MisuseError(text.format(name=step))
+            if steps.count(step) > 1:
+                raise MisuseError(_("`{name}` is there twice. Rename or delete one.", name=step))
+        return steps
 
     @field_validator("files")
     @classmethod
     def _start_with_a_program(cls, files: tuple[str, ...]) -> tuple[str, ...]:
         if files and ("/" in files[0] or not Runtime.of(files[0])):
-            raise ValueError("the first is the main file, a .py or .js file in no subfolder")
+            raise MisuseError(
+                _("Put the main file first. It is a .py or .js file, in no subfolder.")
+            )
         if not all(map(is_inside, files)):
-            raise ValueError("each is a path inside the folder `solution`, such as data/prices.csv")
+            text = _("Give each file by its path inside `solution`, such as data/prices.csv.")
+            raise MisuseError(text)
         return files
 
     @property
@@ -83,6 +106,8 @@ class Gap(TypedDict):
 class Module:
     folder: Path
     version: str
+    languages: tuple[Language, ...]
+    """Those that it is written in. Every text has both, so a reader needs no special case."""
     manifest: Manifest
     checks: tuple[Check, ...]
     lessons: Mapping[Language, Document]
@@ -109,6 +134,10 @@ class Module:
     def max_score(self) -> int:
         return sum(check.points for check in self.checks)
 
+    def language_for(self, reader: Language) -> Language:
+        """Return the language in which this reader gets the module."""
+        return reader if reader in self.languages else self.languages[0]
+
     def rules(self, language: Language) -> dict[str, str]:
         """Return the sentence of each rule, by its id."""
         return {rule.id: rule.text for rule in self.lessons[language].stated if rule.id}
@@ -120,8 +149,13 @@ class Module:
     def entry(self, runtime: Runtime) -> str:
         return self.manifest.main or runtime.entry
 
-    def files(self, runtime: Runtime, language: Language, steps: int | None = None) -> Sources:
-        """Return the solution as far as this many steps: 0 gives the starter, and None all."""
+    def files(
+        self, runtime: Runtime, language: Language | None, steps: int | None = None
+    ) -> Sources:
+        """Return the solution as far as this many steps: 0 gives the starter, and None all.
+
+        With no language, it is as the author wrote it.
+        """
         if runtime not in self.solutions:
             raise InputError(
                 _(
@@ -149,8 +183,9 @@ class Module:
         files = self.solutions[runtime].items()
         return [name for name, file in files if name == self.entry(runtime) or any(file.regions())]
 
-    def phrases(self, language: Language) -> Mapping[str, str]:
-        return self.spanish_phrases if language is Language.ES else {}
+    def phrases(self, language: Language | None) -> Mapping[str, str]:
+        is_spanish = language and self.language_for(language) is Language.ES
+        return self.spanish_phrases if is_spanish else {}
 
     def gap(self, runtime: Runtime, step: str) -> list[Gap]:
         """Return a step's last gap, in English and in Spanish."""
@@ -163,7 +198,7 @@ class Module:
         if not gaps:
             return []
         name, gap = gaps[-1]
-        source = self.files(runtime, Language.EN, self.steps.index(step))[name]
+        source = self.files(runtime, None, self.steps.index(step))[name]
         after = source.partition(gap)[2].strip().partition("\n")[0]
         return [
             Gap(

@@ -16,6 +16,10 @@ import textwrap
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from stoplab_grader.course.fault import raise_all, unknown_step
+from stoplab_grader.errors import MisuseError
+from stoplab_grader.messages import _
+
 _MARKER = re.compile(r"(\s*)(?:#|//) (STEP|BEFORE|END)\b ?(.*)")
 
 
@@ -49,9 +53,9 @@ class Region:
                 yield from line.before
 
 
-def parse_solution(text: str, steps: Sequence[str]) -> Region:
-    """Return the solution as one region. Raises `ValueError` for a misplaced marker."""
-    stack = [Region("")]
+def parse_solution(text: str, steps: Sequence[str] | None) -> Region:
+    """Return the solution as one region. Raises a group of `MisuseError` for misplaced markers."""
+    stack, errors = [Region("")], []
     for number, line in enumerate(text.splitlines(), 1):
         marker = _MARKER.fullmatch(line)
         if not marker:
@@ -59,27 +63,38 @@ def parse_solution(text: str, steps: Sequence[str]) -> Region:
             continue
         indent, word, rest = marker.groups()
         if word == "STEP":
-            if rest not in steps:
-                raise ValueError(f"line {number}: {rest!r} is not one of the module's steps")
-            region = Region(rest, indent, number)
+            region = Region(rest.strip(), indent, number)
+            if steps and region.step not in steps:
+                errors.append(MisuseError(unknown_step(region.step, steps), line=number))
             stack[-1].lines.append(region)
             stack.append(region)
         elif len(stack) == 1:
-            raise ValueError(f"line {number}: {word} has no STEP above it")
+            fault = _(
+                "This {word} is outside any step. Put it after a line `# STEP id` and before that "
+                "step's END. Markers are in capitals, with one space after the #."
+            )
+            errors.append(MisuseError(fault.format(word=word), line=number))
         elif word == "BEFORE":
             stack[-1].before.append(indent + rest)
         else:
             stack.pop()
-    if len(stack) > 1:
-        raise ValueError(
-            f"line {stack[-1].line}: STEP {stack[-1].step}, or one inside it, has no END"
-        )
+    fault = _(
+        "This STEP, or one below it, has no END. Close each with a line `# END`, in capitals and "
+        "with one space after the #."
+    )
+    raise_all([*errors, *(MisuseError(fault, line=region.line) for region in stack[1:])])
     return stack[0]
 
 
-def finished_line_numbers(text: str) -> list[int]:
-    """Return where each line of the finished program stands in the solution's file."""
-    return [n for n, line in enumerate(text.splitlines(), 1) if not _MARKER.fullmatch(line)]
+def line_numbers(text: str, done: Collection[str]) -> list[int]:
+    """Return where each line of the program stands in the solution's file, after these steps."""
+
+    def numbered(number: int, line: str) -> str:
+        word = marker[2] if (marker := _MARKER.fullmatch(line)) else None
+        return line if word in ("STEP", "END") else f"# BEFORE {number}" if word else str(number)
+
+    lines = (numbered(number, line) for number, line in enumerate(text.splitlines(), 1))
+    return [int(line) for line in parse_solution("\n".join(lines), None).source(done).split()]
 
 
 def translate(source: str, phrases: Mapping[str, str]) -> str:

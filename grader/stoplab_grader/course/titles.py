@@ -1,13 +1,13 @@
 """The titles of a module's cases, from `titles.toml`."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from pydantic import TypeAdapter
-
-from stoplab_ai.text import Text
+from stoplab_ai.text import Language, Text
+from stoplab_grader.course.toml_file import Wording, line_of, read_toml
+from stoplab_grader.errors import MisuseError
+from stoplab_grader.messages import _
 
 FILE = "titles.toml"
 
@@ -16,17 +16,24 @@ FILE = "titles.toml"
 class CaseTitles:
     by_pattern: Mapping[re.Pattern[str], Text] = field(default_factory=dict)
 
-    @classmethod
-    def parse(cls, text: str) -> "CaseTitles":
-        titles = TypeAdapter(dict[re.Pattern[str], Text]).validate_python(tomllib.loads(text))
-        for pattern, title in titles.items():
-            for template in (title.en, title.es):
-                pattern.sub(template, "")  # Raises if it names a group that the pattern lacks.
-        return cls(titles)
-
     def of(self, case: str) -> Text | None:
         """Return the title of the first pattern that matches this case's whole id."""
         for pattern, title in self.by_pattern.items():
             if found := pattern.fullmatch(case):
-                return Text(found.expand(title.en), found.expand(title.es))
+                return Text(*(found.expand(title.say(language)) for language in Language))
         return None
+
+
+def parse(text: str) -> dict[re.Pattern[str], Text]:
+    titles = read_toml(text, dict[re.Pattern[str], Wording])
+    for pattern, title in titles.items():
+        try:
+            for template in (title.en, title.es):
+                pattern.sub(template, "")
+        except (re.error, IndexError) as error:
+            fault = _(
+                "After a backslash, a title must have the number of a group in round brackets in "
+                "its key. Add that group, or take the backslash out."
+            )
+            raise MisuseError(fault, line=line_of(text, (pattern.pattern,))) from error
+    return titles

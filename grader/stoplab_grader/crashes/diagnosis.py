@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.text import Text
@@ -36,6 +37,12 @@ class Diagnosis(Frozen):
     advice: Text
     traceback: str | None = None
     """The learner's own lines, and then the error."""
+
+
+class Cause(NamedTuple):
+    file: str
+    line: int
+    sentence: Text
 
 
 def diagnose(trace: Trace, entry: str, files: Mapping[str, bytes]) -> Diagnosis | None:
@@ -113,6 +120,18 @@ def own_traceback(trace: Trace) -> str:
     """Return a crash without the sandbox's paths or the libraries' frames."""
     diagnosis = diagnose(trace, "", {})
     return (diagnosis and diagnosis.traceback) or ""
+
+
+def cause_of(stack: Stack, files: Mapping[str, bytes]) -> Cause | None:
+    """Return the line at fault and what to do about it, if the error is a known one."""
+    if not stack.own_frames:
+        return None
+    frame = _in_project(stack.own_frames[-1], files)
+    source = Source(files.get(frame.path, b""), stack.runtime)
+    if finding := pasted_text(source, stack, frame.line):
+        return Cause(frame.path, *finding)
+    sentence = recognise(_TABLES[stack.runtime], stack, frame.code)
+    return Cause(frame.path, frame.line, sentence) if sentence else None
 
 
 def _explained(stack: Stack, files: Mapping[str, bytes]) -> Diagnosis:

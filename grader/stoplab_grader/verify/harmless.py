@@ -1,7 +1,6 @@
 """`mutants.toml`, in which an author records the mutants that may keep full marks, and why."""
 
 import json
-import tomllib
 from collections.abc import Iterable, Iterator
 from typing import Annotated
 
@@ -9,11 +8,13 @@ from pydantic import Field, StringConstraints
 
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.text import Text
-from stoplab_grader.course.error_location import describe_error, locate_error
+from stoplab_grader.course.fault import Fault, text_of
 from stoplab_grader.course.module import Module
+from stoplab_grader.course.python_errors import faults_of
+from stoplab_grader.course.toml_file import read_toml
 from stoplab_grader.messages import _
 from stoplab_grader.verify.mutants import Change, mutants_of
-from stoplab_grader.verify.proof import Fault, Harness
+from stoplab_grader.verify.proof import Harness
 
 RECORDS = "mutants.toml"
 
@@ -28,10 +29,9 @@ class _Records(Frozen):
 
 
 def harmless_changes(module: Module) -> list[Change]:
-    """Return the changes on record. Raises `OSError` or `ValueError` for an unusable file."""
+    """Return the changes on record. Raises `OSError` or `ExceptionGroup` for an unusable file."""
     file = module.folder / RECORDS
-    text = file.read_text(encoding="utf-8-sig") if file.exists() else ""
-    records = _Records.model_validate(tomllib.loads(text))
+    records = read_toml(text_of(file) if file.exists() else "", _Records)
     return [change for record in records.harmless for change in record.changes]
 
 
@@ -40,17 +40,15 @@ def records_match_mutants(harness: Harness) -> Iterator[Fault]:
     module = harness.module
     try:
         recorded = harmless_changes(module)
-    except (OSError, ValueError) as error:
-        text = _("This file cannot be used: {reason}", reason=describe_error(error))
-        yield Fault(*locate_error(error, module.folder / RECORDS, module.folder), text)
+    except (OSError, ExceptionGroup) as error:
+        yield from faults_of(error, module.folder / RECORDS, module.folder)
         return
     made = {mutant.change for mutant in mutants_of(module)} if recorded else set()
     for change in recorded:
         if change not in made:
             text = _(
-                "No mutant makes this change, so the solution may have been edited. "
-                "Delete the record, then run `lab verify {module} --mutants`: {change}",
-                module=module.id,
+                "No mutant makes this change, so the solution may have been edited. Delete the "
+                "record, or this whole file, which is optional: {change}",
                 change=as_toml(change),
             )
             yield fault_at_record(module, change, text)
@@ -59,7 +57,7 @@ def records_match_mutants(harness: Harness) -> Iterator[Fault]:
 def fault_at_record(module: Module, change: Change, text: Text) -> Fault:
     file = module.folder / RECORDS
     whole = as_toml(change)
-    is_as_pasted = whole in file.read_text(encoding="utf-8-sig")
+    is_as_pasted = whole in text_of(file)
     return Fault.at(file, whole if is_as_pasted else change.old, text)
 
 

@@ -1,5 +1,6 @@
 """The code in a lesson: its commands must run, and its snippets must give no step away."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from heapq import nlargest
@@ -8,11 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stoplab_ai.text import Language
+from stoplab_grader.course.fault import Fault, unknown_step
 from stoplab_grader.course.module import Module, Sources
+from stoplab_grader.course.reading import MANIFEST
 from stoplab_grader.course.solution import Region, translate
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
-from stoplab_grader.verify.proof import Fault, Harness
+from stoplab_grader.verify.proof import Harness
 
 _MOST_WAYS = 6
 _CHANCE_LIKENESS = 0.2  # A piece that is less like a gap's code is better left out.
@@ -28,9 +31,9 @@ class LessonCommand(NamedTuple):
 def commands(module: Module) -> dict[LessonCommand, tuple[Path, int]]:
     """Map each command to its first file and line."""
     found: dict[LessonCommand, tuple[Path, int]] = {}
-    for language, lesson in module.lessons.items():
+    for language in module.languages:
         file, steps = module.folder / f"lesson.{language}.md", 0
-        for section in lesson.sections:
+        for section in module.lessons[language].sections:
             steps += section.id in module.steps
             for block in section.blocks("sh"):
                 for line, command in enumerate(block.code.splitlines(), block.line + 1):
@@ -39,6 +42,13 @@ def commands(module: Module) -> dict[LessonCommand, tuple[Path, int]]:
                     key = LessonCommand(command, done, block.target == "fails")
                     found.setdefault(key, (file, line))
     return found
+
+
+def given_steps_exist(harness: Harness) -> Iterator[Fault]:
+    module = harness.module
+    for step in (step for step in module.manifest.given if step not in module.steps):
+        text = unknown_step(step, module.steps)
+        yield Fault.at(module.folder / MANIFEST, re.compile(r"^\s*given"), text)
 
 
 def pasting(runtime: Runtime, language: Language, harness: Harness) -> Iterator[Fault]:
@@ -52,8 +62,12 @@ def pasting(runtime: Runtime, language: Language, harness: Harness) -> Iterator[
         ):
             yield Fault(
                 module.folder / f"lesson.{language}.md",
-                module.lessons[language].section(step).line,
-                _("Pasting this step's code passes it. Show less, or list it under `given`."),
+                module.lessons[language].section(step).line - 1,
+                _(
+                    "Pasting this step's code passes it. Show less, or add `{step}` to `given` in "
+                    "module.toml.",
+                    step=step,
+                ),
             )
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from pydantic import Field
 
 from stoplab_ai.frozen import Frozen
-from stoplab_ai.text import Language
+from stoplab_grader.course.fault import text_of
 from stoplab_grader.course.module import Module
-from stoplab_grader.course.solution import finished_line_numbers
+from stoplab_grader.course.solution import line_numbers
 from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission.syntax import FUNCTIONS, Replacement, enclosing, parse, walk
 from stoplab_grader.verify.mutation_operators import changes_of
@@ -46,8 +46,8 @@ def mutants_of(module: Module) -> list[Mutant]:
     files = ((r, name) for r in module.solutions for name in module.written_by_learners(r))
     for runtime, name in (each for each in files if Runtime.of(each[1]) is each[0]):
         file = module.folder / "solution" / name
-        numbers = finished_line_numbers(file.read_text(encoding="utf-8-sig"))
-        solution = _without_comments(runtime, module.files(runtime, Language.EN)[name].encode())
+        numbers = line_numbers(text_of(file), module.steps)
+        solution = _without_comments(runtime, module.files(runtime, None)[name].encode())
         for source, function in _mutated(runtime, solution):
             index, old, new = _difference(solution.decode(), source)
             seen[old, new] += 1

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from random import Random
 
-from stoplab_ai.text import Language
 from stoplab_grader.checks.check import Case
+from stoplab_grader.course.fault import Fault
 from stoplab_grader.course.module import as_submission
 from stoplab_grader.grading.verdict import Progress, judge
 from stoplab_grader.limits import Limits
@@ -24,7 +24,7 @@ from stoplab_grader.verify.harmless import (
     records_match_mutants,
 )
 from stoplab_grader.verify.mutants import Change, Mutant, mutants_of
-from stoplab_grader.verify.proof import Fault, Harness, Proof
+from stoplab_grader.verify.proof import Harness, Proof
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,11 @@ def run_mutants(
     result = MutationResult(len(mutants), faults=list(records_match_mutants(harness)))
     try:
         harmless = set(harmless_changes(module))
-    except (OSError, ValueError):  # It is among the faults already.
+    except (OSError, ExceptionGroup):  # It is among the faults already.
         return result
     chosen = selection.of(mutants, harmless, harness.seed)
     for runtime in dict.fromkeys(mutant.runtime for mutant in chosen):
-        passes = partial(solutions.up_to_step, runtime, Language.EN, len(module.steps))
+        passes = partial(solutions.passes, runtime, len(module.steps))
         if faults := Proof("solution", passes).faults(harness):
             result.faults += faults
             return result
@@ -139,7 +139,7 @@ class _Cases:
         ]
         with self._lock:
             order = sorted(self._runs, key=lambda id: [-self._kills[at, id] for at in places])
-        sources = self._module.files(mutant.runtime, Language.EN) | {mutant.name: mutant.source}
+        sources = self._module.files(mutant.runtime, None) | {mutant.name: mutant.source}
         with Program(as_submission(sources), self._sandbox, Limits()) as program:
             killer = self._first_failed(program, order)
         if killer is not None:

@@ -1,31 +1,21 @@
-"""A proof, the faults that it finds, and the harness with which it runs programs."""
+"""A proof, and the harness with which it runs programs."""
 
+import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 from stoplab_ai.text import Language, Text
-from stoplab_grader.course.error_location import describe_error, locate_error
+from stoplab_grader.course.fault import Fault
+from stoplab_grader.course.mistake import MISTAKES, Mistake
 from stoplab_grader.course.module import Module, Sources, as_submission
+from stoplab_grader.course.python_errors import faults_of
+from stoplab_grader.course.reading import Part
+from stoplab_grader.course.scripts import CHECKS
 from stoplab_grader.errors import LabError
 from stoplab_grader.grading.verdict import Verdict, verdicts
 from stoplab_grader.limits import Limits
-from stoplab_grader.messages import _
 from stoplab_grader.sandbox.interface import Sandbox
 from stoplab_grader.sandbox.program import Program
-
-
-@dataclass(frozen=True)
-class Fault:
-    file: Path
-    line: int
-    text: Text
-
-    @classmethod
-    def at(cls, file: Path, marker: str, text: Text) -> "Fault":
-        """Return a fault that points at the first line of `file` that holds `marker`."""
-        lines = file.read_text(encoding="utf-8-sig").splitlines() if file.exists() else []
-        return cls(file, next((n for n, line in enumerate(lines, 1) if marker in line), 1), text)
 
 
 @dataclass(frozen=True)
@@ -35,6 +25,11 @@ class Harness:
     seed: int
     language: Language = Language.EN
     """The language of the cases, which need not be the program's."""
+
+    @property
+    def case_ids(self) -> list[str]:
+        made = (check.cases(self.seed, self.language) for check in self.module.checks)
+        return list(dict.fromkeys(case.id for cases in made for case in cases))
 
     def verdicts(
         self, sources: Sources, steps: Collection[str], *, naming: bool = False
@@ -52,6 +47,10 @@ class Harness:
 class Proof:
     name: str
     search: Callable[[Harness], Iterable[Fault]]
+    needs: Part = Part.PROGRAMS
+    """It is not tried while one of these parts is spoilt."""
+    spoils: Part = Part.NONE
+    """What later proofs cannot rely on if this one fails."""
 
     def faults(self, harness: Harness) -> list[Fault]:
         """Return the faults, among them any error in the module's code. Raises `LabError`."""
@@ -61,5 +60,9 @@ class Proof:
         except LabError:
             raise
         except Exception as error:
-            text = _("A check has a fault: {reason}", reason=describe_error(error))
-            return [Fault(*locate_error(error, folder / "checks.py", folder), text)]
+            return faults_of(error, folder / CHECKS, folder)
+
+
+def fault_in_mistake(module: Module, mistake: Mistake, text: Text) -> Fault:
+    marker = re.compile(rf"""\bid\s*=\s*["']{re.escape(mistake.id)}["']""")
+    return Fault.at(module.folder / MISTAKES, marker, text)

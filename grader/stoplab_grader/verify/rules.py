@@ -1,54 +1,69 @@
 """Proves that every rule of a lesson has an id, and that a check marks it."""
 
 from collections.abc import Iterator
-from itertools import permutations
 
-from stoplab_ai.text import Language
+from stoplab_ai.text import Language, Text
+from stoplab_grader.course.fault import Fault, add_or_choose, closest
 from stoplab_grader.messages import _
-from stoplab_grader.verify.proof import Fault, Harness
+from stoplab_grader.verify.proof import Harness, fault_in_mistake
 
 
-def every_rule_is_marked(harness: Harness) -> Iterator[Fault]:
-    yield from _in_the_lessons(harness)
-    yield from _in_the_checks(harness)
-
-
-def _in_the_lessons(harness: Harness) -> Iterator[Fault]:
+def every_rule_has_an_id(harness: Harness) -> Iterator[Fault]:
     module = harness.module
-    marked = {name for check in module.checks for name in check.rules}
-    for language, other in permutations(Language):
+    for language in module.languages:
         file, stated = module.folder / f"lesson.{language}.md", module.lessons[language].stated
-        names = [rule.id for rule in stated]
         if not stated:
-            text = _("The lesson needs its rules, as a list under: ## All the rules <!-- rules -->")
-            yield Fault(file, 1, text)
-        for rule in stated:
+            text = _(
+                "The lesson needs its rules. List them, each on a line that starts with a hyphen, "
+                "under: ## All the rules <!-- rules -->"
+            )
+            yield Fault(file, None, text)
+        for index, rule in enumerate(stated):
             if rule.id is None:
-                text = _("This rule has no id. Write <!-- an-id --> after it: {rule}")
-            elif names.count(rule.id) > 1 or rule.id not in module.rules(other):
-                text = _("Each language needs the rule {name} once.")
-            elif rule.id not in marked and language is Language.EN:
                 text = _(
-                    "No check marks the rule {name}. Give it a case and list it in that check's "
-                    "`rules`, or take it out of the lesson: {rule}"
+                    "Each sentence here is a rule, and this one has no id. Join it to the next, "
+                    "or write <!-- an-id --> after it: {rule}"
                 )
+            elif any(rule.id == earlier.id for earlier in stated[:index]):
+                text = _("A rule above also has the id `{name}`. Give one another id.")
+            elif any(rules and rule.id not in rules for rules in map(module.rules, Language)):
+                text = _("The other lesson has no rule `{name}`. Add it there, or delete it here.")
             else:
                 continue
             yield Fault(file, rule.line, text.format(name=rule.id, rule=rule.text))
 
 
-def _in_the_checks(harness: Harness) -> Iterator[Fault]:
-    module, known = harness.module, harness.module.rules(Language.EN)
-    unknown = _("The lesson has no rule with the id {name}.")
+def every_rule_is_marked(harness: Harness) -> Iterator[Fault]:
+    module, language = harness.module, harness.module.languages[0]
+    if not (known := module.rules(language)):
+        return
+
+    def unknown(name: str) -> Text:
+        mend = add_or_choose(name, known)
+        return _("The lesson has no rule with the id `{name}`. {mend}", name=name, mend=mend)
+
     for check in module.checks:
-        place = (module.folder / "checks.py", f"def {check.function.__name__}")
         if not check.rules:
-            yield Fault.at(*place, _('Say which rules this check marks: rules=["an-id"].'))
-        cases = check.cases(harness.seed, Language.EN)
+            text = _(
+                'Say which rules this check marks, with rules=["…"]. The lesson has: {names}.',
+                names=", ".join(known),
+            )
+            yield Fault.in_function(check.function, module.folder, text)
+        cases = check.cases(harness.seed, language)
         for name in (*check.rules, *(each.rule for case in cases for each in case.expect)):
             if name and name not in known:
-                yield Fault.at(*place, unknown.format(name=name))
+                yield Fault.in_function(check.function, module.folder, unknown(name))
     for mistake in module.mistakes:
         if mistake.rule and mistake.rule not in known:
-            text = unknown.format(name=mistake.rule)
-            yield Fault.at(module.folder / "mistakes.toml", f'"{mistake.id}"', text)
+            yield fault_in_mistake(module, mistake, unknown(mistake.rule))
+    named = (name for check in module.checks for name in check.rules)
+    meant = {closest(name, known) if name not in known else name for name in named}
+    for rule in module.lessons[language].stated:
+        if rule.id and rule.id not in meant:
+            text = _(
+                "No check marks the rule {name}. Give it a case and list it in that check's "
+                "`rules`, or take it out of the lesson: {rule}",
+                name=rule.id,
+                rule=rule.text,
+            )
+            yield Fault(module.folder / f"lesson.{language}.md", rule.line, text)

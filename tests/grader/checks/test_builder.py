@@ -39,5 +39,5 @@ def test_faults_are_added_to_the_shared_world_or_to_the_cases_own():
 
 
 def test_an_expectation_that_was_not_called_is_refused():
-    with pytest.raises(TypeError, match=r"calls_the_model\(\)"):
+    with pytest.raises(ValueError, match=r"calls_the_model\(\)"):
         CaseBuilder(Language.EN).case("one", calls_the_model)

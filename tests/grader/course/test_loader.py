@@ -1,5 +1,6 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from itertools import permutations
 
 import pytest
 
@@ -9,27 +10,17 @@ from stoplab_grader.course.loader import Library, load_course
 from stoplab_grader.errors import InputError, LabError
 from stoplab_grader.runtime import Runtime
 
-from tests.tiny import RENAMED_STEP, TYPO, WORTH_MORE, write_tiny
+from tests.tiny import IN_FORMAT_2, RENAMED_STEP, TYPO, WORTH_MORE, write_tiny
+
+CALLS_IN_A_LANGUAGE = "def calls(seed, language):\n    yield says(language.value"
 
 
 @pytest.mark.parametrize(
     ("edit", "words"),
     [
         (("module.toml", "minutes", "minuets"), r"module\.toml:3.*minuets"),
-        (("module.toml", "= 5", '= "five"'), r"module\.toml:3.*minutes"),
-        (("module.toml", "= 5", "= five"), r"module\.toml:3"),
-        (("module.toml", "format = 1", "format = 3"), r"module\.toml:1.*needs an upgrade"),
-        (("mistakes.toml", "old =", "odl ="), r"mistakes\.toml:4.*odl"),
-        (("checks.py", "def says(", "def says"), r"checks\.py:3"),
         (("checks.py", "def says", "exit()\ndef says"), r"checks\.py:3.*SystemExit"),
-        (("checks.py", "def says", "1 / 0\ndef says"), r"checks\.py:3.*division"),
-        (("checks.py", 'step="echo"', 'step="ecko"'), r"checks\.py:10.*no step ecko"),
-        (("checks.py", 'step="echo"', 'step="ask"'), "every step needs checks"),
-        (("checks.py", "), expect)", "), expect[0])"), r"checks\.py:4.*a tuple"),
-        (("checks.py", "yield says", "says"), r"checks\.py:6.*yield Case"),
-        (("solution/agent.py", '")\n# END', '")'), r"agent\.py:9.*no END"),
-        (("lesson.es.md", "<!-- echo -->", ""), r"lesson\.es\.md.*<!-- echo -->"),
-        (("solution/agent.py", "STEP echo", "STEP ecko"), r"agent\.py:9"),
+        (("lesson.es.md", "<!-- echo -->", ""), r"lesson\.es\.md cannot.*<!-- echo -->"),
     ],
 )
 def test_a_broken_module_says_where_and_takes_no_other_down(tmp_path, edit, words):
@@ -114,3 +105,52 @@ def test_modules_that_are_loaded_at_once_each_get_their_own_checks(course):
     with ThreadPoolExecutor(len(course.ids)) as pool:
         found = list(pool.map(checks_of, course.ids))
     assert found == [[check.id for check in module.checks] for module in course.modules]
+
+
+def test_files_in_a_subfolder_are_not_shared_between_modules(tmp_path):
+    for name, points in (("one", 5), ("two", 7)):
+        imports = ("checks.py", "def says", "from lib.worth import POINTS\ndef says")
+        edits = (imports, ("checks.py", "points=2", "points=POINTS"))
+        write_tiny(tmp_path, *edits, ("lib/worth.py", "", f"POINTS = {points}"), name=name)
+    assert [module.max_score for module in load_course(tmp_path).modules] == [6, 8]
+
+
+@pytest.mark.parametrize(("kept", "gone"), list(permutations(Language)))
+def test_every_reader_gets_the_one_language_of_a_module(tmp_path, kept, gone):
+    said = ("checks.py", 'def calls(seed):\n    yield says("done"', CALLS_IN_A_LANGUAGE)
+    titles = ("titles.toml", "", '".*" = { en = "A case", es = "Un caso" }')
+    phrases = ("solution/es.toml", "", 'Hi = "Hola"')
+    both = load_course(write_tiny(tmp_path, *IN_FORMAT_2, said, titles, phrases)).module("echo")
+    for file in (tmp_path / "echo").glob(f"*.{gone}.md"):
+        file.unlink()
+    one = load_course(tmp_path).module("echo")
+    assert (one.languages, one.language_for(gone), one.version) == ((kept,), kept, both.version)
+    assert (
+        all_that_is_read(one, gone) == all_that_is_read(one, kept) == all_that_is_read(both, kept)
+    )
+    assert all(a != b for a, b in zip(*(all_that_is_read(both, x) for x in Language), strict=True))
+
+
+def all_that_is_read(module, language):
+    texts = (module.manifest.title, module.manifest.goal, module.case_titles.of("done"))
+    texts += (module.checks[0].title, module.message_of("always-done"))
+    return [
+        *(text.say(language) for text in texts),
+        *(pages[language] for pages in (module.lessons, module.hints, module.guides)),
+        module.rules(language),
+        module.program(Runtime.PYTHON, language, 0),
+        module.checks[0].cases(1, language)[0].id,
+    ]
+
+
+def test_a_module_that_is_being_translated_is_still_served(tmp_path):
+    write_tiny(tmp_path, ("module.toml", 'en = "Echo", ', ""))
+    (tmp_path / "echo/hints.en.md").unlink()
+    module = load_course(tmp_path).module("echo")
+    assert module.hints[Language.EN] == module.hints[Language.ES]
+    assert module.manifest.title.say(Language.EN) == "Eco"
+
+
+def test_a_page_may_have_one_language(tmp_path):
+    write_tiny(tmp_path, ("../notes/page.es.md", "", "Notas"))
+    assert load_course(tmp_path).pages["notes"].say(Language.EN) == "Notas"

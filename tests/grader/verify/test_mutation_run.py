@@ -69,15 +69,15 @@ def test_a_solution_that_fails_kills_no_mutant(tmp_path):
     harness = harness_of(tmp_path, ("solution/agent.py", "after 0", "after 1"))
     result = run_mutants(harness, Selection())
     assert result.killed == []
-    assert "fails repeats in the case done" in shown(result.faults)[0]
+    assert "fails `repeats` in the case `done`" in shown(result.faults)[0]
 
 
 @pytest.mark.parametrize(
     ("records", "words"),
     [
         (RECORD.replace("'pass'", "'gone'"), "mutants.toml:4: No mutant makes this change"),
-        (RECORD.replace("No reply has spaces.", " "), "mutants.toml:2: This file cannot be used"),
-        (RECORD.replace("]]", "]"), "not valid TOML"),
+        (RECORD.replace("No reply has spaces.", " "), "mutants.toml:2: `reason` is empty"),
+        (RECORD.replace("]]", "]"), "heading is not closed"),
     ],
 )
 def test_a_wrong_record_is_found_without_a_run(tmp_path, records, words):

@@ -39,24 +39,34 @@ def test_a_sound_module_has_no_faults(tmp_path):
 @pytest.mark.parametrize(
     ("proof", "edit", "words"),
     [
-        ("texts", ("checks.py", 'es="Repite"', 'es=""'), "checks.py:11: This text is empty"),
-        ("texts", ("hints.es.md", "\n---\n", ""), "hints.es.md:2: This text is empty"),
-        ("code", ("solution/agent.py", "# STEP ask", "# Ask it\n# STEP ask"), "no Spanish"),
-        ("cells", ("lesson.en.md", "Say it.", "{{a}}"), "lesson.en.md:5: Each language needs"),
+        ("texts", ("checks.py", 'es="Repite"', 'es=""'), "checks.py:10: “It repeats” is in one"),
+        ("texts", ("hints.es.md", "\n---\n", ""), "hints.es.md:1: The step `ask` has 2 hints"),
+        (
+            "texts",
+            ("checks.py", 'en="It repeats", es="Repite"', 'en="a b c", es="a b c"'),
+            "the same",
+        ),
+        ("solution", ("solution/es.toml", "", 'after = "then"'), "With these phrases put in"),
+        (
+            "code",
+            ("solution/agent.py", "# STEP ask", "# Ask it\n# STEP ask"),
+            "Spanish in solution/es.toml",
+        ),
+        ("cells", ("lesson.en.md", "Say it.", "{{a}}"), "lesson.en.md:5: The other lesson has no"),
         ("cases", ("checks.py", 'says("done"', "says(str(seed)"), "not which cases there are"),
-        ("cases", ("checks.py", "Case(word,", 'Case("same",'), "both called same"),
+        ("cases", ("checks.py", "Case(word,", 'Case("same",'), "both called `same`"),
         ("cases", ("checks.py", ", ends_with(outcome, 0)", ""), "expects nothing"),
-        ("solution", ("solution/agent.py", "after 0", "after 1"), "fails repeats in the case done"),
+        ("solution", ("solution/agent.py", "after 0", "after 1"), "`repeats` in the case `done`"),
         ("solution", ("solution/agent.py", "STEP echo", "STEP ask"), "passes the next step too"),
-        ("solution", ("solution/agent.py", "{reply}", "{repyl}"), "name 'repyl' is not defined"),
+        ("solution", ("solution/agent.py", "{reply}", "{repyl}"), "`repyl` is not defined"),
         (
             "solution",
             ("checks.py", "ends_with(outcome, 0)", 'Expectation(Text("a", "b"), lambda t: True)'),
-            "checks.py:12: A check has a fault: a judge returns",
+            "checks.py:12: This function must return a Failure",
         ),
-        ("pasting", ("lesson.es.md", "Dilo.", ANSWER), "lesson.es.md:5: Pasting"),
+        ("pasting", ("lesson.es.md", "Dilo.", ANSWER), "lesson.es.md:4: Pasting"),
         ("mistake", ("mistakes.toml", '"done"', '"{reply} "'), "loses no marks"),
-        ("mistake", ("mistakes.toml", '"done"', '"stuck"'), "out of date"),
+        ("mistake", ("mistakes.toml", '"done"', '"stuck"'), "no record of how it behaves"),
     ],
 )
 def test_a_planted_fault_is_found_with_its_place(tmp_path, proof, edit, words):
@@ -68,7 +78,7 @@ def test_a_case_without_a_title_is_found_once_there_are_titles(tmp_path):
         "'d(.*)' = { en = 'Ends in \\1', es = 'Acaba en \\1' }"
     )
     (fault,) = faults(tmp_path, "cases")
-    assert ("titles.toml:1" in fault, "stuck" in fault, "done" in fault) == (True, True, False)
+    assert ("titles.toml" in fault, "stuck" in fault, "done" in fault) == (True, True, False)
     assert load_course(tmp_path).module("echo").case_titles.of("done").es == "Acaba en one"
 
 
@@ -84,7 +94,7 @@ def test_the_block_that_gives_a_step_away_is_found_among_many(tmp_path):
 
 def test_a_starter_that_does_the_work_is_found(tmp_path):
     edits = [("solution/agent.py", marker, "") for marker in ("# STEP ask", "# STEP echo", "# END")]
-    assert "already passes repeats" in faults(tmp_path, "starter", *edits)[0]
+    assert "already passes `repeats`" in faults(tmp_path, "starter", *edits)[0]
 
 
 def test_a_sound_module_with_rules_has_no_faults(tmp_path):
@@ -99,22 +109,22 @@ def test_a_sound_module_with_rules_has_no_faults(tmp_path):
             ("checks.py", ', "stops"]', "]"),
             "lesson.en.md:8: No check marks the rule stops",
         ),
-        ("rules", ("checks.py", 'rules=["call"],', ""), "checks.py:7: Say which rules"),
-        ("rules", ("checks.py", '"stops"]', '"stops", "sing"]'), "no rule with the id sing"),
-        ("rules", ("checks.py", "(outcome, 0)", '(outcome, 0).marks("sing")'), "the id sing"),
-        ("rules", ("mistakes.toml", "edits =", 'rule = "sing"\nedits ='), "the id sing"),
-        ("rules", ("lesson.es.md", " <!-- stops -->", ""), "lesson.es.md:8: This rule has no id"),
+        ("rules", ("checks.py", 'rules=["call"],', ""), "checks.py:6: Say which rules"),
+        ("rules", ("checks.py", '"stops"]', '"stops", "sing"]'), "no rule with the id `sing`"),
+        ("rules", ("checks.py", "(outcome, 0)", '(outcome, 0).marks("sing")'), "the id `sing`"),
+        ("rules", ("mistakes.toml", "edits =", 'rule = "sing"\nedits ='), "the id `sing`"),
+        ("rules", ("lesson.es.md", " <!-- stops -->", ""), "lesson.es.md:8: Each sentence"),
         ("rules", ("lesson.en.md", "- Stop.", "- Wait. Stop."), "after it: Wait."),
-        ("rules", ("lesson.en.md", "<!-- stops", "<!-- call"), "needs the rule call once"),
-        ("rules", ("lesson.es.md", "<!-- stops", "<!-- para"), "needs the rule stops once"),
+        ("rules", ("lesson.en.md", "<!-- stops", "<!-- call"), "also has the id `call`"),
+        ("rules", ("lesson.es.md", "<!-- stops", "<!-- para"), "has no rule `stops`"),
         ("rules", ("lesson.en.md", " <!-- rules -->", ""), "The lesson needs its rules"),
-        ("mistake", ("mistakes.toml", "'done 0'", "'done'"), 'say. It fails: stuck = "done 0"'),
+        ("mistake", ("mistakes.toml", "'done 0'", "'done'"), 'fails = { "stuck" = "done 0"'),
         ("mistake", ("mistakes.toml", "['done']", "['budget']"), "does not behave as"),
         ("mistake", ("mistakes.toml", "edits =", "# edits ="), "needs `edits`"),
         (
             "mistake",
             ("mistakes.toml", "[[mistakes]]", WIDER + "[[mistakes]]"),
-            "would be named wider",
+            "would be named `wider`",
         ),
     ],
 )

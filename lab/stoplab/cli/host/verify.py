@@ -2,12 +2,15 @@
 
 import os
 import re
-from concurrent.futures import ThreadPoolExecutor
+import sys
+from collections.abc import Iterable
+from contextlib import redirect_stdout
 from functools import partial
 from gettext import gettext
 from pathlib import Path
 
 import click
+from pydantic import TypeAdapter
 
 from stoplab.bundle import course_folder
 from stoplab.cli.host.sandbox_options import ready_sandbox, sandbox_option, seed_option
@@ -17,14 +20,17 @@ from stoplab.hosting.engine import Engine, engine_state
 from stoplab.hosting.verification import LESSON_COMMANDS
 from stoplab.messages import _
 from stoplab.settings import Settings
-from stoplab_grader.course.loader import load_course
+from stoplab_grader.course.fault import Fault, choose_from
+from stoplab_grader.course.loader import folders_of, is_page, no_module_in
+from stoplab_grader.course.reading import Reading, read_module, read_page
 from stoplab_grader.errors import InputError
-from stoplab_grader.sandbox.interface import SandboxKind
+from stoplab_grader.sandbox.interface import Sandbox, SandboxKind
 from stoplab_grader.verify.harmless import RECORDS, record_to_paste
 from stoplab_grader.verify.mistakes import write_signatures
 from stoplab_grader.verify.mutation_run import Selection, run_mutants
-from stoplab_grader.verify.proof import Fault, Harness, Proof
+from stoplab_grader.verify.proof import Harness
 from stoplab_grader.verify.stages import seed_proofs, stages
+from stoplab_grader.verify.verification import Verification, verify
 
 
 @click.command(epilog=gettext("With no FOLDER, the built-in course is verified."))
@@ -56,6 +62,7 @@ from stoplab_grader.verify.stages import seed_proofs, stages
     metavar="N[-M]",
     help=gettext("Run only the mutants of these lines. It can be repeated."),
 )
+@click.option("--json", "as_json", is_flag=True, help=gettext("Print only JSON."))
 @click.pass_obj
 def verify_command(
     settings: Settings,
@@ -67,67 +74,75 @@ def verify_command(
     mutants: bool,
     sample: int | None,
     lines: tuple[str, ...],
+    as_json: bool,
 ) -> ExitStatus:
     selection = Selection([_line_range(text) for text in lines], sample)
-    out, where = Terminal(settings.language), Path(folder) if folder else course_folder()
-    if folder and not where.exists():
-        named = (course / folder for course in (settings.course, course_folder()))
-        where = next(filter(Path.is_dir, named), where)
-    course = load_course(where)
-    # Loading a course runs its checks.py on this machine, so its programs are trusted as well.
-    if sandbox is None and engine_state() is not Engine.READY:
-        out.say(_("Docker cannot be used, so the course's programs run unconfined."), "yellow")
-        sandbox = SandboxKind.PROCESS
-    ready = ready_sandbox(sandbox, settings)
-    if update:
-        with out.working() as say:
-            for module in course.modules:
-                say(_("Working out the signatures of {module}", module=module.id))
-                write_signatures(Harness(module, ready, seed))
-        course = load_course(where)
-    for reason in course.broken.values():
-        out.say(f"✗ {out.words(reason)}", "red")
-    harnesses = [Harness(module, ready, seed) for module in course.modules]
+    folders, results = _folders(folder, settings), []
     workers = settings.workers or os.cpu_count() or 1
-    if mutants or sample or lines:
-        sound = [_verify_mutants(out, harness, selection, workers) for harness in harnesses]
-    elif seeds:
-        sound = [
-            _verify(out, each, [seed_proofs(each.module, seeds)], workers) for each in harnesses
-        ]
-    else:
-        sound = [
-            _verify(out, each, stages(each.module, LESSON_COMMANDS), workers) for each in harnesses
-        ]
-    return ExitStatus.ALL_WELL if all(sound) and not course.broken else ExitStatus.FALLS_SHORT
+    # With --json, all else goes to standard error, including what a module's checks print.
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):
+        out = Terminal(settings.language)
+        # Loading a course runs its checks.py on this machine, so its programs are trusted as well.
+        if sandbox is None and engine_state() is not Engine.READY:
+            out.say(_("Docker cannot be used, so the course's programs run unconfined."), "yellow")
+            sandbox = SandboxKind.PROCESS
+        ready = ready_sandbox(sandbox, settings)
+        for path in folders:
+            if is_page(path):
+                _show_faults(out, faults := read_page(path)[1])
+                result = Verification(module=path.name, seed=seed, faults=tuple(faults))
+                results += [result.relative_to(path)] if faults else []
+                continue
+            reading = read_module(path)
+            if update and not reading.faults:
+                with out.working() as say:
+                    say(_("Working out the signatures of {module}", module=path.name))
+                    write_signatures(Harness(reading.module, ready, seed))
+                reading = read_module(path)
+            if (mutants or sample or lines) and not reading.faults:
+                harness = Harness(reading.module, ready, seed)
+                result = _verify_mutants(out, harness, selection, workers)
+            else:
+                result = _verify(out, reading, ready, seed, seeds, workers)
+            results.append(result.relative_to(path))
+    if as_json:
+        click.echo(TypeAdapter(list[Verification]).dump_json(results))
+    is_sound = all(result.is_sound for result in results)
+    return ExitStatus.ALL_WELL if is_sound else ExitStatus.FALLS_SHORT
 
 
-def _verify(out: Terminal, harness: Harness, all_stages: list[list[Proof]], workers: int) -> bool:
-    """Run one module's proofs, skipping the stages after a fault. Return whether all hold."""
-    name, count = harness.module.id, sum(map(len, all_stages))
-    faults: list[Fault] = []
-    with out.progress(_("Verifying {module}", module=name)) as show:
-        pool = ThreadPoolExecutor(workers)
-        try:
-            done = 0
-            for stage in all_stages:
-                for found in pool.map(lambda proof: proof.faults(harness), [] if faults else stage):
-                    done += 1
-                    show(_("Verifying {module}", module=name), done, count)
-                    faults += found
-        finally:
-            pool.shutdown(cancel_futures=True)
-    _show_faults(out, faults)
-    if faults:
-        text = _("✗ {module} has faults (seed {seed}).")
-    else:
-        text = _("✓ {module}: all {count} proofs hold (seed {seed}).")
-    out.say(text.format(module=name, count=count, seed=harness.seed), "red" if faults else "green")
-    return not faults
+def _folders(name: str | None, settings: Settings) -> list[Path]:
+    """Return the modules and pages that a folder's or a module's name stands for."""
+    courses = (settings.course, course_folder())
+    where = Path(name) if name else course_folder()
+    if name and not where.exists():
+        where = next(filter(Path.is_dir, (course / name for course in courses)), where)
+    if name and not where.exists():
+        choice = choose_from(name, (path.name for each in courses for path in folders_of(each)))
+        text = _("There is no folder or module called {name}. {choice}", name=name, choice=choice)
+        raise InputError(text)
+    if all(map(is_page, folders := folders_of(where))):
+        raise no_module_in(where)
+    return folders
 
 
-def _verify_mutants(out: Terminal, harness: Harness, selection: Selection, workers: int) -> bool:
-    """Run one module's mutants. Return whether each was killed or is recorded as harmless."""
+def _verify(
+    out: Terminal, reading: Reading, sandbox: Sandbox, seed: int, seeds: int | None, workers: int
+) -> Verification:
+    module = reading.module
+    proofs = [seed_proofs(module, seeds)] if seeds else stages(module, LESSON_COMMANDS)
+    title = _("Verifying {module}", module=module.id)
+    with out.progress(title) as show:
+        result = verify(reading, proofs, sandbox, seed, workers, partial(show, title))
+    _show_faults(out, result.faults)
+    out.say(result.summary, "green" if result.is_sound else "red")
+    return result
+
+
+def _verify_mutants(
+    out: Terminal, harness: Harness, selection: Selection, workers: int
+) -> Verification:
+    """Run one module's mutants. Each must be killed, or be recorded as harmless."""
     module = harness.module
     title = _("Running the mutants of {module}", module=module.id)
     with out.progress(title) as show:
@@ -155,12 +170,12 @@ def _verify_mutants(out: Terminal, harness: Harness, selection: Selection, worke
     )
     mark, colour = ("✗", "red") if result.faults else ("✓", "green")
     out.say(f"{mark} {out.words(counts)}", colour)
-    return not result.faults
+    return Verification(module=module.id, seed=harness.seed, faults=tuple(result.faults))
 
 
-def _show_faults(out: Terminal, faults: list[Fault]) -> None:
+def _show_faults(out: Terminal, faults: Iterable[Fault]) -> None:
     for fault in dict.fromkeys(faults):
-        out.say(f"✗ {fault.file}:{fault.line}: {out.words(fault.text)}", "red")
+        out.say(f"✗ {fault.place}: {out.words(fault.text)}", "red")
 
 
 def _line_range(text: str) -> range:

@@ -16,8 +16,15 @@ routes = Blueprint("modules", __name__, url_prefix="/modules/<module>")
 def guide(module: str) -> str:
     if module not in lab().course().ids:
         abort(404)
-    title, rest = title_and_rest(lab().course().module(module).guides[language()])
-    return render_template("text.html", title=title or _("Teacher guide"), text=rest, module=module)
+    found = lab().course().module(module)
+    title, rest = title_and_rest(found.guides[language()])
+    return render_template(
+        "text.html",
+        title=title or _("Teacher guide"),
+        text=rest,
+        module=module,
+        written_in=found.language_for(language()),
+    )
 
 
 @routes.post("/publish")

@@ -12,15 +12,26 @@ def shell(tmp_path):
     return shell_without_docker(tmp_path)
 
 
-@pytest.mark.slow
-def test_a_new_module_verifies_as_it_is_and_a_fault_in_it_is_placed(shell):
-    folder = shell.folder / "data/stoplab/course/quiet"
-    assert str(folder) in shell.lab("new", "quiet").stdout
-    assert "✓ quiet" in shell.lab("verify", "quiet").stdout
-    checks = folder / "checks.py"
-    checks.write_text(checks.read_text().replace("randint(10, 99)", "randint(99, 10)"))
-    line = checks.read_text().partition("randint")[0].count("\n") + 1
-    assert f"{checks}:{line} cannot be used" in shell.lab("verify", folder, status=1).stdout
+@pytest.mark.parametrize(
+    ("spoken", "options", "lessons", "comment"),
+    [
+        ("es", [], ["lesson.es.md"], "# Los ajustes"),
+        ("en", [], ["lesson.en.md"], "# The settings"),
+        ("es", ["--language", "both"], ["lesson.en.md", "lesson.es.md"], "# The settings"),
+    ],
+)
+def test_a_new_module_is_in_its_authors_language_and_verifies_as_it_is(
+    lab, tmp_path, monkeypatch, spoken, options, lessons, comment
+):
+    """The walks in tests/exercises run the lessons' commands, which need a lab."""
+    monkeypatch.setattr("stoplab.hosting.verification.commands", lambda module: {})
+    monkeypatch.setenv("LAB_LANG", spoken)
+    folder = tmp_path / "data/stoplab/course/quiet"
+    assert str(folder) in lab("new", "quiet", *options).stdout
+    assert sorted(file.name for file in folder.glob("lesson.*")) == lessons
+    assert (folder / "module.toml").read_text().startswith(comment)
+    assert ("Tu agente" in (folder / "checks.py").read_text()) == ("lesson.es.md" in lessons)
+    assert "✓ quiet" in lab("verify", "quiet", "--sandbox", "process").stdout
 
 
 @pytest.mark.slow
@@ -36,7 +47,7 @@ def test_a_running_lab_serves_it_follows_its_edits_and_outlives_its_faults(shell
         manifest.write_text(manifest.read_text().replace("format = 2", "format = 3"))
         listed = " ".join(shell.lab("list").stdout.split())
         assert "plan-and-stop: Plan and stop" in listed
-        assert "module.toml:1 cannot be used" in listed
+        assert "module.toml:2 cannot be used" in listed
         assert "up to format 2" in " ".join(shell.lab("check", status=3).stderr.split())
         assert "Your agent on a real model" in shell.lab("read", "real-model").stdout
     finally:

@@ -36,3 +36,18 @@ def test_a_survivor_fails_verify_until_its_printed_record_is_given_a_reason(tmp_
 def test_lines_that_are_no_range_are_refused(tmp_path):
     refusal = shell_without_docker(tmp_path).lab("verify", "--line", "60-40", status=2)
     assert "such as 40 or 40-60" in refusal.stderr
+
+
+def test_json_has_every_fault_in_both_languages_and_nothing_that_a_check_prints(lab, tmp_path):
+    chatter = ("checks.py", "def says", "print('Hello')\ndef says")
+    write_tiny(tmp_path, chatter)
+    (tmp_path / "echo/module.toml").rename(tmp_path / "echo/module.toml.txt")
+    (result,) = json.loads(lab("verify", "echo", "--json", "--sandbox=process", status=1).stdout)
+    (fault,) = result["faults"]
+    assert (result["module"], result["version"], result["untried"] > 0) == ("echo", None, True)
+    assert (fault["file"], fault["line"]) == ("module.toml", None)
+    assert (fault["text"]["en"][:20], fault["text"]["es"][:5]) == ("This file is missing", "Falta")
+
+
+def test_a_slip_in_the_name_gets_a_suggestion(lab):
+    assert "Did you mean `agent-loop`?" in lab("verify", "agent-lop", status=2).stderr
