@@ -1,5 +1,5 @@
 def staff_pages(tour):
-    tour.go(f"{tour.class_path}/reports")
+    tour.go(f"{tour.class_path}/reports?names=1")
     yield "reports"
     tour.go(f"{tour.class_path}/settings")
     tour.page.locator("details:has(form[action$='/copy']) summary").click()

@@ -93,7 +93,7 @@ def copy_class(class_session: ClassSession, name: str, weeks: int) -> tuple[Clas
         for key, value in vars(terms).items():
             setattr(copy, key, value)
         session.add(copy)
-        text = _("{title}: {terms}", title=title, terms=terms.in_words(new.zone))
+        text = _("{title}. {terms}", title=title, terms=terms.in_words(new.zone))
         said.append(Text.join(text, *notes))
     return new, said
 
@@ -119,5 +119,5 @@ def _pin(copy: Assignment, column: Column, course: Course) -> list[Text]:
 def _warnings(terms: Terms) -> list[Text]:
     warnings = [_("That time has already passed.")] if terms.is_overdue(now()) else []
     if terms.shows_solution:
-        warnings.append(_("The new learners will see it from the start, unless you change that."))
+        warnings.append(_("Careful: the new learners will see the solution as soon as it opens."))
     return warnings

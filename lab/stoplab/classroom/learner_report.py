@@ -9,7 +9,6 @@ from sqlalchemy.orm import Session
 from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.explanation import comment_in_words, comments_on, explain_total, own_row
 from stoplab.classroom.gradebook import Column
-from stoplab.classroom.history import decided_by
 from stoplab.classroom.marks import AttemptSummary, Mark, in_figures
 from stoplab.classroom.times import in_words
 from stoplab.classroom.totals import Part, Total, WorkState
@@ -129,7 +128,7 @@ def _reasons(part: Part, zone: str) -> list[Text]:
     if part.work is WorkState.MISSING:
         zero = _("The deadline passed with no work that counts, so it is a 0 in the totals.")
         exempt = _("The deadline passed with no work that counts. It is left out of the totals.")
-        said.append(exempt if part.points is None else zero)
+        said.append(zero if part.weight and part.points is not None else exempt)
     elif part.work is WorkState.NOT_DUE:
         said.append(_("It has no mark and is not overdue, so it is left out of the totals."))
     if mark.best:
@@ -137,7 +136,7 @@ def _reasons(part: Part, zone: str) -> list[Text]:
     if mark.by_hand:
         text = _("{who} decided the mark, {points} of {most}, for this reason: {comment}")
         facts = {"points": in_figures(mark.points), "most": part.column.most}
-        who = decided_by(mark.by_hand.by_name)
+        who = mark.by_hand.by_name or _("The teacher")
         said.append(text.format(who=who, comment=mark.by_hand.comment, **facts))
     if mark.waiting or mark.unmarked:
         said.append(
@@ -164,5 +163,6 @@ def _about_the_best(part: Part, best: AttemptSummary, zone: str) -> list[Text]:
     elif mark.terms.due:
         said.append(_("It was on time."))
     if lost or its_most != most:
-        said.append(_("That leaves {points} of {most}.", points=in_figures(mark.earned), most=most))
+        left = _("That leaves {points} of {most}.", points=in_figures(mark.earned), most=most)
+        said[-1] = Text.join(said[-1], left)
     return said

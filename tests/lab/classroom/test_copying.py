@@ -55,7 +55,7 @@ def test_a_copy_has_the_settings_staff_and_terms_and_nothing_of_the_learners(sch
     assert new_part == part | {"id": new_part["id"]}
     times = {"opens": "2027-03-29T09:00:00", "due": "2027-04-02T20:00:00"}  # Now in summer time.
     assert new_whole == whole | times | {"id": new_whole["id"], "terms": new_whole["terms"]}
-    assert "will see it from the start" in said
+    assert "will see the solution as soon as it opens" in said
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ def school_class(school):
 
 
 def report(school_class, query=""):
-    page = school_class.browser.get(f"{school_class.learner('ana')}/report?{query}").text
+    page = school_class.browser.get(f"{school_class.learner('ana')}/report?names=1&{query}").text
     assert "<b>Gil" not in page
     return words_of(re.search("<article.*</article>", page, re.S)[0])
 
@@ -73,5 +73,5 @@ def test_it_is_in_the_learners_language_or_the_classs_unless_the_teacher_switche
     assert "Repite al modelo" in said
     assert "The " not in said
     assert "Repeat the model" in report(school_class, "in=en")
-    everyone = school.owner.get(f"{school_class.path}/reports").text
+    everyone = school.owner.get(f"{school_class.path}/reports?names=1").text
     assert re.findall(r'<article [^>]* lang="(..)"', everyone) == ["es", "en"]

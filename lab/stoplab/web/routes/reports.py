@@ -15,6 +15,7 @@ from stoplab.messages import _
 from stoplab.store.base import now
 from stoplab.store.class_tables import Member
 from stoplab.web.context import language, open_class
+from stoplab.web.pseudonyms import Pseudonyms
 from stoplab.web.responses import download
 from stoplab_ai.text import Language
 from stoplab_grader.errors import InputError
@@ -50,12 +51,14 @@ def code(class_id: str) -> Response:
 def _page(class_session: ClassSession, members: Sequence[Member], only: Member | None) -> str:
     """Show each report in its learner's language, or in that of `?in=`, which sets no cookie."""
     chosen = next((one for one in Language if one == request.args.get("in")), None)
-    school_class = class_session.school_class
+    school_class, pseudonyms = class_session.school_class, Pseudonyms(class_session)
+    shown = members if pseudonyms.shows_names else ()
     return render_template(
         "class/report.html",
-        reports=[report_on(class_session, member, chosen) for member in members],
+        reports=[report_on(class_session, member, chosen) for member in shown],
+        pseudonyms=pseudonyms,
         only=only,
-        chosen=chosen,
+        asked=chosen,
         teachers=[one.name for one in teachers_of(class_session.session, school_class.id)],
         rule=TotalRule.of(school_class),
         today=now(),
