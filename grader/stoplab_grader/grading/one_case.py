@@ -1,6 +1,5 @@
 """Runs a program on one case, and shows the run whether it passes or fails."""
 
-
 from stoplab_ai.text import Language
 from stoplab_grader.checks.check import Case, Check, Failure
 from stoplab_grader.course.module import Module

@@ -25,6 +25,7 @@ from stoplab_grader.submission.text import as_utf8
 
 LONGEST = 2000
 _MOST_UNREAD_ANSWERS = 30
+_IS_NEW = Comment.is_new.is_(True)
 
 
 class Place(NamedTuple):
@@ -94,12 +95,12 @@ def of_learner(session: Session, person: str) -> list[Thread]:
 
 def new_for(session: Session, person: str) -> list[Thread]:
     """Return the comments that a learner has not been shown."""
-    return _threads(session, _is_for(person), Comment.is_new, Comment.by.is_not(None))
+    return _threads(session, _is_for(person), _IS_NEW, Comment.by.is_not(None))
 
 
 def new_answers(session: Session, class_id: str) -> list[Thread]:
     """Return the answers that none of a class's staff has been shown."""
-    return _threads(session, Member.class_id == class_id, Comment.is_new, Comment.by.is_(None))
+    return _threads(session, Member.class_id == class_id, _IS_NEW, Comment.by.is_(None))
 
 
 def _is_for(person: str) -> ColumnElement[bool]:
@@ -166,7 +167,7 @@ def answer(session: Session, person: str, comment_id: str, words: str) -> None:
         raise InputError(_("You are no longer in that class, or it has ended. Nothing was sent."))
     place = Place.of(threads[0].first)
     unread = select(func.count(Comment.id)).filter_by(member_id=place.member_id, by=None)
-    if (session.scalar(unread.where(Comment.is_new)) or 0) >= _MOST_UNREAD_ANSWERS:
+    if (session.scalar(unread.where(_IS_NEW)) or 0) >= _MOST_UNREAD_ANSWERS:
         raise InputError(_("Your instructor has many of your answers to read. Wait until then."))
     _add(session, Comment(**place._asdict(), by=None, text=text))
 

@@ -29,7 +29,7 @@ def erase_class(group, **form):
 
 
 def test_a_learner_who_was_erased_comes_back_whole_and_once(school, group, backup):
-    explained = group.browser.text(group.mark("ana")).partition("When")[0]
+    explained = group.browser.text(f"{group.mark('ana')}?names=1").partition("When")[0]
     for path in (f"{group.learner('ana')}?names=1", f"{group.path}/settings"):
         assert "backups still hold this, until those of 5 later weeks" in group.browser.text(path)
     erase_account(school, "ana", "Ana Gil")
@@ -38,7 +38,7 @@ def test_a_learner_who_was_erased_comes_back_whole_and_once(school, group, backu
     page = school.owner.post(f"/school/backups/{backup}/bring-back", 200, learner="ana gil")
     assert "Marks that moved: 1." in page.text
     assert (group.marks(), school.files("ana")) == (MARKS | {"Ben <b>Ode</b>": "3"}, FILES)
-    assert group.browser.text(group.mark("ana")).startswith(explained)
+    assert group.browser.text(f"{group.mark('ana')}?names=1").startswith(explained)
     assert "Remarkable" in explained
     assert "Owner Ana Gil They were brought back from the backup of" in group.history()
     assert "They joined by the class code. Ana Gil" in group.history()

@@ -74,6 +74,25 @@ def test_keys_lead_to_other_attempts_and_to_each_learners_best_in_the_gradebooks
     ]
 
 
+@pytest.mark.parametrize(
+    ("content", "lines"),
+    [
+        (b"", 1),
+        (b"\n\na\n\n\n", 5),
+        (b"\xef\xbb\xbfa\rb\x0cc\r\n'''d\n", 3),
+        ("a\nñ".encode("utf-16"), 2),
+        (b"a\n" * 3005, 3000),
+    ],
+    ids=["empty", "blank-lines", "odd-breaks", "utf-16", "long"],
+)
+def test_any_file_is_shown_by_its_lines(school, group, monkeypatch, content, lines):
+    files = {"a.py": b"a", "b.py": content}
+    monkeypatch.setattr("tests.school.PROGRAM", Submission(entry="a.py", files=files))
+    group.join("ana")
+    page = group.browser.get(f"{group.learner('ana')}/attempts/{school.attempt('ana', 1)}").text
+    assert page.count('class="line-number"') == 1 + lines
+
+
 def test_a_report_made_in_english_is_read_in_spanish(school, group, sent):
     mark_with_a_grader(school)
     english, spanish = (group.browser.text(f"{sent}?lang={one}") for one in ("en", "es"))
@@ -88,7 +107,10 @@ def test_a_report_made_in_english_is_read_in_spanish(school, group, sent):
 
 @pytest.mark.parametrize(
     ("case", "verdict"),
-    [("repeats/done", "The case done passes"), ("repeats/stuck", "The case stuck fails")],
+    [
+        ("repeats/done", "done ✓ Passed: It repeats"),
+        ("repeats/stuck", "stuck ✗ Not passed: It repeats"),
+    ],
 )
 def test_a_run_of_any_case_is_projected_with_no_name_and_changes_no_mark(
     school, group, sent, case, verdict

@@ -5,17 +5,10 @@ from collections import defaultdict
 
 from tests.school import fields_of
 
-PRIVATE = [
-    "Secreta",
-    "secreta@",
-    "anita",
-    "Olvidada",
-    "Marchada",
-    "Unusual",
-    "Remarkable",
-    "Doubtful",
-    "Because",
-]
+NAMES = ("Secreta", "secreta@", "anita", "Olvidada", "Marchada")
+PRIVATE = (*NAMES, "Unusual", "Remarkable", "Doubtful", "Because")
+FOLDED = re.compile(r"(<details(?![^>]* open).*?</summary>).*?</details>", re.DOTALL)
+"""To open one of these, such as the list of learners, is to ask for what it holds."""
 
 
 def test_no_page_of_a_class_shows_a_name_or_a_comment_until_names_are_shown(school):
@@ -46,7 +39,8 @@ def test_no_page_of_a_class_shows_a_name_or_a_comment_until_names_are_shown(scho
             response = group.browser.get(path + query, None)
             assert response.status_code < 500, path
             if response.mimetype == "text/html":  # A download is not projected.
-                found[path] = {word for word in PRIVATE if word in response.text}
+                html = FOLDED.sub(r"\1", response.text)
+                found[path] = {word for word in PRIVATE if word in html}
         return {path: words for path, words in found.items() if words}
 
     assert len(paths) > 15

@@ -28,7 +28,7 @@ def _keep_choices(_endpoint: str, values: dict[str, object]) -> None:
 
 
 @routes.get("")
-def page(class_id: str, member_id: str, attempt_id: str, **_line: object) -> str:
+def page(class_id: str, member_id: str, attempt_id: str) -> str:
     with open_class(class_id) as class_session:
         sent = review.find_attempt(class_session, member_id, attempt_id)
         member, pseudonyms = class_session.member(member_id), Pseudonyms(class_session)
@@ -55,9 +55,15 @@ def page(class_id: str, member_id: str, attempt_id: str, **_line: object) -> str
     return html
 
 
+def _page_of_comment(
+    class_id: str, member_id: str, attempt_id: str, number: int = 0, name: str = ""
+) -> str:
+    return page(class_id, member_id, attempt_id)
+
+
 @routes.post("/comment")
 @routes.post("/comment/<int:number>/<path:name>")
-@form_on(page)
+@form_on(_page_of_comment)
 def comment(
     class_id: str, member_id: str, attempt_id: str, number: int = 0, name: str = ""
 ) -> ResponseReturnValue:

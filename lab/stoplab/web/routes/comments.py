@@ -23,7 +23,7 @@ def unread_comments() -> list[comments.Thread]:
 
 
 @routes.get("")
-def page(**_answered: str) -> ResponseReturnValue:
+def page() -> ResponseReturnValue:
     """Show all threads, or those of one `module`. With one `attempt`, show its whole code."""
     module, attempt = request.args.get("module"), request.args.get("attempt")
     with open_course() as module_access:
@@ -45,8 +45,12 @@ def page(**_answered: str) -> ResponseReturnValue:
     return shown
 
 
+def _page_of_answer(comment_id: str) -> ResponseReturnValue:
+    return page()
+
+
 @routes.post("/<comment_id>")
-@form_on(page)
+@form_on(_page_of_answer)
 def answer(comment_id: str) -> ResponseReturnValue:
     with lab().database.begin() as session:
         comments.answer(session, me().id, comment_id, request.form["text"])

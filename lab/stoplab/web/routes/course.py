@@ -24,6 +24,9 @@ def front() -> str:
             "course.html",
             course=view,
             pages=pages,
+            written_in={
+                one.id: one.language_for(language()) for one in module_access.course.modules
+            },
             classes=module_access.classes,
             private=module_access.private,
             may_sign_up=anyone_may_sign_up(module_access.session),
@@ -50,6 +53,7 @@ def lesson(module: str) -> str:
             "lesson.html",
             module=view,
             text=text,
+            written_in=progress.module.language_for(language()),
             runtime=runtime,
             why_closed=why_closed,
             is_own=module in course.own,

@@ -54,7 +54,7 @@ def test_a_move_carries_work_marks_comments_and_history(school, school_class, as
     assert (school_class.marks(), other.marks()) == ({}, {"Ana Pérez": "3", "Ben Ruiz": "2"})
     assert other.rows()[1][1:4] == ["ana@example.org", "", "APerez"]
     assert "Echo: extended to Sun 15 Mar 2026, 00:00 (UTC), so that" in other.history()
-    assert "Well argued" in other.browser.text(other.mark("Ben Ruiz"))
+    assert "Well argued" in other.browser.text(f"{other.mark('Ben Ruiz')}?names=1")
     page = other.browser.get(f"{other.learner('Ben Ruiz')}?names=1").text
     assert ("Explained aloud" in words_of(page), page.count("/attempts/")) == (True, 1)
 

@@ -11,6 +11,7 @@ async function showComments() {
   try {
     part.innerHTML = (await call("GET", "/account/comments", { query: { module: facts.module } })).html;
     restoreForms(part);
+    if (document.querySelector(".new-comments a")?.dataset.modules === facts.module) byId("new-comments").innerHTML = "";
   } catch (error) {
     tell(error.message);
   }
