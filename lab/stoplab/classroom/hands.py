@@ -52,8 +52,10 @@ def _queue(session: Session, hands: list[Hand]) -> list[Request]:
     requests, place = [], 0
     for hand in hands:
         helper = session.get(Person, hand.taken_by) if hand.taken_by else None
-        place += not helper
-        requests.append(Request(hand, helper and shown_name(helper), None if helper else place))
+        if helper:
+            requests.append(Request(hand, shown_name(helper), None))
+        else:
+            requests.append(Request(hand, None, place := place + 1))
     return requests
 
 

@@ -1,6 +1,6 @@
 """Reads what a class is doing now.
 
-It reads no report, and of each learner's attempts only today's and the one that set their step.
+It reads no report, and loads of each learner's attempts only today's and those that set their step.
 """
 
 from collections import defaultdict
@@ -130,8 +130,8 @@ class LiveLesson:
         for person in self._people:
             known, stored = self._presence.of(person), visits.get(person)
             if known and not (stored and stored.acted > known.acted):
-                module = known.module or (stored.module if stored else None)
-                visits[person] = known if known.module else replace(known, module=module)
+                where = known.module or (stored.module if stored else None)
+                visits[person] = replace(known, module=where)
         return visits
 
     def _is_for_the_assignment(self, attempt: type[Attempt]) -> ColumnElement[bool]:
@@ -174,7 +174,7 @@ class LiveLesson:
             .outerjoin_from(Work, Attempt, self._of_work(Attempt, is_current=True) & is_needed)
             .outerjoin(Attempt.result)
         )
-        events = defaultdict(list)
+        events: dict[str, list[Event]] = defaultdict(list)
         for person, at, crash, *facts in self.session.execute(checks):
             events[person] += [Event(at, crash, False, *facts)] if at else []
         runs = select(LastRun.person_id, LastRun.recent).where(LastRun.person_id.in_(self._people))

@@ -110,17 +110,19 @@ def tile_of(activity: Activity, module: str, steps: int, now: datetime) -> Tile:
     visit = activity.visit
     here = visit if visit and visit.module == module else None
     began = _began(activity.events, here, now)
-    passed, since, failed = 0, began, list[Event]()
+    passed, since, recent, failed = 0, began, list[Event](), list[Event]()
     for event in activity.events:
         before, passed = passed, _passed_after(event, passed)
         if event.at < began:
             continue
         if passed != before:
             since, failed = event.at, []
+        # Whoever goes step by step fails the next one only because they have not written it yet.
+        is_on_course = before > 0 and passed == before + 1
+        recent.append(event._replace(mistake=None, crash=None) if is_on_course else event)
         is_no_further = event.steps_passed is not None and passed <= before
-        if event.has_failed or event.trouble or is_no_further:
+        if event.has_failed or recent[-1].trouble or is_no_further:
             failed.append(event)
-    recent = [event for event in activity.events if event.at >= began]
     last = recent[-1] if recent else None
     trouble = None if activity.has_finished else _trouble_after(recent)
     return Tile(

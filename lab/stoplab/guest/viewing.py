@@ -7,6 +7,7 @@ from pathlib import Path
 
 from stoplab.guest.tree import Parts, likeliest_work, opened, scan
 from stoplab_grader.limits import KIB
+from stoplab_grader.runtime import Runtime
 from stoplab_grader.submission.files import is_clutter
 
 MOST_FILES, MOST_BYTES = 12, 64 * KIB
@@ -14,7 +15,7 @@ _DEPTH, _SECONDS = 5, 0.5
 
 
 def view(project: Path, module: str) -> dict[str, object]:
-    """Return the likeliest work by path, newest first, without hidden files, keys and backups."""
+    """Return the likeliest work by path, newest program first, without keys and backups."""
 
     def is_left_out(parts: Parts) -> bool:
         return parts[0] != module or is_clutter(parts[-1]) or not parts[-1].isprintable()
@@ -27,8 +28,9 @@ def view(project: Path, module: str) -> dict[str, object]:
             with open(os.open(entry.parts[-1], flags, dir_fd=folder), "rb") as file:
                 if stat.S_ISREG((status := os.fstat(file.fileno())).st_mode):
                     text = shown_text(file.read(MOST_BYTES + 1))
-                    files.append((-status.st_mtime_ns, "/".join(entry.parts[1:]), text))
-    return {"files": {path: text for _age, path, text in sorted(files, key=lambda f: f[:2])}}
+                    rank = (not Runtime.of(entry.parts[-1]), -status.st_mtime_ns)
+                    files.append((rank, "/".join(entry.parts[1:]), text))
+    return {"files": {path: text for _rank, path, text in sorted(files)}}
 
 
 def shown_text(content: bytes) -> str | None:

@@ -67,8 +67,13 @@ def advice_for(lesson: LiveLesson, trouble: Trouble, group: Sequence[Tile]) -> s
         is_endless = trouble.crash == crash_kinds.ENDLESS
         return (_ON_AN_ENDLESS_RUN if is_endless else _ON_A_CRASH).say(language())
     advice = advice_in(lesson.module.guides[language()]) if lesson.module else {}
-    step = lesson.scope.steps[mode(tile.step for tile in group)].id
-    return advice.get(trouble.mistake or step) or advice.get(step)
+    if trouble.mistake in advice:
+        return advice[trouble.mistake]
+    index = mode(tile.step for tile in group)
+    if not (general := advice.get(lesson.scope.steps[index].id)):
+        return None
+    text = _("On step {number} in general: {advice}", number=index + 1, advice=general)
+    return text.say(language())
 
 
 def mask_for(lesson: LiveLesson, members: Sequence[Member]) -> Mask:

@@ -101,6 +101,8 @@ def test_only_a_sound_program_that_passes_less_sets_a_learner_back(then, step):
         ([check(2, 3, crash="ValueError"), run(1)], Trouble(crash="ValueError")),
         ([check(1, 3, "budget", "ValueError")], Trouble(mistake="budget")),
         ([run(2, "KeyError"), check(1, 3)], None),
+        ([check(2, 3), check(1, 4, "budget")], None),
+        ([check(3, 3), check(2, 4, "budget"), check(1, 4, "budget")], Trouble(mistake="budget")),
     ],
 )
 def test_a_trouble_is_shown_until_something_disproves_it(events, trouble):

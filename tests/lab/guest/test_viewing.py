@@ -12,10 +12,10 @@ def test_staff_get_the_modules_own_text_files_and_nothing_else(tmp_path):
     (folder / "link.txt").symlink_to("../diary.txt")
     (folder / "linked").symlink_to("../other")
     os.mkfifo(folder / "pipe.txt")
-    os.utime(folder / "agent.py", (2**32, 2**32))
+    os.utime(folder / "lib/a.py", (1, 1))
     files = view(tmp_path, "shop")["files"]
     assert files == {"agent.py": "pass\n", "lib/a.py": "1", "photo.png": None, "log.txt": None}
-    assert next(iter(files)) == "agent.py"
+    assert list(files)[:2] == ["agent.py", "lib/a.py"]
 
 
 def test_a_folder_that_is_missing_or_is_a_link_has_no_files(tmp_path):

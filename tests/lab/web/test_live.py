@@ -66,9 +66,9 @@ def test_a_learner_who_only_ran_a_crashing_program_and_opened_a_hint_comes_first
     school.workspace("di").post("/api/modules/echo/hints")
     school.attempt("cy", WRONG), school.attempt("cy", WRONG), school.attempt("ben", 1)
     assert list(tiles(room).items()) == [
-        ("di", "Step 1 · 0 min · 1 hint Ran just now ✗ A 3× Crash: NameError"),
-        ("cy", "Step 2 · 0 min Check 1/3, just now B 2× You always say done."),
-        ("ben", "Step 2 · 0 min Check 1/3, just now"),
+        ("di", "Step 1 · 0 min · 1 hint ✗ Ran just now A 3\u00d7 Crash: NameError"),
+        ("cy", "Step 2 · 0 min Scored 1/3 just now B 2\u00d7 You always say done."),
+        ("ben", "Step 2 · 0 min Scored 1/3 just now"),
         ("abe", "Absent"),
         ("zed", "Absent"),
     ]
@@ -82,7 +82,7 @@ def test_a_run_that_had_to_be_stopped_and_our_own_error_are_told_apart(school, r
     run(school, "ben", ending="interrupted")
     school.attempt("ana", None)
     assert list(tiles(room).items()) == [
-        ("ben", "Step 1 · 0 min Ran just now ✗ A The program does not stop"),
+        ("ben", "Step 1 · 0 min ✗ Ran just now A The program does not stop"),
         ("ana", "Step 1 · 0 min Check: our error"),
     ]
 
@@ -95,13 +95,13 @@ def test_who_has_finished_stays_finished_and_yesterday_only_sets_the_step(school
     school.attempt("ana", WRONG)
     assert tiles(room) == {
         "ben": "Step 2 · 0 min No run or check yet",
-        "ana": "Finished Check 1/3, just now",
+        "ana": "Finished Scored 1/3 just now",
     }
     assert "Still there: 1" in room.browser.text(f"{room.path}/assignments/{room.assignment}")
     with school.database.begin() as session:
         session.execute(update(Work).values(touched_at=yesterday))
     restart(school)
-    assert tiles(room) == {"ana": "Absent · Finished Check 1/3, just now", "ben": "Absent Step 2"}
+    assert tiles(room) == {"ana": "Absent · Finished Scored 1/3 just now", "ben": "Absent Step 2"}
 
 
 def test_work_that_the_assignment_does_not_count_is_not_shown(school):
@@ -207,6 +207,16 @@ def test_only_a_learner_in_a_class_has_a_hand_and_is_told_that_staff_may_look(sc
     assert "no class" in school.owner.call("PUT", HAND, 400)["error"]
 
 
+def test_a_hand_follows_a_merge_and_its_undoing_and_goes_with_an_erased_learner(school, room):
+    kept, _other = room.join("ana"), room.join("ana2").call("PUT", HAND)
+    room.browser.script(f"{room.learner('ana')}/merge", other=room.place("ana2"))
+    assert place(kept) == "You are next."
+    room.browser.script(f"{room.learner('ana')}/unlink")
+    assert (place(kept), next(iter(tiles(room)))) == ("", "ana2")
+    room.browser.post(f"{room.learner('ana2')}/delete", confirm="ana2")
+    assert "No hand is raised." in room.browser.text(room.live)
+
+
 def test_nobody_who_has_left_and_no_archived_class_is_followed(school, room):
     for name in ("ana", "ben"):
         room.join(name).call("PUT", HAND)
@@ -226,7 +236,7 @@ def test_a_group_has_the_guides_advice_for_its_mistake_or_else_for_its_step(scho
         room.join(name), school.attempt(name, report)
     page = room.browser.text(f"{room.live}?names=1")
     assert "A 2 learners Project a run : A You always say done. Why? ben, cy" in page
-    assert "B 1 learner Project a run : B gone What came back? ana" in page
+    assert "B 1 learner Project a run : B gone On step 2 in general: What came back? ana" in page
     assert "Expected a Got b" in room.browser.text(f"{room.live}/example?mistake=always-done")
     assert "any more" in room.browser.text(f"{room.live}/example?crash=KeyError")
 

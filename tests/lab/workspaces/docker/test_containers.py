@@ -52,8 +52,9 @@ def test_an_idle_lab_makes_room_for_another_and_keeps_its_files(settings):
     with learners.held("ana"), pytest.raises(InputError, match="LAB_MAX_WORKSPACES"):
         learners.of("ben")
     assert learners.of("ben").output_of(["ls"]) == b""
-    assert not learners.runs("ana")
+    assert learners.if_running("ana") is None
     time[0] += 31 * 60
+    assert learners.if_running("ben")  # A teacher's look is no use of it.
     learners.stop_idle()
     assert not learners.runs("ben")
     assert learners.of("ana").output_of(["cat", "note"]) == b"kept\n"
