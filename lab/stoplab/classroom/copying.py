@@ -80,12 +80,13 @@ def copy_class(class_session: ClassSession, name: str, weeks: int) -> tuple[Clas
     made, began = set(), now()
     for position, column in enumerate(class_session.columns):
         terms, title = moved(column.terms, weeks, new.zone), column.scope.title
+        terms = replace(terms, shows_solution=False)  # It is often shown once the work is done.
         copy = Assignment(id=new_id(), class_id=new.id, module=column.assignment.module)
         copy.created_at = began + timedelta(microseconds=position)  # This keeps their order.
         if copy.module not in (*class_session.course.ids, *class_session.course.broken):
             said.append(_("{title} is left out, because its module is gone.", title=title))
             continue
-        notes = _pin(copy, column, class_session.course) + _warnings(terms)
+        notes = _pin(copy, column, class_session.course) + _warnings(column.terms, terms)
         if (copy.module, copy.last_step) in made:
             said.append(_("{title} is left out, because it now repeats another.", title=title))
             continue
@@ -116,8 +117,8 @@ def _pin(copy: Assignment, column: Column, course: Course) -> list[Text]:
     return [text.format(new=scope.points, old=column.scope.points)]
 
 
-def _warnings(terms: Terms) -> list[Text]:
-    warnings = [_("That time has already passed.")] if terms.is_overdue(now()) else []
-    if terms.shows_solution:
-        warnings.append(_("Careful: the new learners will see the solution as soon as it opens."))
+def _warnings(old: Terms, new: Terms) -> list[Text]:
+    warnings = [_("That time has already passed.")] if new.is_overdue(now()) else []
+    if old.shows_solution:
+        warnings.append(_("Its solution is closed again, until you choose to show it."))
     return warnings

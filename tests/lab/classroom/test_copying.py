@@ -54,8 +54,9 @@ def test_a_copy_has_the_settings_staff_and_terms_and_nothing_of_the_learners(sch
     (part, whole), (new_part, new_whole) = old.facts("assignments"), new.facts("assignments")
     assert new_part == part | {"id": new_part["id"]}
     times = {"opens": "2027-03-29T09:00:00", "due": "2027-04-02T20:00:00"}  # Now in summer time.
-    assert new_whole == whole | times | {"id": new_whole["id"], "terms": new_whole["terms"]}
-    assert "will see the solution as soon as it opens" in said
+    own = {key: new_whole[key] for key in ("id", "terms")}
+    assert new_whole == whole | times | own | {"shows_solution": False}
+    assert "Its solution is closed again" in said
 
 
 @pytest.mark.parametrize(
