@@ -35,7 +35,7 @@ def test_a_placed_file_displaces_only_what_is_in_its_way(placed, names):
 
 @pytest.mark.parametrize("path", ["../x", "/x", "a/../../x", "", "a/"])
 def test_no_file_is_placed_outside_the_folder(path):
-    with pytest.raises(ValidationError, match="give a path such as"):
+    with pytest.raises(ValidationError, match="Give a path such as"):
         Command(files={path: ""})
 
 

@@ -11,6 +11,9 @@ from stoplab_grader.errors import MisuseError
 from stoplab_grader.messages import _
 from stoplab_grader.submission.text import decode
 
+MOST_RETRIES = 20
+"""How often a file is parsed again without what is wrong in it, to find its next fault."""
+
 
 @dataclass(frozen=True)
 class Fault:

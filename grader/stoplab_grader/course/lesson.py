@@ -11,7 +11,7 @@ from markdown_it.token import Token
 
 from stoplab_grader.course import rules
 from stoplab_grader.course.cells import Cell, CellError, cell_rule
-from stoplab_grader.course.fault import closest
+from stoplab_grader.course.fault import MOST_RETRIES, closest
 from stoplab_grader.errors import MisuseError
 from stoplab_grader.messages import _
 from stoplab_grader.runtime import Runtime
@@ -160,6 +160,8 @@ def parse_leniently(text: str, names: Mapping[str, str]) -> tuple[Document, list
             start = text.find(error.source.partition("\n")[0])
             if start < 0:
                 raise
+            if len(errors) == MOST_RETRIES:
+                return Document.parse(text.replace("{{", ""), names), errors
             error.line = text.count("\n", 0, start) + 1
             errors.append(error)
             text = text[:start] + text[start:].lstrip("{")

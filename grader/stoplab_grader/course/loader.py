@@ -113,16 +113,20 @@ def no_module_in(folder: Path) -> InputError:
 
 def read_course(folder: Path) -> Course:
     """Read a course's folder, or a single module's."""
-    modules, broken, pages = [], {}, {}
+    modules: list[Module] = []
+    pages: dict[str, Text] = {}
+    broken = {}
     for path in folders_of(folder):
-        if is_page(path):
-            page, faults = read_page(path)
-            if not faults:
-                pages[path.name] = page
-        else:
-            reading = read_module(path)
-            if not (faults := list(reading.faults)):
-                modules.append(reading.module)
+        try:
+            if is_page(path):
+                page, faults = read_page(path)
+                pages |= {} if faults else {path.name: page}
+            else:
+                reading = read_module(path)
+                faults = list(reading.faults)
+                modules += [] if faults else [reading.module]
+        except Exception as error:  # No module may take the course down, whatever is in it.
+            faults = [Fault(path, None, Text(repr(error)))]
         if faults:
             broken[path.name] = _reason(faults[0])
     return Course(_in_order(modules), broken, pages)

@@ -45,11 +45,11 @@ def slips_in_title(check: Check, languages: Sequence[Language]) -> Iterator[Misu
         yield MisuseError(text, check.function)
 
 
-def slips_in_cases(checks: Sequence[Check]) -> Iterator[Exception]:
+def slips_in_cases(checks: Sequence[Check]) -> Iterator[BaseException]:
     for check in checks:
         try:
             check.size  # noqa: B018  Counting the cases shows that they can be made.
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             yield error
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BeforeValidator, TypeAdapter, ValidationError
 
 from stoplab_ai.text import Text
-from stoplab_grader.course.fault import raise_all
+from stoplab_grader.course.fault import MOST_RETRIES, raise_all
 from stoplab_grader.course.fields import Location, field_faults
 from stoplab_grader.errors import MisuseError
 from stoplab_grader.messages import _
@@ -80,9 +80,8 @@ def parse_toml(text: str) -> tuple[dict[str, Any] | None, list[MisuseError]]:
             number = int(stated[1]) if stated else len(text.rstrip().split("\n"))
             line = lines[number - 1]
             errors.append(MisuseError(_sentence(str(error), line), line=number))
-            if str(error).startswith(("Unclosed array", "Cannot")) or not _stands_alone(
-                lines, number
-            ):
+            is_elsewhere = str(error).startswith(("Unclosed array", "Cannot"))
+            if is_elsewhere or len(errors) > MOST_RETRIES or not _stands_alone(lines, number):
                 return None, errors
             lines[number - 1] = ""
 

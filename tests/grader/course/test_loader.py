@@ -20,6 +20,11 @@ CALLS_IN_A_LANGUAGE = "def calls(seed, language):\n    yield says(language.value
     [
         (("module.toml", "minutes", "minuets"), r"module\.toml:3.*minuets"),
         (("checks.py", "def says", "exit()\ndef says"), r"checks\.py:3.*SystemExit"),
+        (
+            ("checks.py", "    yield says", "    exit()\n    yield says"),
+            r"checks\.py:8.*SystemExit",
+        ),
+        (("module.toml", "= 5", "= " + "[" * 2000), "echo cannot be used"),
         (("lesson.es.md", "<!-- echo -->", ""), r"lesson\.es\.md cannot.*<!-- echo -->"),
     ],
 )
