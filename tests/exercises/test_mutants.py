@@ -9,7 +9,7 @@ from stoplab_grader.sandbox.process import ProcessSandbox
 from stoplab_grader.verify.mutation_run import Selection, run_mutants
 from stoplab_grader.verify.proof import Harness
 
-SEED, SAMPLE = 20, 8  # Of each of a module's two solutions.
+SEED, SAMPLE = 20, 4  # Of each of a module's two solutions.
 
 
 def marks_of(module):

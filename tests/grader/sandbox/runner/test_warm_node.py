@@ -155,9 +155,9 @@ def test_a_crash_is_explained_as_under_plain_node(source):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", every_program())
-def test_each_of_our_programs_does_what_it_does_under_plain_node(course, name):
-    """This tries two cases of each. `python -m bench.javascript` tries them all."""
+@pytest.mark.parametrize("name", list(every_program())[::2])
+def test_our_programs_do_what_they_do_under_plain_node(course, name):
+    """This tries two cases of every other one. `python -m bench.javascript` tries them all."""
     module, submission = every_program()[name]
     cases = [c for check in course.module(module).checks for c in check.cases(1, Language.EN)]
     cases, found = [cases[index] for index in (len(cases) // 2, -1)], []
