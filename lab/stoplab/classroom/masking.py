@@ -19,7 +19,7 @@ _QUOTING_FIELDS = ("actual", "advice", "traceback")
 
 
 def _words(texts: Iterable[str]) -> set[str]:
-    return {unaccented(word) for text in texts for word in _WORD.findall(text)}
+    return set(map(unaccented, {word for text in texts for word in _WORD.findall(text)}))
 
 
 def _names(member: Member) -> set[str]:
@@ -37,7 +37,8 @@ class Mask:
         self._lesson = _words(lesson)
 
     def text(self, text: str) -> str:
-        return _WORD.sub(lambda found: MASK if self._is_name(found[0]) else found[0], text)
+        names = set(filter(self._is_name, set(_WORD.findall(text))))
+        return _WORD.sub(lambda found: MASK if found[0] in names else found[0], text)
 
     def _is_name(self, word: str) -> bool:
         """A word of the lesson is a name only if it is written as one: `Max`, not `MAX_STEPS`."""

@@ -67,8 +67,8 @@ def test_a_learner_who_only_ran_a_crashing_program_and_opened_a_hint_comes_first
     school.attempt("cy", WRONG), school.attempt("cy", WRONG), school.attempt("ben", 1)
     assert list(tiles(room).items()) == [
         ("di", "Step 1 · 0 min · 1 hint ✗ Ran just now A 3\u00d7 Crash: NameError"),
-        ("cy", "Step 2 · 0 min Scored 1/3 just now B 2\u00d7 You always say done."),
-        ("ben", "Step 2 · 0 min Scored 1/3 just now"),
+        ("cy", "Step 2 · 0 min Scored 1/3 · just now B 2\u00d7 You always say done."),
+        ("ben", "Step 2 · 0 min Scored 1/3 · just now"),
         ("abe", "Absent"),
         ("zed", "Absent"),
     ]
@@ -95,13 +95,13 @@ def test_who_has_finished_stays_finished_and_yesterday_only_sets_the_step(school
     school.attempt("ana", WRONG)
     assert tiles(room) == {
         "ben": "Step 2 · 0 min No run or check yet",
-        "ana": "Finished Scored 1/3 just now",
+        "ana": "Finished Scored 1/3 · just now",
     }
     assert "Still there: 1" in room.browser.text(f"{room.path}/assignments/{room.assignment}")
     with school.database.begin() as session:
         session.execute(update(Work).values(touched_at=yesterday))
     restart(school)
-    assert tiles(room) == {"ana": "Absent · Finished Scored 1/3 just now", "ben": "Absent Step 2"}
+    assert tiles(room) == {"ana": "Absent · Finished Scored 1/3 · just now", "ben": "Absent Step 2"}
 
 
 def test_work_that_the_assignment_does_not_count_is_not_shown(school):
@@ -192,7 +192,7 @@ def test_a_hand_is_seen_by_the_classes_that_assigned_its_module_or_else_by_all(s
 
     def seen():
         return [
-            "Take : ana" in one.browser.text(f"{one.path}/live?names=1") for one in (first, second)
+            "Take ana" in one.browser.text(f"{one.path}/live?names=1") for one in (first, second)
         ]
 
     assert (seen(), place(ana)) == ([True, True], "You are number 2 in the queue.")
@@ -235,8 +235,8 @@ def test_a_group_has_the_guides_advice_for_its_mistake_or_else_for_its_step(scho
     for name, report in (("ana", report_of(1, "gone")), ("ben", WRONG), ("cy", WRONG)):
         room.join(name), school.attempt(name, report)
     page = room.browser.text(f"{room.live}?names=1")
-    assert "A 2 learners Project a run : A You always say done. Why? ben, cy" in page
-    assert "B 1 learner Project a run : B gone On step 2 in general: What came back? ana" in page
+    assert "A 2 learners Project a run A You always say done. Why? ben, cy" in page
+    assert "B 1 learner Project a run B gone On step 2 in general: What came back? ana" in page
     assert "Expected a Got b" in room.browser.text(f"{room.live}/example?mistake=always-done")
     assert "any more" in room.browser.text(f"{room.live}/example?crash=KeyError")
 
