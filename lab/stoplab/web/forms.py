@@ -1,4 +1,4 @@
-"""What all forms share so that nothing typed is lost. `static/js/forms.js` is the browser's half."""
+"""What all forms share so that nothing typed is lost. `forms.js` is the browser's half."""
 
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 

@@ -46,6 +46,7 @@ LETS_IN = [
     (r"\w+ (/school.*|/probe/.*|/metrics)", {"owner"}),
     (r"\w+ /api/.*", set()),
 ]
+MADE_UP = "/link/|/pages/|/certificate|/school/backups/|(/school)?/uploads/|.*/events$"
 SOCKET = {"Connection": "Upgrade", "Upgrade": "websocket", "Origin": "http://localhost"}
 PRIVATE = ("Ana Secreta", "Five minutes.", "{reply}", "anas-code")
 
@@ -124,9 +125,7 @@ def test_each_route_lets_in_exactly_those_whom_it_is_for(school, world, role):
             status, body = response.status_code, response.data.decode(errors="replace")
         walked += 1
         if role in allowed:
-            is_made_up = re.match(
-                "/link/|/pages/|/certificate|/school/backups/|(/school)?/uploads/|.*/events$", rule.rule
-            )
+            is_made_up = re.match(MADE_UP, rule.rule)
             assert status not in (401, 403, 500, 0 if is_made_up else 404), (method, path, body)
         else:
             assert status in (401, 403, 404), (method, path)

@@ -50,7 +50,9 @@ def test_an_address_typed_from_paper_leads_to_its_page(school, typed, meant):
     assert school.visitor().get(typed, 302).location == meant
 
 
-@pytest.mark.parametrize("typed", ["/nothing/", "/%2Fother.test/", "/%5Cother.test/", "/api/modules/"])
+@pytest.mark.parametrize(
+    "typed", ["/nothing/", "/%2Fother.test/", "/%5Cother.test/", "/api/modules/"]
+)
 def test_an_address_that_means_no_page_leads_nowhere_else(school, typed):
     school.visitor().get(typed, 404)
 
