@@ -3,6 +3,7 @@
 import io
 import re
 import shutil
+from contextlib import closing
 
 import pytest
 
@@ -269,3 +270,19 @@ def test_another_machine_gets_the_approved_versions_from_the_database(school, in
 @pytest.mark.parametrize("name", ["4b", "¿?", "a" * 41])
 def test_a_name_that_cannot_be_tidied_is_refused(ines, name):
     assert "starts with a letter" in send(ines, name=name, status=400).text
+
+
+@pytest.mark.postgresql
+def test_postgresql_holds_uploads_too(tmp_path, postgresql, quick_hashes):
+    with closing(open_database(postgresql)) as database:
+        school = School(tmp_path, database)
+        serve(school, ines := school.instructor("ines"))
+        school.new_class().assign("mine")
+        send(ines, WORTH_MORE)
+        assert "Being verified" in ines.text(PAGE)
+        verify(school)
+        school.owner.post(f"/school/people/{school.id_of('ines')}/delete", confirm="ines")
+        assert "waiting for your approval: mine" in school.owner.text("/")
+        assert "have it assigned: 4B" in school.owner.text(REVIEW)
+        decide(school, "approve", WORTH_MORE)
+        assert school.course().module("mine").max_score == 9
