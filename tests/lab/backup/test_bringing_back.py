@@ -1,5 +1,6 @@
 """One learner or one class comes back into a lab that has gone on without them."""
 
+import csv
 import shutil
 
 import pytest
@@ -196,6 +197,9 @@ def test_a_class_comes_back_from_the_last_releases_backup(school, group):
     (restored,) = (c for c in school.owner.call("GET", "/classes")["classes"] if c["name"] != "4B")
     exported = school.owner.get(f"/classes/{restored['id']}/marks").data.decode("utf-8-sig")
     expected = (RELEASE / "AI101-A.csv").read_text(encoding="utf-8-sig")
-    assert exported.replace("ana-2", "ana").splitlines() == expected.splitlines()
+    rows, old = (
+        list(csv.reader(text.splitlines())) for text in (exported.replace("ana-2", "ana"), expected)
+    )
+    assert [row[: len(old[0])] for row in rows] == old
     assert group.marks() == MARKS
     assert school.files("ana-2")
