@@ -52,7 +52,7 @@ seeds: .venv/.lab
 # Needs Docker, Node, PostgreSQL and wrk. Each peer gets an environment of its own, so that it changes no other.
 bench: .venv/.lab .venv/check50 .venv/llmock
 	$(BIN)/python -m bench.check_speed .venv/check50/bin/check50
-	for name in lesson javascript footprint faults unruly gradebook slips year; do $(BIN)/python -m bench.$$name || exit; done
+	for name in lesson javascript footprint faults unruly gradebook live slips year; do $(BIN)/python -m bench.$$name || exit; done
 	$(BIN)/python -m bench.lesson --machines alone class faults
 	$(BIN)/python -m bench.mock_rate .venv/llmock/bin/llmock
 

@@ -30,12 +30,15 @@ def confirm(
     shown = [question, *details, *sorted((one.name, one.in_words().en) for one in changes)]
     digest = hashlib.sha256(repr(shown).encode()).hexdigest()[:16]
     if not wants_json() and (changes or always) and request.form.get("confirmed") != digest:
-        facts = {"changes": changes, "digest": digest, "pseudonyms": Pseudonyms(class_session)}
-        abort(
-            make_response(
-                render_template("confirm.html", question=question, details=details, **facts)
-            )
+        page = render_template(
+            "confirm.html",
+            question=question,
+            details=details,
+            changes=changes,
+            digest=digest,
+            pseudonyms=Pseudonyms(class_session),
         )
+        abort(make_response(page))
 
 
 def decided(

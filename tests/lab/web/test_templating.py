@@ -38,10 +38,12 @@ def test_every_variable_is_defined_even_in_a_branch_that_no_test_reaches(school)
     for name, given in rendered:
         given |= {"school_class"} if name.startswith("class/") else set()
         missing |= undefined_in(environment, name, given)
-    # Macros are imported without the page's variables. Only the lab and its tabs are included.
-    for name in set(environment.list_templates()) - {"parts/workspace.html", "parts/tabs.html"}:
+    # Macros are imported without the page's variables. An included part has been tried above.
+    names = environment.list_templates()
+    sources = "".join(environment.loader.get_source(environment, name)[0] for name in names)
+    for name in (name for name in names if f'include "{name}"' not in sources):
         missing |= undefined_in(environment, name, set()) if name.startswith("parts/") else set()
-    assert missing == set()
+    assert not missing, "\n".join(sorted(missing))
 
 
 @pytest.mark.parametrize("source", ["{{ gone }}", "{% if gone %}{% endif %}", "{{ request.gone }}"])

@@ -39,8 +39,9 @@ def page() -> ResponseReturnValue:
     if wants_json():
         shown = {"html": macro("comments", "for_learner", threads, files, titles)}
     else:
-        facts = {"threads": threads, "files": files, "titles": titles, "attempt": attempt}
-        shown = render_template("comments.html", **facts)
+        shown = render_template(
+            "comments.html", threads=threads, files=files, titles=titles, attempt=attempt
+        )
     note_shown(threads, to_staff=False)
     return shown
 

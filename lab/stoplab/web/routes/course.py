@@ -72,4 +72,6 @@ def page(name: str) -> str:
     if not (text := lab().course().pages.get(name)):
         abort(404)
     title, rest = title_and_rest(text.say(language()))
-    return render_template("text.html", title=title or name, text=rest, module=None)
+    return render_template(
+        "text.html", title=title or name, text=rest, module=None, written_in=None
+    )

@@ -21,6 +21,8 @@ from stoplab.web.pseudonyms import Pseudonyms
 from stoplab_grader.errors import InputError
 
 routes = Blueprint("live", __name__, url_prefix="/classes/<class_id>/live")
+routes.add_app_template_global(in_words, "trouble_in_words")
+routes.add_app_template_global(advice_for)
 
 
 @contextmanager
@@ -33,23 +35,18 @@ def _open_lesson(class_id: str) -> Iterator[tuple[LiveLesson, Pseudonyms]]:
         )
 
 
-def _render(name: str, lesson: LiveLesson, pseudonyms: Pseudonyms, **more: Any) -> str:
-    return render_template(
-        f"class/{name}.html",
-        lesson=lesson,
-        pseudonyms=pseudonyms,
-        members={member.id: member for member in pseudonyms.members},
-        trouble_in_words=in_words,
-        advice_for=advice_for,
-        **more,
-    )
-
-
 @routes.get("")
 def page(class_id: str) -> str:
     with _open_lesson(class_id) as (lesson, pseudonyms):
         groups, answers = groups_of(lesson.tiles), comments.new_answers(lesson.session, class_id)
-        return _render("live", lesson, pseudonyms, groups=groups, new_answers=answers)
+        return render_template(
+            "class/live.html",
+            lesson=lesson,
+            pseudonyms=pseudonyms,
+            members={member.id: member for member in pseudonyms.members},
+            groups=groups,
+            new_answers=answers,
+        )
 
 
 @routes.get("/example")
@@ -63,7 +60,14 @@ def example(class_id: str) -> str:
         members = (member for member in pseudonyms.members if member.id in theirs)
         runs = (run for member in members for run in latest_work(lesson, member, mask))
         run = next((run for run in runs if run.trouble == trouble), None)
-        return _render("live_example", lesson, pseudonyms, trouble=trouble, group=group, run=run)
+        return render_template(
+            "class/live_example.html",
+            lesson=lesson,
+            pseudonyms=pseudonyms,
+            trouble=trouble,
+            group=group,
+            run=run,
+        )
 
 
 @routes.get("/<member_id>")
@@ -75,10 +79,10 @@ def learner(class_id: str, member_id: str) -> str:
         if not lesson.column:
             abort(400, _("Staff can see a learner's files only in a module that is assigned."))
         mask = None if pseudonyms.shows_names else mask_for(lesson, pseudonyms.everyone)
-        return _render(
-            "live_learner",
-            lesson,
-            pseudonyms,
+        return render_template(
+            "class/live_learner.html",
+            lesson=lesson,
+            pseudonyms=pseudonyms,
             member=member,
             tile=next(tile for tile in lesson.tiles if tile.activity.member == member_id),
             work=latest_work(lesson, member, mask),
