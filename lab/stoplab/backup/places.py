@@ -188,7 +188,10 @@ class ClassRestorer:
         for column in (one for one in columns if one.assignment.id in self._old_columns):
             extension = live.get(Extension, (column.assignment.id, place.id))
             terms[column.assignment] = column.terms.extended(extension.due if extension else None)
-        for attempt in live.scalars(select(Attempt).where(Attempt.id.in_({*theirs} - known))).all():
+        later = select(Attempt).where(Attempt.id.in_({*theirs} - known))
+        if ended := live.get_one(Class, self._id).archived_at:
+            later = later.where(Attempt.created_at < ended)
+        for attempt in live.scalars(later).all():
             is_open = {
                 one.id: terms[one].is_open(attempt.created_at)
                 for one in terms

@@ -203,3 +203,13 @@ def test_a_class_comes_back_from_the_last_releases_backup(school, group):
     assert [row[: len(old[0])] for row in rows] == old
     assert group.marks() == MARKS
     assert school.files("ana-2")
+
+
+def test_an_archived_class_comes_back_without_the_practice_done_since(school, group):
+    school.visitor().sign_in("ben").post("/join", code=school.new_class(name="5B").code)
+    group.browser.script(f"{group.path}/archive")
+    backup, rows = school.back_up(), group.rows()
+    school.attempt("ben", 3), erase_class(group)
+    school.bring_back(backup, **{"class": "4B"})
+    assert group.rows() == rows
+    assert "was archived" in group.browser.text(group.path)
