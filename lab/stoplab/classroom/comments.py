@@ -11,7 +11,6 @@ from sqlalchemy.orm import Session, contains_eager
 
 from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.history import decided_by
-from stoplab.classroom.members import membership_in
 from stoplab.formats import validation
 from stoplab.messages import _
 from stoplab.store.attempts import submission_of
@@ -70,16 +69,26 @@ class Thread:
         return not (self.first.member.left_at or self.school_class.archived_at)
 
     def in_words(self) -> list[Text]:
-        answered, said = _("The answer: {comment}"), _("{who} says: {comment}")
-        return [
-            (answered if one.is_answer else said).format(
-                who=decided_by(one.by_name), comment=one.text
-            )
-            for one in self.comments
-        ]
+        return [comment_in_words(one) for one in self.comments]
 
     def unread(self, *, by_staff: bool) -> list[Comment]:
         return [one for one in self.comments if one.is_new and one.is_answer == by_staff]
+
+
+def comment_in_words(comment: Comment) -> Text:
+    if comment.is_answer:
+        return _("The answer: {comment}", comment=comment.text)
+    return _("{who} says: {comment}", who=decided_by(comment.by_name), comment=comment.text)
+
+
+def on_assignments(session: Session, member: Member) -> dict[str | None, list[Comment]]:
+    """Return what staff have said that a learner may read, by the assignment that it is about."""
+    query = select(Comment).join(Comment.member).join(Comment.assignment)
+    query = query.where(Member.id == member.id, _is_for(member.person_id), Comment.by.is_not(None))
+    found = defaultdict(list)
+    for comment in session.scalars(query.order_by(Comment.created_at)):
+        found[comment.assignment_id].append(comment)
+    return found
 
 
 def of_member(session: Session, member: Member, **place: object) -> list[Thread]:
@@ -191,19 +200,3 @@ def remove(class_session: ClassSession, member: Member, **which: str) -> Text:
         recorder.record(member.class_id, text, member.id, comment.assignment_id, comment.text)
         class_session.session.delete(comment)
     return text if found else _("There is no such comment of yours, so nothing was removed.")
-
-
-def follow_attempts(session: Session, people: Sequence[str]) -> None:
-    """After accounts have been parted, keep each comment on an attempt with whoever made it.
-
-    If they have no place in the class, it goes: nobody else may read their code beside it.
-    """
-    theirs = (Attempt.person_id.in_(people), Attempt.person_id != Member.person_id)
-    query = select(Comment, Member.class_id, Attempt.person_id).join(Comment.member)
-    for comment, class_id, person in session.execute(
-        query.join(Comment.attempt).where(*theirs)
-    ).all():
-        if member := membership_in(session, class_id, person):
-            comment.member_id = member.id
-        else:
-            session.delete(comment)

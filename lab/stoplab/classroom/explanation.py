@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from stoplab.classroom.comments import on_assignments
 from stoplab.classroom.gradebook import Column, Gradebook, Row, columns_of, gradebook
 from stoplab.classroom.history import decided_by
 from stoplab.classroom.marks import Mark, in_figures
@@ -100,12 +101,18 @@ def _part_in_words(part: Part) -> Text:
 def own_row(session: Session, school_class: Class, member: Member, course: Course) -> TotalledRow:
     """Return a learner's marks and totals, without the assignments that are still hidden from them.
 
-    Those have no mark and are not due, so the totals are the gradebook's.
+    Those have no mark and are not due, so the totals are the gradebook's. Someone who has left is
+    not shown what was assigned afterwards either.
     """
     book = gradebook(session, columns_of(session, school_class.id, course), [member])
     at = min(filter(None, (member.left_at, school_class.archived_at, now())))
     pairs = zip(book.columns, book.rows[0].marks, strict=True)
-    seen = [(c, mark) for c, mark in pairs if mark.points is not None or mark.terms.has_opened(at)]
+    seen = [
+        (column, mark)
+        for column, mark in pairs
+        if mark.points is not None
+        or (mark.terms.has_opened(at) and column.assignment.created_at <= (member.left_at or now()))
+    ]
     book = Gradebook(tuple(c for c, _mark in seen), (Row(member, tuple(m for _c, m in seen)),))
     return with_totals(book, school_class, now()).rows[0]
 
@@ -126,8 +133,9 @@ def explained_classes(session: Session, person: str, course: Course) -> Iterator
     query = query.order_by(Class.archived_at.is_not(None), Class.created_at.desc())
     for school_class, member in session.execute(query).all():
         row, zone = own_row(session, school_class, member, course), school_class.zone
+        said = on_assignments(session, member)
         marks = [
-            (column, mark, explain(column, mark, zone), comments_on(session, column, member))
+            (column, mark, explain(column, mark, zone), said[column.assignment.id])
             for column, mark, *_rest in row.parts
         ]
         if marks:
@@ -138,13 +146,3 @@ def explained_classes(session: Session, person: str, course: Course) -> Iterator
 def lateness(mark: Mark) -> Text:
     lost = mark.terms.per_cent_lost(mark.best.sent) if mark.best else 0
     return _("Days late: {days}. That costs {lost}%.", days=mark.days_late, lost=lost)
-
-
-def comments_on(session: Session, column: Column, member: Member) -> list[Comment]:
-    """Return what staff have said of a learner's assignment, without the learner's answers."""
-    query = select(Comment).filter_by(assignment_id=column.assignment.id, member_id=member.id)
-    return list(session.scalars(query.where(Comment.by.is_not(None)).order_by(Comment.created_at)))
-
-
-def comment_in_words(comment: Comment) -> Text:
-    return _("{who} says: {comment}", who=decided_by(comment.by_name), comment=comment.text)

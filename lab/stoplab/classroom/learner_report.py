@@ -7,7 +7,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from stoplab.classroom.class_session import ClassSession
-from stoplab.classroom.explanation import comment_in_words, comments_on, explain_total, own_row
+from stoplab.classroom.comments import comment_in_words, on_assignments
+from stoplab.classroom.explanation import explain_total, own_row
 from stoplab.classroom.gradebook import Column
 from stoplab.classroom.marks import AttemptSummary, Mark, in_figures
 from stoplab.classroom.times import in_words
@@ -64,6 +65,7 @@ def report_on(
     """Report what the learner can see too, so an assignment that has not opened is left out."""
     session, school_class = class_session.session, class_session.school_class
     goals = {module.id: module.manifest.goal for module in class_session.course.modules}
+    said = on_assignments(session, member)
 
     def about(part: Part) -> AssignmentReport:
         column, mark = part.column, part.mark
@@ -75,7 +77,7 @@ def report_on(
             steps,
             next_check,
             _deadline(column, mark, school_class.zone) + _reasons(part, school_class.zone),
-            [comment_in_words(comment) for comment in comments_on(session, column, member)],
+            [comment_in_words(comment) for comment in said[column.assignment.id]],
         )
 
     row = own_row(session, school_class, member, class_session.course)

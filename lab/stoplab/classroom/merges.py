@@ -10,9 +10,9 @@ from sqlalchemy import delete, inspect, select
 from sqlalchemy.orm import Session
 
 from stoplab.accounts import people
-from stoplab.classroom import comments
 from stoplab.classroom.attribution import link_earlier_attempts
 from stoplab.classroom.class_session import ClassSession, require_not_archived
+from stoplab.classroom.comment_owners import follow_work, return_answers
 from stoplab.classroom.enrolment import FIELDS
 from stoplab.classroom.gradebook import marks_of
 from stoplab.classroom.history import Recorder, earlier_memberships, mark_in_words
@@ -183,7 +183,9 @@ def _undo(recorder: Recorder, record: Merge) -> Text:
                 _write(session, row)
         for place in (one for one in places if one.person_id == retired.id):
             _follow_moves(session, place, kept)
-    comments.follow_attempts(session, [retired.id, kept.id])
+    follow_work(session, [retired.id, kept.id])
+    for place in memberships_of(session, retired.id):
+        return_answers(session, place, kept.id, record.created_at)
     session.delete(record)
     return text
 
@@ -214,7 +216,8 @@ def _detach(class_session: ClassSession, member: Member) -> Text:
             own = Member(class_id=class_id, person=person, name=name, is_listed=False)
             own.left_at = member.left_at
             session.add(own)
-    comments.follow_attempts(session, [person.id])
+    follow_work(session, [person.id])
+    return_answers(session, member, person.id, datetime.min)
     return text
 
 

@@ -10,7 +10,8 @@ from sqlalchemy.orm import Session
 
 from stoplab.accounts.people import anyone_may_sign_up
 from stoplab.api.schemas import AssignmentState, AssignmentView
-from stoplab.classroom.explanation import comment_in_words, comments_on, lateness
+from stoplab.classroom.comments import comment_in_words, on_assignments
+from stoplab.classroom.explanation import lateness
 from stoplab.classroom.gradebook import Column, columns_of, mark_in
 from stoplab.classroom.marks import Mark, in_figures, rounded
 from stoplab.classroom.policy import NO_CLASS, Access, AssignedTerms, Reader, access_to
@@ -158,7 +159,7 @@ class ModuleAccess:
         what = what if scope.is_whole else _("Assigned in {class_name}, to step {number}.")
         is_extended = mark.terms != given.column.terms
         terms = standing.terms_in_words(school_class.zone, is_extended=is_extended)
-        written = comments_on(self.session, given.column, given.member)
+        written = on_assignments(self.session, given.member)[given.assigned.id]
         comments = [comment_in_words(comment) for comment in written]
         remarks = _why_the_mark(mark) + comments
         score = _("Your mark: {points} of {most}.")

@@ -15,7 +15,7 @@ from stoplab.classroom.times import MINUTE, with_zone
 from stoplab.formats.validation import unaccented
 from stoplab.messages import _
 from stoplab.store.base import new_id, now
-from stoplab.store.class_tables import AssignmentAttempt, Extension, Member, Override
+from stoplab.store.class_tables import AssignmentAttempt, Class, Extension, Member, Override
 from stoplab.store.comment_tables import Comment
 from stoplab_ai.text import Text
 from stoplab_grader.errors import InputError
@@ -90,7 +90,8 @@ def _carry(recorder: Recorder, column: Column, member: Member, *, replace: bool)
         points = rounded(by_hand.points * column.scope.points / same.scope.points)
         why, by_name = by_hand.comment, by_hand.by_name
         session.add(Override(**key, points=points, comment=why, by_name=by_name))
-    session.execute(update(Comment).filter_by(**was).values(**key))
+    if not session.get_one(Class, old.class_id).archived_at:
+        session.execute(update(Comment).filter_by(**was).values(**key))
     # Extend the deadline so that work that was on time stays on time, and keep any extension.
     times = [min(attempt.sent, mark.terms.due or attempt.sent) for attempt in mark.attempts]
     times += [row.due] if (row := session.get(Extension, was)) else []

@@ -185,7 +185,8 @@ def average(values: Iterable[float | None]) -> float | None:
 
 
 def _key(period: str) -> str:
-    return validation.unaccented(period).replace(" ", "")
+    """Only the year's is empty, even if a period's name is nothing but accents."""
+    return validation.unaccented(period).replace(" ", "") or period.strip()
 
 
 def _part(column: Column, mark: Mark, rule: TotalRule, at: datetime) -> Part:

@@ -10,8 +10,8 @@ from jinja2 import StrictUndefined
 
 from stoplab.accounts.people import role_name, shown_name
 from stoplab.api.report_text import EVENT_LABELS, STEP_WORDS, state_of
+from stoplab.classroom.comments import comment_in_words
 from stoplab.classroom.enrolment import DETAILS
-from stoplab.classroom.explanation import comment_in_words
 from stoplab.classroom.history import mark_in_words
 from stoplab.classroom.marks import in_figures
 from stoplab.classroom.roles import ROLE_NAMES, Right

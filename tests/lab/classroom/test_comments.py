@@ -213,3 +213,49 @@ def test_threads_are_erased_with_their_learner_and_come_back_with_them(school, g
     for _time in range(2):
         school.owner.script(f"/school/backups/{backup}/bring-back", learner="ana")
     assert [(one.line, one.text) for one in stored(school)] == [(2, "Why?"), (2, "Because.")]
+
+
+def test_a_comment_waits_everywhere_for_its_assignment_to_open(school, group):
+    group.assign(opens="2099-01-01")
+    group.browser.post(f"{group.mark('ana')}/comment", text="Secret")
+    group.override("ana", "1")
+    for path in ("/", "/modules/echo", "/account/marks"):
+        assert "Secret" not in group.ana.text(path)
+
+
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_undoing_a_merge_after_a_move_leaves_each_comment_in_one_class(school, group, is_listed):
+    other = school.new_class(group.browser, "4C")
+    other.assign(), group.join("ben")
+    group.browser.post(f"{group.mark('ana')}/comment", text="For Ana")
+    group.browser.post(f"{group.learner('ben' if is_listed else 'ana')}/details")
+    group.browser.script(f"{group.learner('ben')}/merge", other=group.place("ana"))
+    group.browser.script(f"{group.learner('ben')}/move", to=other.id)
+    other.browser.script(f"{other.learner('ben')}/unlink")
+    theirs, (comment,) = group if is_listed else other, stored(school)
+    assert theirs.mark("ana").endswith(f"/{comment.member_id}/marks/{comment.assignment_id}")
+
+
+def test_a_later_assignment_takes_no_comment_out_of_an_archived_class(school, group):
+    other = school.new_class(group.browser, "4C")
+    group.browser.post(f"{group.mark('ana')}/comment", text="On the mark")
+    group.browser.script(f"{group.learner('ana')}/move", to=other.id)
+    group.browser.script(f"{group.path}/archive")
+    other.assign()
+    assert "On the mark" in group.browser.text(f"{group.learner('ana')}/report?names=1")
+
+
+@pytest.mark.parametrize("way", ["link", "merge"])
+def test_a_place_that_gets_a_new_account_does_not_get_the_old_ones_answers(school, group, way):
+    group.add("Eva Sol")
+    if way == "link":
+        stranger = group.admit("Eva Sol", "stranger")
+    else:
+        stranger = group.join("stranger")
+        group.browser.script(f"{group.learner('Eva Sol')}/merge", other=group.place("stranger"))
+    group.browser.post(f"{group.mark('Eva Sol')}/comment", text="Why?")
+    answer(school, stranger, "I was ill.")
+    group.browser.script(f"{group.learner('Eva Sol')}/unlink")
+    page = group.admit("Eva Sol", "eva").text("/account/comments")
+    assert ("Why?" in page, "I was ill." in page) == (True, False)
+    assert "I was ill." in stranger.text("/account/comments")

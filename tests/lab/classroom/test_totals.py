@@ -219,3 +219,21 @@ def test_someone_who_has_finished_stays_finished_after_an_earlier_program(school
     assert ("Finished 1" in page, "Still there: 0" in page) == (True, True)
     assert totals(school_class) == {None: 10}
     assert "Steps passed: 2 of 2" in school_class.ana.text("/")
+
+
+def test_a_leaver_is_neither_shown_nor_given_a_0_for_what_was_assigned_since(school, school_class):
+    assign(school_class, "echo"), school.attempt("ana", 3)
+    school_class.browser.post(f"{school_class.learner('ana')}/leave")
+    school.edit(("module.toml", "Echo", "Final"), name="exam")
+    school_class.assign("exam", due=PAST)
+    assert "Final" not in school_class.ana.text("/account/marks")
+    assert totals(school_class) == {None: 10}
+
+
+@pytest.mark.parametrize("name", ["\N{ACUTE ACCENT}", "=1+1", "<b>", "Year total", "year"])
+def test_no_name_makes_a_period_pass_for_the_year(school, school_class, name):
+    assign(school_class, "echo", period=name), assign(school_class, "other", due=PAST)
+    school.attempt("ana", 3)
+    assert table(school_class)[1][1:3] == ["5", "10"]
+    assert exported(school_class, "assignment=total:")["ana"]["Year total (out of 10)"] == "5"
+    assert exported(school_class)["ana"][f"Total: {name} (out of 10)"] == "10"
