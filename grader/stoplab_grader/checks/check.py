@@ -80,6 +80,13 @@ class Case:
             raise MisuseError(_('A case starts with its id. Put one first, such as "empty".'))
         if not isinstance(self.expect, tuple | list):
             raise MisuseError(_("A Case takes a tuple of expectations: write (calls_the_model(),)"))
+        if any(isinstance(expectation, str | None) for expectation in self.expect):
+            raise MisuseError(
+                _(
+                    'A bare text or a print(…) is no expectation. Write prints("…"), with an s, '
+                    'for what the program must print, and replies=["…"] for what the model says.'
+                )
+            )
         if not all(isinstance(expectation, Expectation) for expectation in self.expect):
             raise MisuseError(
                 _(

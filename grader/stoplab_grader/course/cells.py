@@ -98,11 +98,14 @@ def _cell(found: re.Match[str]) -> Cell:
     reasons = {answer: reason for answer, _mark, reason in answers if reason}
     if kind == "?":
         right = tuple(part[1:] for part in parts if part.startswith("*"))
-        if len(parts) < 2 or len(right) != 1:
+        if len(parts) < 2:
             text = _(
                 "The cell `{name}` needs two choices or more. Separate them by a ; with a space on "
                 "each side, and put * before the one that is right."
             )
+            raise CellError(text.format(name=name), found[0])
+        if len(right) != 1:
+            text = _("The cell `{name}` needs exactly one right choice. Put * before that one.")
             raise CellError(text.format(name=name), found[0])
         choices = tuple(part.removeprefix("*") for part in parts)
         return Cell(name, found[0], choices, right, reasons=reasons)

@@ -72,6 +72,12 @@ class Section:
         ]
 
     @property
+    def pictures(self) -> list[str]:
+        """The address of each picture."""
+        inline = (child for token in _parse(self.body) for child in token.children or ())
+        return [str(token.attrs["src"]) for token in inline if token.type == "image"]
+
+    @property
     def cells(self) -> list[Cell]:
         return [cell for token in _parse(self.body) for cell in _cells_in(token)]
 

@@ -9,8 +9,9 @@ from markdown_it.token import Token
 SECTION = "rules"
 ID = re.compile(r"[ \t]*<!--\s*([\w-]+)\s*-->")
 _CODE = re.compile(r"`[^`]*`")
-# A question and its answer are one rule, so only a full stop ends one.
-_FULL_STOP = re.compile(r"\.[\"”»)]*\s+(?=\S)")
+# A question and its answer are one rule, so only a full stop ends one. That of an abbreviation
+# does not: "p. ej.", "e.g.", "i.e.", or any that a small letter follows.
+_FULL_STOP = re.compile(r"(?<!\bej)(?<!\be\.g)(?<!\bi\.e)\.[\"”»)]*\s+(?=[^\sa-záéíóúñ])")
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def rules_in(tokens: Sequence[Token], first_line: int) -> Iterator[LessonRule]:
 def _sentences(text: str, name: str | None, line: int) -> Iterator[LessonRule]:
     """Split a text into sentences, of which only the last has the id that follows the text."""
     start = 0
-    for stop in _FULL_STOP.finditer(_CODE.sub(lambda code: "x" * len(code[0]), text)):
+    for stop in _FULL_STOP.finditer(_CODE.sub(lambda code: "X" * len(code[0]), text)):
         yield LessonRule(None, text[start : stop.end()].strip(), line)
         start = stop.end()
     if text:

@@ -89,6 +89,33 @@ def repeated_names(folder: Path) -> list[MisuseError]:
     ]
 
 
+def dropped_cases(folder: Path) -> Iterator[MisuseError]:
+    """Yield an error for each case that is made and then lost, of which Python says nothing."""
+    text = _("This case is never used. Hand it over with `yield`, as the first word of its line.")
+    for function in ast.parse(text_of(folder / CHECKS)).body:
+        if any(isinstance(node, ast.Yield) for node in _own_nodes(function)):
+            for node in _own_nodes(function):
+                if isinstance(node, ast.Expr | ast.Return) and _is_case(node.value):
+                    yield MisuseError(text, line=node.lineno)
+
+
+def _own_nodes(parent: ast.AST) -> Iterator[ast.AST]:
+    """Yield what is in a function, but not what is in the functions that it defines."""
+    for node in ast.iter_child_nodes(parent):
+        if not isinstance(node, ast.FunctionDef):
+            yield node
+            yield from _own_nodes(node)
+
+
+def _is_case(node: ast.expr | None) -> bool:
+    match node:
+        case ast.Call(func=ast.Attribute(attr="marks", value=inner)):
+            return _is_case(inner)
+        case ast.Call(func=ast.Attribute(attr="case") | ast.Name(id="Case")):
+            return True
+    return False
+
+
 def coding_in(folder: Path, language: Language) -> Scenario:
     scenario = _imported(folder, "coding").get("scenario")
     if not callable(scenario) or not isinstance(made := scenario(language), Scenario | dict):

@@ -21,6 +21,7 @@ from stoplab_grader.errors import MisuseError
 from stoplab_grader.messages import _
 
 _MARKER = re.compile(r"(\s*)(?:#|//) (STEP|BEFORE|END)\b ?(.*)")
+_NEARLY_A_MARKER = re.compile(r"(#|//)\s*(?:(?:step|paso):?\s+(?P<step>\S+)|end|fin)", re.I)
 
 
 @dataclass(eq=False)
@@ -82,8 +83,19 @@ def parse_solution(text: str, steps: Sequence[str] | None) -> Region:
         "This STEP, or one below it, has no END. Close each with a line `# END`, in capitals and "
         "with one space after the #."
     )
-    raise_all([*errors, *(MisuseError(fault, line=region.line) for region in stack[1:])])
+    errors += [MisuseError(fault, line=region.line) for region in stack[1:]]
+    if errors:  # A miswritten marker is the cause, and the others are only left without their pair.
+        raise_all(list(_miswritten_markers(text, steps or ())) or errors)
     return stack[0]
+
+
+def _miswritten_markers(text: str, steps: Sequence[str]) -> Iterator[MisuseError]:
+    fault = _("This comment does not count as a marker. Write it exactly so: {marker}")
+    for number, line in enumerate(text.splitlines(), 1):
+        near = None if _MARKER.fullmatch(line) else _NEARLY_A_MARKER.fullmatch(line.strip())
+        if near and near["step"] in (None, *steps):
+            words = f"STEP {near['step']}" if near["step"] else "END"
+            yield MisuseError(fault.format(marker=f"{near[1]} {words}"), line=number)
 
 
 def line_numbers(text: str, done: Collection[str]) -> list[int]:

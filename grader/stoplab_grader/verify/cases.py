@@ -6,14 +6,15 @@ from functools import partial
 from stoplab_ai.text import Language
 from stoplab_grader.course import titles
 from stoplab_grader.course.fault import Fault
-from stoplab_grader.course.scripts import CHECKS, repeated_names
+from stoplab_grader.course.scripts import CHECKS, dropped_cases, repeated_names
 from stoplab_grader.messages import _
 from stoplab_grader.verify.proof import Harness
 
 
 def cases_are_well_formed(harness: Harness) -> Iterator[Fault]:
     folder = harness.module.folder
-    yield from (Fault(folder / CHECKS, each.line, each.text) for each in repeated_names(folder))
+    for error in (*repeated_names(folder), *dropped_cases(folder)):
+        yield Fault(folder / CHECKS, error.line, error.text)
     runs: dict[str, object] = {}
     for check in harness.module.checks:
         fault = partial(Fault.in_function, check.function, folder)

@@ -1,5 +1,6 @@
 """Proves that every rule of a lesson has an id, and that a check marks it."""
 
+import re
 from collections.abc import Iterator
 
 from stoplab_ai.text import Language, Text
@@ -17,7 +18,9 @@ def every_rule_has_an_id(harness: Harness) -> Iterator[Fault]:
                 "The lesson needs its rules. List them, each on a line that starts with a hyphen, "
                 "under: ## All the rules <!-- rules -->"
             )
-            yield Fault(file, None, text)
+            if "reglas" in module.lessons[language].ids:
+                text = _("This id is not translated. Write: <!-- rules -->")
+            yield Fault.at(file, re.compile(r"<!--\s*(rules|reglas)\s*-->"), text)
         for index, rule in enumerate(stated):
             if rule.id is None:
                 text = _(

@@ -96,10 +96,23 @@ def _failure(module: Module, runtime: Runtime, count: int, verdict: Verdict) -> 
         check=verdict.check.id,
         case=failed.case.id,
     )
+    if _forgets_replies(failed):
+        forgets = _(
+            "It never sends the model's replies back, so it gets the first of `replies` every "
+            'time. Add each one to the messages, with the role "assistant".'
+        )
+        text = Text.join(text, forgets)
     if not _changed_by(module, runtime, step):
         unmarked = _("No line is between the markers STEP {step} and END.", step=step)
         text = Text.join(text, unmarked)
     return _at_step(module, runtime, step, _with_details(text, failed))
+
+
+def _forgets_replies(failed: CaseResult) -> bool:
+    calls = [call for call in failed.trace.calls if call.messages]
+    has_turns = any(rule.when.turn for rule in failed.case.scenario.rules)
+    roles = {message.role for call in calls for message in call.messages}
+    return has_turns and len(calls) > 1 and "assistant" not in roles
 
 
 def _crash(module: Module, runtime: Runtime, count: int, failed: CaseResult) -> Fault | None:
@@ -118,6 +131,8 @@ def _crash(module: Module, runtime: Runtime, count: int, failed: CaseResult) -> 
         advice = _("The line above ends with a colon. Put an indented line after it.")
     elif line and stack.is_syntax_error and " BEFORE " in source.splitlines()[line - 1]:
         return Fault(file, line, _NO_CODE)
+    elif (calls := failed.trace.calls) and calls[-1].error and not calls[-1].messages:
+        advice = _("The model refused its last call, and said: {error}", error=calls[-1].error)
     text = _(
         "The solution as far as `{step}`, without the lines of any later step, crashes here "
         "in the case `{case}`. {advice}",
@@ -134,12 +149,13 @@ def _failed(verdict: Verdict) -> CaseResult:
 
 def _with_details(text: Text, failed: CaseResult) -> Text:
     crash = own_traceback(failed.trace) if failed.trace.crashed else ""
-    actual = [failed.failure.actual] if failed.failure else []
+    failure = [failed.failure.actual] if failed.failure else []
+    actual = Text.join(*failure, *map(Text, crash.splitlines()[-1:]))
     return _(
         "{text}\n    Expected: {expected}\n    Happened: {actual}",
         text=text,
         expected=Text.join(*(each.expected for each in failed.case.expect)),
-        actual=Text.join(*actual, *map(Text, crash.splitlines()[-1:])),
+        actual=Text(*(actual.say(language).replace("\n", " ") for language in Language)),
     )
 
 

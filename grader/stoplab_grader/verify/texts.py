@@ -108,6 +108,11 @@ def lessons_are_whole(harness: Harness) -> Iterator[Fault]:
         if not intro.body.strip():
             text = _("The lesson has no introduction. Write a sentence above its first heading.")
             yield Fault(file, 1, text)
+        # A page may load only what the lab itself serves, and that is no file of a module.
+        for address in (each for section in lesson.sections for each in section.pictures):
+            if not address.startswith("/"):
+                text = _("A lesson cannot show pictures. Take this one out, or link to it instead.")
+                yield Fault.at(file, "![", text)
         for index, section in enumerate(sections, 1):
             others = (each for each in Language if section.id not in module.lessons[each].ids)
             if not section.body.strip():

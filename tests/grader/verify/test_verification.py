@@ -64,6 +64,9 @@ def shown(result):
         (CHECKS, "def silencio", "def llama_al_modelo", 34, "solo cuenta esta"),
         (CHECKS, "seed: int, language: Language", "", 17, "(seed, language):"),
         (CHECKS, "yield CaseBuilder", "CaseBuilder", 17, "con `yield`"),
+        (CHECKS, "yield casos", "casos", 38, "no se usa nunca"),
+        (CHECKS, '"  \\n"])', '" "])\n    return casos.case("otro")', 41, "no se usa nunca"),
+        (CHECKS, "calls_the_model(),", 'print("a"),', 25, "con s"),
         (CHECKS, '"Hola"', "“Hola”", 25, "comilla tipográfica"),
         (CHECKS, '"saludo", ', "", 25, "empieza por su id"),
         (CHECKS, "calls_the_model(),", "calls_the_model,", 25, "con sus paréntesis"),
@@ -77,14 +80,18 @@ def shown(result):
         (CHECKS, "str(numero)", "numero", 38, "usa str()"),
         (CHECKS, '"result-line"]', '"resultline"]', 28, "¿Querías decir `result-line`?"),
         (SOLUTION, "STEP silencio", "STEP 2", 25, "usa uno de estos: llamada, silencio"),
-        (SOLUTION, "# END", "# FIN", 19, "le falta su END"),
+        (SOLUTION, "# END", "#", 19, "le falta su END"),
+        (SOLUTION, "# END", "# FIN", 23, "exactamente así: # END"),
+        (SOLUTION, "# STEP silencio", "#Paso silencio", 25, "exactamente así: # STEP silencio"),
         (SOLUTION, "import json", "# END", 1, "fuera de todo paso"),
         (LESSON, "## Detecta", "### Detecta", 17, "no cuenta como encabezado"),
         (LESSON, "<!-- silencio -->", "<!-- silencios -->", 17, "corrige su id"),
         (LESSON, "print(respuesta)\n```", "print(respuesta)", 7, "no está cerrado"),
         (LESSON, "solo-espacios", "solo-año", 27, "sin tildes ni ñ"),
-        (LESSON, "*atascado", "atascado", 27, "pon * delante"),
-        (LESSON, "<!-- rules", "<!-- reglas", None, "<!-- rules -->"),
+        (LESSON, "*atascado", "atascado", 27, "una opción correcta"),
+        (LESSON, "Luego", "![Un gato](gato.png)", 31, "no puede mostrar imágenes"),
+        (LESSON, "<!-- rules", "<!-- reglas", 43, "no se traduce"),
+        (LESSON, "<!-- rules -->", "", None, "Todas las reglas <!-- rules -->"),
         (LESSON, "- Llama al", "- Hazlo. Llama al", 45, "esta no tiene id"),
         (HINTS, "Copia las dos líneas de la lección y guarda el archivo.", "", 1, "ninguna pista"),
         ("teacher.es.md", "`silencio`", "`silenzio`", 10, "¿Querías decir `silencio`?"),
@@ -109,6 +116,7 @@ def test_a_slip_in_a_file_is_one_fault(tmp_path, file, old, new, line, words):
         (SOLUTION, "{resultado}", "{resultao}", 27, "`resultao` no está definido"),
         (SOLUTION, "BEFORE # Paso 1", "BEFORE Paso 1", 22, "conviértelo en comentario"),
         (SOLUTION, "tras 1", "tras 2", 25, "Se esperaba: Resultado: terminado tras 1 paso"),
+        (SOLUTION, '"role": "user"', '"role": "usuario"', 15, "role"),
         (MISTAKES, '"True"', '"respuesta.strip( )"', 6, "no pierde puntos"),
     ],
 )
@@ -116,6 +124,21 @@ def test_a_slip_that_shows_in_a_run_is_one_fault(tmp_path, file, old, new, line,
     (fault,) = verified(tmp_path, edited((file, old, new)), runs_programs=True).faults
     assert (str(fault.file), fault.line) == (file, line)
     assert words in fault.text.es
+
+
+def test_a_solution_that_drops_the_conversation_is_told_so(tmp_path):
+    files = edited(
+        (SOLUTION, "print(respuesta)", 'respuesta = preguntar("Otro.")'),
+        (CHECKS, "replies=[str(numero)]", 'replies=["", str(numero)]'),
+    )
+    (fault,) = shown(verified(tmp_path, files, runs_programs=True))
+    assert "recibe siempre la primera de `replies`" in fault
+
+
+@pytest.mark.parametrize("words", ["(p. ej. Qwen)", "(e.g. `gpt`)", "aprox. una vez"])
+def test_an_abbreviation_does_not_end_a_rule(tmp_path, words):
+    files = edited((LESSON, "Llama al modelo.", f"Llama al modelo {words}."))
+    assert shown(verified(tmp_path, files)) == []
 
 
 def test_one_run_shows_the_slips_of_every_file_and_still_runs_the_solution(tmp_path):
