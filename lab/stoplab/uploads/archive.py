@@ -14,22 +14,29 @@ from pathlib import Path
 from stoplab.batch.archive import open_zip
 from stoplab.batch.entries import DirEntry, File, Folder, RefusedEntry
 from stoplab.messages import _
+from stoplab_grader.course.fault import closest
 from stoplab_grader.course.reading import MANIFEST
 from stoplab_grader.course.version import files_in
 from stoplab_grader.errors import InputError
 from stoplab_grader.limits import KIB, MAX_FILE_BYTES, MAX_SUBMISSION_BYTES
+from stoplab_grader.submission.text import decode
 
 Files = Mapping[str, bytes]
 """The contents of a module's files, by their paths inside its folder."""
 _MAX_FILES, _MAX_LINES, _MAX_PATH_BYTES = 200, 50_000, 200
 _LEFT_BY_TOOLS = (
-    *(".*", "*~", "~$*", "#*#", "*.bak", "*.pyc", "thumbs.db", "desktop.ini"),
+    *(".*", "*~", "~$*", "#*#", "*.bak", "*.pyc", "*.zip", "thumbs.db", "desktop.ini", "icon\r"),
     *("__macosx", "__pycache__", "node_modules", "venv"),
 )
+_EDITED = (".md", ".py", ".js", ".mjs", ".toml")
+"""These are put into UTF-8 if an editor saved them otherwise."""
 
 
 def read_module(zip_name: str, content: bytes) -> tuple[str, Files]:
-    """Return the name of the module's folder, and its files. Raises `InputError`."""
+    """Return the name of the module's folder, if it has one, and its files. Raises `InputError`."""
+    if not zipfile.is_zipfile(io.BytesIO(content)):
+        text = _("{path} is damaged, or is no zip. Compress the module's folder into a .zip file.")
+        raise InputError(text.format(path=zip_name))
     with ExitStack() as stack:
         top = open_zip(File(zip_name, zip_name, len(content), lambda: content), stack)
         found = dict(_walk(top))
@@ -42,7 +49,7 @@ def read_module(zip_name: str, content: bytes) -> tuple[str, Files]:
     if sum(len(content.splitlines()) for content in files.values()) > _MAX_LINES:
         text = _("The module has more than {limit} lines in all. Shorten its longest files.")
         raise InputError(text.format(limit=_MAX_LINES))
-    return folder.rstrip("/").rpartition("/")[2] or zip_name.rpartition(".")[0], files
+    return folder.rstrip("/").rpartition("/")[2] or _name_of_zip(zip_name, files), files
 
 
 def as_module_name(text: str) -> str:
@@ -75,6 +82,12 @@ def files_on_disk(folder: Path) -> Files:
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files_in(folder)}
 
 
+def _name_of_zip(zip_name: str, files: Files) -> str:
+    """Windows names a zip of loose files after one of them, and macOS calls it an archive."""
+    unchosen = {"archive", "archivo", *(re.split("[./]", path)[0] for path in files)}
+    return "" if re.split("[. ]", zip_name)[0].lower() in unchosen else Path(zip_name).stem
+
+
 def _walk(top: Folder) -> Iterator[tuple[str, DirEntry]]:
     folders, count = [("", top)], 0
     for prefix, folder in folders:  # The list grows as subfolders are found.
@@ -93,6 +106,9 @@ def _walk(top: Folder) -> Iterator[tuple[str, DirEntry]]:
 def _folder_of_module(zip_name: str, paths: list[str]) -> str:
     """Return the path of the folder that holds the module, with its slash. The top has none."""
     folders = [p.removesuffix(MANIFEST) for p in paths if p.rpartition("/")[2] == MANIFEST]
+    if not folders and (other := closest(MANIFEST, (Path(path).name for path in paths))):
+        text = _("{path} holds no module.toml. If {other} is meant to be it, rename that.")
+        raise InputError(text.format(path=zip_name, other=other))
     if not folders:
         text = _("{path} holds no module.toml. Zip the whole folder of your module.")
         raise InputError(text.format(path=zip_name))
@@ -116,13 +132,22 @@ def _read(path: str, entry: DirEntry, room: int) -> bytes:
         )
         limits = {"each": MAX_FILE_BYTES // KIB, "all": MAX_SUBMISSION_BYTES // KIB}
         raise InputError(text.format(path=path, **limits))
-    if not _is_plain_text(path, content := entry.read()):
+    content = _in_utf8(entry.read()) if path.endswith(_EDITED) else entry.read()
+    if not _is_plain_text(path, content):
         text = _(
             "{path} is not plain text in UTF-8, and the owner must be able to read every file. "
-            "Save it with the encoding UTF-8, or leave it out."
+            "If it is a picture or a document, take it out of the folder. If it is text, save it "
+            "with the encoding UTF-8."
         )
         raise InputError(text.format(path=path))
     return content
+
+
+def _in_utf8(content: bytes) -> bytes:
+    """Convert what Notepad may save. A file that is partly UTF-8 would be garbled, so it is not."""
+    text, encoding = decode(content)
+    is_ansi = encoding == "Windows-1252" and content.decode(errors="ignore").isascii()
+    return text.encode() if is_ansi or encoding == "UTF-16" else content
 
 
 def _is_plain_text(path: str, content: bytes) -> bool:

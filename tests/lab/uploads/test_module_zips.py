@@ -3,9 +3,10 @@ import zipfile
 
 import pytest
 
-from stoplab.bundle import course_folder
+from stoplab.bundle import course_folder, template_files
 from stoplab.uploads.archive import as_module_name, digest_of, files_on_disk, packed, read_module
 from stoplab.uploads.comparison import Change, compared
+from stoplab_ai.text import Language
 from stoplab_grader.errors import InputError
 
 from tests.zips import tiny_files, zip_of
@@ -14,7 +15,7 @@ FILES = tiny_files(("datos/año.txt", "", "2027"))
 CLUTTER = dict.fromkeys(
     (".DS_Store", "__pycache__/checks.cpython-313.pyc", ".git/HEAD", "Thumbs.db", "checks.py~"),
     b"\0\xff",
-)
+) | {"Icon\r": b"", "eco.zip": b"PK\0"}
 LINK = zipfile.ZipInfo("data.txt")
 LINK.external_attr = (stat.S_IFLNK | 0o777) << 16
 
@@ -43,9 +44,10 @@ def test_a_zip_gives_the_same_module_however_it_was_made(content, name):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"Rar!", "is damaged, or is no zip"),
+        (b"Rar!", "is no zip. Compress the module's folder"),
         (zip_of(FILES)[:-40], "is damaged, or is no zip"),
         (zip_of({"checks.py": b""}), "holds no module.toml"),
+        (zip_of({"a/module.toml.txt": b""}), "If module.toml.txt is meant to be it"),
         (zip_of({"a/module.toml": b"", "b/module.toml": b""}), "several modules: a, b"),
         (zip_of(FILES | {"../outside.py": b""}), "leads outside the zip"),
         (zip_of(FILES | {"/absolute.py": b""}), "leads outside the zip"),
@@ -58,7 +60,9 @@ def test_a_zip_gives_the_same_module_however_it_was_made(content, name):
         (zip_of(FILES | {"a\u202eb.py": b""}), "invisible character"),
         (zip_of(FILES | {"a" * 300: b""}), "too long"),
         (zip_of(FILES | {"cases.so": b"\x7fELF\0"}), "cases.so is not plain text"),
-        (zip_of(FILES | {"lesson.es.md": "Pídelo".encode("cp1252")}), "encoding UTF-8"),
+        (zip_of(FILES | {"data.txt": "Pídelo".encode("cp1252")}), "encoding UTF-8"),
+        (zip_of(FILES | {"a.md": "Pídelo".encode() + b" aqu\xed"}), "a.md is not plain text"),
+        (zip_of(FILES | {"a.py": "# coding: utf-7".encode("utf-16")}), "a.py is not plain text"),
         (zip_of(FILES | {"cases.py": b"# coding: utf-7\n"}), "cases.py is not plain text"),
         (zip_of(FILES | {"cases.py": b"#\r# coding: utf-7\r"}), "cases.py is not plain text"),
     ],
@@ -67,6 +71,13 @@ def test_a_zip_gives_the_same_module_however_it_was_made(content, name):
 def test_a_zip_that_cannot_be_used_is_refused_with_its_cause(content, cause):
     with pytest.raises(InputError, match=cause):
         read_module("sent.zip", content)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_what_notepad_saved_is_kept_in_utf8(encoding):
+    files = template_files([Language.ES]) | {"empty.py": b""}
+    saved = {path: content.decode().encode(encoding) for path, content in files.items()}
+    assert read_module("sent.zip", zip_of(saved)) == ("sent", files)
 
 
 def test_every_built_in_module_can_be_uploaded_as_it_is_downloaded():

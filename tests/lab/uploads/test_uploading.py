@@ -87,6 +87,15 @@ def test_faults_are_shown_as_text_in_the_readers_language_and_block_approval(sch
     assert "waiting for your approval" not in school.owner.text("/")
 
 
+@pytest.mark.parametrize(
+    ("folder", "name"), [("", "Archivo 2.zip"), ("", "lesson.es.zip"), ("1 ESO/", "mine.zip")]
+)
+def test_a_name_is_asked_for_if_the_zip_gives_none(ines, folder, name):
+    content = zip_of(tiny_files(), folder)
+    assert "no usable name" in ines.post("/uploads", 400, zip=(io.BytesIO(content), name)).text
+    assert ines.post("/uploads", zip=(io.BytesIO(content), name), name="mine").location == PAGE
+
+
 def test_our_failure_is_not_blamed_on_the_module(school, ines):
     def fail(*_):
         raise LabError(Text("No engine.", "Sin motor."))

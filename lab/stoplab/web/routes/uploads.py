@@ -47,7 +47,12 @@ def template() -> Response:
 @form_on(page)
 def add_module() -> ResponseReturnValue:
     folder, files = _sent_module()
-    name = archive.as_module_name(request.form.get("name", "").strip() or folder)
+    typed = request.form.get("name", "").strip()
+    name = archive.as_module_name(typed or folder)
+    if not (typed or name[:1].isalpha()):
+        raise InputError(
+            _("The zip gives the module no usable name. Type one that starts with a letter.")
+        )
     with lab().database.begin() as db:
         upload = db.get(Upload, name)
         if not upload or upload.uploader_id != me().id:
