@@ -119,6 +119,8 @@ class ModuleView(ExtensibleModel):
     """The last step whose solution they may see."""
     tasks: tuple[AssignmentView, ...] = ()
     """Their assignments of it, the most pressing first. Some may not have opened yet."""
+    language_note: str | None = None
+    """It says so if the module is not written in this person's language."""
 
     @property
     def has_passed(self) -> bool:

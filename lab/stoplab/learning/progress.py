@@ -14,13 +14,18 @@ from stoplab.messages import _
 from stoplab.store import attempts
 from stoplab.store.base import now
 from stoplab.store.tables import Attempt, OpenedHints, Result, Work
-from stoplab_ai.text import Language
+from stoplab_ai.text import Language, Text
 from stoplab_grader.course.cells import Cell
 from stoplab_grader.course.lesson import INTRO, Section
 from stoplab_grader.course.module import Module, Sources
 from stoplab_grader.errors import InputError
 from stoplab_grader.report import Report
 from stoplab_grader.runtime import Runtime
+
+_ONLY = Text(
+    _("This module is written only in Spanish.").en, _("This module is written only in English.").es
+)
+"""What each reader is told of a module that exists only in the other language."""
 
 
 def course_view(module_access: ModuleAccess, language: Language) -> CourseView:
@@ -91,6 +96,7 @@ class ModuleProgress:
             closed=access.closed.say(self.language) if access.closed else None,
             solution_steps=access.solution_steps,
             tasks=self.module_access.tasks(module.id, self.language),
+            language_note=None if self.language in module.languages else _ONLY.say(self.language),
         )
 
     def begin(self, runtime: Runtime, *, afresh: bool = False) -> None:

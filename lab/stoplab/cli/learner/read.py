@@ -24,7 +24,10 @@ def read_command(
         module, part = None, module  # The only argument is a part, as in `lab read 3`.
     chosen = context.module(module or (None if context.course.current else context.ids[0]))
     path = f"/modules/{chosen.id}/{'guide' if teacher else 'lesson'}"
-    context.out.markdown(context.client.call(Page, "GET", path, part=part).text)
+    page = context.client.call(Page, "GET", path, part=part)
+    if chosen.language_note:
+        context.out.say(chosen.language_note, "yellow")
+    context.out.markdown(page.text)
     if teacher or part == "all":
         return
     context.out.say()

@@ -36,6 +36,8 @@ def start_command(context: LearnerContext, module: str, runtime: str | None) -> 
         text = _("You already have {path}, so it was left as it is. `lab reset` starts afresh.")
         context.out.say(text.format(path=path))
     make_main(path)
+    if chosen.language_note:
+        context.out.say(chosen.language_note, "yellow")
     context.out.say()
     go = [] if is_inside(folder) else [(_("Go to its folder"), _cd_command(folder))]
     is_lost = not started and chosen.best_score is not None

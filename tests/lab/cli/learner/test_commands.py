@@ -132,3 +132,11 @@ def test_run_says_why_a_real_model_failed(in_workspace, file, tmp_path, monkeypa
     with provider() as real, lab_ai(tmp_path, **real.settings | {"LAB_UPSTREAM_KEY": "no"}) as url:
         monkeypatch.setenv("AI_URL", url)
         assert "LAB_UPSTREAM_KEY" in in_workspace("run").stderr
+
+
+@pytest.mark.parametrize("command", ["read", "start"])
+def test_a_reader_is_told_that_a_module_lacks_their_language(in_workspace, school, command):
+    assert "written only" not in in_workspace(command, "echo").stdout
+    for file in school.folder.glob("echo/*.en.md"):
+        file.unlink()
+    assert "written only in Spanish" in in_workspace(command, "echo").stdout
