@@ -98,23 +98,30 @@ def _part_in_words(part: Part) -> Text:
     return text.format(title=part.column.scope.title, most=part.column.most, **figures)
 
 
-def own_row(session: Session, school_class: Class, member: Member, course: Course) -> TotalledRow:
-    """Return a learner's marks and totals, without the assignments that are still hidden from them.
+def as_learners_see(book: Gradebook, school_class: Class) -> Iterator[TotalledRow]:
+    """Yield each learner's marks and totals, without the assignments that are hidden from them.
 
     Those have no mark and are not due, so the totals are the gradebook's. Someone who has left is
     not shown what was assigned afterwards either.
     """
+    for row in book.rows:
+        at = min(filter(None, (row.member.left_at, school_class.archived_at, now())))
+        seen = [
+            (column, mark)
+            for column, mark in zip(book.columns, row.marks, strict=True)
+            if mark.points is not None
+            or (mark.terms.has_opened(at) and column.assignment.created_at <= at)
+        ]
+        theirs = Row(row.member, tuple(mark for _column, mark in seen))
+        columns = tuple(column for column, _mark in seen)
+        yield from with_totals(Gradebook(columns, (theirs,)), school_class, now()).rows
+
+
+def own_row(
+    session: Session, school_class: Class, member: Member, course: Course | None = None
+) -> TotalledRow:
     book = gradebook(session, columns_of(session, school_class.id, course), [member])
-    at = min(filter(None, (member.left_at, school_class.archived_at, now())))
-    pairs = zip(book.columns, book.rows[0].marks, strict=True)
-    seen = [
-        (column, mark)
-        for column, mark in pairs
-        if mark.points is not None
-        or (mark.terms.has_opened(at) and column.assignment.created_at <= (member.left_at or now()))
-    ]
-    book = Gradebook(tuple(c for c, _mark in seen), (Row(member, tuple(m for _c, m in seen)),))
-    return with_totals(book, school_class, now()).rows[0]
+    return next(as_learners_see(book, school_class))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """One learner's marks and totals, in words for a family who know nothing of programming."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,11 +9,11 @@ from sqlalchemy.orm import Session
 
 from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.comments import comment_in_words, on_assignments
-from stoplab.classroom.explanation import explain_total, own_row
-from stoplab.classroom.gradebook import Column
+from stoplab.classroom.explanation import as_learners_see, explain_total
+from stoplab.classroom.gradebook import Column, gradebook
 from stoplab.classroom.marks import AttemptSummary, Mark, in_figures
 from stoplab.classroom.times import in_words
-from stoplab.classroom.totals import Part, Total, WorkState
+from stoplab.classroom.totals import Part, Total, TotalledRow, WorkState
 from stoplab.messages import _
 from stoplab.store.class_tables import AssignmentAttempt, Member
 from stoplab.store.tables import Attempt, Result
@@ -52,18 +53,26 @@ class LearnerReport:
     """Each total, with the sum that gives it."""
 
 
-def language_of(class_session: ClassSession, member: Member) -> Language:
+def _language_of(class_session: ClassSession, member: Member) -> Language:
     """Return the language of the learner's latest attempt, or else the class's."""
     latest = select(Attempt.language).filter_by(person_id=member.person_id)
     spoken = class_session.session.scalar(latest.order_by(Attempt.created_at.desc()).limit(1))
     return Language(spoken or class_session.school_class.language)
 
 
-def report_on(
-    class_session: ClassSession, member: Member, language: Language | None = None
+def reports_on(
+    class_session: ClassSession, members: Sequence[Member], language: Language | None
+) -> list[LearnerReport]:
+    """Report what each learner can see too, so an assignment that has not opened is left out."""
+    book = gradebook(class_session.session, class_session.columns, members)
+    rows = as_learners_see(book, class_session.school_class)
+    return [_report(class_session, row, language) for row in rows]
+
+
+def _report(
+    class_session: ClassSession, row: TotalledRow, language: Language | None
 ) -> LearnerReport:
-    """Report what the learner can see too, so an assignment that has not opened is left out."""
-    session, school_class = class_session.session, class_session.school_class
+    session, school_class, member = class_session.session, class_session.school_class, row.member
     goals = {module.id: module.manifest.goal for module in class_session.course.modules}
     said = on_assignments(session, member)
 
@@ -80,10 +89,9 @@ def report_on(
             [comment_in_words(comment) for comment in said[column.assignment.id]],
         )
 
-    row = own_row(session, school_class, member, class_session.course)
     # The first sentences are one for each assignment, and the report has said those already.
     totals = [(total, explain_total(total)[len(total.parts) :]) for total in row.totals]
-    language = language or language_of(class_session, member)
+    language = language or _language_of(class_session, member)
     return LearnerReport(member, language, list(map(about, row.parts)), totals)
 
 
@@ -99,8 +107,10 @@ def _mark_in_words(part: Part) -> Text:
 def _progress(
     session: Session, column: Column, best: AttemptSummary
 ) -> tuple[list[StepPoints], Text | None]:
-    link = session.get_one(AssignmentAttempt, (column.assignment.id, best.id))
-    stored = session.get_one(Result, (best.id, link.result_number)).report
+    counted = select(AssignmentAttempt.result_number)
+    counted = counted.filter_by(assignment_id=column.assignment.id, attempt_id=best.id)
+    query = select(Result.report).filter_by(attempt_id=best.id, number=counted.scalar_subquery())
+    stored = session.scalars(query).one()
     english, spanish = map(Report.model_validate_json(stored).in_language, Language)
     # The result may be of another version of the module, with steps that the assignment lacks.
     titles = {

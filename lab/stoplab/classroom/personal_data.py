@@ -11,11 +11,12 @@ from sqlalchemy.orm import Session
 from stoplab.classroom import comments
 from stoplab.classroom.attribution import visible_attempts
 from stoplab.classroom.erasure import accounts_of
-from stoplab.classroom.gradebook import columns_of, gradebook, marks_of
+from stoplab.classroom.explanation import own_row
+from stoplab.classroom.gradebook import columns_of, gradebook
 from stoplab.classroom.history import history_of
 from stoplab.classroom.members import memberships_of
 from stoplab.store.base import Base, now
-from stoplab.store.class_tables import Class, Member
+from stoplab.store.class_tables import Assignment, Class, Member
 from stoplab.store.database import Database
 from stoplab.store.live_tables import Hand
 from stoplab.store.tables import (
@@ -92,15 +93,22 @@ def _write_attempts(
 
 
 def _class(session: Session, member: Member) -> dict[str, Any]:
-    columns = [c for c in columns_of(session, member.class_id) if c.terms.has_opened(now())]
+    """An assignment that has not opened is left out, even of the history, as it may be an exam."""
+    school_class = session.get_one(Class, member.class_id)
+    row = own_row(session, school_class, member)
+    unopened = set(session.scalars(select(Assignment.id).where(Assignment.opens > now())))
     return {
-        "class": session.get_one(Class, member.class_id).name,
+        "class": school_class.name,
         "roster": _fields(member, "id", "class_id", "person_id", "moved_from", "merged_into"),
         "marks": [
             {"assignment": column.scope.title.en, "out_of": column.scope.points}
             | {"mark": mark.points, "due": mark.terms.due}
             | {"comment": mark.by_hand and mark.by_hand.comment}
-            for column, mark in marks_of(session, columns, member)
+            for column, mark, *_rest in row.parts
+        ],
+        "totals": [
+            {"period": total.period.name, "out_of": total.out_of, "total": total.points}
+            for total in row.totals
         ],
         "comments": [
             {"module": thread.module} | _fields(one, "id", "member_id", "assignment_id", "by")
@@ -111,6 +119,7 @@ def _class(session: Session, member: Member) -> dict[str, Any]:
         "history": [
             _fields(line.change, "id", "class_id", "member_id", "assignment_id", "by")
             for line in history_of(session, member)
+            if line.change.assignment_id not in unopened
         ],
     }
 

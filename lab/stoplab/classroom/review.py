@@ -30,11 +30,23 @@ def attempt_list(class_session: ClassSession, book: Gradebook) -> Sequence[objec
 
 
 def find_attempt(class_session: ClassSession, member_id: str, attempt_id: str) -> Attempt:
-    member = class_session.member(member_id)
-    book = gradebook(class_session.session, class_session.columns, [member])
-    if attempt_id not in visible_attempts(class_session.session, book):
+    member, attempt = (
+        class_session.member(member_id),
+        class_session.session.get(Attempt, attempt_id),
+    )
+    if not (attempt and attempt.id in _visible(class_session, member, attempt.module)):
         raise NotYoursError
-    return class_session.session.get_one(Attempt, attempt_id)
+    return attempt
+
+
+def _columns_of(class_session: ClassSession, module: str) -> list[Column]:
+    return [column for column in class_session.columns if column.assignment.module == module]
+
+
+def _visible(class_session: ClassSession, member: Member, module: str) -> set[str]:
+    """Return ids among which are all that staff may see of one module."""
+    book = gradebook(class_session.session, _columns_of(class_session, module), [member])
+    return visible_attempts(class_session.session, book)
 
 
 def counted_view(
@@ -67,8 +79,7 @@ def neighbours(
 
     Of another learner it gives the attempt that counts in the assignment, or else their latest.
     """
-    session = class_session.session
-    visible = visible_attempts(session, gradebook(session, class_session.columns, [member]))
+    session, visible = class_session.session, _visible(class_session, member, attempt.module)
     query = select(Attempt.id).where(attempts.of_learner(member.person_id, attempt.module))
     own = [one for one in session.scalars(query.order_by(Attempt.created_at)) if one in visible]
     others = [
@@ -93,7 +104,7 @@ def column_of(
     class_session: ClassSession, member: Member, attempt: Attempt, asked: str | None
 ) -> Column | None:
     """Return the assignment that was asked for, or else the latest in which the attempt counts."""
-    its = [column for column in class_session.columns if column.assignment.module == attempt.module]
+    its = _columns_of(class_session, attempt.module)
     marks = marks_of(class_session.session, its, member)
     counted = [column for column, mark in marks if attempt.id in {one.id for one in mark.attempts}]
     return next((c for c in its if c.assignment.id == asked), None) or [None, *its, *counted][-1]

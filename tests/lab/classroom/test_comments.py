@@ -142,6 +142,8 @@ def test_a_comment_does_not_give_away_an_assignment_that_has_not_opened(school, 
     group.browser.post(f"{group.mark('ana')}/comment", text="Secret")
     assert "Secret" not in group.ana.text("/account/comments")
     assert NEW not in group.ana.text("/")
+    data = zipfile.ZipFile(io.BytesIO(group.ana.get("/account/data").data)).read("data.json")
+    assert b"Secret" not in data
 
 
 @pytest.mark.parametrize("ending", ["leave", "archive"])

@@ -1,5 +1,7 @@
 import io
+import json
 import re
+import zipfile
 from datetime import datetime
 
 import pytest
@@ -228,6 +230,9 @@ def test_a_leaver_is_neither_shown_nor_given_a_0_for_what_was_assigned_since(sch
     school_class.assign("exam", due=PAST)
     assert "Final" not in school_class.ana.text("/account/marks")
     assert totals(school_class) == {None: 10}
+    data = zipfile.ZipFile(io.BytesIO(school_class.ana.get("/account/data").data)).read("data.json")
+    (stored,) = json.loads(data)["classes"]
+    assert (len(stored["marks"]), stored["totals"][0]["total"]) == (1, 10)
 
 
 @pytest.mark.parametrize("name", ["\N{ACUTE ACCENT}", "=1+1", "<b>", "Year total", "year"])

@@ -7,7 +7,7 @@ from flask import Blueprint, Response, render_template, request
 from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.counted_code import name_of, write_code
 from stoplab.classroom.gradebook import gradebook
-from stoplab.classroom.learner_report import report_on
+from stoplab.classroom.learner_report import reports_on
 from stoplab.classroom.members import members_of
 from stoplab.classroom.roles import teachers_of
 from stoplab.classroom.totals import TotalRule
@@ -52,10 +52,9 @@ def _page(class_session: ClassSession, members: Sequence[Member], only: Member |
     """Show each report in its learner's language, or in that of `?in=`, which sets no cookie."""
     chosen = next((one for one in Language if one == request.args.get("in")), None)
     school_class, pseudonyms = class_session.school_class, Pseudonyms(class_session)
-    shown = members if pseudonyms.shows_names else ()
     return render_template(
         "class/report.html",
-        reports=[report_on(class_session, member, chosen) for member in shown],
+        reports=reports_on(class_session, members, chosen) if pseudonyms.shows_names else [],
         pseudonyms=pseudonyms,
         only=only,
         asked=chosen,
