@@ -21,21 +21,34 @@ def return_answers(session: Session, place: Member, author: str, since: datetime
 
 def follow_work(session: Session, people: Sequence[str]) -> None:
     """Put these people's comments with the code, and in the class, that they are about."""
-    theirs = select(Comment).join(Comment.member).where(Member.person_id.in_(people))
-    for comment in session.scalars(theirs).all():
-        member = session.get_one(Member, comment.member_id)
-        if comment.assignment_id:
-            _rejoin(session, comment, member, session.get_one(Assignment, comment.assignment_id))
-    made = select(Comment, Member.class_id, Attempt.person_id).join(Comment.member)
-    made = made.join(Comment.attempt).where(Attempt.person_id.in_(people))
-    for comment, class_id, maker in session.execute(made).all():
-        _give(session, comment, membership_in(session, class_id, maker))
+    placed = select(Comment, Member).join(Comment.member)
+    on_marks = placed.add_columns(Assignment).join(Comment.assignment)
+    on_marks = on_marks.where(Member.person_id.in_(people), Assignment.class_id != Member.class_id)
+    for comment, member, assignment in session.execute(on_marks).all():
+        _rejoin(session, comment, member, assignment)
+    on_code = placed.add_columns(Attempt.person_id).join(Comment.attempt)
+    on_code = on_code.where(Attempt.person_id.in_(people), Attempt.person_id != Member.person_id)
+    for comment, member, maker in session.execute(on_code).all():
+        _give(session, comment, _nearest_place(session, maker, member))
+
+
+def _nearest_place(session: Session, person: str, member: Member) -> Member | None:
+    """Return a person's place in this member's class, or else in one that they were moved from."""
+    places = [member]
+    for place in places:
+        if found := membership_in(session, place.class_id, person):
+            return found
+        if (
+            place.moved_from
+            and (old := session.get(Member, place.moved_from))
+            and old not in places
+        ):
+            places.append(old)
+    return None
 
 
 def _rejoin(session: Session, comment: Comment, member: Member, about: Assignment) -> None:
     """A move since the merge has left a comment with one class's place and another's assignment."""
-    if about.class_id == member.class_id:
-        return
     moved = membership_in(session, about.class_id, member.person_id)
     same = select(Assignment.id).filter_by(class_id=member.class_id, module=about.module)
     if not moved and (old := session.scalar(same.filter_by(last_step=about.last_step))):
@@ -45,7 +58,7 @@ def _rejoin(session: Session, comment: Comment, member: Member, about: Assignmen
 
 
 def _give(session: Session, comment: Comment, member: Member | None) -> None:
-    """If its learner has no place in the class it goes, since nobody else may read it."""
+    """If its learner has no place to take it, it goes, since nobody else may read it."""
     if member:
         comment.member_id = member.id
     else:

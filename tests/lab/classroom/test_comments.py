@@ -226,15 +226,17 @@ def test_a_comment_waits_everywhere_for_its_assignment_to_open(school, group):
 
 
 @pytest.mark.parametrize("is_listed", [True, False])
-def test_undoing_a_merge_after_a_move_leaves_each_comment_in_one_class(school, group, is_listed):
+def test_undoing_a_merge_after_a_move_loses_and_misplaces_no_comment(school, group, is_listed):
     other = school.new_class(group.browser, "4C")
     other.assign(), group.join("ben")
     group.browser.post(f"{group.mark('ana')}/comment", text="For Ana")
     group.browser.post(f"{group.learner('ben' if is_listed else 'ana')}/details")
     group.browser.script(f"{group.learner('ben')}/merge", other=group.place("ana"))
     group.browser.script(f"{group.learner('ben')}/move", to=other.id)
+    other.browser.post(f"{other.learner('ben')}/attempts/{group.attempt}/comment", text="Later")
     other.browser.script(f"{other.learner('ben')}/unlink")
-    theirs, (comment,) = group if is_listed else other, stored(school)
+    theirs, (comment, on_code) = group if is_listed else other, stored(school)
+    assert on_code.member_id == comment.member_id
     assert theirs.mark("ana").endswith(f"/{comment.member_id}/marks/{comment.assignment_id}")
 
 
