@@ -47,13 +47,15 @@ NEEDS = {
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One worker takes all that needs Docker or Chromium, so the two never run side by side.
+    """One worker takes all that needs a lab on Docker or Chromium, so they never run side by side.
 
     When Docker adds or removes a network, Chromium drops its requests with ERR_NETWORK_CHANGED.
+    The grader's sandboxes have no network, so another worker can take them.
     """
     for item in items:
         if item.get_closest_marker("docker") or item.get_closest_marker("chromium"):
-            item.add_marker(pytest.mark.xdist_group("docker"))
+            is_sandbox = item.nodeid.startswith("tests/grader/")
+            item.add_marker(pytest.mark.xdist_group("sandboxes" if is_sandbox else "docker"))
 
 
 @pytest.hookimpl(tryfirst=True)

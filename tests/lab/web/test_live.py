@@ -286,6 +286,17 @@ def test_a_tile_opens_the_current_files_or_else_says_why_it_has_the_last_checks(
     assert "Current files agent.py unchecked Copy Last check: 1 of 3" in room.browser.text(path)
 
 
+def test_a_check_after_closing_opens_only_if_an_extension_lets_it_count(school):
+    room = school.new_class()
+    room.assign(closes="2020-01-01"), room.join("ana"), school.attempt("ana", 1)
+    path = f"{room.path}/live/{room.place('ana')}"
+    assert "Open the attempt" not in room.browser.text(path)
+    room.browser.script(f"{room.mark('ana')}/extension", until="2099-01-01")
+    room.browser.get(
+        unescape(re.search(r'href="([^"]*/attempts/[^"]*)', room.browser.get(path).text)[1])
+    )
+
+
 def test_only_the_last_few_runs_are_noted(school, room, monkeypatch):
     monkeypatch.setattr("stoplab.learning.runs._RUNS_NOTED", 2)
     room.join("ana")

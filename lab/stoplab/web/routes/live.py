@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from stoplab.classroom import comments, hands
 from stoplab.classroom.class_session import NotYoursError
+from stoplab.classroom.gradebook import mark_in
 from stoplab.classroom.live import LiveLesson
 from stoplab.classroom.tiles import Trouble, groups_of
 from stoplab.messages import _
@@ -84,6 +85,7 @@ def learner(class_id: str, member_id: str) -> str:
             lesson=lesson,
             pseudonyms=pseudonyms,
             member=member,
+            terms=mark_in(lesson.session, lesson.column, member).terms,
             tile=next(tile for tile in lesson.tiles if tile.activity.member == member_id),
             work=latest_work(lesson, member, mask),
             files=current_files(lesson, member, mask),
