@@ -56,6 +56,11 @@ def test_typed_text_stays_until_its_own_form_is_accepted(lesson):
     expect(points).to_have_value("many")
     link(page, "English").click()
     expect(unsent).to_contain_text("has not been sent")
+    link(page, "Hide names").click()
+    expect(points).to_have_value("many")
+    expect(page.locator("[name=comment]")).to_have_value("")
+    link(page, "Show names").click()
+    expect(page.locator("[name=comment]")).to_have_value("Aloud")
 
     points.fill("2")
     end_sign_ins(school)

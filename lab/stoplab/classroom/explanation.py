@@ -142,12 +142,17 @@ def explained_classes(session: Session, person: str, course: Course) -> Iterator
         row, zone = own_row(session, school_class, member, course), school_class.zone
         said = on_assignments(session, member)
         marks = [
-            (column, mark, explain(column, mark, zone), said[column.assignment.id])
-            for column, mark, *_rest in row.parts
+            (part.column, part.mark, _explain_part(part, zone), said[part.column.assignment.id])
+            for part in row.parts
         ]
         if marks:
             totals = [(total, explain_total(total)) for total in row.totals]
             yield ExplainedClass(school_class, TotalRule.of(school_class), totals, marks)
+
+
+def _explain_part(part: Part, zone: str) -> list[Text]:
+    missing = [_part_in_words(part)] if part.work is WorkState.MISSING else []
+    return [*missing, *explain(part.column, part.mark, zone)]
 
 
 def lateness(mark: Mark) -> Text:

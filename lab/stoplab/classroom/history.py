@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, select
@@ -15,6 +16,8 @@ from stoplab.messages import _
 from stoplab.store.class_tables import Change, Class, Member
 from stoplab.store.tables import Person
 from stoplab_ai.text import Text
+
+_AT_ONCE = timedelta(seconds=1)
 
 
 class _Cell(NamedTuple):
@@ -148,6 +151,21 @@ def decided_by(name: str | None) -> Text:
 def history(session: Session, class_id: str) -> list[HistoryLine]:
     """Return a class's history, newest first."""
     return _lines(session, Change.class_id == class_id)
+
+
+def without_list_order(lines: Sequence[HistoryLine]) -> list[HistoryLine]:
+    """Order each decision's lines by their members' random ids.
+
+    They were written in the order of the class's list, which would give its learners away.
+    """
+    decisions: list[list[HistoryLine]] = []
+    for line in lines:
+        if not decisions or decisions[-1][-1].change.created_at - line.change.created_at > _AT_ONCE:
+            decisions.append([])
+        decisions[-1].append(line)
+    return [
+        line for one in decisions for line in sorted(one, key=lambda n: n.change.member_id or "")
+    ]
 
 
 def history_of(session: Session, member: Member) -> list[HistoryLine]:

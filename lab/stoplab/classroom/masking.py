@@ -7,8 +7,10 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
+from stoplab.api.schemas import AttemptView
 from stoplab.formats.validation import unaccented
 from stoplab.store.class_tables import Member
+from stoplab_grader.course.module import Module
 
 _Model = TypeVar("_Model", bound=BaseModel)
 MASK = "■■■"
@@ -36,6 +38,15 @@ class Mask:
         self._names = {name for member in members for name in _names(member)}
         self._lesson = _words(lesson)
 
+    @classmethod
+    def of(cls, members: Iterable[Member], module: Module | None) -> "Mask":
+        texts: list[str] = []
+        if module:
+            for language, lesson in module.lessons.items():
+                texts += (section.body for section in lesson.sections)
+                texts += (module.program(runtime, language) for runtime in module.solutions)
+        return cls(members, texts)
+
     def text(self, text: str) -> str:
         names = set(filter(self._is_name, set(_WORD.findall(text))))
         return _WORD.sub(lambda found: MASK if found[0] in names else found[0], text)
@@ -57,3 +68,12 @@ class Mask:
         if example := fields.get("example"):
             masked["example"] = self.run(example)
         return run.model_copy(update=masked)
+
+    def attempt(self, view: AttemptView) -> AttemptView:
+        if not view.report:
+            return view
+        checks = tuple(
+            check.model_copy(update={"example": check.example and self.run(check.example)})
+            for check in view.report.checks
+        )
+        return view.model_copy(update={"report": view.report.model_copy(update={"checks": checks})})

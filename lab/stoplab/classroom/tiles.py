@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
+from itertools import count
+from string import ascii_uppercase
 from typing import NamedTuple
 
 from stoplab.api.schemas import AttemptStatus
@@ -206,3 +208,11 @@ def groups_of(tiles: Iterable[Tile]) -> dict[Trouble, list[Tile]]:
         if tile.trouble and tile.is_at_work:
             groups[tile.trouble].append(tile)
     return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
+
+
+def letters_for(troubles: Iterable[Trouble], old: Mapping[Trouble, str]) -> dict[Trouble, str]:
+    """Name each group. It keeps its letter for as long as it lasts, so a teacher can call it."""
+    kept = {trouble: old.get(trouble) for trouble in troubles}
+    every = (letter * size for size in count(1) for letter in ascii_uppercase)
+    free = (letter for letter in every if letter not in old.values())
+    return {trouble: letter or next(free) for trouble, letter in kept.items()}

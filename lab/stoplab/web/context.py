@@ -16,6 +16,7 @@ from stoplab.classroom.history import Recorder
 from stoplab.classroom.module_access import ModuleAccess
 from stoplab.classroom.presence import Presence
 from stoplab.classroom.roles import Right
+from stoplab.classroom.tiles import Trouble
 from stoplab.learning.progress import ModuleProgress, submit
 from stoplab.logs import RecentErrors
 from stoplab.messages import _
@@ -53,6 +54,8 @@ class Lab:
     errors: RecentErrors = field(default_factory=RecentErrors)
     throttle: Throttle = field(default_factory=Throttle)
     presence: Presence = field(default_factory=Presence)
+    letters: dict[str, dict[Trouble, str]] = field(default_factory=dict)
+    """The letters that each assignment's groups had when its live page was last drawn."""
 
     @cached_property
     def backups(self) -> Backups:

@@ -76,15 +76,6 @@ def advice_for(lesson: LiveLesson, trouble: Trouble, group: Sequence[Tile]) -> s
     return text.say(language())
 
 
-def mask_for(lesson: LiveLesson, members: Sequence[Member]) -> Mask:
-    module, texts = lesson.module, list[str]()
-    if module:
-        for each, document in module.lessons.items():
-            texts += (section.body for section in document.sections)
-            texts += (module.program(runtime, each) for runtime in module.solutions)
-    return Mask(members, texts)
-
-
 def latest_work(lesson: LiveLesson, member: Member, mask: Mask | None) -> list[ShownRun]:
     """Return the learner's last run and their last marked check, with the newer first."""
     runs = []

@@ -3,7 +3,15 @@ from datetime import datetime, timedelta
 import pytest
 
 from stoplab.classroom.presence import Presence, Visit
-from stoplab.classroom.tiles import Activity, Event, Trouble, groups_of, in_order, tile_of
+from stoplab.classroom.tiles import (
+    Activity,
+    Event,
+    Trouble,
+    groups_of,
+    in_order,
+    letters_for,
+    tile_of,
+)
 
 NOW = datetime(2027, 3, 1, 10)
 DAY = 24 * 60
@@ -139,3 +147,10 @@ def test_a_page_that_was_left_open_overnight_begins_a_new_visit():
     presence.note("ana", "shop", acted=ago(DAY), seen=ago(1))
     presence.note("ana", "shop", acted=NOW, seen=NOW)
     assert presence.of("ana") == visit()
+
+
+def test_a_group_keeps_its_letter_and_a_new_one_takes_none_that_was_just_in_use():
+    first = letters_for(["loops", "crashes"], {})
+    assert first == {"loops": "A", "crashes": "B"}
+    assert letters_for(["typo", "crashes"], first) == {"typo": "C", "crashes": "B"}
+    assert len(set(letters_for(range(60), {}).values())) == 60

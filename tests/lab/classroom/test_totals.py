@@ -83,6 +83,8 @@ def test_the_page_the_exports_and_the_learner_agree_with_a_calculation_by_hand(y
     assert [cell.value for cell in sheet[2]][9:12] == [6.67, 6, 6.57]
     theirs = year.ana.text("/account/marks")
     assert "Year total 6.57 of 10" in theirs
+    assert "no mark Echo is missing, so it counts as 0 of 3" in theirs
+    assert "0 missing" in year.browser.text(year.learner("ana"))
     assert "10 × (0.5 × 1.8/3 + 2 × 3/3 + 1 × 0/3) ÷ 3.5 = 6.57." in theirs  # noqa: RUF001
 
 

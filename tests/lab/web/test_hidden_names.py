@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict
 
-from tests.school import fields_of
+from stoplab_grader.submission.model import Submission
+
+from tests.school import fields_of, report_of
 
 NAMES = ("Secreta", "secreta@", "anita", "Olvidada", "Marchada")
 PRIVATE = (*NAMES, "Unusual", "Remarkable", "Doubtful", "Because")
@@ -11,12 +13,23 @@ FOLDED = re.compile(r"(<details(?![^>]* open).*?</summary>).*?</details>", re.DO
 """To open one of these, such as the list of learners, is to ask for what it holds."""
 
 
-def test_no_page_of_a_class_shows_a_name_or_a_comment_until_names_are_shown(school):
+def report_that_quotes(text):
+    passed, failed = (report := report_of(1)).checks
+    example = failed.example.model_copy(update={"actual": text})
+    return report.model_copy(
+        update={"checks": (passed, failed.model_copy(update={"example": example}))}
+    )
+
+
+def test_no_page_of_a_class_shows_a_name_or_a_comment_until_names_are_shown(school, monkeypatch):
+    signed = Submission(entry="a.py", files={"a.py": b"# By Ana Secreta"})
+    monkeypatch.setattr("tests.school.PROGRAM", signed)
     group = school.new_class()
     group.add("Name,Email\nAna Secreta,secreta@example.org\nEva Marchada,")
     ana, assignment = group.admit("Ana Secreta", "anita"), group.assign(due="2020-01-01")
     group.join("twin", name="Ana Olvidada"), group.join("lookalike", name="Secreta Ana")
-    learner, mark, attempt = group.learner("anita"), group.mark("anita"), school.attempt("anita", 1)
+    learner, mark, attempt = group.learner("anita"), group.mark("anita"), school.attempt("anita")
+    school.mark(attempt, report_that_quotes("I am Secreta"))
     group.browser.script(f"{learner}/merge", other=group.place("twin"))
     group.browser.post(f"{group.learner('Eva Marchada')}/leave")
     group.override("anita", "2", "Unusual")
@@ -55,3 +68,10 @@ def test_a_hidden_reason_is_kept_when_only_the_mark_is_changed(school):
     form = fields_of(group.browser.get(mark := group.mark("ana")).text, "/override")
     group.browser.post(f"{mark}/override", **form, points="1", comment="")
     assert re.search("1 of 3.*by hand: Unusual", ana.text("/account/marks"))
+
+
+def test_the_history_does_not_give_numbers_away_by_the_order_of_the_list(school):
+    group = school.new_class()
+    group.add("\n".join(f"Pupil {letter}" for letter in "ABCDEFGHIJKL"))
+    numbers = re.findall(r"Learner (\d+)", group.browser.text(f"{group.path}/history"))
+    assert list(map(int, numbers)) == list(range(1, 13))

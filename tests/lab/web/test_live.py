@@ -95,13 +95,13 @@ def test_who_has_finished_stays_finished_and_yesterday_only_sets_the_step(school
     school.attempt("ana", WRONG)
     assert tiles(room) == {
         "ben": "Step 2 · 0 min No run or check yet",
-        "ana": "Finished Scored 1/3 · just now",
+        "ana": "Finished Checked just now",
     }
     assert "Still there: 1" in room.browser.text(f"{room.path}/assignments/{room.assignment}")
     with school.database.begin() as session:
         session.execute(update(Work).values(touched_at=yesterday))
     restart(school)
-    assert tiles(room) == {"ana": "Absent · Finished Scored 1/3 · just now", "ben": "Absent Step 2"}
+    assert tiles(room) == {"ana": "Absent · Finished Checked just now", "ben": "Absent Step 2"}
 
 
 def test_work_that_the_assignment_does_not_count_is_not_shown(school):

@@ -15,6 +15,7 @@ from stoplab.classroom.roles import Right, classes_of, teachers_of
 from stoplab.classroom.scope import Scope, scope_in
 from stoplab.classroom.teach_next import common_mistakes, learners_by_step
 from stoplab.classroom.times import local_time
+from stoplab.classroom.totals import with_totals
 from stoplab.messages import _
 from stoplab.store.base import now
 from stoplab.web.confirmation import confirm, decided
@@ -84,7 +85,7 @@ def one(class_id: str, assignment_id: str) -> ResponseReturnValue:
     return render_template(
         "class/assignment.html",
         column=column,
-        rows=book.rows,
+        rows=with_totals(book, class_session.school_class, now()).rows,
         pseudonyms=pseudonyms,
         notes=book.version_notes(class_session.course),
         bars=learners_by_step(book),

@@ -4,8 +4,12 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from stoplab.classroom import comments, review
+from stoplab.classroom.class_session import ClassSession
 from stoplab.classroom.gradebook import mark_in
+from stoplab.classroom.masking import Mask
+from stoplab.classroom.members import members_and_leavers
 from stoplab.messages import _
+from stoplab.store.tables import Attempt
 from stoplab.web.context import lab, language, open_class
 from stoplab.web.pseudonyms import Pseudonyms
 from stoplab.web.responses import done, form_on
@@ -36,6 +40,12 @@ def page(class_id: str, member_id: str, attempt_id: str) -> str:
         assignment = column.assignment.id if column else None
         threads = comments.of_member(class_session.session, member, attempt_id=attempt_id)
         titles = {module.id: module.manifest.title for module in class_session.course.modules}
+        view = review.counted_view(class_session, sent, assignment, language())
+        trial, files = review.latest_trial(class_session, sent, language()), comments.lines_of(sent)
+        if not pseudonyms.shows_names:
+            mask = _mask_for(class_session, sent)
+            view, trial = mask.attempt(view), trial and mask.attempt(trial)
+            files = {path: list(map(mask.text, lines)) for path, lines in files.items()}
         html = render_template(
             "class/attempt.html",
             member=member,
@@ -45,14 +55,22 @@ def page(class_id: str, member_id: str, attempt_id: str) -> str:
             assignment=assignment,
             mark=column and mark_in(class_session.session, column, member),
             near=review.neighbours(class_session, member, sent, column, pseudonyms.members),
-            attempt=review.counted_view(class_session, sent, assignment, language()),
-            trial=review.latest_trial(class_session, sent, language()),
+            attempt=view,
+            trial=trial,
             cases=review.case_choices(class_session, sent, language()),
-            files=comments.lines_of(sent),
+            files=files,
             threads=threads,
         )
     note_shown(threads if pseudonyms.shows_names else (), to_staff=True)
     return html
+
+
+def _mask_for(class_session: ClassSession, attempt: Attempt) -> Mask:
+    course = class_session.course
+    module = course.module(attempt.module) if attempt.module in course.ids else None
+    return Mask.of(
+        members_and_leavers(class_session.session, class_session.school_class.id), module
+    )
 
 
 def _page_of_comment(
@@ -85,11 +103,12 @@ def run(class_id: str, member_id: str, attempt_id: str) -> str:
     with open_class(class_id) as class_session:
         sent = review.find_attempt(class_session, member_id, attempt_id)
         case = request.args.get("case")
+        trial = review.latest_trial(class_session, sent, language(), case) if case else None
         return render_template(
             "class/run.html",
             case=case,
             cases=review.case_choices(class_session, sent, language()),
-            trial=case and review.latest_trial(class_session, sent, language(), case),
+            trial=trial and _mask_for(class_session, sent).attempt(trial),
         )
 
 

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 from stoplab.accounts.people import shown_name
 from stoplab.classroom import copying, erasure, staffing, totals
 from stoplab.classroom.class_session import ClassSession, create_class
-from stoplab.classroom.history import history, history_of
+from stoplab.classroom.history import history, history_of, without_list_order
 from stoplab.classroom.members import labels_of, members_and_leavers, members_of
 from stoplab.classroom.roles import Right, StaffRole, classes_of, has_ended, staff_of, teachers_of
 from stoplab.classroom.times import for_field, zone_label, zones
@@ -53,6 +53,7 @@ def changes(class_id: str) -> ResponseReturnValue:
         db, zone = class_session.session, class_session.school_class.zone
         lines = history_of(db, class_session.member(only)) if only else history(db, class_id)
     if not wants_json():
+        lines = lines if pseudonyms.shows_names else without_list_order(lines)
         return render_template("class/history.html", pseudonyms=pseudonyms, lines=lines)
     listed = [
         {"when": for_field(line.change.created_at, zone), "class": line.school_class.name}

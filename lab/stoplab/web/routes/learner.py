@@ -10,6 +10,8 @@ from stoplab.classroom.gradebook import columns_of, gradebook, mark_in, marks_of
 from stoplab.classroom.history import earlier_memberships, history_of, mark_in_words
 from stoplab.classroom.merges import latest_merge
 from stoplab.classroom.roles import Right, classes_of
+from stoplab.classroom.totals import with_totals
+from stoplab.store.base import now
 from stoplab.store.class_tables import Class, Extension
 from stoplab.web.confirmation import decided
 from stoplab.web.context import language, me, open_class, wants_json
@@ -38,7 +40,7 @@ def page(class_id: str, member_id: str) -> ResponseReturnValue:
             "class/learner.html",
             member=member,
             pseudonyms=Pseudonyms(class_session),
-            book=book,
+            book=with_totals(book, class_session.school_class, now()),
             earlier=earlier,
             attempts=review.attempt_list(class_session, book),
             modules={module.id: module for module in class_session.course.modules},

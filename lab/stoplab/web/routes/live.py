@@ -13,11 +13,12 @@ from stoplab.classroom import comments, hands
 from stoplab.classroom.class_session import NotYoursError
 from stoplab.classroom.gradebook import mark_in
 from stoplab.classroom.live import LiveLesson
-from stoplab.classroom.tiles import Trouble, groups_of
+from stoplab.classroom.masking import Mask
+from stoplab.classroom.tiles import Trouble, groups_of, letters_for
 from stoplab.messages import _
 from stoplab.store.base import now
 from stoplab.web.context import lab, language, me, open_class
-from stoplab.web.live_views import advice_for, current_files, in_words, latest_work, mask_for
+from stoplab.web.live_views import advice_for, current_files, in_words, latest_work
 from stoplab.web.pseudonyms import Pseudonyms
 from stoplab_grader.errors import InputError
 
@@ -40,12 +41,15 @@ def _open_lesson(class_id: str) -> Iterator[tuple[LiveLesson, Pseudonyms]]:
 def page(class_id: str) -> str:
     with _open_lesson(class_id) as (lesson, pseudonyms):
         groups, answers = groups_of(lesson.tiles), comments.new_answers(lesson.session, class_id)
+        key = lesson.column.assignment.id if lesson.column else class_id
+        letters = lab().letters[key] = letters_for(groups, lab().letters.get(key, {}))
         return render_template(
             "class/live.html",
             lesson=lesson,
             pseudonyms=pseudonyms,
             members={member.id: member for member in pseudonyms.members},
             groups=groups,
+            letters=letters,
             new_answers=answers,
         )
 
@@ -57,7 +61,7 @@ def example(class_id: str) -> str:
     with _open_lesson(class_id) as (lesson, pseudonyms):
         group = groups_of(lesson.tiles).get(trouble, [])
         theirs = {tile.activity.member for tile in group}
-        mask = mask_for(lesson, pseudonyms.everyone) if group else None
+        mask = Mask.of(pseudonyms.everyone, lesson.module) if group else None
         members = (member for member in pseudonyms.members if member.id in theirs)
         runs = (run for member in members for run in latest_work(lesson, member, mask))
         run = next((run for run in runs if run.trouble == trouble), None)
@@ -79,7 +83,7 @@ def learner(class_id: str, member_id: str) -> str:
             raise NotYoursError
         if not lesson.column:
             abort(400, _("Staff can see a learner's files only in a module that is assigned."))
-        mask = None if pseudonyms.shows_names else mask_for(lesson, pseudonyms.everyone)
+        mask = None if pseudonyms.shows_names else Mask.of(pseudonyms.everyone, lesson.module)
         return render_template(
             "class/live_learner.html",
             lesson=lesson,

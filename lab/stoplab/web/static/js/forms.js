@@ -8,6 +8,9 @@ const pathOf = (address) => new URL(address, location.href).pathname;
 const keyOf = (form) => `${pathOf(formPage ?? location.href)} ${pathOf(form.getAttribute("action"))}`;
 const isBox = (field) => ["checkbox", "radio"].includes(field.type);
 const nameOf = (field) => (isBox(field) ? `${field.name}=${field.value}` : field.name);
+// A comment that was typed beside a name is hidden with the names, like one that was saved.
+const showsNames = new URL(formPage ?? "", location.href).searchParams.has("names");
+const privateNameOf = (field) => showsNames && ["text", "comment"].includes(field.name) && `private ${field.name}`;
 const valueOf = (field) => (isBox(field) ? field.checked : field.value);
 
 function storedValueOf(field) {
@@ -21,9 +24,9 @@ on("input", `form[method=post] ${FIELDS}`, ({ form, name }) => {
   const typed = kept("form", keyOf(form)) ?? {};
   for (const field of form.querySelectorAll(FIELDS)) {
     if (field.name !== name) continue;
+    for (const key of [nameOf(field), privateNameOf(field)]) delete typed[key];
     // A refused form comes back with what was typed, so its values are not the stored ones.
-    if (!formPage && valueOf(field) === storedValueOf(field)) delete typed[nameOf(field)];
-    else typed[nameOf(field)] = valueOf(field);
+    if (formPage || valueOf(field) !== storedValueOf(field)) typed[privateNameOf(field) || nameOf(field)] = valueOf(field);
   }
   keep("form", keyOf(form), Object.keys(typed).length ? typed : null);
 });
@@ -32,10 +35,11 @@ on("input", `form[method=post] ${FIELDS}`, ({ form, name }) => {
 export function restoreForms(within) {
   for (const form of within.querySelectorAll("form[method=post]")) {
     const typed = kept("form", keyOf(form)) ?? {};
-    const isChanged = (field) => nameOf(field) in typed && typed[nameOf(field)] !== storedValueOf(field);
+    const typedIn = (field) => typed[nameOf(field)] ?? typed[privateNameOf(field)] ?? storedValueOf(field);
+    const isChanged = (field) => typedIn(field) !== storedValueOf(field);
     const fields = [...form.querySelectorAll(FIELDS)].filter(isChanged);
     for (const field of fields) {
-      field[isBox(field) ? "checked" : "value"] = typed[nameOf(field)];
+      field[isBox(field) ? "checked" : "value"] = typedIn(field);
       field.dispatchEvent(new Event("change", { bubbles: true }));
     }
     if (!fields.length) continue;
