@@ -30,15 +30,15 @@ def first_date(class_session: ClassSession) -> datetime | None:
 
 def read_weeks(class_session: ClassSession, starts: str, weeks: str) -> int:
     """Read how far the dates move. With a start, the first date falls in the week from that day."""
-    start = validation.moment(starts, _("It starts on"), usual=(0, 0))
+    start = validation.moment(starts, _("Its first date"), usual=(0, 0))
     if start and weeks.strip():
-        raise InputError(_("Give the day on which it starts or a number of weeks, but not both."))
+        raise InputError(_("Give its first date or a number of weeks, but not both."))
     if not (start and (first := first_date(class_session))):
         typed = weeks.strip() or str(WEEKS_IN_A_YEAR)
         return validation.whole_number(typed, _("Weeks later"), 0, _MOST_WEEKS)
     days = (start.date() - local_time(first, class_session.school_class.zone).date()).days
     if abs(days) > 7 * _MOST_WEEKS:
-        raise InputError(_("That start is about ten years away, or more. Check its year."))
+        raise InputError(_("That date is about ten years away, or more. Check its year."))
     return (days + 6) // 7
 
 

@@ -16,6 +16,7 @@ _Model = TypeVar("_Model", bound=BaseModel)
 MASK = "■■■"
 _WORD = re.compile(r"[A-ZÀ-Þ]?[^\W\d_A-ZÀ-Þ]+|[A-ZÀ-Þ]+(?![^\W\d_A-ZÀ-Þ])|\d{4,}")
 """A word, which may be part of `anaGil`, `ana_gil` or `ana2`, or else a long number."""
+_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+\.[\w.-]*\w")
 _PARTICLES = {"de", "del", "la", "las", "el", "los", "da", "do", "dos", "van", "von", "der", "al"}
 _QUOTING_FIELDS = ("actual", "advice", "traceback")
 
@@ -48,6 +49,7 @@ class Mask:
         return cls(members, texts)
 
     def text(self, text: str) -> str:
+        text = _EMAIL.sub(MASK, text)
         names = set(filter(self._is_name, set(_WORD.findall(text))))
         return _WORD.sub(lambda found: MASK if found[0] in names else found[0], text)
 

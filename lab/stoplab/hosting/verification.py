@@ -47,8 +47,8 @@ def _lesson_commands_run(harness: Harness) -> Iterator[Fault]:
         environment |= direct_environment(local.up(settings).ai_url)
         try:
             for command, (file, line) in found.items():
-                for name, text in module.files(runtime, language, command.steps).items():
-                    write_file(folder / name, text.encode())
+                for name, source in module.files(runtime, language, command.steps).items():
+                    write_file(folder / name, source.encode())
                 if failure := _failure_of(command, folder, environment):
                     text = _(
                         "This command fails. Mend it, or open its block with ```text if it is not "

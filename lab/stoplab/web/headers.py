@@ -8,7 +8,7 @@ import secrets
 from flask import Response, g, request
 from markupsafe import Markup
 
-from stoplab.web.context import LANGUAGE_COOKIE, language, wants_json
+from stoplab.web.context import LANGUAGE_COOKIE, is_from_script, language, wants_json
 
 _YEAR_SECONDS = 365 * 24 * 3600
 # This is written into each page, because a file of its own could be lost like any other.
@@ -39,7 +39,7 @@ def add_headers(response: Response) -> Response:
     response.headers["Referrer-Policy"] = "same-origin"
     # On a shared computer, Back must not show the last person's pages.
     response.headers.setdefault("Cache-Control", "no-store")
-    if "lang" in request.args and not wants_json():
+    if "lang" in request.args and not (wants_json() or is_from_script()):
         response.set_cookie(LANGUAGE_COOKIE, language(), _YEAR_SECONDS, samesite="Lax")
     is_text = response.mimetype in ("text/html", "application/json")
     if is_text and request.accept_encodings["gzip"] and (response.content_length or 0) > 1000:

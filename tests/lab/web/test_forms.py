@@ -90,8 +90,10 @@ def test_an_error_leads_back_to_the_form(school, status):
     assert 'href="/classes?x=1">Back to the form' in answer.text
 
 
-def test_a_page_that_refreshes_itself_takes_no_message_from_the_reader(school):
+def test_a_page_that_refreshes_itself_takes_no_message_and_sets_no_language(school):
     school_class = school.new_class()
     assert "is ready" not in school.owner.get(f"{school_class.path}?as=owner").text
     assert "is ready" in words_of(school.owner.get(school_class.path).text)
+    assert "Notas" in school.owner.get(f"{school_class.path}?as=owner&lang=es").text
+    assert "Gradebook" in school.owner.get(school_class.path).text
     school.visitor().get(f"{school_class.path}?as=owner", 401)

@@ -259,6 +259,7 @@ def test_a_name_that_is_a_word_of_the_lesson_is_covered_only_where_it_is_written
     member = Member(name="Max Gil", person=Person(name="mgil", login="mgil"))
     mask = Mask([member], ["Stop at MAX_STEPS."])
     assert mask.text("max(MAX_STEPS)  # Max, GIL") == "max(MAX_STEPS)  # ■■■, ■■■"
+    assert mask.text("@cache  # al6@school.example.") == "@cache  # ■■■."
 
 
 class RunningWorkspace:

@@ -63,7 +63,7 @@ function show(news) {
 
 function showError(text) {
   if (place().textContent !== text) announce(text);
-  Object.assign(place(), { textContent: text, className: "wrong" });
+  Object.assign(place(), { textContent: text, title: text, className: "wrong" });
   shown.hand = null;
 }
 

@@ -35,7 +35,9 @@ async function refresh() {
 async function fetchPage() {
   try {
     const options = { redirect: "manual", signal: AbortSignal.timeout(PATIENCE_MS) };
-    const answer = await ask(root.dataset.formPage ?? location.href, options);
+    const address = new URL(root.dataset.formPage ?? "", location.href);
+    address.searchParams.set("lang", root.lang); // Another tab may have chosen the other one since.
+    const answer = await ask(address, options);
     if (answer.status === 401) return ["signed-out"];
     if (!answer.ok) return [answer.status < 500 ? "gone" : "unreachable"];
     const page = new DOMParser().parseFromString(await answer.text(), "text/html");
