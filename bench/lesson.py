@@ -17,6 +17,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
+from itertools import cycle, islice
 
 from bench.class_programs import SHARES, Handed, lesson_of
 from bench.machines import on_more_machines
@@ -45,8 +46,24 @@ def page_seconds(page: Page) -> float:
     return time.monotonic() - began
 
 
+def watch(
+    lab: Throwaway, class_id: str, pages: Sequence[Page], looks: list[float]
+) -> Callable[[], None]:
+    """Return a function that sends a fifth of the heartbeats, and times the teacher's live page."""
+    in_turn = cycle(pages)
+
+    def look() -> None:
+        for page in islice(in_turn, len(pages) // 5):
+            page.beat()
+        began = time.monotonic()
+        lab.as_owner("GET", f"/classes/{class_id}/live")
+        looks.append(time.monotonic() - began)
+
+    return look
+
+
 def play(
-    pages: Sequence[Page], lesson: Sequence[Sequence[Handed]], meanwhile: Callable[[], object]
+    pages: Sequence[Page], lesson: Sequence[Sequence[Handed]], *meanwhile: Callable[[], object]
 ) -> Found:
     """Each learner checks at moments of their own, though never before their last report."""
     began = time.monotonic() + 1
@@ -61,7 +78,8 @@ def play(
     with ThreadPoolExecutor(len(lesson)) as pool:
         learners = [pool.submit(learn, number) for number in range(len(lesson))]
         while wait(learners, timeout=2).not_done:
-            meanwhile()
+            for each in meanwhile:
+                each()
     return [each for learner in learners for each in learner.result()]
 
 
@@ -99,14 +117,14 @@ def measure(lab: Throwaway, parts: Sequence[str], learners: int) -> int:
     lab.lab("class", "create", "Bench")
     for module in dict.fromkeys(own[0].module for own in lesson):
         lab.lab("class", "assign", "Bench", module)
-    code = json.loads(lab.lab("class", "list", "--json"))[0]["code"]
+    (school_class,) = json.loads(lab.lab("class", "list", "--json"))
     marks: dict[Handed, str] = {}
     differing = 0
     with ExitStack() as stack, ThreadPoolExecutor(4) as pool:
         pages: list[Page] = []
 
         def seat(number: int) -> Page:
-            page = stack.enter_context(closing(Page(lab, code, f"learner{number}")))
+            page = stack.enter_context(closing(Page(lab, school_class["code"], f"learner{number}")))
             page.open(lesson[number][0].module, lesson[number][0].runtime)
             return page
 
@@ -122,7 +140,7 @@ def measure(lab: Throwaway, parts: Sequence[str], learners: int) -> int:
         pages += pool.map(seat, range(SMALL))
         quiet = [page_seconds(pages[0]) for _ in range(21)]
         if "small" in parts:
-            show(f"{SMALL} learners", play(pages, small, lambda: None))
+            show(f"{SMALL} learners", play(pages, small))
         pages += pool.map(seat, range(SMALL, learners))
         if "alone" in parts:
             owners = {handed: pages[n] for n, own in enumerate(lesson) for handed in own}
@@ -131,10 +149,12 @@ def measure(lab: Throwaway, parts: Sequence[str], learners: int) -> int:
             show("Each alone", [(handed, alone[handed]) for own in lesson for handed in own])
         if "class" in parts:
             use, loads, began = ProcessorUse(lab), [], time.monotonic()
-            found = play(pages, lesson, lambda: loads.append(page_seconds(pages[0])))
+            look = watch(lab, school_class["id"], pages, looks := list[float]())
+            found = play(pages, lesson, look, lambda: loads.append(page_seconds(pages[0])))
             seconds, cores = time.monotonic() - began, use.cores()
             finish(f"{learners} learners", found)
             print(f"  The lesson page: {summary(loads)}. When quiet: {summary(quiet)}")
+            print(f"  The live page: {summary(looks)}")
             print(f"  It lasted {seconds:.0f} s. Processor time for each attempt:")
             for part, share in cores.items():
                 print(f"    {part}: {share * seconds / len(found):.3f} s", flush=True)

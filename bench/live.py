@@ -77,7 +77,7 @@ def begin_lesson(
                 new = NewAttempt(module=MODULE, submission=submission)
                 module_access = ModuleAccess(session, person, course, at)
                 attempt = submit(module_access, new_id(), new, Language.EN)
-                attempt.status = "graded"
+                attempt.status, attempt.most_steps_passed = "graded", program.result["steps_passed"]
                 session.add(Result(attempt_id=attempt.id, number=1, **program.result))
         for person in people[::10]:
             raise_hand(session, person.id, MODULE)

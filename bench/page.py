@@ -54,6 +54,9 @@ class Page:
     def load(self) -> str:
         return _patiently(lambda: self._http.get(self._path).raise_for_status().text)
 
+    def beat(self) -> None:
+        self._call("GET", "presence")
+
     def save(self, source: str) -> None:
         saving = {"path": self._file, "text": source, "base": self._version}
         self._version = self._call("PUT", "files", json=saving)["version"]

@@ -123,7 +123,8 @@ def _add_attempts(
         rows.append(
             (
                 same
-                | {"id": key, "person_id": person, "module": assignment.module, "created_at": at},
+                | {"id": key, "person_id": person, "module": assignment.module, "created_at": at}
+                | {"most_steps_passed": program.result["steps_passed"]},
                 its | {"path": "agent.py", "content": f"{program.source}# {key}\n".encode()},
                 {**its, "number": 1, "created_at": at, **program.result},
                 its | {"class_id": assignment.class_id},

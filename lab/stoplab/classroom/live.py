@@ -188,7 +188,8 @@ class LiveLesson:
         """Whoever has once passed every assigned step stays finished."""
         passing = select(Attempt.id).join(Attempt.result)
         passing = passing.where(self._of_work(Attempt, is_current=False))
-        passing = passing.where(Result.steps_passed >= len(self.scope.steps))
+        steps = len(self.scope.steps)
+        passing = passing.where(Attempt.most_steps_passed >= steps, Result.steps_passed >= steps)
         return set(self.session.scalars(self._begun().where(passing.correlate(Work).exists())))
 
     def _hints(self) -> dict[str, dict[int, int]]:

@@ -123,7 +123,10 @@ def view_of(attempt: Attempt, language: Language, result: Result | None = None) 
 
 def add_result(session: Session, attempt: Attempt, report: Report) -> None:
     last = session.scalar(select(func.max(Result.number)).filter_by(attempt_id=attempt.id))
-    session.add(Result(attempt_id=attempt.id, number=(last or 0) + 1, **result_of(report)))
+    session.add(
+        result := Result(attempt_id=attempt.id, number=(last or 0) + 1, **result_of(report))
+    )
+    attempt.most_steps_passed = max(attempt.most_steps_passed, result.steps_passed)
     attempt.status, attempt.error = AttemptStatus.GRADED, None
 
 

@@ -96,6 +96,7 @@ class Attempt(Base):
     __tablename__ = "attempts"
     __table_args__ = (
         Index("ix_attempts_work", "person_id", "module", "created_at"),
+        Index("ix_attempts_progress", "person_id", "module", "most_steps_passed"),
         Index("ix_attempts_status", "status", "again_at"),
     )
 
@@ -133,6 +134,8 @@ class Attempt(Base):
     error: Mapped[str | None] = mapped_column(Text)
     """The report of our error, for as long as it has no result."""
 
+    most_steps_passed: Mapped[int] = mapped_column(default=0, server_default="0")
+    """The most in any of its results. With its index, a finished attempt is found at once."""
     result_number: Mapped[int] = mapped_column(default=1)
     """The result that its learner is shown: the first, until a regrade is applied."""
     result: Mapped["Result | None"] = relationship(

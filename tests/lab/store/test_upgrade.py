@@ -106,6 +106,13 @@ def test_the_reasons_that_release_0_1_wrote_into_the_history_are_hidden_with_nam
         assert not [row for row in after["changes"] if reason in row["english"] + row["spanish"]]
 
 
+def test_an_old_attempt_knows_the_most_steps_that_it_passed(old):
+    after = upgraded(old)
+    passed = {row["attempt_id"]: row["steps_passed"] for row in after["results"]}
+    assert len(set(passed.values())) > 1
+    assert {row["id"]: row["most_steps_passed"] for row in after["attempts"]} == passed
+
+
 def test_comments_get_ids_and_a_merge_that_moved_one_still_finds_it(old):
     upgrade.upgrade(engine := create_engine(f"sqlite:///{old}"), "5")
     engine.dispose()

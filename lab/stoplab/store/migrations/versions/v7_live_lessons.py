@@ -19,3 +19,13 @@ def upgrade() -> None:
     )
     op.add_column("results", sa.Column("crash", sa.String))
     op.add_column("last_runs", sa.Column("recent", sa.JSON, nullable=False, server_default="[]"))
+    op.add_column(
+        "attempts", sa.Column("most_steps_passed", sa.Integer, nullable=False, server_default="0")
+    )
+    op.execute(
+        "UPDATE attempts SET most_steps_passed = "
+        "(SELECT coalesce(max(steps_passed), 0) FROM results WHERE attempt_id = attempts.id)"
+    )
+    op.create_index(
+        "ix_attempts_progress", "attempts", ["person_id", "module", "most_steps_passed"]
+    )
