@@ -77,8 +77,8 @@ def begin_lesson(
                 new = NewAttempt(module=MODULE, submission=submission)
                 module_access = ModuleAccess(session, person, course, at)
                 attempt = submit(module_access, new_id(), new, Language.EN)
-                attempt.status, attempt.most_steps_passed = "graded", program.result["steps_passed"]
-                session.add(Result(attempt_id=attempt.id, number=1, **program.result))
+                session.add(result := Result(attempt_id=attempt.id, number=1, **program.result))
+                attempt.status, attempt.most_steps_passed = "graded", result.steps_passed
         for person in people[::10]:
             raise_hand(session, person.id, MODULE)
         return class_id, {one.id: sign_in(session, one.id, timedelta(hours=1)) for one in people}
