@@ -100,7 +100,7 @@ def test_a_teacher_follows_a_lesson_comments_and_exports_the_totals(host, new_pa
     order = ["Dani Paz", "Ana Vega", "Ben Soto", "Cai Ruiz", "Eva Núñez", "Fran Gil"]
     expect(teacher.locator(".tile a")).to_have_text(order)
     expect(teacher.locator(".group .who-in")).to_have_text(["Ben Soto, Cai Ruiz", "Ana Vega"])
-    expect(teacher.locator(".group .guide").first).to_contain_text("did the agent make progress")
+    expect(teacher.locator(".group .guide").first).to_contain_text("failures in a row")
 
     button(teacher, "Take Dani Paz").click()
     expect(dani.locator("#hand")).to_contain_text("is coming to help you.")

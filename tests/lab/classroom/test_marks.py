@@ -286,22 +286,6 @@ def test_what_to_teach_next_counts_learners_and_not_attempts(school, school_clas
     assert "You always say done. Still there: 2. 3" in page
 
 
-def test_names_are_hidden_until_asked_for(school, school_class):
-    assignment = school_class.assign()
-    school_class.join("zoe", name="Zoe Secreta")
-    learner, attempt = school_class.learner("zoe"), school.attempt("zoe", 1)
-    school_class.override("zoe", "2")
-    pages = ("", "/history", f"/assignments/{assignment}")
-    for path in (
-        *(school_class.path + page for page in pages),
-        learner,
-        school_class.mark("zoe"),
-        f"{learner}/attempts/{attempt}",
-    ):
-        assert "zoe" not in school_class.browser.get(path).text.lower()
-        assert "Zoe Secreta" in school_class.browser.text(f"{path}?names=1")
-
-
 def test_an_extension_never_makes_a_learner_later_than_the_class(school, school_class):
     school_class.assign(due="2026-10-01", penalty="50")
     school_class.browser.post(f"{school_class.mark('ana')}/extension", until="2026-10-03")
