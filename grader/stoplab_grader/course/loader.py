@@ -45,10 +45,14 @@ class Course:
     def ids(self) -> list[str]:
         return [module.id for module in self.modules]
 
+    def find(self, name: str) -> Module | None:
+        """Return a module, or None if it is unknown or broken."""
+        return next((module for module in self.modules if module.id == name), None)
+
     def module(self, name: str) -> Module:
         """Return a module. Raises `InputError` if it is unknown, and `LabError` if broken."""
-        if name in self.ids:
-            return self.modules[self.ids.index(name)]
+        if module := self.find(name):
+            return module
         if name in self.broken:
             raise LabError(self.broken[name])
         raise InputError(

@@ -16,11 +16,11 @@ from stoplab_ai.scenario import Scenario
 from stoplab_ai.text import Language, Text
 from stoplab_grader.checks.check import Check
 from stoplab_grader.course import scripts, titles
+from stoplab_grader.course.exception_faults import faults_of
 from stoplab_grader.course.fault import Fault, closest, encoding_fault, text_of
 from stoplab_grader.course.lesson import Document, missing_headings, parse_leniently
 from stoplab_grader.course.mistake import MISTAKES, parse_mistakes
 from stoplab_grader.course.module import FORMAT, Manifest, Module
-from stoplab_grader.course.python_errors import faults_of
 from stoplab_grader.course.solution import Region, parse_solution
 from stoplab_grader.course.toml_file import parse_toml, read_toml
 from stoplab_grader.course.version import version_of

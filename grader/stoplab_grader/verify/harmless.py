@@ -8,9 +8,9 @@ from pydantic import Field, StringConstraints
 
 from stoplab_ai.frozen import Frozen
 from stoplab_ai.text import Text
+from stoplab_grader.course.exception_faults import faults_of
 from stoplab_grader.course.fault import Fault, text_of
 from stoplab_grader.course.module import Module
-from stoplab_grader.course.python_errors import faults_of
 from stoplab_grader.course.toml_file import read_toml
 from stoplab_grader.messages import _
 from stoplab_grader.verify.mutants import Change, mutants_of

@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from stoplab_ai.text import Language, Text
+from stoplab_grader.course.exception_faults import faults_of
 from stoplab_grader.course.fault import Fault
 from stoplab_grader.course.mistake import MISTAKES, Mistake
 from stoplab_grader.course.module import Module, Sources, as_submission
-from stoplab_grader.course.python_errors import faults_of
 from stoplab_grader.course.reading import Part
 from stoplab_grader.course.scripts import CHECKS
 from stoplab_grader.errors import LabError

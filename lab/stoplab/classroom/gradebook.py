@@ -64,12 +64,11 @@ class Gradebook:
 
 
 def _version_note(column: Column, versions: set[str | None], course: Course) -> Text | None:
-    if column.assignment.module not in course.ids:
+    if not (module := course.find(column.assignment.module)):
         return _(
             "{title}: its module is broken or missing, so new attempts wait to be marked. "
             "No mark has changed."
         )
-    module = course.module(column.assignment.module)
     has_other_points = column.scope.under(module).points != column.scope.points
     if has_other_points or {*versions, column.assignment.version} - {None, module.version}:
         return _(

@@ -74,8 +74,7 @@ class LiveLesson:
     @cached_property
     def module(self) -> Module | None:
         """It is None while the module is broken or missing."""
-        name = self._column.assignment.module
-        return self._course.module(name) if name in self._course.ids else None
+        return self._course.find(self._column.assignment.module)
 
     @cached_property
     def scope(self) -> Scope:

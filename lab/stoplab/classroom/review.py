@@ -138,9 +138,8 @@ def case_choices(
     class_session: ClassSession, attempt: Attempt, language: Language
 ) -> dict[Text, dict[str, Text | str]]:
     """Return each check's title, with its cases' titles by name. A broken module has none."""
-    if attempt.module not in class_session.course.ids:
+    if not (module := class_session.course.find(attempt.module)):
         return {}
-    module = class_session.course.module(attempt.module)
     choices: dict[Text, dict[str, Text | str]] = defaultdict(dict)
     for name, (check, case) in cases_of(module, attempt.seed, language).items():
         choices[check.title][name] = module.case_titles.of(case.id) or case.id

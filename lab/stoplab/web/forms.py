@@ -44,9 +44,9 @@ def typed(name: str, stored: object = None) -> object:
     return "" if stored is None else stored
 
 
-def ticked(name: str, stored: bool, value: str = "on") -> bool:
+def ticked(name: str, stored: bool) -> bool:
     """Return whether to tick a box: as stored, or as it was sent if its form was refused."""
-    return value in request.form.getlist(name) if g.get("is_refused_form") else stored
+    return name in request.form if g.get("is_refused_form") else stored
 
 
 def note_acceptance(response: Response) -> Response:

@@ -66,11 +66,8 @@ def page(class_id: str, member_id: str, attempt_id: str) -> str:
 
 
 def _mask_for(class_session: ClassSession, attempt: Attempt) -> Mask:
-    course = class_session.course
-    module = course.module(attempt.module) if attempt.module in course.ids else None
-    return Mask.of(
-        members_and_leavers(class_session.session, class_session.school_class.id), module
-    )
+    everyone = members_and_leavers(class_session.session, class_session.school_class.id)
+    return Mask.of(everyone, class_session.course.find(attempt.module))
 
 
 def _page_of_comment(

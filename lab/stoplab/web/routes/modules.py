@@ -14,9 +14,7 @@ routes = Blueprint("modules", __name__, url_prefix="/modules/<module>")
 
 @routes.get("/guide")
 def guide(module: str) -> str:
-    if module not in lab().course().ids:
-        abort(404)
-    found = lab().course().module(module)
+    found = lab().course().find(module) or abort(404)
     title, rest = title_and_rest(found.guides[language()])
     return render_template(
         "text.html",

@@ -120,9 +120,8 @@ def download_module(module: str) -> Response:
     with lab().database.read() as db:
         if (upload := db.get(Upload, module)) and "served" not in request.args:
             return _zip(module, asked_version(upload).archive)
-    if module not in (course := lab().course()).ids:
-        abort(404)
-    return _zip(module, archive.packed(module, archive.files_on_disk(course.module(module).folder)))
+    served = lab().course().find(module) or abort(404)
+    return _zip(module, archive.packed(module, archive.files_on_disk(served.folder)))
 
 
 def course_folders() -> list[Path]:
