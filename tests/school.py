@@ -259,21 +259,27 @@ class School:
         return client
 
     def attempt(self, who, *reports, at=None, module="echo"):
-        """Store an attempt that was sent `at` a time in UTC, and mark it with each report."""
+        """Store an attempt that was sent `at` a time in UTC, and mark it with each report.
+
+        It is one transaction, so a queue that is running never sees a marked attempt as waiting.
+        """
         new, person = NewAttempt(module=module, submission=PROGRAM), self.id_of(who)
         with self.database.begin() as session:
             module_access = ModuleAccess(session, session.get(Person, person), self.course(), at)
             attempt = submit(module_access, uuid.uuid4().hex, new, Language.EN)
-        for report in reports:
-            self.mark(attempt.id, report)
+            for report in reports:
+                self._mark(session, attempt.id, report)
         return attempt.id
 
     def mark(self, attempt_id, report):
         with self.database.begin() as session:
-            attempt = session.get(Attempt, attempt_id)
-            if not isinstance(report, Report):
-                report = report_of(report, module=self.course().module(attempt.module))
-            store_report(session, Job(attempt_id, attempt.round), report, is_last=True)
+            self._mark(session, attempt_id, report)
+
+    def _mark(self, session, attempt_id, report):
+        attempt = session.get(Attempt, attempt_id)
+        if not isinstance(report, Report):
+            report = report_of(report, module=self.course().module(attempt.module))
+        store_report(session, Job(attempt_id, attempt.round), report, is_last=True)
 
     def edit(self, *edits, name="echo"):
         """Edit the tiny module as its author would, or add a copy under another name."""

@@ -9,7 +9,7 @@ import pytest
 from dbos import DBOS, SetEnqueueOptions
 from dbos._sys_db import SystemDatabase
 
-from stoplab.queue import dispatcher, workers
+from stoplab.queue import dispatcher, jobs, workers
 from stoplab.store.base import now
 from stoplab.store.tables import Attempt
 
@@ -127,16 +127,15 @@ def test_a_regrade_holds_one_worker_at_most_and_goes_after_every_learner(
     assert set(queue.begun(6)) == {*old, *first, late}
 
 
-def test_a_retry_goes_after_a_learner_and_not_before_its_time(school, queue):
+def test_a_retry_goes_after_a_learner_and_not_before_its_time(school, queue, monkeypatch):
+    monkeypatch.setattr(jobs, "_FIRST_BACKOFF", timedelta(seconds=1.5))
     queue.start()
     first = queue.send("ana", in_line=1)
     queue.begun(1)
-    failed = school.attempt("ben", None)
-    with school.database.begin() as session:
-        session.get(Attempt, failed).retry_at = due = now() + timedelta(seconds=1.5)
+    earliest, failed = now() + jobs._FIRST_BACKOFF, school.attempt("ben", None)
     queue.dispatcher.wake()
     queue.wait_until_in_line(2)
-    assert now() > due - timedelta(milliseconds=10)
+    assert now() >= earliest
     late = queue.send("cai", in_line=3)
     queue.graders.permits.release(3)
     assert queue.begun(3) == [first, late, failed]
