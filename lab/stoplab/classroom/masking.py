@@ -72,10 +72,12 @@ class Mask:
         return run.model_copy(update=masked)
 
     def attempt(self, view: AttemptView) -> AttemptView:
-        if not view.report:
+        if not (report := view.report):
             return view
         checks = tuple(
             check.model_copy(update={"example": check.example and self.run(check.example)})
-            for check in view.report.checks
+            for check in report.checks
         )
-        return view.model_copy(update={"report": view.report.model_copy(update={"checks": checks})})
+        notes, error = tuple(map(self.text, report.notes)), report.error and self.text(report.error)
+        masked = report.model_copy(update={"checks": checks, "notes": notes, "error": error})
+        return view.model_copy(update={"report": masked})

@@ -3,9 +3,11 @@
 import re
 from collections import defaultdict
 
+import pytest
+
 from stoplab_grader.submission.model import Submission
 
-from tests.school import fields_of, report_of
+from tests.school import fields_of, report_of, words_of
 
 NAMES = ("Secreta", "secreta@", "anita", "Olvidada", "Marchada")
 PRIVATE = (*NAMES, "Unusual", "Remarkable", "Doubtful", "Because")
@@ -19,6 +21,21 @@ def report_that_quotes(text):
     return report.model_copy(
         update={"checks": (passed, failed.model_copy(update={"example": example}))}
     )
+
+
+def pages_of(school, group, query="", **values):
+    """Open every page of a class, and return the HTML of each by its path."""
+    values = defaultdict(lambda: "none", class_id=group.id, module="echo", **values)
+    pages = {}
+    for rule in school.app.url_map.iter_rules():
+        if "class_id" in rule.arguments and "GET" in rule.methods:
+            path = re.sub(r"<(?:\w+:)?(\w+)>", lambda name: values[name[1]], rule.rule)
+            response = group.browser.get(path + query, None)
+            assert response.status_code < 500, path
+            if response.mimetype == "text/html":  # A download is not projected.
+                pages[path] = response.text
+    assert len(pages) > 15
+    return pages
 
 
 def test_no_page_of_a_class_shows_a_name_or_a_comment_until_names_are_shown(school, monkeypatch):
@@ -37,28 +54,45 @@ def test_no_page_of_a_class_shows_a_name_or_a_comment_until_names_are_shown(scho
     group.browser.post(f"{learner}/attempts/{attempt}/comment", line="1", text="Doubtful")
     for action in re.findall(r'action="(/account/comments/\w+)', ana.get("/account/comments").text):
         ana.post(action, text="Because")
-    values = defaultdict(lambda: "none", class_id=group.id, member_id=learner[-32:])
-    values |= {"assignment_id": assignment, "attempt_id": attempt, "module": "echo"}
-    rules = [r for r in school.app.url_map.iter_rules() if "class_id" in r.arguments]
-    paths = [
-        re.sub(r"<(?:\w+:)?(\w+)>", lambda name: values[name[1]], rule.rule)
-        for rule in rules
-        if "GET" in rule.methods
-    ]
+    ids = {"member_id": learner[-32:], "assignment_id": assignment, "attempt_id": attempt}
 
     def shown(query):
-        found = {}
-        for path in paths:
-            response = group.browser.get(path + query, None)
-            assert response.status_code < 500, path
-            if response.mimetype == "text/html":  # A download is not projected.
-                html = FOLDED.sub(r"\1", response.text)
-                found[path] = {word for word in PRIVATE if word in html}
+        pages = pages_of(school, group, query, **ids).items()
+        found = {path: {w for w in PRIVATE if w in FOLDED.sub(r"\1", html)} for path, html in pages}
         return {path: words for path, words in found.items() if words}
 
-    assert len(paths) > 15
     assert shown("") == {}
     assert set().union(*shown("?names=1").values()) == set(PRIVATE)
+
+
+@pytest.mark.parametrize("is_marked", [True, False])
+def test_a_file_that_is_named_after_its_learner_does_not_give_them_away(
+    school, monkeypatch, is_marked
+):
+    files = {"ana_secreta.py": b"import os", "notes/AnaSecreta2.txt": b"Some notes"}
+    monkeypatch.setattr("tests.school.PROGRAM", Submission(entry="ana_secreta.py", files=files))
+    group = school.new_class()
+    ana, assignment = group.join("ana", name="Ana Secreta"), group.assign()
+    report, words = report_of(1 if is_marked else None), "ana_secreta.py is not UTF-8."
+    quoting = {"notes": (words,)} if is_marked else {"error": words}
+    learner, attempt = (
+        group.learner("ana"),
+        school.attempt("ana", report.model_copy(update=quoting)),
+    )
+    group.browser.post(f"{learner}/attempts/{attempt}/comment", line="1", text="Why?")
+    (action,) = re.findall(r'action="(/account/comments/\w+)', ana.get("/account/comments").text)
+    ana.post(action, text="Because")
+    ids = {"member_id": learner[-32:], "assignment_id": assignment, "attempt_id": attempt}
+
+    def shown(query):
+        seen = {
+            path: " ".join([words_of(html), *re.findall(r' title="(.*?)"', html)])
+            for path, html in pages_of(school, group, query, **ids).items()
+        }
+        return [path for path, words in seen.items() if re.search(r"_secreta|Secreta2", words)]
+
+    assert shown("") == []
+    assert {learner, f"{learner}/attempts/{attempt}"} <= set(shown("?names=1"))
 
 
 def test_a_hidden_reason_is_kept_when_only_the_mark_is_changed(school):

@@ -42,10 +42,12 @@ def page(class_id: str, member_id: str, attempt_id: str) -> str:
         titles = {module.id: module.manifest.title for module in class_session.course.modules}
         view = review.counted_view(class_session, sent, assignment, language())
         trial, files = review.latest_trial(class_session, sent, language()), comments.lines_of(sent)
+        labels = {path: path for path in files}
         if not pseudonyms.shows_names:
             mask = _mask_for(class_session, sent)
             view, trial = mask.attempt(view), trial and mask.attempt(trial)
             files = {path: list(map(mask.text, lines)) for path, lines in files.items()}
+            labels = {path: mask.text(path) for path in files}
         html = render_template(
             "class/attempt.html",
             member=member,
@@ -59,6 +61,7 @@ def page(class_id: str, member_id: str, attempt_id: str) -> str:
             trial=trial,
             cases=review.case_choices(class_session, sent, language()),
             files=files,
+            labels=labels,
             threads=threads,
         )
     note_shown(threads if pseudonyms.shows_names else (), to_staff=True)
