@@ -183,9 +183,9 @@ def _undo(recorder: Recorder, record: Merge) -> Text:
                 _write(session, row)
         for place in (one for one in places if one.person_id == retired.id):
             _follow_moves(session, place, kept)
-    follow_work(session, [retired.id, kept.id])
+    follow_work(recorder, [retired.id, kept.id])
     for place in memberships_of(session, retired.id):
-        return_answers(session, place, kept.id, record.created_at)
+        return_answers(recorder, place, kept.id, record.created_at)
     session.delete(record)
     return text
 
@@ -216,8 +216,8 @@ def _detach(class_session: ClassSession, member: Member) -> Text:
             own = Member(class_id=class_id, person=person, name=name, is_listed=False)
             own.left_at = member.left_at
             session.add(own)
-    follow_work(session, [person.id])
-    return_answers(session, member, person.id, datetime.min)
+    follow_work(class_session.recorder, [person.id])
+    return_answers(class_session.recorder, member, person.id, datetime.min)
     return text
 
 

@@ -12,7 +12,7 @@ from sqlalchemy import select
 from stoplab.store.comment_tables import Comment
 from stoplab_grader.submission.model import Submission
 
-from tests.school import words_of
+from tests.school import PASSWORD, words_of
 
 FILES = {
     "a.py": b'first = 1\r\nsecond = """\r\n<b>third</b>"""\r\n',
@@ -194,6 +194,21 @@ def test_when_a_merge_is_undone_comments_go_back_with_the_code(school, group):
     group.browser.script(f"{group.learner('ben')}/unlink")
     assert "no comments" in ben.text("/account/comments")
     assert re.search("After.*Before", school.visitor().sign_in("ana").text("/account/comments"))
+
+
+def test_the_history_keeps_a_comment_on_the_code_of_someone_who_turns_out_to_be_of_another_class(
+    school, group
+):
+    group.add("Eva Sol"), school.new_class(name="4C").join("stranger")
+    (link,), stranger = group.browser.links(f"{group.learner('Eva Sol')}/reset"), school.visitor()
+    stranger.post(f"{link}/add", account="stranger", password=PASSWORD)
+    sent = f"{group.learner('Eva Sol')}/attempts/{school.attempt('stranger', 1)}"
+    group.browser.post(f"{sent}/comment", line="1", text="Why this?")
+    answer(school, stranger, "I was ill.")
+    group.browser.script(f"{group.learner('Eva Sol')}/unlink")
+    history = group.browser.text(f"{group.path}/history?names=1")
+    assert ("Why this?" in history, "I was ill." in history, stored(school)) == (True, False, [])
+    assert "Why this?" not in group.browser.text(f"{group.learner('Eva Sol')}?names=1")
 
 
 def test_a_place_that_gets_a_new_account_does_not_get_the_old_ones_code(school, group):
