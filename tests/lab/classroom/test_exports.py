@@ -69,6 +69,21 @@ def test_no_cell_for_moodle_or_canvas_is_ever_empty_and_a_0_is_a_mark(school, sc
     ]
 
 
+@pytest.mark.parametrize("kind", ["csv", "moodle", "canvas"])
+def test_two_modules_with_one_title_never_share_a_heading(school, school_class, kind):
+    school.edit(name="again")
+    again = school_class.assign("again")
+    school_class.assign(to_step="1"), school.attempt("Inés Muñoz", 3, module="again")
+
+    def headings(query):
+        found = school_class.rows(f"kind={kind}&{query}")[0]
+        return [one.removesuffix(" (out of 3)") for one in found if "Echo" in one]
+
+    assert headings("")[:2] == ["Echo (echo)", "Echo (again)"]
+    assert headings("")[2].startswith("Echo, to step 1")
+    assert headings(f"assignment={again}") == ["Echo (again)"]
+
+
 def test_two_learners_whom_moodle_would_take_for_one_are_both_left_out(school, school_class):
     school_class.add("Name,Email,Username\nEva Muñoz,im@example.org,eva", answers={2: "new"})
     school.attempt("Eva Muñoz", 3), school.attempt("Tom Li", 3)

@@ -77,7 +77,7 @@ def test_the_page_the_exports_and_the_learner_agree_with_a_calculation_by_hand(y
         ("Total: T1 (out of 10)", "6.67"),
         ("Total: T2 (out of 10)", "6"),
         ("Year total (out of 10)", "6.57"),
-        ("Note", "Missing, and counted as 0: Echo"),
+        ("Note", "Missing, and counted as 0: Echo (second)"),
     ]
     sheet = load_workbook(io.BytesIO(year.browser.get(f"{year.path}/marks?kind=xlsx").data)).active
     assert [cell.value for cell in sheet[2]][9:12] == [6.67, 6, 6.57]
@@ -173,7 +173,7 @@ def test_a_learner_learns_nothing_of_an_assignment_that_has_not_opened(school, s
 def test_moodle_gets_a_total_only_when_it_is_asked_for_and_never_an_empty_one(year):
     for name in ("ana", "Abel Zamora"):
         year.browser.post(f"{year.learner(name)}/details", email=f"{name[:3]}@example.org")
-    assert year.rows("kind=moodle")[0] == ["Email address", "Name", "Echo", "Echo"]
+    assert year.rows("kind=moodle")[0][2:] == ["Echo (echo)", "Echo (first)"]
     query = "kind=moodle&assignment=total:t1&out_of=100"
     header, *rows = year.rows(query)
     assert (header[2:], [row[1:] for row in rows]) == (
