@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from stoplab.classroom.gradebook import Column
 from stoplab.classroom.marks import in_figures, rounded
 from stoplab.classroom.members import keys_of, labels_of, lookalikes
 from stoplab.classroom.totals import Part, Period, TotalledBook, TotalledRow, WorkState
@@ -142,9 +141,7 @@ class Export:
         missing = (part for part in self._parts(row) if part.work is WorkState.MISSING)
         zeros = [part for part in missing if self.totals and part.weight and part.points == 0]
         remarks = (
-            text.format(
-                titles=Text.join(*(self._title_of(p.column) for p in parts), separator="; ")
-            )
+            text.format(titles=Text.join(*(p.column.scope.title for p in parts), separator="; "))
             for text, parts in (
                 (_("Still being marked: {titles}"), self._waiting(row)),
                 (_("Missing, and counted as 0: {titles}"), zeros),
@@ -166,19 +163,7 @@ class Export:
             points = row.marks[index].points
             return points and rounded(points * most / column.most)
 
-        return Figures(self._title_of(column), most, scaled)
-
-    def _title_of(self, column: Column) -> Text:
-        """Add the module's id if another assignment has this title, since importers go by it."""
-        title, others = column.scope.title, (one for one in self.book.columns if one is not column)
-        is_shared = any(
-            folded(title.say(language)) == folded(other.scope.title.say(language))
-            for other in others
-            for language in Language
-        )
-        return (
-            Text.join(title, Text(*[f"({column.assignment.module})"] * 2)) if is_shared else title
-        )
+        return Figures(column.scope.title, most, scaled)
 
     def _total_of(self, index: int) -> Figures:
         title = self.book.periods[index].title

@@ -1,9 +1,11 @@
 """A class's marks. They are not stored, but worked out from the results on each request."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import timedelta
 from functools import cached_property
+from itertools import product
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -13,12 +15,13 @@ from stoplab.classroom.marks import Mark, MarkByHand
 from stoplab.classroom.members import members_of
 from stoplab.classroom.policy import Terms
 from stoplab.classroom.scope import Scope
+from stoplab.formats.validation import folded
 from stoplab.messages import _
 from stoplab.store.base import now
 from stoplab.store.class_tables import Assignment, Extension, Member, Override
 from stoplab.store.database import Database
 from stoplab.store.tables import Work
-from stoplab_ai.text import Text
+from stoplab_ai.text import Language, Text
 from stoplab_grader.course.loader import Course
 
 
@@ -92,7 +95,26 @@ def columns_of(session: Session, class_id: str, course: Course | None = None) ->
         scope = Scope.model_validate(assignment.scope)
         module = modules.get((assignment.module, assignment.version or ""))
         columns.append(Column(assignment, scope.under(module) if module else scope))
-    return columns
+    return _told_apart(columns)
+
+
+def _told_apart(columns: list[Column]) -> list[Column]:
+    """Put its id after a module's title, in each language in which another module has it too."""
+    modules = defaultdict(set)
+    for column, language in product(columns, Language):
+        title = column.scope.module_title.say(language)
+        modules[language, folded(title)].add(column.assignment.module)
+
+    def title_of(column: Column, language: Language) -> str:
+        title = column.scope.module_title.say(language)
+        is_shared = len(modules[language, folded(title)]) > 1
+        return f"{title} ({column.assignment.module})" if is_shared else title
+
+    def named(column: Column) -> Column:
+        title = Text(*(title_of(column, language) for language in Language))
+        return replace(column, scope=column.scope.model_copy(update={"module_title": title}))
+
+    return list(map(named, columns))
 
 
 def gradebook(session: Session, columns: Sequence[Column], members: Sequence[Member]) -> Gradebook:

@@ -80,8 +80,9 @@ def test_two_modules_with_one_title_never_share_a_heading(school, school_class, 
         return [one.removesuffix(" (out of 3)") for one in found if "Echo" in one]
 
     assert headings("")[:2] == ["Echo (echo)", "Echo (again)"]
-    assert headings("")[2].startswith("Echo, to step 1")
+    assert headings("")[2].startswith("Echo (echo), to step 1")
     assert headings(f"assignment={again}") == ["Echo (again)"]
+    assert "Echo (again)" in school_class.browser.text(school_class.path)
 
 
 def test_two_learners_whom_moodle_would_take_for_one_are_both_left_out(school, school_class):

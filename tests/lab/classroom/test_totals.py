@@ -83,7 +83,7 @@ def test_the_page_the_exports_and_the_learner_agree_with_a_calculation_by_hand(y
     assert [cell.value for cell in sheet[2]][9:12] == [6.67, 6, 6.57]
     theirs = year.ana.text("/account/marks")
     assert "Year total 6.57 of 10" in theirs
-    assert "no mark Echo is missing, so it counts as 0 of 3" in theirs
+    assert "no mark Echo (second) is missing, so it counts as 0 of 3" in theirs
     assert "0 missing" in year.browser.text(year.learner("ana"))
     assert "10 × (0.5 × 1.8/3 + 2 × 3/3 + 1 × 0/3) ÷ 3.5 = 6.57." in theirs  # noqa: RUF001
 
@@ -173,7 +173,7 @@ def test_a_learner_learns_nothing_of_an_assignment_that_has_not_opened(school, s
 def test_moodle_gets_a_total_only_when_it_is_asked_for_and_never_an_empty_one(year):
     for name in ("ana", "Abel Zamora"):
         year.browser.post(f"{year.learner(name)}/details", email=f"{name[:3]}@example.org")
-    assert year.rows("kind=moodle")[0][2:] == ["Echo (echo)", "Echo (first)"]
+    assert year.rows("kind=moodle")[0] == ["Email address", "Name", "Echo (echo)", "Echo (first)"]
     query = "kind=moodle&assignment=total:t1&out_of=100"
     header, *rows = year.rows(query)
     assert (header[2:], [row[1:] for row in rows]) == (
